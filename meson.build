@@ -1,0 +1,34 @@
+project(
+  'solverd',
+  'c',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=gnu17', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DSD_VERSION="@0@"'.format(meson.project_version()),
+  '-ffp-contract=off', # one answer on every processor
+  '-fno-math-errno',
+  '-Wconversion',
+  '-Wformat=2',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wvla',
+  '-Wno-missing-field-initializers', # declarations leave most members zero
+  '-Wno-unused-parameter', # operations share signatures
+  language: 'c',
+)
+if get_option('b_sanitize').contains('address')
+  add_project_arguments('-DSD_ADDRESS_SANITIZER', language: 'c')
+endif
+
+subdir('src')
+if solverd_main.length() > 0
+  solverd = executable('solverd', 'src/main.c', dependencies: solverd_library, install: true)
+endif
+subdir('tests')
+subdir('bench')

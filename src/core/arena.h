@@ -1,0 +1,27 @@
+/* core/arena.h: memory that is freed together, and charged to a budget, slack included.
+ * Plain allocations never move. A block can be resized or freed early.
+ * No locking: an arena belongs to one thread at a time. It must not be copied while in use. */
+#pragma once
+#include "core/budget.h"
+
+typedef struct sd_arena {
+    sd_budget *budget;
+    struct sd_block *blocks;
+    char *next; /* the unused end of the newest chunk */
+    size_t room;
+    size_t chunk_size;
+    size_t held; /* bytes charged */
+} sd_arena;
+
+/* Returns `count` zeroed items, aligned for any type; NULL only if they do not fit. */
+void *sd_arena_alloc(sd_arena *arena, size_t count, size_t size);
+/* With `block` NULL, returns a new zeroed block. Otherwise resizes it, in the arena that owns it,
+ * leaving added bytes unset. Returns NULL, changing nothing, if it does not fit. */
+void *sd_arena_resize(sd_arena *arena, void *block, size_t count, size_t size);
+/* Frees a block that came from sd_arena_resize. Harmless on NULL. */
+void sd_block_free(void *block);
+/* Moves all that `from` holds, and its charge, to `to`. If the charge does not fit, frees it all
+ * and returns false. */
+bool sd_arena_adopt(sd_arena *to, sd_arena *from);
+/* Frees everything and refunds the budget. The arena can be used again. */
+void sd_arena_release(sd_arena *arena);

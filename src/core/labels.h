@@ -1,0 +1,33 @@
+/* core/labels.h: users' names for nodes, states and actions, numbered from 0 in order of arrival.
+ * A label is a string or an integer, and 1 is not "1". */
+#pragma once
+#include "core/state_table.h"
+#include "core/writer.h"
+
+typedef struct sd_label {
+    const char *text; /* NUL-terminated; NULL for an integer */
+    int64_t number;   /* the integer, or the length of the text */
+} sd_label;
+
+/* Empty when zeroed. */
+typedef struct sd_labels {
+    SD_VEC(sd_label) list;
+    uint32_t *slots; /* the id plus 1, or 0 */
+    uint32_t mask;
+} sd_labels;
+
+/* Finds or adds `label`, copying its text. */
+sd_status sd_labels_add(sd_run *run, sd_labels *labels, sd_label label, uint32_t *id);
+/* The label's id, or SD_NO_ID. */
+uint32_t sd_labels_find(const sd_labels *labels, sd_label label);
+/* Refuses `label` as an unknown `noun` ("node"), naming a likely one if there is any. */
+sd_status sd_labels_refuse(sd_run *run, const sd_labels *labels, sd_label label, const char *noun,
+                           const sd_path *at);
+
+void sd_write_label(sd_writer *out, sd_label label);
+
+/* A label as a message shows it, cut if long: `sd_label_show(label).text`. */
+typedef struct sd_shown {
+    char text[96];
+} sd_shown;
+sd_shown sd_label_show(sd_label label);

@@ -1,0 +1,20 @@
+libraries = [
+  cc.find_library('m'),
+  dependency('threads'),
+  dependency('hiredis'),
+  dependency('jansson', version: '>=2.13'),
+  dependency('libmicrohttpd'),
+  dependency('libsodium'),
+  dependency('libxxhash'),
+  dependency('sqlite3'),
+  dependency('zlib'),
+]
+
+sources = run_command('find', '.', '-mindepth', '2', '-name', '*.c', check: true).stdout().split()
+library = static_library('solverd', sources, dependencies: libraries)
+solverd_library = declare_dependency(
+  link_whole: library,
+  include_directories: '.',
+  dependencies: libraries,
+)
+solverd_main = run_command('find', meson.current_source_dir(), '-maxdepth', '1', '-name', 'main.c', check: true).stdout().split()
