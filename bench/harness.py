@@ -1,0 +1,163 @@
+"""What every benchmark needs: a daemon on loopback, the peers, the data sets, and a table."""
+
+import contextlib
+import http.client
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+DATA_SETS = Path(os.environ.get("SOLVERD_DATA_SETS", ROOT.parent / "shared" / "data"))
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "solverd"
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+
+def skip(what: str, why: str) -> None:
+    print(f"skipped {what}: {why}", flush=True)
+
+
+def data_set(name: str) -> Path | None:
+    if (DATA_SETS / name).exists():
+        return DATA_SETS / name
+    skip(name, f"not under {DATA_SETS}; set SOLVERD_DATA_SETS")
+    return None
+
+
+def built_peer(name: str) -> Path | None:
+    """A peer that has no package: a file under $SOLVERD_PEERS."""
+    folder = os.environ.get("SOLVERD_PEERS")
+    if folder and (Path(folder) / name).exists():
+        return Path(folder) / name
+    skip(name, "not under $SOLVERD_PEERS")
+    return None
+
+
+def packaged_peer(program: str) -> str | None:
+    path = shutil.which(program)
+    if not path:
+        skip(program, "not installed")
+    return path
+
+
+def peer_python(what: str) -> Path | None:
+    """The interpreter that has the Python peers."""
+    python = CACHE / "python" / "bin" / "python"
+    if python.exists():
+        return python
+    skip(what, "the Python peers are not installed, which takes micromamba")
+    return None
+
+
+def run_python_peer(script: str, task: Json) -> Json | None:
+    """Runs bench/peers/<script> on one thread, with JSON on its standard input and output."""
+    python = peer_python(script)
+    if not python:
+        return None
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    output = subprocess.check_output(
+        [python, ROOT / "bench" / "peers" / script],
+        input=json.dumps(task).encode(),
+        env=environment | ONE_THREAD,
+    )
+    answer: Json = json.loads(output)
+    return answer
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def await_port(port: int, process: "subprocess.Popen[bytes]") -> None:
+    for _ in range(3000):
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        if process.poll() is not None:
+            break
+        time.sleep(0.01)
+    sys.exit(f"{process.args!r} did not start")
+
+
+@dataclass
+class Reply:
+    json: Json
+    round_trip_ms: float  # from the first byte sent to the last byte received
+
+    @property
+    def solve_ms(self) -> float:
+        return float(self.json["stats"]["solve_ms"])
+
+
+@dataclass
+class Daemon:
+    port: int
+    pid: int
+    connection: http.client.HTTPConnection
+
+    def post(self, route: str, request: Json | bytes) -> Reply:
+        body = request if isinstance(request, bytes) else json.dumps(request).encode()
+        started = time.perf_counter()
+        self.connection.request("POST", f"/v1/{route}", body)
+        response = self.connection.getresponse()
+        text = response.read()
+        elapsed = time.perf_counter() - started
+        if response.status >= 300:
+            sys.exit(f"/v1/{route} answered {response.status}: {text[:500]!r}")
+        return Reply(json.loads(text), elapsed * 1000)
+
+    def store(self, model: Json | bytes) -> str:
+        return str(self.post("models", model).json["id"])
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+@contextlib.contextmanager
+def daemon(*flags: str) -> Iterator[Daemon]:
+    port = free_port()
+    with tempfile.TemporaryDirectory() as data:
+        command = [str(BUILD / "solverd"), "serve", "--port", str(port), "--data", data, *flags]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            await_port(port, process)
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                yield Daemon(port, process.pid, connection)
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def best_of(runs: int, measure: Callable[[], float]) -> float:
+    return min(measure() for _ in range(runs))
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def heading(title: str) -> None:
+    print(f"\n### {title}\n\n| case | solverd | peer | peer's figure | ratio |")
+    print("|---|---|---|---|---|", flush=True)
+
+
+def row(case: str, ours: float, unit: str, peer: str = "", theirs: float | None = None) -> None:
+    """One line of the table. A ratio above 1 is a win; units that end in /s are rates."""
+    compared = " | "
+    if theirs is not None:
+        ratio = ours / theirs if unit.endswith("/s") else theirs / ours
+        compared = f"{figure(theirs)} {unit} | {figure(ratio)}x"
+    print(f"| {case} | {figure(ours)} {unit} | {peer} | {compared} |", flush=True)
