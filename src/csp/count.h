@@ -1,0 +1,32 @@
+/* csp/count.h: counts of solutions, of any size. */
+#pragma once
+#include "core/memory.h"
+#include "core/writer.h"
+
+/* Zero when zeroed. Copy one with sd_count_set, as it may own a block of its run. */
+typedef struct sd_count {
+    uint64_t small;   /* the value, if there are no digits */
+    uint32_t *digits; /* in base 10^9, the lowest first */
+    uint32_t length;
+} sd_count;
+
+#define SD_SMALL_COUNT(value) (&(sd_count){.small = (value)})
+
+static inline bool sd_count_is_zero(const sd_count *count) {
+    return !count->digits && count->small == 0;
+}
+
+/* The value, or UINT64_MAX if it is larger. */
+static inline uint64_t sd_count_clamp(const sd_count *count) {
+    return count->digits ? UINT64_MAX : count->small;
+}
+
+/* Each changes its first count, which must not be the second, and leaves it alone on failure. */
+sd_status sd_count_set(sd_run *run, sd_count *count, const sd_count *value);
+sd_status sd_count_add(sd_run *run, sd_count *count, const sd_count *term);
+sd_status sd_count_multiply(sd_run *run, sd_count *count, const sd_count *factor);
+/* Frees its memory early, and leaves it zero. */
+void sd_count_clear(sd_count *count);
+
+/* As a number, or past 2^53 as a string of digits. */
+void sd_write_count(sd_writer *out, const sd_count *count);

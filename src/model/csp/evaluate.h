@@ -1,0 +1,22 @@
+/* model/csp/evaluate.h: the meaning of each node of a ground model. */
+#pragma once
+#include "model/csp/model.h"
+
+/* The value of a node that is no variable, from `values`, which is indexed by node. `scratch` comes
+ * from sd_csp_scratch. Takes O(n log n) for n operands; the caller ticks. */
+sd_csp_value sd_csp_evaluate(const sd_csp_node *node, const sd_csp_value *values, int64_t *scratch);
+/* Allocates room to evaluate any of the model's nodes, on one thread. */
+sd_status sd_csp_scratch(sd_run *run, const sd_csp_model *model, int64_t **scratch);
+
+/* Given the variables at the start of `values`, fills in every other node. */
+sd_status sd_csp_evaluate_all(sd_run *run, const sd_csp_model *model, sd_csp_value *values,
+                              int64_t *scratch);
+/* Whether every constraint holds, given the value of every node. */
+bool sd_csp_holds(const sd_csp_model *model, const sd_csp_value *values);
+
+/* Python's // and %, for a divisor other than 0. */
+static inline int64_t sd_csp_quotient(int64_t a, int64_t b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+static inline int64_t sd_csp_modulo(int64_t a, int64_t b) { return a - sd_csp_quotient(a, b) * b; }
