@@ -1,0 +1,72 @@
+/* model/sparse.h: a finite MDP as compressed rows, the form that every exact solver reads.
+ *
+ * State s has the choices first_choice[s] to first_choice[s + 1] - 1, in the model's order, and
+ * choice c has the entries first_entry[c] to first_entry[c + 1] - 1. Entries may share a target.
+ * An outcome that ends the episode has no entry, so its choice's probabilities sum to less than 1.
+ * Every state has a choice: a terminal one has just SD_NO_ACTION, which pays its worth and ends.
+ * Costs 4 bytes a state, 17 a choice and 12 an entry. */
+#pragma once
+#include "model/world.h"
+
+#define SD_NO_ACTION UINT32_MAX
+/* The most states, choices or entries. */
+#define SD_SPARSE_LIMIT ((size_t)INT32_MAX)
+
+typedef struct sd_sparse {
+    uint32_t states, choices, entries;
+    uint32_t *first_choice, *first_entry;
+    sd_action *action;   /* by choice */
+    double *reward;      /* by choice: its mean */
+    bool *may_end;       /* by choice: some outcome ends the episode */
+    uint32_t *target;    /* by entry */
+    double *probability; /* by entry: above 0 */
+} sd_sparse;
+
+static inline bool sd_sparse_is_terminal(const sd_sparse *sparse, uint32_t state) {
+    return sparse->action[sparse->first_choice[state]] == SD_NO_ACTION;
+}
+
+/* Makes the form state by state: each choice's entries, then the choice; each state's choices, then
+ * the state. Set `run` and zero the rest. */
+typedef struct sd_sparse_builder {
+    sd_run *run;
+    sd_sparse sparse;
+    size_t state_room, choice_room, entry_room;
+} sd_sparse_builder;
+
+/* Makes room for these totals. Optional: it spares growing step by step. */
+sd_status sd_sparse_reserve(sd_sparse_builder *builder, size_t states, size_t choices,
+                            size_t entries);
+
+SD_INLINE sd_status sd_sparse_add_entry(sd_sparse_builder *builder, uint32_t target,
+                                        double probability) {
+    sd_sparse *sparse = &builder->sparse;
+    if (SD_UNLIKELY(sparse->entries == builder->entry_room))
+        SD_TRY(sd_sparse_reserve(builder, 0, 0, (size_t)sparse->entries + 1));
+    sparse->target[sparse->entries] = target;
+    sparse->probability[sparse->entries++] = probability;
+    return SD_OK;
+}
+
+SD_INLINE sd_status sd_sparse_end_choice(sd_sparse_builder *builder, sd_action action,
+                                         double reward, bool may_end) {
+    sd_sparse *sparse = &builder->sparse;
+    if (SD_UNLIKELY(sparse->choices == builder->choice_room))
+        SD_TRY(sd_sparse_reserve(builder, 0, (size_t)sparse->choices + 1, 0));
+    sparse->action[sparse->choices] = action;
+    sparse->reward[sparse->choices] = reward;
+    sparse->may_end[sparse->choices] = may_end;
+    sparse->first_entry[++sparse->choices] = sparse->entries;
+    return SD_OK;
+}
+
+SD_INLINE sd_status sd_sparse_end_state(sd_sparse_builder *builder) {
+    sd_sparse *sparse = &builder->sparse;
+    if (SD_UNLIKELY(sparse->states == builder->state_room))
+        SD_TRY(sd_sparse_reserve(builder, (size_t)sparse->states + 1, 0, 0));
+    sparse->first_choice[++sparse->states] = sparse->choices;
+    return SD_OK;
+}
+
+/* Gives back the unused room, and hands over the form. */
+sd_status sd_sparse_finish(sd_sparse_builder *builder, sd_sparse *sparse);
