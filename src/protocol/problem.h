@@ -2,6 +2,9 @@
 #pragma once
 #include "core/status.h"
 #include "core/writer.h"
+#include "protocol/type.h"
+
+extern const sd_type sd_problem_type;
 
 unsigned sd_http_status(sd_status status);
 /* Writes one problem object. `id` is the request's, from sd_outcome, or NULL. */

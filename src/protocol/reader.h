@@ -3,14 +3,10 @@
  * (all that a model keeps). Big bulk arrays stay as text until sd_rows walks them. */
 #pragma once
 #include "core/memory.h"
+#include "protocol/skim.h"
 #include "protocol/type.h"
 
 #include <jansson.h>
-
-typedef struct sd_text {
-    const char *bytes;
-    size_t length;
-} sd_text;
 
 /* A big array that is still text. The tree holds an empty array in its place. */
 typedef struct sd_deferred {
@@ -26,12 +22,18 @@ typedef struct sd_reader {
     sd_text text;
     sd_arena arena; /* holds the values */
     SD_VEC(sd_deferred) deferred;
+    struct sd_batch_memory *batches;
     int64_t rows_time; /* spent parsing and checking deferred rows */
 } sd_reader;
 
 /* Parses `text`, which must outlive the reader. Release the reader whatever this returns. */
 sd_status sd_reader_open(sd_reader *reader, sd_run *run, sd_text text, const json_t **root);
 void sd_reader_release(sd_reader *reader);
+
+/* For sd_check. If `json` stands in for a deferred array: where `type` is bulk, notes the type and
+ * sets `*is_deferred`; otherwise parses the array into its place. */
+sd_status sd_reader_resolve(sd_reader *reader, const json_t *json, const sd_type *type,
+                            bool *is_deferred);
 
 /* Walks any checked array, bulk or not:
  *

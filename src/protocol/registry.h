@@ -75,6 +75,8 @@ typedef struct sd_kind {
     void (*write)(sd_call *call);
 } sd_kind;
 
+/* Whether the checked request's `list`, "include" or "omit", has this name. */
+bool sd_request_lists(const json_t *request, const char *list, const char *name);
 /* Whether the result should hold this declared field or extra, by `omit` and `include`. */
 bool sd_wants(const sd_call *call, const char *name);
 /* If it should, writes the key and returns the writer for the value; otherwise returns NULL. */

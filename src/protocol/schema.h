@@ -9,8 +9,12 @@
 void sd_schema_write_definitions(sd_writer *out, const char *prefix, const sd_type *const *more);
 /* Writes the schema of one type: a reference, if it has a name. */
 void sd_schema_write(sd_writer *out, const char *prefix, const sd_type *type);
-/* Writes a whole document for one of those names, with only the definitions that it needs. */
-void sd_schema_write_document(sd_writer *out, const char *name);
+/* Writes an object of each field's schema, with its default and no references. */
+void sd_schema_write_fields(sd_writer *out, const sd_field *fields);
+/* Writes an object of self-contained documents: each kind's request and result, `model`, `problem`
+ * and `algorithms`. */
+void sd_schema_write_documents(sd_writer *out);
 
-/* Writes `{"algorithms": [...], "kinds": [...]}`. */
+/* The reply of `/v1/algorithms`. */
+extern const sd_type sd_catalog_type;
 void sd_catalog_write(sd_writer *out);

@@ -9,7 +9,3 @@ sd_status sd_model_load(sd_run *run, sd_text text, int64_t index_time, sd_model 
 void sd_model_free(sd_model *model);
 /* Writes the members `type`, `kinds` and the type's own. */
 void sd_model_describe(const sd_model *model, sd_writer *out);
-
-/* Removes a byte order mark and the space between tokens from valid JSON, in place, so that one
- * model has one text however it was indented. Returns the new length. */
-size_t sd_json_minify(char *bytes, size_t length);

@@ -18,7 +18,7 @@ typedef enum sd_form {
     SD_FORM_MAP,    /* an object with keys of the user's choosing */
     SD_FORM_OBJECT, /* an object with declared fields; null is an absent field */
     SD_FORM_ROW,    /* fields as an array, in order, or as an object */
-    SD_FORM_EITHER,
+    SD_FORM_EITHER, /* the first option that fits; a row claims every array and object */
 } sd_form;
 
 typedef struct sd_type {
@@ -71,10 +71,13 @@ extern const sd_type sd_label_type;      /* a string or an integer */
 extern const sd_type sd_expression_type; /* a string, a number or a boolean */
 extern const sd_type sd_state_type;      /* its form is the model's to check */
 
-/* A per-state map (states.h): `[state, value]` pairs, an object, or an expression. */
+/* A per-state map (states.h): `[state, value]` pairs or values alone, an object, or an expression. */
+#define SD_STATE_PAIR(value) SD_ROW({"state", &sd_state_type, .required = true}, {"value", value})
 #define SD_STATE_MAP(value)                                                                        \
-    SD_EITHER(SD_BULK(SD_ROW({"state", &sd_state_type, .required = true}, {"value", value})),      \
-              SD_MAP(value), &sd_expression_type)
+    SD_EITHER(SD_BULK(SD_EITHER(SD_STATE_PAIR(value), value, &sd_null)),                           \
+              SD_MAP(SD_EITHER(value, &sd_null)), &sd_expression_type)
 
+/* The bulk array type that `type` is or offers, or NULL. */
+const sd_type *sd_type_as_bulk(const sd_type *type);
 /* NULL if there is no such field, or `fields` is NULL. */
 const sd_field *sd_field_find(const sd_field *fields, const char *name);

@@ -1,0 +1,70 @@
+#include "protocol/registry.h"
+
+#include "protocol/value.h"
+
+#include <assert.h>
+#include <string.h>
+
+#pragma weak sd_search_kind
+#pragma weak sd_csp_kind
+#pragma weak sd_game_kind
+#pragma weak sd_mdp_kind
+#pragma weak sd_rl_kind
+
+static const sd_kind *const kinds[] = {&sd_search_kind, &sd_csp_kind, &sd_game_kind, &sd_mdp_kind,
+                                       &sd_rl_kind};
+
+const sd_kind *sd_kind_at(size_t index) {
+    for (size_t i = 0; i < SD_COUNT(kinds); i++)
+        if (kinds[i] && index-- == 0) return kinds[i];
+    return NULL;
+}
+
+const sd_kind *sd_kind_find(const char *name) {
+    const sd_kind *kind;
+    for (size_t i = 0; (kind = sd_kind_at(i)); i++)
+        if (strcmp(kind->name, name) == 0) break;
+    return kind;
+}
+
+const sd_model_type *sd_model_type_at(size_t index) {
+    const sd_kind *kind;
+    for (size_t i = 0; (kind = sd_kind_at(i)); i++) {
+        for (const sd_model_type *const *type = kind->models; *type; type++) {
+            size_t first = 0;
+            while (!sd_kind_takes(sd_kind_at(first), *type)) first++;
+            if (first == i && index-- == 0) return *type;
+        }
+    }
+    return NULL;
+}
+
+bool sd_kind_takes(const sd_kind *kind, const sd_model_type *type) {
+    for (const sd_model_type *const *taken = kind->models; *taken; taken++)
+        if (*taken == type) return true;
+    return false;
+}
+
+bool sd_algorithm_takes(const sd_algorithm *algorithm, const sd_model_type *type) {
+    for (const char *const *name = algorithm->models; name && *name; name++)
+        if (strcmp(*name, type->name) == 0) return true;
+    return !algorithm->models;
+}
+
+bool sd_request_lists(const json_t *request, const char *list, const char *name) {
+    const json_t *names = sd_get(request, list), *item;
+    for (size_t i = 0; (item = json_array_get(names, i)); i++)
+        if (strcmp(json_string_value(item), name) == 0) return true;
+    return false;
+}
+
+bool sd_wants(const sd_call *call, const char *name) {
+    if (sd_field_find(call->kind->result, name))
+        return !sd_request_lists(call->request, "omit", name);
+    assert(sd_field_find(call->kind->extras, name) || strcmp(name, "trace") == 0);
+    return sd_request_lists(call->request, "include", name);
+}
+
+sd_writer *sd_result(sd_call *call, const char *name) {
+    return sd_wants(call, name) ? sd_key(call->out, name) : NULL;
+}
