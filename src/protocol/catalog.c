@@ -5,13 +5,13 @@
 
 static const sd_type algorithm_entry = {
     SD_FORM_OBJECT,
-    .fields = SD_FIELDS(
-        {"name", &sd_string, ALWAYS}, {"kind", &sd_string, ALWAYS},
-        {"description", &sd_string, ALWAYS},
-        {"guarantee", &sd_string, "What its answer promises.", ALWAYS},
-        {"models", SD_ARRAY(&sd_string), "The model types that it takes.", ALWAYS},
-        {"params", SD_MAP(SD_MAP(&sd_any)),
-         "The JSON Schema of each param, with its `description` and any `default`.", ALWAYS}),
+    .fields = SD_FIELDS({"name", &sd_string, ALWAYS}, {"kind", &sd_string, ALWAYS},
+                        {"description", &sd_string, ALWAYS},
+                        {"guarantee", &sd_string, "What its answer promises.", ALWAYS},
+                        {"models", SD_ARRAY(&sd_string), "The model types that it takes.", ALWAYS},
+                        {"params", SD_MAP(SD_MAP(&sd_any)),
+                         "The JSON Schema of each param, with its `description` and any `default`.",
+                         ALWAYS}),
 };
 
 static const sd_type kind_entry = {

@@ -32,16 +32,25 @@ static void append_names(sd_error *error, const sd_field *fields, const char *be
 
 static void append_type(sd_error *error, const sd_type *type) {
     static const char *const nouns[] = {
-        [SD_FORM_ANY] = "a value",          [SD_FORM_NULL] = "null",
-        [SD_FORM_BOOLEAN] = "true or false", [SD_FORM_INTEGER] = "an integer",
-        [SD_FORM_NUMBER] = "a number",      [SD_FORM_STRING] = "a string",
-        [SD_FORM_CHOICE] = "",              [SD_FORM_ARRAY] = "an array",
-        [SD_FORM_MAP] = "an object",        [SD_FORM_OBJECT] = "an object",
-        [SD_FORM_ROW] = "a row",            [SD_FORM_EITHER] = "",
+        [SD_FORM_ANY] = "a value",
+        [SD_FORM_NULL] = "null",
+        [SD_FORM_BOOLEAN] = "true or false",
+        [SD_FORM_INTEGER] = "an integer",
+        [SD_FORM_NUMBER] = "a number",
+        [SD_FORM_STRING] = "a string",
+        [SD_FORM_CHOICE] = "",
+        [SD_FORM_ARRAY] = "an array",
+        [SD_FORM_MAP] = "an object",
+        [SD_FORM_OBJECT] = "an object",
+        [SD_FORM_ROW] = "a row",
+        [SD_FORM_EITHER] = "",
     };
     sd_error_append(error, "%s", nouns[type->form]);
     for (size_t i = 0; type->choices && type->choices[i]; i++)
-        sd_error_append(error, "%s\"%s\"", !i ? "" : type->choices[i + 1] ? ", " : " or ",
+        sd_error_append(error, "%s\"%s\"",
+                        !i                     ? ""
+                        : type->choices[i + 1] ? ", "
+                                               : " or ",
                         type->choices[i]);
     for (size_t i = 0; type->options && type->options[i]; i++) {
         sd_error_append(error, "%s", !i ? "" : type->options[i + 1] ? ", " : " or ");

@@ -16,7 +16,8 @@ enum { MOST_NAMES = 64, LONGEST_HEAD_MEMBER = 4096 };
 static const sd_type limits_type = {
     SD_FORM_OBJECT,
     "limits",
-    "Reaching a limit is no error: the result holds the best answer so far, and `stopped` says why.",
+    "Reaching a limit is no error: the result holds the best answer so far, and `stopped` says "
+    "why.",
     .fields = SD_FIELDS(
         {"time_ms", SD_NUMBER(0, INFINITY),
          "Counts from the body's last byte; for a job or a batch line, from its start.",
@@ -162,7 +163,8 @@ static sd_status check_names(sd_call *call, const char *list, const char *noun,
     const json_t *names = sd_get(call->request, list), *item;
     for (size_t i = 0; (item = json_array_get(names, i)); i++) {
         sd_suggestion suggestion = {.typed = json_string_value(item)};
-        if (sd_field_find(fields, suggestion.typed) || strcmp(suggestion.typed, also) == 0) continue;
+        if (sd_field_find(fields, suggestion.typed) || strcmp(suggestion.typed, also) == 0)
+            continue;
         sd_suggest_offer(&suggestion, also);
         for (const sd_field *field = fields; field && field->name; field++)
             sd_suggest_offer(&suggestion, field->name);

@@ -17,7 +17,9 @@ sd_status sd_model_identify(sd_run *run, const json_t *json, const sd_path *at,
     if (!name && sd_get(json, "model"))
         return sd_invalid(run, SD_KEY(at, "model"), "expected the model alone, not a request");
 
-    if (name) sd_error_set(run->error, SD_INVALID, SD_KEY(at, "type"), "unknown model type \"%.80s\"", name);
+    if (name)
+        sd_error_set(run->error, SD_INVALID, SD_KEY(at, "type"), "unknown model type \"%.80s\"",
+                     name);
     else sd_error_set(run->error, SD_INVALID, SD_KEY(at, "type"), "a model needs a \"type\"");
     sd_suggestion suggestion = {.typed = name ? name : ""};
     for (size_t i = 0; (*type = sd_model_type_at(i)); i++)

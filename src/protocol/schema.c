@@ -226,7 +226,8 @@ static void write_name_list(sd_writer *out, const sd_field *fields, const char *
 
 static void write_algorithm_names(sd_writer *out, const sd_kind *kind) {
     sd_begin_array(sd_key(out, "enum"));
-    for (const sd_algorithm *one = kind->algorithms; one->name; one++) sd_write_string(out, one->name);
+    for (const sd_algorithm *one = kind->algorithms; one->name; one++)
+        sd_write_string(out, one->name);
     sd_write_null(out);
     sd_end_array(out);
 }

@@ -37,9 +37,11 @@ static int64_t time_outside_rows(const session *self) {
 static void apply_limits(session *self, sd_limits limits) {
     const sd_host *host = self->host;
     sd_run *run = &self->run;
-    double time_ms = fmin(limits.time_ms, host->max_time_ms ? (double)host->max_time_ms : LONGEST_TIME_MS);
+    double time_ms =
+        fmin(limits.time_ms, host->max_time_ms ? (double)host->max_time_ms : LONGEST_TIME_MS);
     run->deadline = run->started + (int64_t)(time_ms * SD_MILLISECOND);
-    size_t memory = host->default_memory ? host->default_memory : SD_DEFAULT_MEMORY_MB * SD_MEGABYTE;
+    size_t memory =
+        host->default_memory ? host->default_memory : SD_DEFAULT_MEMORY_MB * SD_MEGABYTE;
     if (limits.memory_mb > 0) memory = (size_t)fmin(limits.memory_mb * SD_MEGABYTE, 0x1p62);
     sd_run_limit_memory(run, host->max_memory ? SD_MIN(memory, host->max_memory) : memory);
     if (limits.nodes >= 0) run->node_limit = (uint64_t)limits.nodes;
@@ -53,7 +55,8 @@ static void note_names(const sd_kind *kind, const json_t *request, sd_outcome *o
     if (json_is_string(id) || sd_is_int(id)) sd_write_label(&outcome->id, sd_label_of(id));
     const char *name = json_string_value(sd_get(request, "algorithm"));
     for (const sd_algorithm *algorithm = kind->algorithms; algorithm->name; algorithm++)
-        if (strcmp(algorithm->name, name ? name : "auto") == 0) outcome->algorithm = algorithm->name;
+        if (strcmp(algorithm->name, name ? name : "auto") == 0)
+            outcome->algorithm = algorithm->name;
 }
 
 /* The limits of a request that has not been parsed. Faults are left for the parse to find. */
@@ -103,10 +106,12 @@ static sd_status read_request(session *self, sd_text text) {
     return sd_run_poll(run);
 }
 
-static sd_status check_model_type(const sd_call *call, const sd_model_type *type, const sd_path *at) {
+static sd_status check_model_type(const sd_call *call, const sd_model_type *type,
+                                  const sd_path *at) {
     sd_run *run = call->run;
     if (!sd_kind_takes(call->kind, type)) {
-        sd_error_set(run->error, SD_INVALID, at, "%s takes no %s model; send it to", call->kind->name, type->name);
+        sd_error_set(run->error, SD_INVALID, at, "%s takes no %s model; send it to",
+                     call->kind->name, type->name);
         const sd_kind *kind;
         for (size_t i = 0, named = 0; (kind = sd_kind_at(i)); i++)
             if (sd_kind_takes(kind, type))
@@ -116,8 +121,10 @@ static sd_status check_model_type(const sd_call *call, const sd_model_type *type
     if (!sd_algorithm_takes(call->algorithm, type))
         return sd_invalid(run, SD_KEY(NULL, "algorithm"), "algorithm \"%s\" takes no %s model",
                           call->algorithm->name, type->name);
-    if (json_object_size(sd_get(call->request, "constants")) && !sd_field_find(type->fields, "constants"))
-        return sd_invalid(run, SD_KEY(NULL, "constants"), "a %s model has no constants", type->name);
+    if (json_object_size(sd_get(call->request, "constants")) &&
+        !sd_field_find(type->fields, "constants"))
+        return sd_invalid(run, SD_KEY(NULL, "constants"), "a %s model has no constants",
+                          type->name);
     return SD_OK;
 }
 
@@ -141,7 +148,8 @@ static sd_status read_model(session *self) {
     if (!host->borrow_model)
         return sd_fail(self->run.error, SD_NOT_FOUND, &model_at,
                        "only a server has stored models; put the model itself here");
-    SD_TRY(host->borrow_model(host->context, &self->run, json_string_value(json), &model_at, &call->model));
+    SD_TRY(host->borrow_model(host->context, &self->run, json_string_value(json), &model_at,
+                              &call->model));
     self->borrowed = call->model;
     SD_TRY(check_model_type(call, call->model->type, &model_at));
     if (json_object_size(sd_get(call->request, "constants")) == 0) return SD_OK;
@@ -175,8 +183,10 @@ static void write_stats(session *self, bool has_answer, sd_writer *out) {
     sd_begin_object(sd_key(out, "stats"));
     sd_write_real(sd_key(out, "solve_ms"), sd_clock_ms(self->writing - compiling));
     sd_write_real(sd_key(out, "compile_ms"), sd_clock_ms(solving - compiling));
-    sd_write_real(sd_key(out, "read_ms"), sd_clock_ms(compiling - self->reading + self->reader.rows_time));
-    sd_write_real(sd_key(out, "memory_mb"), ceil((double)self->run.budget.peak * 100 / SD_MEGABYTE) / 100);
+    sd_write_real(sd_key(out, "read_ms"),
+                  sd_clock_ms(compiling - self->reading + self->reader.rows_time));
+    sd_write_real(sd_key(out, "memory_mb"),
+                  ceil((double)self->run.budget.peak * 100 / SD_MEGABYTE) / 100);
     if (has_answer && self->call.kind->write_stats) self->call.kind->write_stats(&self->call, out);
     sd_end_object(out);
 }
@@ -197,7 +207,8 @@ static void write_result(session *self, bool has_answer, sd_writer *out) {
     sd_run_wrap_up(&self->run);
 
     sd_begin_object(out);
-    if (outcome->id.length) sd_write_written(sd_key(out, "id"), outcome->id.text, outcome->id.length);
+    if (outcome->id.length)
+        sd_write_written(sd_key(out, "id"), outcome->id.text, outcome->id.length);
     sd_write_string(sd_key(out, "status"), sd_verdict_name(outcome->verdict));
     sd_write_string(sd_key(out, "stopped"), sd_stop_name(outcome->stopped));
     sd_write_string(sd_key(out, "algorithm"), outcome->algorithm ? outcome->algorithm : "auto");
@@ -240,7 +251,9 @@ sd_status sd_solve(const sd_kind *kind, sd_text request, const sd_host *host, sd
         .outcome = outcome,
         .call = {.kind = kind, .run = &self.run, .reader = &self.reader, .out = reply},
         .trace = {.events = {.budget = &self.run.budget}},
-        .progress = {host->listener, {.budget = &sd_process_budget}, {.budget = &sd_process_budget}},
+        .progress = {host->listener,
+                     {.budget = &sd_process_budget},
+                     {.budget = &sd_process_budget}},
     };
     sd_run_init(&self.run, &outcome->error);
     self.reading = self.run.started;

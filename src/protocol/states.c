@@ -34,16 +34,16 @@ static sd_status each_item(sd_reader *reader, const json_t *map, const sd_path *
         bool is_pair = json_is_array(item) || json_is_object(item);
         if (rows.at.index == 0) is_parallel = keys && !is_pair;
         if (is_pair == is_parallel)
-            return sd_expected(reader->run, item,
-                               is_parallel ? "a value alone, like the first"
-                                           : "a [state, value] pair",
-                               &rows.at);
+            return sd_expected(
+                reader->run, item,
+                is_parallel ? "a value alone, like the first" : "a [state, value] pair", &rows.at);
         if (is_parallel && !(has_state = sd_rows_next(&states))) break;
         if (is_parallel && !json_is_null(item))
             SD_TRY(visit(context, states.item, &states.at, item, &rows.at));
         if (is_pair && sd_cell(item, pair_type, 1))
-            SD_TRY(visit(context, sd_cell(item, pair_type, 0), SD_CELL(&rows.at, item, pair_type, 0),
-                         sd_cell(item, pair_type, 1), SD_CELL(&rows.at, item, pair_type, 1)));
+            SD_TRY(visit(context, sd_cell(item, pair_type, 0),
+                         SD_CELL(&rows.at, item, pair_type, 0), sd_cell(item, pair_type, 1),
+                         SD_CELL(&rows.at, item, pair_type, 1)));
     }
     SD_TRY(rows.status);
     bool is_uneven = is_parallel && (!has_state || sd_rows_next(&states));
@@ -91,7 +91,8 @@ sd_status sd_each_state(sd_call *call, sd_world *world, const char *field, sd_st
 sd_status sd_read_formula(sd_call *call, sd_world *world, const json_t *json, sd_formula_use use,
                           const sd_path *at, const sd_formula **formula) {
     if (!world->ops->compile)
-        return sd_invalid(call->run, at, "a %s model takes no expressions", call->model->type->name);
+        return sd_invalid(call->run, at, "a %s model takes no expressions",
+                          call->model->type->name);
     const char *source;
     SD_TRY(sd_expression_source(call->run, json, &source));
     SD_TRY(sd_copy_path(call->run, at, &at));

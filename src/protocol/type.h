@@ -71,7 +71,8 @@ extern const sd_type sd_label_type;      /* a string or an integer */
 extern const sd_type sd_expression_type; /* a string, a number or a boolean */
 extern const sd_type sd_state_type;      /* its form is the model's to check */
 
-/* A per-state map (states.h): `[state, value]` pairs or values alone, an object, or an expression. */
+/* A per-state map (states.h): `[state, value]` pairs or values alone, an object, or an expression.
+ */
 #define SD_STATE_PAIR(value) SD_ROW({"state", &sd_state_type, .required = true}, {"value", value})
 #define SD_STATE_MAP(value)                                                                        \
     SD_EITHER(SD_BULK(SD_EITHER(SD_STATE_PAIR(value), value, &sd_null)),                           \

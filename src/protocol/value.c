@@ -23,10 +23,13 @@ static void bind_field(const json_t *json, const sd_field *field, void *target) 
     case SD_FORM_INTEGER:
         STORE(int64_t, json ? sd_int(json) : (int64_t)strtod(fallback, NULL));
         break;
-    case SD_FORM_NUMBER: STORE(double, json ? json_number_value(json) : strtod(fallback, NULL)); break;
+    case SD_FORM_NUMBER:
+        STORE(double, json ? json_number_value(json) : strtod(fallback, NULL));
+        break;
     case SD_FORM_CHOICE:
-        STORE(int, json ? choice_index(field->type, json_string_value(json), json_string_length(json))
-                        : choice_index(field->type, fallback + 1, strlen(fallback) - 2));
+        STORE(int,
+              json ? choice_index(field->type, json_string_value(json), json_string_length(json))
+                   : choice_index(field->type, fallback + 1, strlen(fallback) - 2));
         break;
     case SD_FORM_STRING:
         if (json) STORE(const char *, json_string_value(json));

@@ -63,7 +63,8 @@ static void put_items(sd_writer *out, sd_random *random, const char *const *item
 }
 
 static sd_writer big_document(sd_random *random) {
-    const char *items[] = {"100000000000", "-700000000000", "\"a]\\\"[,\\\\\"", "[1,[2],{}]", "{\"k\":[true]}"};
+    const char *items[] = {"100000000000", "-700000000000", "\"a]\\\"[,\\\\\"", "[1,[2],{}]",
+                           "{\"k\":[true]}"};
     sd_writer text = {0};
     put(&text, "{\"flat\" : ");
     put_items(&text, random, items, SD_COUNT(items), 7000);
@@ -102,7 +103,8 @@ static void expect_long_array(const char *last, sd_status expected, const char *
     for (int i = 0; i < 100000; i++) put(&text, "[1,2,3],\n");
     put(&text, last);
     sd_error error = {0};
-    ck_assert_int_eq(copy((sd_text){text.text, text.length}, 2 * SD_MEGABYTE, &seen, &error), expected);
+    ck_assert_int_eq(copy((sd_text){text.text, text.length}, 2 * SD_MEGABYTE, &seen, &error),
+                     expected);
     ck_assert_msg(strstr(error.detail, detail), "%s", error.detail);
     sd_writer_release(&text);
     sd_writer_release(&seen);
