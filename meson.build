@@ -25,10 +25,14 @@ add_project_arguments(
 if get_option('b_sanitize').contains('address')
   add_project_arguments('-DSD_ADDRESS_SANITIZER', language: 'c')
 endif
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize-coverage=inline-8bit-counters,pc-table', language: 'c')
+endif
 
 subdir('src')
 if solverd_main.length() > 0
   solverd = executable('solverd', 'src/main.c', dependencies: solverd_library, install: true)
 endif
+subdir('tools')
 subdir('tests')
 subdir('bench')

@@ -28,6 +28,17 @@ foreach suite : run_command('sh', '-c', 'ls -d */ | tr -d /', check: true).stdou
       link_with: support,
       override_options: ['optimization=1'],
     )
-    test(suite, program, timeout: 600)
+    test(suite, program, suite: 'c', timeout: 600)
   endif
 endforeach
+
+if get_option('fuzzers')
+  foreach name : run_command('sh', '-c', 'cd fuzz; ls *.c', check: true).stdout().split()
+    executable(
+      'fuzz-' + name.split('.')[0],
+      'fuzz' / name,
+      dependencies: solverd_library,
+      link_args: '-fsanitize=fuzzer',
+    )
+  endforeach
+endif

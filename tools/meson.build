@@ -1,0 +1,1 @@
+describe = executable('describe', 'describe.c', dependencies: solverd_library)
