@@ -1,0 +1,181 @@
+/* The path is a stack of frames over one stack of steps, so its depth is bounded only by memory.
+ *
+ * A state's `measure` is what the bound limits: its depth, or its g. Graph mode passes over a state
+ * that any round has reached with a smaller measure, or this round with the same. That keeps the
+ * route that tree mode would find, and makes a round about linear in the states within its bound.
+ */
+#include "core/trace.h"
+#include "search/engines.h"
+#include "search/space.h"
+
+typedef struct frame {
+    size_t next, end; /* its steps yet to take; the one before `next` is on the path */
+    double g;
+} frame;
+
+typedef struct __attribute__((packed)) visit {
+    double measure;
+    uint32_t round;
+} visit;
+
+typedef struct search {
+    const sd_problem *problem;
+    const sd_strategy *strategy;
+    sd_answer *answer;
+    SD_VEC(frame) path;
+    sd_steps steps;
+    sd_word *state; /* the one being visited */
+    sd_space space;
+    SD_VEC(visit) visits;
+    size_t most_visits;
+    double bound, next_bound;
+    bool found;
+} search;
+
+static const sd_word *state_on_path(const search *s, size_t depth) {
+    if (depth == 0) return s->problem->start;
+    return s->steps.states.items + (s->path.items[depth - 1].next - 1) * s->problem->world->words;
+}
+
+/* With no room to remember a state, it is enough that the path does not cross itself. */
+static sd_status is_on_path(const search *s, bool *is_repeat) {
+    uint32_t words = s->problem->world->words;
+    for (size_t depth = s->path.count; depth-- > 0 && !*is_repeat;)
+        *is_repeat = sd_same_state(state_on_path(s, depth), s->state, words);
+    return sd_tick(s->problem->world->run, (int64_t)s->path.count / 4);
+}
+
+static sd_status remember(search *s, double measure, bool *is_repeat) {
+    visit now = {measure, (uint32_t)s->answer->iterations};
+    uint32_t id;
+    if (s->visits.count < s->most_visits) {
+        SD_TRY(sd_space_add(&s->space, s->state, &id));
+        if (id == s->visits.count) return SD_PUSH(s->problem->world->run, s->visits, now);
+    } else if ((id = sd_space_find(&s->space, s->state)) == SD_NO_ID) {
+        return is_on_path(s, is_repeat);
+    }
+    visit *before = &s->visits.items[id];
+    *is_repeat = before->round == now.round ? !sd_is_cheaper(measure, before->measure)
+                                            : sd_is_cheaper(before->measure, measure);
+    if (!*is_repeat) *before = now;
+    return SD_OK;
+}
+
+/* Whether `value` lies past this round's bound, which the next round's then takes into account. */
+static bool cuts_off(search *s, double value) {
+    if (!sd_is_cheaper(s->bound, value)) return false;
+    s->next_bound = SD_MIN(s->next_bound, value);
+    return true;
+}
+
+static sd_status expand(search *s, double g) {
+    double bound = s->strategy->bound == SD_BOUND_COST ? s->bound : NAN;
+    SD_TRY(sd_count_expansion(s->problem, s->state, g, bound, s->answer));
+    size_t first = s->steps.list.count;
+    SD_TRY(sd_successors(s->problem, s->state, &s->steps));
+    s->answer->generated += s->steps.list.count - first;
+    return SD_PUSH(s->problem->world->run, s->path, (frame){first, s->steps.list.count, g});
+}
+
+SD_INLINE sd_status enter(search *s, const sd_word *state, double g) {
+    sd_world *world = s->problem->world;
+    sd_bound kind = s->strategy->bound;
+    double depth = (double)(int64_t)s->path.count;
+    SD_TRY(sd_tick(world->run, world->words));
+    for (uint32_t i = 0; i < world->words; i++) s->state[i] = state[i];
+    if (s->strategy->mode == SD_GRAPH_MODE) {
+        bool is_repeat = false;
+        SD_TRY(remember(s,
+                        kind == SD_BOUND_COST    ? g
+                        : kind == SD_BOUND_DEPTH ? depth
+                                                 : 0,
+                        &is_repeat));
+        if (is_repeat) return SD_OK;
+    }
+    if (kind == SD_BOUND_COST) {
+        double h;
+        SD_TRY(sd_estimate(s->problem, s->state, &h));
+        if (cuts_off(s, g + SD_MAX(h, 0))) return SD_OK;
+    }
+    SD_TRY(sd_is_goal(s->problem, s->state, &s->found));
+    if (s->found || (kind == SD_BOUND_DEPTH && cuts_off(s, depth + 1))) return SD_OK;
+    return expand(s, g);
+}
+
+static sd_status run_round(search *s) {
+    sd_world *world = s->problem->world;
+    SD_TRY(enter(s, s->problem->start, 0));
+    while (s->path.count && !s->found) {
+        frame *top = &s->path.items[s->path.count - 1];
+        if (top->next == top->end) {
+            sd_steps_cut(world, &s->steps, --s->path.count ? top[-1].end : 0);
+            continue;
+        }
+        size_t step = top->next++;
+        SD_TRY(enter(s, s->steps.states.items + step * world->words,
+                     top->g + s->steps.list.items[step].cost));
+    }
+    return SD_OK;
+}
+
+static sd_status deepen(search *s) {
+    sd_run *run = s->problem->world->run;
+    SD_TRY(SD_ALLOC(run, s->state, s->problem->world->words));
+    if (s->strategy->bound == SD_BOUND_COST)
+        SD_TRY(sd_estimate(s->problem, s->problem->start, &s->next_bound));
+    do {
+        s->bound = SD_MAX(s->next_bound, 0);
+        s->next_bound = INFINITY;
+        s->answer->iterations++;
+        sd_writer *step = s->strategy->bound ? sd_trace_begin(run, "deepen") : NULL;
+        if (step) {
+            sd_write_real(sd_key(step, "bound"), s->bound);
+            sd_trace_end(run);
+        }
+        SD_TRY(run_round(s));
+    } while (!s->found && s->next_bound < INFINITY);
+    return SD_OK;
+}
+
+static sd_status copy_path(const search *s, sd_route *route) {
+    size_t words = s->problem->world->words;
+    SD_TRY(sd_route_begin(s->problem, s->path.count, route));
+    for (size_t i = 0; i < s->path.count; i++) {
+        const sd_step *step = &s->steps.list.items[s->path.items[i].next - 1];
+        route->actions[i] = step->action;
+        route->cost += step->cost;
+        memcpy(route->states + (i + 1) * words, state_on_path(s, i + 1), words * sizeof(sd_word));
+    }
+    return SD_OK;
+}
+
+/* Plain depth-first search needs every state; the others spend up to half of the memory. */
+static size_t most_visits(const sd_world *world, sd_bound bound) {
+    size_t bytes = world->words * sizeof(sd_word) + sizeof(visit) + 3 * sizeof(uint32_t);
+    return bound == SD_BOUND_NONE ? SIZE_MAX : sd_memory_left(world->run) / 2 / bytes / 2;
+}
+
+sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *strategy,
+                                sd_answer *answer) {
+    search s = {
+        .problem = problem,
+        .strategy = strategy,
+        .answer = answer,
+        .space = sd_space_of(problem->world, false),
+        .most_visits = most_visits(problem->world, strategy->bound),
+    };
+    sd_status status = deepen(&s);
+    sd_space_release(&s.space);
+    SD_VEC_FREE(s.visits);
+    SD_TRY(status);
+    if (!s.found) {
+        answer->verdict = SD_INFEASIBLE;
+        return SD_OK;
+    }
+    SD_TRY(copy_path(&s, &answer->route));
+    answer->rests_on_heuristic = strategy->bound == SD_BOUND_COST;
+    bool counts_cost = strategy->bound == SD_BOUND_COST ||
+                       (strategy->bound == SD_BOUND_DEPTH && problem->step_cost > 0);
+    answer->verdict = counts_cost ? SD_OPTIMAL : SD_FEASIBLE;
+    return SD_OK;
+}

@@ -1,0 +1,51 @@
+#include "search/metric.h"
+
+static sd_point locate(const sd_world *world, sd_word state) {
+    return sd_graph_of(world)->points[state];
+}
+
+/* The greatest factor by which the metric stays at or below every edge's cost. */
+static sd_status find_scale(sd_run *run, const sd_graph *graph, sd_heuristic_name name,
+                            double *scale) {
+    double least = INFINITY;
+    for (uint32_t node = 0; node < sd_graph_size(graph); node++) {
+        sd_point from = graph->points[node];
+        SD_TRY(sd_tick(run, 1 + graph->out.first[node + 1] - graph->out.first[node]));
+        for (uint32_t i = graph->out.first[node]; i < graph->out.first[node + 1]; i++) {
+            sd_arc arc = graph->out.arcs[i];
+            sd_point to = graph->points[arc.to];
+            double length = sd_metric(name, to.x - from.x, to.y - from.y);
+            if (arc.cost < least * length) least = arc.cost / length;
+        }
+    }
+    *scale = least < INFINITY ? least : 1;
+    return SD_OK;
+}
+
+static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name name,
+                                const sd_path *at, sd_heuristic *heuristic) {
+    sd_run *run = problem->world->run;
+    const sd_graph *graph = sd_graph_of(problem->world);
+    bool is_best = name == SD_HEURISTIC_BEST;
+    if (name == SD_HEURISTIC_MISPLACED)
+        return sd_invalid(run, at, "\"misplaced\" is a heuristic for tiles, not for a graph");
+    if (!graph->points)
+        return is_best ? SD_OK
+                       : sd_invalid(run, at, "this heuristic needs the model's coordinates");
+    double scale;
+    if (is_best) name = SD_HEURISTIC_EUCLIDEAN;
+    SD_TRY(find_scale(run, graph, name, &scale));
+    heuristic->trust = is_best || scale >= 1 - SD_ROUNDING ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
+    return sd_metric_formula(problem, name, is_best ? scale : 1, locate, &heuristic->formula);
+}
+
+static double step_cost(const sd_world *world) {
+    const sd_graph *graph = sd_graph_of(world);
+    return graph->least_cost == graph->greatest_cost ? graph->least_cost : 0;
+}
+
+const sd_domain sd_graph_domain = {
+    .is_listed = true,
+    .step_cost = step_cost,
+    .heuristic = make_heuristic,
+};

@@ -1,0 +1,47 @@
+#include "model/grid.h"
+#include "search/metric.h"
+
+static bool default_goal(sd_world *world, sd_word *goal) {
+    *goal = sd_grid_of(world)->goal;
+    return *goal != 0;
+}
+
+static sd_status admit(sd_world *world, const sd_word *state, const sd_path *at) {
+    if (sd_grid_of(world)->terrain[*state] != SD_WALL) return SD_OK;
+    return sd_invalid(world->run, at, "the cell %s is a wall; a cell is [x, y], from the top left",
+                      sd_state_show(world, state).text);
+}
+
+static double step_cost(const sd_world *world) {
+    const sd_grid *grid = sd_grid_of(world);
+    return !grid->has_diagonals && grid->least_cost == grid->greatest_cost ? grid->least_cost : 0;
+}
+
+static sd_point locate(const sd_world *world, sd_word state) {
+    sd_spot spot = sd_grid_spot(sd_grid_of(world), state);
+    return (sd_point){spot.x, spot.y};
+}
+
+static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name name,
+                                const sd_path *at, sd_heuristic *heuristic) {
+    const sd_grid *grid = sd_grid_of(problem->world);
+    double scale = 1;
+    if (name == SD_HEURISTIC_MISPLACED)
+        return sd_invalid(problem->world->run, at,
+                          "\"misplaced\" is a heuristic for tiles, not for a grid");
+    if (name == SD_HEURISTIC_BEST) {
+        name = grid->has_diagonals ? SD_HEURISTIC_OCTILE : SD_HEURISTIC_MANHATTAN;
+        scale = grid->least_cost;
+    }
+    double needed = grid->has_diagonals && name == SD_HEURISTIC_MANHATTAN ? M_SQRT2 * scale : scale;
+    heuristic->trust = grid->least_cost >= needed ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
+    return sd_metric_formula(problem, name, scale, locate, &heuristic->formula);
+}
+
+const sd_domain sd_grid_domain = {
+    .is_listed = true,
+    .default_goal = default_goal,
+    .admit = admit,
+    .step_cost = step_cost,
+    .heuristic = make_heuristic,
+};

@@ -1,0 +1,47 @@
+#include "search/problem.h"
+
+enum { SHORT_LIST = 4 };
+
+sd_status sd_state_set_add(sd_world *world, sd_state_set *set, const sd_word *state) {
+    uint32_t words = world->words, id;
+    if (set->count >= SHORT_LIST) {
+        if (set->table.count == 0) {
+            set->table.words = words;
+            for (size_t i = 0; i < set->count; i++)
+                SD_TRY(sd_state_table_add(world->run, &set->table, set->states.items + i * words,
+                                          &id));
+        }
+        uint32_t known = set->table.count;
+        SD_TRY(sd_state_table_add(world->run, &set->table, state, &id));
+        if (id < known) return SD_OK;
+    }
+    SD_TRY(SD_RESERVE(world->run, set->states, set->states.count + words));
+    memcpy(set->states.items + set->states.count, state, words * sizeof *state);
+    set->states.count += words;
+    set->count++;
+    return SD_OK;
+}
+
+sd_status sd_drop_avoided(const sd_problem *problem, sd_steps *steps, size_t first) {
+    sd_world *world = problem->world;
+    size_t kept = first;
+    for (size_t i = first; i < steps->list.count; i++) {
+        const sd_word *state = steps->states.items + i * world->words;
+        bool is_avoided;
+        SD_TRY(sd_state_set_has(world, &problem->avoid, state, &is_avoided));
+        if (is_avoided) continue;
+        memmove(steps->states.items + kept * world->words, state, world->words * sizeof *state);
+        steps->list.items[kept++] = steps->list.items[i];
+    }
+    sd_steps_cut(world, steps, kept);
+    return SD_OK;
+}
+
+sd_status sd_route_begin(const sd_problem *problem, size_t length, sd_route *route) {
+    sd_world *world = problem->world;
+    *route = (sd_route){.length = length};
+    SD_TRY(SD_ALLOC(world->run, route->actions, length));
+    SD_TRY(SD_ALLOC(world->run, route->states, (length + 1) * world->words));
+    memcpy(route->states, problem->start, world->words * sizeof *route->states);
+    return SD_OK;
+}

@@ -1,0 +1,118 @@
+#include "search/space.h"
+
+enum {
+    DIRECT_SHARE = 64,         /* of a dense world, from which on an array beats hashing */
+    LAST_STATES_TESTED = 2048, /* for being a goal, once a limit has been reached */
+};
+
+sd_space sd_space_of(sd_world *world, bool is_tree) {
+    bool is_dense = !is_tree && world->dense_states && world->dense_states < SD_MOST_STATES;
+    return (sd_space){
+        .world = world,
+        .table.words = world->words,
+        .is_tree = is_tree,
+        .direct_from = is_dense ? (uint32_t)(world->dense_states / DIRECT_SHARE) : SD_MOST_STATES,
+    };
+}
+
+void sd_space_release(sd_space *space) {
+    sd_state_table_release(&space->table);
+    sd_block_free(space->direct);
+    space->direct = NULL;
+}
+
+sd_status sd_space_go_direct(sd_space *space) {
+    sd_run *run = space->world->run;
+    sd_state_table *table = &space->table;
+    if (table->count == SD_MOST_STATES) return sd_run_stop(run, SD_STOP_MEMORY);
+    space->direct_from = SD_MOST_STATES;
+    if (space->world->dense_states * sizeof *space->direct > sd_memory_left(run) / 4) return SD_OK;
+    uint32_t *direct = NULL;
+    SD_TRY(SD_RESIZE(run, direct, space->world->dense_states));
+    for (uint32_t id = 0; id < table->count; id++) {
+        SD_TRY(sd_tick(run, 4));
+        direct[table->states.items[id]] = id + 1;
+    }
+    space->direct = direct;
+    sd_block_free(table->slots);
+    table->slots = NULL;
+    table->mask = 0;
+    return SD_OK;
+}
+
+static uint32_t parent_of(const sd_parents *parents, uint32_t id) {
+    return parents->items[id] & (SD_MOST_STATES - 1);
+}
+
+/* Fills in the actions and the cost of a route that has its states. */
+static sd_status find_steps(const sd_problem *problem, bool cheapest, sd_route *route) {
+    sd_world *world = problem->world;
+    uint32_t words = world->words;
+    sd_steps steps = {0};
+    for (size_t i = 0; i < route->length; i++) {
+        const sd_word *from = route->states + i * words;
+        sd_steps_cut(world, &steps, 0);
+        SD_TRY(world->ops->successors(world, from, &steps));
+        const sd_step *best = NULL;
+        for (size_t j = 0; j < steps.list.count; j++) {
+            const sd_step *step = &steps.list.items[j];
+            if (sd_same_state(steps.states.items + j * words, from + words, words) &&
+                (!best || (cheapest && step->cost < best->cost)))
+                best = step;
+        }
+        if (!best) return sd_fail(world->run->error, SD_INTERNAL, NULL, "a route lost a step");
+        route->actions[i] = best->action;
+        route->cost += best->cost;
+    }
+    return SD_OK;
+}
+
+static sd_status follow(const sd_problem *problem, const sd_space *space, const sd_parents *parents,
+                        uint32_t goal, bool cheapest, sd_route *route) {
+    size_t length = 0, words = problem->world->words;
+    for (uint32_t id = goal; id != 0; id = parent_of(parents, id)) length++;
+    SD_TRY(sd_route_begin(problem, length, route));
+    for (uint32_t id = goal; id != 0; id = parent_of(parents, id))
+        memcpy(route->states + length-- * words, sd_space_state(space, id),
+               words * sizeof(sd_word));
+    return find_steps(problem, cheapest, route);
+}
+
+static sd_status find_generated_goal(const sd_problem *problem, const sd_space *space,
+                                     uint32_t count, uint32_t *goal) {
+    const sd_state_set *goals = &problem->goals;
+    size_t listed = space->is_tree ? 0 : SD_MIN(goals->count, LAST_STATES_TESTED);
+    for (size_t i = 0; i < listed; i++) {
+        uint32_t id = sd_space_find(space, goals->states.items + i * problem->world->words);
+        if (id < count) *goal = SD_MIN(*goal, id);
+    }
+    int64_t give_up = sd_clock_now() + 5 * SD_MILLISECOND;
+    for (uint32_t id = count - SD_MIN(count, LAST_STATES_TESTED);
+         id < count && *goal == SD_NO_ID && sd_clock_now() < give_up; id++) {
+        bool is_goal;
+        SD_TRY(sd_is_goal(problem, sd_space_state(space, id), &is_goal));
+        if (is_goal) *goal = id;
+    }
+    return SD_OK;
+}
+
+sd_status sd_space_conclude(const sd_problem *problem, const sd_space *space,
+                            const sd_parents *parents, sd_status status, uint32_t goal,
+                            bool cheapest, sd_answer *answer) {
+    if (status == SD_OK && goal == SD_NO_ID) {
+        answer->verdict = SD_INFEASIBLE;
+        return SD_OK;
+    }
+    if (status == SD_OK) status = follow(problem, space, parents, goal, cheapest, &answer->route);
+    if (status == SD_STOPPED) {
+        sd_run_wrap_up(problem->world->run);
+        if (goal == SD_NO_ID)
+            SD_TRY(find_generated_goal(problem, space, (uint32_t)parents->count, &goal));
+        if (goal == SD_NO_ID) return SD_STOPPED;
+        SD_TRY(follow(problem, space, parents, goal, cheapest, &answer->route));
+    } else {
+        SD_TRY(status);
+    }
+    answer->verdict = SD_FEASIBLE;
+    return status;
+}
