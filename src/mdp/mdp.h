@@ -30,6 +30,11 @@ static inline const sd_word *sd_mdp_state(const sd_mdp *mdp, uint32_t index, sd_
     return mdp->listed.count ? sd_state_table_get(&mdp->listed, index) : room;
 }
 
+/* What a state without actions is worth. */
+static inline double sd_terminal_value(sd_world *world, const sd_word *state) {
+    return world->ops->terminal_value ? world->ops->terminal_value(world, state) : 0;
+}
+
 typedef struct sd_mdp_goal {
     double discount;  /* 0 to 1 */
     double tolerance; /* the error bound to reach, rounding allowing */

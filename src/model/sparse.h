@@ -8,6 +8,8 @@
 #pragma once
 #include "model/world.h"
 
+#include <float.h>
+
 #define SD_NO_ACTION UINT32_MAX
 /* The most states, choices or entries. */
 #define SD_SPARSE_LIMIT ((size_t)INT32_MAX)
@@ -70,3 +72,20 @@ SD_INLINE sd_status sd_sparse_end_state(sd_sparse_builder *builder) {
 
 /* Gives back the unused room, and hands over the form. */
 sd_status sd_sparse_finish(sd_sparse_builder *builder, sd_sparse *sparse);
+/* Frees early a form that a builder made. */
+void sd_sparse_release(sd_sparse *sparse);
+
+/* The mean reward of a choice's outcomes. Empty when zeroed. */
+typedef struct sd_mean {
+    double sum, magnitude;
+} sd_mean;
+
+SD_INLINE void sd_mean_add(sd_mean *mean, double probability, double reward) {
+    mean->sum += probability * reward;
+    mean->magnitude += probability * fabs(reward);
+}
+
+/* A fair bet pays exactly nothing: repeated for ever, its rounding error would be unbounded. */
+SD_INLINE double sd_mean_value(sd_mean mean) {
+    return fabs(mean.sum) <= 4 * DBL_EPSILON * mean.magnitude && isfinite(mean.sum) ? 0 : mean.sum;
+}

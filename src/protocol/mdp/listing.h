@@ -26,3 +26,4 @@ typedef struct sd_listing {
 void sd_listing_write(sd_call *call, const sd_listing *listing);
 /* Writes `count` actions as an array of labels and nulls. */
 void sd_write_actions(sd_writer *out, sd_world *world, const sd_action *actions, size_t count);
+void sd_write_action(sd_writer *out, sd_world *world, sd_action action);

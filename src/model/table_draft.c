@@ -1,0 +1,286 @@
+#include "model/table_draft.h"
+
+#include "core/heap.h"
+
+#include <string.h>
+
+sd_status sd_table_add_state(sd_run *run, sd_table_draft *draft, sd_label label, uint32_t *state) {
+    SD_TRY(sd_labels_add(run, &draft->table.states, label, state));
+    return *state < draft->states.count ? SD_OK : SD_PUSH(run, draft->states, (sd_table_state){0});
+}
+
+static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
+    if (room > SD_SPARSE_LIMIT) return sd_run_stop(run, SD_STOP_MEMORY);
+    SD_TRY(SD_RESIZE(run, draft->table.rows.target, room));
+    SD_TRY(SD_RESIZE(run, draft->table.rows.probability, room));
+    SD_TRY(SD_RESIZE(run, draft->table.row_reward, room));
+    SD_TRY(SD_RESIZE(run, draft->table.row_done, room));
+    draft->row_room = room;
+    return SD_OK;
+}
+
+sd_status sd_table_add_row(sd_run *run, sd_table_draft *draft, const sd_table_row *row) {
+    sd_table *table = &draft->table;
+    uint32_t index = table->rows.entries;
+    const sd_table_batch *last = index ? &draft->batches.items[draft->batches.count - 1] : NULL;
+    if (!last || last->state != row->state || last->action != row->action)
+        SD_TRY(SD_PUSH(run, draft->batches,
+                       (sd_table_batch){row->state, row->action, index, 0, row->origin}));
+    if (row->probability == 0) return SD_OK;
+
+    if (index == draft->row_room) SD_TRY(resize_rows(run, draft, (size_t)index + index / 4 + 64));
+    table->rows.target[index] = row->target;
+    table->rows.probability[index] = row->probability;
+    table->row_reward[index] = row->reward;
+    table->row_done[index] = row->done;
+    table->rows.entries++;
+    draft->batches.items[draft->batches.count - 1].rows++;
+    sd_table_state *target = &draft->states.items[row->target];
+    if (!row->done && !target->entered_by) target->entered_by = row->origin + 1;
+    return SD_OK;
+}
+
+/* The work of sd_table_finish. */
+typedef struct sorter {
+    sd_run *run; /* for scratch */
+    sd_table_draft *draft;
+    uint32_t states;
+    uint32_t *rank, *ranked; /* the final index of a state, and its inverse */
+    /* The state with final index i has the batches order[first_batch[i] .. first_batch[i + 1]). */
+    uint32_t *first_batch, *order;
+} sorter;
+
+static sd_status rank_by_mention(sorter *self) {
+    uint32_t count = 0;
+    memset(self->rank, 0xff, self->states * sizeof *self->rank);
+    for (size_t i = 0; i < self->draft->batches.count; i++) {
+        SD_TRY(sd_tick(self->run, 1));
+        uint32_t state = self->draft->batches.items[i].state;
+        if (self->rank[state] == SD_NO_ID) self->rank[state] = count++;
+    }
+    for (uint32_t state = 0; state < self->states; state++)
+        if (self->rank[state] == SD_NO_ID) self->rank[state] = count++;
+    return SD_OK;
+}
+
+static sd_status rank_by_number(sorter *self, const sd_label *labels) {
+    sd_heap heap = {0};
+    for (uint32_t state = 0; state < self->states; state++) {
+        int64_t number = labels[state].number;
+        SD_TRY(sd_tick(self->run, 1));
+        SD_TRY(sd_heap_push(self->run, &heap,
+                            (sd_heap_entry){(double)(number >> 32), (uint32_t)number, state}));
+    }
+    for (uint32_t i = 0; i < self->states; i++) {
+        SD_TRY(sd_tick(self->run, 8));
+        self->rank[sd_heap_pop(&heap).id] = i;
+    }
+    return SD_OK;
+}
+
+static sd_status rank_states(sorter *self) {
+    const sd_label *labels = self->draft->table.states.list.items;
+    bool are_indices = true;
+    for (uint32_t state = 0; state < self->states; state++) {
+        if (labels[state].text) return rank_by_mention(self);
+        are_indices &= (uint64_t)labels[state].number < self->states;
+        self->rank[state] = (uint32_t)labels[state].number;
+    }
+    return are_indices ? SD_OK : rank_by_number(self, labels);
+}
+
+static sd_status relabel(sorter *self) {
+    sd_labels *labels = &self->draft->table.states;
+    sd_label *old;
+    SD_TRY(SD_ALLOC(self->run, old, self->states));
+    memcpy(old, labels->list.items, self->states * sizeof *old);
+    for (uint32_t state = 0; state < self->states; state++) {
+        SD_TRY(sd_tick(self->run, 1));
+        labels->list.items[self->rank[state]] = old[state];
+        self->ranked[self->rank[state]] = state;
+    }
+    for (size_t i = 0; i <= labels->mask; i++) {
+        SD_TRY(sd_tick(self->run, 1));
+        if (labels->slots[i]) labels->slots[i] = self->rank[labels->slots[i] - 1] + 1;
+    }
+    return SD_OK;
+}
+
+/* A stable counting sort of the batches in `from` into `to`. `starts` has keys + 2 zeros, and ends
+ * up with where each key begins. A key of SD_NO_ID drops its batch. */
+static sd_status sort_batches(sd_run *run, const uint32_t *key, const uint32_t *from, size_t count,
+                              size_t keys, uint32_t *starts, uint32_t *to) {
+    for (size_t i = 0; i < count; i++) {
+        SD_TRY(sd_tick(run, 1));
+        if (key[i] != SD_NO_ID) starts[key[i] + 2]++;
+    }
+    for (size_t i = 2; i < keys + 2; i++) starts[i] += starts[i - 1];
+    for (size_t i = 0; i < count; i++) {
+        SD_TRY(sd_tick(run, 1));
+        if (key[i] != SD_NO_ID) to[starts[key[i] + 1]++] = from[i];
+    }
+    return SD_OK;
+}
+
+/* Numbers the choices, state by state, each state's in order of arrival. `order` holds the batches
+ * by state; choice[i] becomes that of order[i]. */
+static sd_status number_choices(sorter *self, uint32_t *choice, uint32_t *count) {
+    uint32_t *latest; /* by action: 1 + its latest choice */
+    SD_TRY(SD_ALLOC(self->run, latest, self->draft->table.actions.list.count));
+    *count = 0;
+    for (uint32_t state = 0; state < self->states; state++) {
+        uint32_t first = *count;
+        for (uint32_t i = self->first_batch[state]; i < self->first_batch[state + 1]; i++) {
+            SD_TRY(sd_tick(self->run, 1));
+            uint32_t action = self->draft->batches.items[self->order[i]].action;
+            if (latest[action] <= first) latest[action] = ++*count;
+            choice[i] = latest[action] - 1;
+        }
+    }
+    return SD_OK;
+}
+
+/* Orders the batches by state and then by choice, leaving out those of terminal states. */
+static sd_status order_batches(sorter *self) {
+    const sd_table_draft *draft = self->draft;
+    size_t count = draft->batches.count;
+    uint32_t *key, *spare, *starts, choices;
+    SD_TRY(SD_ALLOC(self->run, key, count));
+    SD_TRY(SD_ALLOC(self->run, spare, count));
+    SD_TRY(SD_ALLOC(self->run, self->order, count));
+    SD_TRY(SD_ALLOC(self->run, self->first_batch, (size_t)self->states + 2));
+    for (uint32_t i = 0; i < count; i++) {
+        SD_TRY(sd_tick(self->run, 1));
+        uint32_t state = draft->batches.items[i].state;
+        key[i] = draft->states.items[state].is_terminal ? SD_NO_ID : self->rank[state];
+        spare[i] = i;
+    }
+    SD_TRY(sort_batches(self->run, key, spare, count, self->states, self->first_batch, self->order));
+    count = self->first_batch[self->states];
+    SD_TRY(number_choices(self, key, &choices));
+    if (choices == count) return SD_OK;
+    SD_TRY(SD_ALLOC(self->run, starts, (size_t)choices + 2));
+    SD_TRY(sort_batches(self->run, key, self->order, count, choices, starts, spare));
+    self->order = spare;
+    return SD_OK;
+}
+
+/* Replaces the column at `slot` by a copy in the order of the batches. */
+static sd_status reorder_column(sorter *self, void *slot, size_t size) {
+    char *old, *sorted = NULL;
+    memcpy(&old, slot, sizeof old);
+    SD_TRY(sd_resize(self->run->parent, &sorted, self->draft->table.rows.entries, size));
+    char *next = sorted;
+    for (uint32_t i = 0; i < self->first_batch[self->states]; i++) {
+        sd_table_batch batch = self->draft->batches.items[self->order[i]];
+        SD_TRY(sd_tick(self->run, 1 + batch.rows / 8));
+        next = mempcpy(next, old + batch.first_row * size, batch.rows * size);
+    }
+    sd_block_free(old);
+    memcpy(slot, &sorted, sizeof sorted);
+    return SD_OK;
+}
+
+static sd_status reorder_rows(sorter *self) {
+    sd_table *table = &self->draft->table;
+    uint32_t count = self->first_batch[self->states], in_place = 0;
+    while (in_place < count && self->order[in_place] == in_place) in_place++;
+    if (in_place == count) return SD_OK;
+    SD_TRY(reorder_column(self, &table->rows.target, sizeof *table->rows.target));
+    SD_TRY(reorder_column(self, &table->rows.probability, sizeof *table->rows.probability));
+    SD_TRY(reorder_column(self, &table->row_reward, sizeof *table->row_reward));
+    return reorder_column(self, &table->row_done, sizeof *table->row_done);
+}
+
+static sd_status refuse_sum(const sorter *self, const sd_table_batch *batch, double sum) {
+    const sd_table_draft *draft = self->draft;
+    const sd_path *dense_at = SD_INDEX(SD_INDEX(draft->rows_at, batch->action), batch->state);
+    return sd_invalid(self->run,
+                      draft->is_dense ? dense_at : SD_INDEX(draft->rows_at, batch->origin),
+                      "the probabilities of state %s, action %s sum to %.10g, not 1",
+                      sd_label_show(draft->table.states.list.items[self->rank[batch->state]]).text,
+                      sd_label_show(draft->table.actions.list.items[batch->action]).text, sum);
+}
+
+/* Makes a choice of the next `count` rows, of which `batch` holds the first. */
+static sd_status seal_choice(sorter *self, const sd_table_batch *batch, uint32_t count,
+                             sd_sparse_builder *builder) {
+    sd_table *table = &self->draft->table;
+    uint32_t first = builder->sparse.entries, end = first + count;
+    double *probability = table->rows.probability, sum = 0, so_far = 0;
+    for (uint32_t row = first; row < end; row++) sum += probability[row];
+    if (!(fabs(sum - 1) <= SD_PROBABILITY_SLACK + DBL_EPSILON)) return refuse_sum(self, batch, sum);
+
+    double state_reward = self->draft->states.items[batch->state].reward;
+    sd_mean mean = {0};
+    bool may_end = false;
+    for (uint32_t row = first; row < end; row++) {
+        probability[row] /= sum;
+        so_far += probability[row];
+        table->row_threshold[row] = (uint32_t)SD_MIN(so_far * 0x1p32, UINT32_MAX);
+        table->rows.target[row] = self->rank[table->rows.target[row]];
+        table->row_reward[row] += state_reward;
+        sd_mean_add(&mean, probability[row], table->row_reward[row]);
+        may_end |= table->row_done[row];
+    }
+    table->has_done_rows |= may_end;
+    builder->sparse.entries = end;
+    SD_TRY(sd_sparse_end_choice(builder, batch->action, sd_mean_value(mean), may_end));
+    return sd_tick(self->run, count);
+}
+
+static sd_status seal_terminal(sorter *self, uint32_t state, sd_sparse_builder *builder) {
+    const sd_table_draft *draft = self->draft;
+    sd_table_state facts = draft->states.items[self->ranked[state]];
+    if (facts.is_terminal || !facts.entered_by)
+        return sd_sparse_end_choice(builder, SD_NO_ACTION, facts.reward, true);
+    return sd_invalid(self->run,
+                      draft->is_dense ? draft->rows_at
+                                      : SD_INDEX(draft->rows_at, facts.entered_by - 1),
+                      "state %s is entered but has no rows: if it is not a typo, list it in "
+                      "\"terminal\" or mark the rows that enter it as done",
+                      sd_label_show(draft->table.states.list.items[state]).text);
+}
+
+static sd_status seal_state(sorter *self, uint32_t state, sd_sparse_builder *builder) {
+    const sd_table_batch *batches = self->draft->batches.items;
+    uint32_t i = self->first_batch[state], end = self->first_batch[state + 1];
+    if (i == end) SD_TRY(seal_terminal(self, state, builder));
+    while (i < end) {
+        const sd_table_batch *first = &batches[self->order[i]];
+        uint32_t rows = 0;
+        for (; i < end && batches[self->order[i]].action == first->action; i++)
+            rows += batches[self->order[i]].rows;
+        SD_TRY(seal_choice(self, first, rows, builder));
+    }
+    return sd_sparse_end_state(builder);
+}
+
+static sd_status sort_and_seal(sorter *self, sd_run *owner) {
+    sd_table *table = &self->draft->table;
+    SD_TRY(resize_rows(owner, self->draft, table->rows.entries));
+    SD_TRY(SD_ALLOC(self->run, self->rank, self->states));
+    SD_TRY(SD_ALLOC(self->run, self->ranked, self->states));
+    SD_TRY(rank_states(self));
+    SD_TRY(relabel(self));
+    SD_TRY(order_batches(self));
+    SD_TRY(reorder_rows(self));
+
+    SD_TRY(SD_ALLOC(owner, table->row_threshold, table->rows.entries));
+    sd_sparse_builder builder = {.run = owner};
+    builder.sparse.target = table->rows.target;
+    builder.sparse.probability = table->rows.probability;
+    for (uint32_t state = 0; state < self->states; state++)
+        SD_TRY(seal_state(self, state, &builder));
+    return sd_sparse_finish(&builder, &table->rows);
+}
+
+sd_status sd_table_finish(sd_run *run, sd_table_draft *draft) {
+    sd_run scratch;
+    sd_run_fork(run, &scratch);
+    sorter self = {.run = &scratch, .draft = draft, .states = (uint32_t)draft->states.count};
+    sd_status status = sort_and_seal(&self, run);
+    SD_VEC_FREE(draft->states);
+    SD_VEC_FREE(draft->batches);
+    return sd_run_join(&scratch, status);
+}

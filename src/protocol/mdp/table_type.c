@@ -1,0 +1,235 @@
+/* The `table` model: rows or dense arrays to a draft of the table. */
+#include "model/table_draft.h"
+#include "protocol/check.h"
+#include "protocol/states.h"
+#include "protocol/value.h"
+
+enum { STATE, ACTION, TARGET, PROBABILITY, REWARD, DONE };
+
+/* The upper bound is loose, so that a wrong sum is refused by its state and action. */
+static const sd_type probability_type = {SD_FORM_NUMBER, SD_BOUNDS(0, INFINITY)};
+
+static const sd_type row_type = {
+    SD_FORM_ROW,
+    .fields = SD_FIELDS({"s", &sd_label_type, "The state.", .required = true},
+                        {"a", &sd_label_type, "The action.", .required = true},
+                        {"s2", &sd_label_type, "The state entered.", .required = true},
+                        {"p", &probability_type, "This outcome's probability.", .required = true},
+                        {"r", &sd_number, "This outcome's reward.", "0"},
+                        {"done", &sd_boolean, "Whether the episode ends here.", "false"}),
+};
+
+static const sd_field fields[] = {
+    {"transitions", SD_BULK(&row_type),
+     "One row for each outcome of each action in each state. Rows may come in any order, and may "
+     "share `s`, `a` and `s2`."},
+    {"P", SD_BULK(SD_BULK(SD_ARRAY(&probability_type))),
+     "In place of `transitions`: P[a][s][s2] is the chance of entering s2 by a from s. States and "
+     "actions are then labelled from 0."},
+    {"R", SD_BULK(SD_ARRAY(SD_EITHER(&sd_number, &sd_null))),
+     "With `P`: R[s][a] is the reward of a in s, or null if a cannot be taken there."},
+    {"state_rewards",
+     SD_EITHER(SD_BULK(SD_ROW({"state", &sd_label_type, .required = true}, {"value", &sd_number})),
+               SD_MAP(&sd_number)),
+     "A per-state map of rewards, each added on leaving its state."},
+    {"terminal", SD_BULK(&sd_label_type),
+     "States where play ends, whatever their rows. Each is worth its state reward, or else 0."},
+    {0},
+};
+
+typedef struct table_reader {
+    sd_reader *reader;
+    sd_run *run;
+    sd_table_draft *draft;
+    /* Of the dense form: R, by rows, with NAN for null; and its width. */
+    SD_VEC(double) rewards;
+    size_t reward_rows, reward_columns;
+} table_reader;
+
+static sd_status read_row(table_reader *self, const json_t *json, size_t index) {
+    sd_table_draft *draft = self->draft;
+    sd_table_row row = {
+        .origin = (uint32_t)index,
+        .probability = json_number_value(sd_cell(json, &row_type, PROBABILITY)),
+        .reward = json_number_value(sd_cell(json, &row_type, REWARD)),
+        .done = json_is_true(sd_cell(json, &row_type, DONE)),
+    };
+    sd_label state = sd_label_of(sd_cell(json, &row_type, STATE));
+    sd_label action = sd_label_of(sd_cell(json, &row_type, ACTION));
+    sd_label target = sd_label_of(sd_cell(json, &row_type, TARGET));
+    SD_TRY(sd_table_add_state(self->run, draft, state, &row.state));
+    SD_TRY(sd_labels_add(self->run, &draft->table.actions, action, &row.action));
+    SD_TRY(sd_table_add_state(self->run, draft, target, &row.target));
+    return sd_table_add_row(self->run, draft, &row);
+}
+
+static sd_status read_transitions(table_reader *self, const json_t *json) {
+    sd_rows rows = sd_rows_of(self->reader, json, self->draft->rows_at);
+    while (sd_rows_next(&rows)) SD_TRY(read_row(self, rows.item, rows.at.index));
+    return rows.status;
+}
+
+static sd_status read_dense_rewards(table_reader *self, const json_t *json, const sd_path *at) {
+    sd_rows rows = sd_rows_of(self->reader, json, at);
+    while (sd_rows_next(&rows)) {
+        size_t count = json_array_size(rows.item);
+        if (self->reward_rows++ == 0) self->reward_columns = count;
+        if (count != self->reward_columns)
+            return sd_invalid(self->run, &rows.at, "this row has %zu rewards, but the first has %zu",
+                              count, self->reward_columns);
+        for (size_t i = 0; i < count; i++) {
+            const json_t *reward = json_array_get(rows.item, i);
+            SD_TRY(SD_PUSH(self->run, self->rewards,
+                           json_is_null(reward) ? NAN : json_number_value(reward)));
+        }
+    }
+    return rows.status;
+}
+
+/* Reads P[action][state]. The first such row says how many states there are. */
+static sd_status read_dense_row(table_reader *self, const json_t *json, const sd_path *at,
+                                uint32_t action) {
+    sd_table_draft *draft = self->draft;
+    size_t count = json_array_size(json);
+    sd_table_row row = {.state = (uint32_t)at->index, .action = action};
+    for (size_t i = 0; action == 0 && row.state == 0 && i < count; i++)
+        SD_TRY(sd_table_add_state(self->run, draft, (sd_label){NULL, (int64_t)i}, &row.target));
+    if (count != draft->states.count)
+        return sd_invalid(self->run, at, "this row has %zu probabilities, but the first has %zu",
+                          count, draft->states.count);
+    if (row.state >= count) return SD_OK; /* the caller refuses the matrix's shape */
+    if (row.state < self->reward_rows && action < self->reward_columns)
+        row.reward = self->rewards.items[row.state * self->reward_columns + action];
+    if (isnan(row.reward)) return SD_OK;
+    for (row.target = 0; row.target < count; row.target++) {
+        row.probability = json_number_value(json_array_get(json, row.target));
+        if (row.probability > 0 || row.target == 0) SD_TRY(sd_table_add_row(self->run, draft, &row));
+    }
+    return sd_tick(self->run, (int64_t)count);
+}
+
+static sd_status read_matrix(table_reader *self, const json_t *json, const sd_path *at) {
+    uint32_t action;
+    size_t count = 0;
+    sd_label label = {NULL, (int64_t)at->index};
+    SD_TRY(sd_labels_add(self->run, &self->draft->table.actions, label, &action));
+    sd_rows rows = sd_rows_of(self->reader, json, at);
+    for (; sd_rows_next(&rows); count++) SD_TRY(read_dense_row(self, rows.item, &rows.at, action));
+    SD_TRY(rows.status);
+    if (count > 0 && count == self->draft->states.count) return SD_OK;
+    return sd_invalid(self->run, at,
+                      "P is indexed [action][state][next state], so each matrix is square, but "
+                      "this one has %zu rows of %zu",
+                      count, self->draft->states.count);
+}
+
+static sd_status read_dense(table_reader *self, const json_t *json, const sd_path *at) {
+    const json_t *rewards = sd_get(json, "R");
+    SD_TRY(read_dense_rewards(self, rewards, SD_KEY(at, "R")));
+    sd_rows matrices = sd_rows_of(self->reader, sd_get(json, "P"), self->draft->rows_at);
+    while (sd_rows_next(&matrices)) SD_TRY(read_matrix(self, matrices.item, &matrices.at));
+    SD_TRY(matrices.status);
+    SD_VEC_FREE(self->rewards);
+    size_t states = self->draft->states.count, actions = self->draft->table.actions.list.count;
+    if (!rewards || (self->reward_rows == states && self->reward_columns == actions)) return SD_OK;
+    return sd_invalid(self->run, SD_KEY(at, "R"),
+                      "R is indexed [state][action], so it needs %zu rows of %zu, not %zu of %zu",
+                      states, actions, self->reward_rows, self->reward_columns);
+}
+
+static sd_status find_state(sd_run *run, const sd_table *table, const json_t *json,
+                            const sd_path *at, uint32_t *state) {
+    if (!json_is_string(json) && !sd_is_int(json))
+        return sd_expected(run, json, "a state's label: a string or an integer", at);
+    *state = sd_labels_find(&table->states, sd_label_of(json));
+    if (*state != SD_NO_ID) return SD_OK;
+    return sd_labels_refuse(run, &table->states, sd_label_of(json), "state", at);
+}
+
+/* A terminal state that no row mentions is taken for a slip if the rows' labels are all of the
+ * other type, or are fixed by the dense form. */
+static sd_status read_terminal(table_reader *self, const json_t *json, const sd_path *at) {
+    sd_table_draft *draft = self->draft;
+    bool has_type[2] = {false, false};
+    for (size_t i = 0; !draft->is_dense && i < draft->states.count; i++)
+        has_type[draft->table.states.list.items[i].text != NULL] = true;
+    sd_rows rows = sd_rows_of(self->reader, json, at);
+    while (sd_rows_next(&rows)) {
+        uint32_t state = 0;
+        SD_TRY(has_type[json_is_string(rows.item)]
+                   ? sd_table_add_state(self->run, draft, sd_label_of(rows.item), &state)
+                   : find_state(self->run, &draft->table, rows.item, &rows.at, &state));
+        draft->states.items[state].is_terminal = true;
+    }
+    return rows.status;
+}
+
+static sd_status read_state_reward(void *context, const json_t *key, const sd_path *key_at,
+                                   const json_t *value, const sd_path *value_at) {
+    table_reader *self = context;
+    uint32_t state = 0;
+    SD_TRY(find_state(self->run, &self->draft->table, key, key_at, &state));
+    double *reward = &self->draft->states.items[state].reward;
+    if (*reward != 0 && *reward != json_number_value(value))
+        return sd_invalid(self->run, key_at, "state %s already has a reward",
+                          sd_label_show(sd_label_of(key)).text);
+    *reward = json_number_value(value);
+    return SD_OK;
+}
+
+static sd_status read_table(sd_reader *reader, const json_t *json, const sd_path *at, void **data) {
+    sd_run *run = reader->run;
+    const json_t *transitions = sd_get(json, "transitions");
+    bool is_dense = sd_get(json, "P");
+    if (!transitions && !is_dense)
+        return sd_invalid(run, at, "a table needs \"transitions\", or \"P\" with \"R\"");
+    if (transitions && (is_dense || sd_get(json, "R")))
+        return sd_invalid(run, SD_KEY(at, is_dense ? "P" : "R"),
+                          "give \"transitions\", or \"P\" with \"R\", but not both");
+    sd_table_draft *draft;
+    SD_TRY(SD_ALLOC(run, draft, 1));
+    draft->is_dense = is_dense;
+    SD_TRY(sd_copy_path(run, SD_KEY(at, is_dense ? "P" : "transitions"), &draft->rows_at));
+
+    table_reader self = {.reader = reader, .run = run, .draft = draft};
+    SD_TRY(is_dense ? read_dense(&self, json, at) : read_transitions(&self, transitions));
+    if (draft->states.count == 0) return sd_invalid(run, draft->rows_at, "there must be a row");
+    SD_TRY(read_terminal(&self, sd_get(json, "terminal"), SD_KEY(at, "terminal")));
+    *data = draft;
+    const json_t *rewards = sd_get(json, "state_rewards");
+    if (!rewards) return SD_OK;
+    return sd_each_pair(reader, rewards, SD_KEY(at, "state_rewards"), read_state_reward, &self);
+}
+
+static sd_status compile(sd_run *run, void *data) { return sd_table_finish(run, data); }
+
+static void describe(const void *data, sd_writer *out) {
+    const sd_table *table = &((const sd_table_draft *)data)->table;
+    sd_write_int(sd_key(out, "states"), table->rows.states);
+    sd_write_int(sd_key(out, "actions"), (int64_t)table->actions.list.count);
+    sd_write_int(sd_key(out, "transitions"), table->rows.entries);
+}
+
+static sd_status open_world(sd_run *run, const void *data, sd_world **world) {
+    return sd_table_open(run, &((const sd_table_draft *)data)->table, world);
+}
+
+static sd_status read_state(sd_world *world, const json_t *json, const sd_path *at,
+                            sd_word *state) {
+    uint32_t index = 0;
+    SD_TRY(find_state(world->run, sd_table_of(world), json, at, &index));
+    *state = index;
+    return SD_OK;
+}
+
+const sd_model_type sd_table_type = {
+    .name = "table",
+    .help = "An MDP written out: a row for each outcome, or dense arrays. States and actions are "
+            "labels.",
+    .fields = fields,
+    .read = read_table,
+    .compile = compile,
+    .describe = describe,
+    .open = open_world,
+    .read_state = read_state,
+};
