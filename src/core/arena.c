@@ -16,6 +16,12 @@ typedef struct sd_block {
     max_align_t data[];
 } sd_block;
 
+typedef struct sd_cleanup {
+    struct sd_cleanup *next;
+    void (*call)(void *context);
+    void *context;
+} sd_cleanup;
+
 enum { FIRST_CHUNK = 16 << 10, LARGEST_CHUNK = 256 << 10, HUGE_BLOCK = 4 << 20 };
 
 /* Under AddressSanitizer each allocation stands alone, so that overruns are seen. */
@@ -95,25 +101,40 @@ void sd_block_free(void *block) {
     free(freed);
 }
 
+bool sd_arena_defer(sd_arena *arena, void (*call)(void *context), void *context) {
+    sd_cleanup *cleanup = sd_arena_alloc(arena, 1, sizeof *cleanup);
+    if (!cleanup) return false;
+    *cleanup = (sd_cleanup){arena->cleanups, call, context};
+    arena->cleanups = cleanup;
+    return true;
+}
+
 bool sd_arena_adopt(sd_arena *to, sd_arena *from) {
     /* Refund first: the two budgets may share a parent that could not hold the bytes twice. */
-    sd_budget_refund(from->budget, from->held);
-    bool fits = sd_budget_charge(to->budget, from->held);
-    if (fits) to->held += from->held;
+    size_t bytes = from->held;
+    sd_budget_refund(from->budget, bytes);
+    from->held = 0;
+    if (!sd_budget_charge(to->budget, bytes)) {
+        sd_arena_release(from);
+        return false;
+    }
+    to->held += bytes;
     for (sd_block *block = from->blocks, *next; block; block = next) {
         next = block->next;
-        if (!fits) {
-            free(block);
-            continue;
-        }
         *block = (sd_block){.next = to->blocks, .owner = to, .bytes = block->bytes};
         attach(block);
     }
+    sd_cleanup **end = &from->cleanups;
+    while (*end) end = &(*end)->next;
+    *end = to->cleanups;
+    to->cleanups = from->cleanups;
     *from = (sd_arena){.budget = from->budget};
-    return fits;
+    return true;
 }
 
 void sd_arena_release(sd_arena *arena) {
+    for (const sd_cleanup *cleanup = arena->cleanups; cleanup; cleanup = cleanup->next)
+        cleanup->call(cleanup->context);
     for (sd_block *block = arena->blocks, *next; block; block = next) {
         next = block->next;
         free(block);

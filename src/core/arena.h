@@ -7,6 +7,7 @@
 typedef struct sd_arena {
     sd_budget *budget;
     struct sd_block *blocks;
+    struct sd_cleanup *cleanups;
     char *next; /* the unused end of the newest chunk */
     size_t room;
     size_t chunk_size;
@@ -20,6 +21,8 @@ void *sd_arena_alloc(sd_arena *arena, size_t count, size_t size);
 void *sd_arena_resize(sd_arena *arena, void *block, size_t count, size_t size);
 /* Frees a block that came from sd_arena_resize. Harmless on NULL. */
 void sd_block_free(void *block);
+/* Has `call` run just before the arena's memory is freed. False if that does not fit. */
+bool sd_arena_defer(sd_arena *arena, void (*call)(void *context), void *context);
 /* Moves all that `from` holds, and its charge, to `to`. If the charge does not fit, frees it all
  * and returns false. */
 bool sd_arena_adopt(sd_arena *to, sd_arena *from);
