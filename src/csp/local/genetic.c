@@ -11,7 +11,7 @@ typedef struct sd_ranked {
     size_t member;
 } sd_ranked;
 
-static double random_gene(const sd_gene *gene, sd_random *random) {
+double sd_gene_random(const sd_gene *gene, sd_random *random) {
     double unit = sd_random_unit(random);
     if (!gene->whole) return gene->low * (1 - unit) + gene->high * unit;
     return fmin(gene->high, gene->low + floor(unit * (gene->high - gene->low + 1)));
@@ -30,7 +30,7 @@ static void swap(double *a, double *b) {
 static void randomise(sd_genetic *genetic, double *genome) {
     const sd_genome_shape *shape = &genetic->shape;
     for (size_t i = 0; i < shape->length; i++)
-        genome[i] = random_gene(&shape->genes[i], &genetic->random);
+        genome[i] = sd_gene_random(&shape->genes[i], &genetic->random);
     for (size_t k = 0; k < shape->order_count; k++) {
         double *order = genome + shape->orders[k].first;
         for (size_t i = 0; i < shape->orders[k].count; i++) {
@@ -116,11 +116,11 @@ static void mutate_order(sd_random *random, double *order, size_t count, size_t 
     for (; reverses && low < high; low++, high--) swap(&order[low], &order[high]);
 }
 
-/* Steps of every scale, so that a population can both explore and settle. */
-static double mutate_gene(const sd_gene *gene, double value, sd_random *random) {
+double sd_gene_mutate(const sd_gene *gene, double value, sd_random *random) {
     double width = gene->high - gene->low;
     if (gene->whole && width == 1) return gene->low + gene->high - value;
-    if (gene->whole && (width < 16 || sd_random_bits(random) & 1)) return random_gene(gene, random);
+    if (gene->whole && (width < 16 || sd_random_bits(random) & 1))
+        return sd_gene_random(gene, random);
     double smallest = gene->whole ? 1 / width : 1e-6, unit = sd_random_unit(random);
     double step = width * pow(smallest, unit * unit) * sd_random_normal(random) / 2;
     return clamp(gene, value + (gene->whole ? copysign(ceil(fabs(step)), step) : step));
@@ -150,7 +150,7 @@ static void make_child(sd_genetic *genetic, double *child) {
         if (other && !gene->whole)
             child[i] =
                 clamp(gene, child[i] + (2 * sd_random_unit(random) - 0.5) * (other[i] - child[i]));
-        if (sd_random_unit(random) < mutation) child[i] = mutate_gene(gene, child[i], random);
+        if (sd_random_unit(random) < mutation) child[i] = sd_gene_mutate(gene, child[i], random);
         i++;
     }
 }

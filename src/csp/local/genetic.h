@@ -32,6 +32,10 @@ typedef struct sd_gene {
     bool whole;
 } sd_gene;
 
+double sd_gene_random(const sd_gene *gene, sd_random *random);
+/* Takes steps of every scale, so that a search can both explore and settle. */
+double sd_gene_mutate(const sd_gene *gene, double value, sd_random *random);
+
 /* Genes [first, first + count) hold each of 0 to count - 1 once; their sd_gene is not read. */
 typedef struct sd_gene_order {
     size_t first, count;
