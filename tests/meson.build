@@ -25,6 +25,7 @@ foreach suite : run_command('sh', '-c', 'ls -d */ | tr -d /', check: true).stdou
       parts,
       c_args: test_arguments,
       dependencies: [check, curl, solverd_library],
+      link_args: suite == 'limits' ? ['-Wl,--wrap=calloc,--wrap=realloc'] : [],
       link_with: support,
       override_options: ['optimization=1'],
     )
