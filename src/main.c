@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const sd_command *const commands[] = {&sd_solve_command};
+static const sd_command *const commands[] = {&sd_serve_command, &sd_solve_command,
+                                             &sd_health_command, &sd_openapi_command};
 
 static void print_usage(FILE *out) {
     fputs("solverd solves search, constraint, game, MDP and reinforcement learning problems.\n\n"

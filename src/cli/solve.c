@@ -4,9 +4,9 @@
 #include "core/suggest.h"
 #include "protocol/problem.h"
 #include "server/machine.h"
+#include "store/thread.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,12 +92,8 @@ static int solve_and_print(solving *self) {
     sigaction(SIGTERM, &action, NULL);
 
     pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, SD_STACK_BYTES);
-    if (pthread_create(&thread, &attributes, solve, self) == 0) pthread_join(thread, NULL);
+    if (sd_thread_start(&thread, solve, self)) pthread_join(thread, NULL);
     else solve(self);
-    pthread_attr_destroy(&attributes);
 
     if (puts(sd_writer_text(&self->reply)) == EOF || fflush(stdout) == EOF)
         return sd_complain(SD_EXIT_FAILURE, "cannot write the result: %s", strerror(errno));
