@@ -35,22 +35,54 @@ static inline double sd_terminal_value(sd_world *world, const sd_word *state) {
     return world->ops->terminal_value ? world->ops->terminal_value(world, state) : 0;
 }
 
+typedef enum sd_mdp_method {
+    SD_MDP_AUTO,
+    SD_MDP_VALUE_ITERATION,
+    SD_MDP_Q_VALUE_ITERATION,
+    SD_MDP_POLICY_ITERATION,
+    SD_MDP_EXTRACTION, /* keeps `values` as they are */
+} sd_mdp_method;
+
+/* What an iteration has reached, by state or (`q`) by choice. */
+typedef struct sd_mdp_step {
+    const double *values;
+    const uint32_t *policy; /* may be NULL */
+    const double *q;        /* may be NULL */
+    double residual;        /* how far a backup moves a value */
+    double error_bound;     /* INFINITY if none is known */
+} sd_mdp_step;
+
+typedef struct sd_mdp_watcher {
+    void (*call)(void *context, sd_run *run, const sd_mdp_step *step);
+    void *context;
+} sd_mdp_watcher;
+
 typedef struct sd_mdp_goal {
-    double discount;  /* 0 to 1 */
+    double discount;  /* 0 to 1; more only with a horizon */
     double tolerance; /* the error bound to reach, rounding allowing */
+    /* The rest may be left zero. */
+    sd_mdp_method method;
+    const double *values;   /* to start from */
+    const uint32_t *policy; /* for policy iteration to start from */
+    sd_mdp_watcher watcher; /* told of each iteration over the whole model */
 } sd_mdp_goal;
 
 typedef struct sd_mdp_answer {
     double *values;     /* by state; NULL if the run stopped before there were any */
     uint32_t *policy;   /* by state: a choice */
     double error_bound; /* on the distance of any value from the truth; INFINITY if none is known */
-    uint32_t culprit;   /* after SD_INVALID: a state whose value is unbounded or undefined */
-    uint64_t sweeps;    /* backups of a state, divided by the number of states */
-    const char *method; /* what did most of the work */
+    bool is_settled;    /* the bound is the tolerance or less, or else all that rounding allows */
+    uint32_t culprit;   /* after SD_INVALID: a state whose value is not finite; or SD_NO_ID */
+    uint64_t backups;   /* of one state each */
+    const char *method; /* what finished the work, for SD_MDP_AUTO */
 } sd_mdp_answer;
 
 /* The optimal values, and a policy that earns them, in memory from `run`. After SD_STOPPED the
- * answer is the best so far. SD_INVALID means that the values are not finite. */
+ * answer is the best so far. SD_INVALID means that some value is not finite. Each backup of a state
+ * counts as a node.
+ *
+ * At discount 1 a value is the best total reward of the policies under which play ends, or comes to
+ * rest in a loop of choices that each pay nothing. */
 sd_status sd_mdp_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goal,
                        sd_mdp_answer *answer);
 
@@ -58,11 +90,25 @@ sd_status sd_mdp_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goal,
 sd_status sd_mdp_evaluate(sd_run *run, const sd_sparse *sparse, const uint32_t *policy,
                           sd_mdp_goal goal, sd_mdp_answer *answer);
 
-/* The reward of `choice`, plus the discounted mean of `values` over the states that it enters. */
+/* The mean of `values` over the states that `choice` enters. Every caller adds in this one order,
+ * so equal rows give equal sums. */
+SD_INLINE double sd_mdp_expect(const sd_sparse *sparse, uint32_t choice, const double *values) {
+    const double *probability = sparse->probability;
+    const uint32_t *target = sparse->target;
+    size_t i = sparse->first_entry[choice], end = sparse->first_entry[choice + 1];
+    double sum = 0;
+    if (end - i >= 8) {
+        double lanes[4] = {0};
+        for (; i + 4 <= end; i += 4)
+            for (size_t k = 0; k < 4; k++) lanes[k] += probability[i + k] * values[target[i + k]];
+        sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+    }
+    for (; i < end; i++) sum += probability[i] * values[target[i]];
+    return sum;
+}
+
+/* The value of taking `choice`, and being paid `values` after it. */
 SD_INLINE double sd_mdp_q(const sd_sparse *sparse, uint32_t choice, double discount,
                           const double *values) {
-    double mean = 0;
-    for (uint32_t i = sparse->first_entry[choice]; i < sparse->first_entry[choice + 1]; i++)
-        mean += sparse->probability[i] * values[sparse->target[i]];
-    return sparse->reward[choice] + discount * mean;
+    return sparse->reward[choice] + discount * sd_mdp_expect(sparse, choice, values);
 }

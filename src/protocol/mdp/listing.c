@@ -16,9 +16,9 @@ static void write_states(sd_writer *out, const sd_listing *listing) {
     sd_end_array(out);
 }
 
-static void write_values(sd_writer *out, const double *values, size_t count) {
+void sd_write_values(sd_writer *out, const sd_listing *listing) {
     sd_begin_array(out);
-    for (size_t i = 0; i < count; i++) sd_write_real(out, values[i]);
+    for (size_t i = 0; i < listing->count; i++) sd_write_real(out, listing->values[i]);
     sd_end_array(out);
 }
 
@@ -33,7 +33,7 @@ void sd_write_actions(sd_writer *out, sd_world *world, const sd_action *actions,
     sd_end_array(out);
 }
 
-static void write_q_values(sd_writer *out, const sd_listing *listing) {
+void sd_write_q_values(sd_writer *out, const sd_listing *listing) {
     sd_begin_array(out);
     for (size_t state = 0; state < listing->count; state++) {
         sd_begin_array(out);
@@ -52,8 +52,8 @@ static void write_q_values(sd_writer *out, const sd_listing *listing) {
 void sd_listing_write(sd_call *call, const sd_listing *listing) {
     if (sd_result(call, "states")) write_states(call->out, listing);
     if (listing->values && sd_result(call, "values"))
-        write_values(call->out, listing->values, listing->count);
+        sd_write_values(call->out, listing);
     if (listing->policy && sd_result(call, "policy"))
         sd_write_actions(call->out, listing->world, listing->policy, listing->count);
-    if (listing->q && sd_result(call, "q_values")) write_q_values(call->out, listing);
+    if (listing->q && sd_result(call, "q_values")) sd_write_q_values(call->out, listing);
 }

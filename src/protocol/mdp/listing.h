@@ -24,6 +24,9 @@ typedef struct sd_listing {
 
 /* Writes the fields that the request wants. */
 void sd_listing_write(sd_call *call, const sd_listing *listing);
+/* Each writes the array of one field. */
+void sd_write_values(sd_writer *out, const sd_listing *listing);
+void sd_write_q_values(sd_writer *out, const sd_listing *listing);
 /* Writes `count` actions as an array of labels and nulls. */
 void sd_write_actions(sd_writer *out, sd_world *world, const sd_action *actions, size_t count);
 void sd_write_action(sd_writer *out, sd_world *world, sd_action action);

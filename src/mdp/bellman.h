@@ -1,0 +1,86 @@
+/* mdp/bellman.h: the Bellman equation of a sparse MDP, and the sweep that applies it once.
+ * A sweep reads one array of values and writes another, so threads do not change its result. */
+#pragma once
+#include "mdp/mdp.h"
+
+typedef struct sd_bellman {
+    sd_sparse sparse;
+    double discount;
+    uint32_t longest_row;
+    bool may_end;  /* some choice may */
+    bool may_loop; /* some policy may have no finite values */
+    sd_mdp_watcher watcher;
+} sd_bellman;
+
+sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount);
+
+/* A bound on the rounding error of a backup among values up to `magnitude`, that of normalising the
+ * probabilities included. A reward far larger than the values is in no choice that matters. */
+static inline double sd_rounding(const sd_bellman *problem, double magnitude) {
+    return (problem->longest_row + 4.0) * DBL_EPSILON * magnitude;
+}
+
+/* What a sweep did to the values. */
+typedef struct sd_change {
+    double low, high; /* the least and the greatest rise */
+    double magnitude; /* of the values before and after; INFINITY after an overflow */
+    uint32_t switches; /* of a state's choice */
+} sd_change;
+
+/* Where play never ends, a rise that all states share can be added in closed form, so only the
+ * spread of the rises counts (MacQueen 1966). */
+static inline double sd_residual(const sd_bellman *problem, sd_change change) {
+    return problem->may_end ? SD_MAX(change.high, -change.low) : (change.high - change.low) / 2;
+}
+
+typedef enum sd_pick {
+    SD_PICK_NONE,   /* `policy` is unused; `q` is optional */
+    SD_PICK_FIRST,  /* the first choice within `margin` of the best; `low` is by that choice */
+    SD_PICK_BETTER, /* `policy` changes only for a gain above `margin` */
+} sd_pick;
+
+typedef struct sd_sweep {
+    const sd_bellman *problem;
+    const double *values;
+    double *next;
+    sd_pick pick;
+    uint32_t *policy;
+    double margin;
+    /* By choice. For SD_PICK_BETTER, a choice is skipped if q[choice] + drift, which bounds its
+     * value, is below the best. */
+    double *q;
+    double drift;
+} sd_sweep;
+
+/* Sweeps all states, on the run's threads. O(entries). */
+sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change);
+/* The same regardless of limits, for the one sweep that a stopped solve still needs. */
+sd_change sd_sweep_now(const sd_sweep *sweep);
+
+/* Accounts for `count` backups as nodes, and for `work` entries. */
+static inline sd_status sd_count_backups(sd_run *run, uint64_t count, uint64_t work) {
+    if (run->nodes + count > run->node_limit) return sd_run_stop(run, SD_STOP_NODES);
+    run->nodes += count;
+    return sd_tick(run, (int64_t)(count + work / 4));
+}
+
+/* Refuses values that are infinite, or nearly. */
+sd_status sd_refuse_overflow(sd_run *run, const double *values, uint32_t count, uint32_t *culprit);
+
+/* Tells the watcher, if anyone wants to know. `change` led to the values of `step`, or from them. */
+void sd_watch(sd_run *run, const sd_bellman *problem, sd_mdp_step step, sd_change change);
+
+/* Decides when an iteration is over. Set `target` and `patience`, and zero the rest. */
+typedef struct sd_finish {
+    double target;     /* the residual to reach */
+    uint32_t patience; /* how many steps near the rounding floor may bring no progress */
+    uint32_t waited;
+    double least;
+} sd_finish;
+
+/* True once the residual is at the target, is as small as rounding allows, or has overflowed. */
+bool sd_is_finished(sd_finish *finish, const sd_bellman *problem, sd_change change);
+
+/* The MDP with only the choices of `policy`, whose room `chain` keeps from call to call. */
+sd_status sd_chain_select(sd_sparse_builder *chain, const sd_sparse *sparse,
+                          const uint32_t *policy);

@@ -1,0 +1,28 @@
+/* mdp/loops.h: the loops of an undiscounted MDP, found and folded away.
+ *
+ * A loop (an end component) that pays nothing gives the Bellman equation many solutions. Within it
+ * play moves about at no cost, so its states can be merged into one that has all their other
+ * choices, and if no step of the loop pays, one more: to rest there. In what remains every endless
+ * policy loses without bound, and the equation has one solution (Bertsekas and Tsitsiklis 1991).
+ *
+ * A loop whose gains and losses cancel, to within rounding, is merged as well. The values of its
+ * states then differ by fixed offsets. */
+#pragma once
+#include "mdp/bellman.h"
+
+typedef struct sd_loops {
+    sd_sparse merged; /* the model itself if it has no such loops; the rest is then NULL */
+    uint32_t *group;  /* by state: its state in `merged` */
+    double *offset;   /* by state: its value less its group's; NULL if all are 0 */
+    double largest_offset;
+    bool *is_inner; /* by choice: a move within a group, which `merged` lacks */
+    uint32_t *rest; /* by state: a choice of a loop in which no step pays, or SD_NO_ID */
+} sd_loops;
+
+/* Returns SD_INVALID if some value is not finite, with a state on the loop in `*culprit`. */
+sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, sd_loops *loops,
+                         uint32_t *culprit);
+
+/* Values of the merged model to values of the `states` states of the original, and back. */
+void sd_loops_lift(const sd_loops *loops, uint32_t states, const double *merged, double *values);
+void sd_loops_project(const sd_loops *loops, uint32_t states, const double *values, double *merged);

@@ -1,0 +1,238 @@
+/* `auto`: the choice of a method, for the whole model or for each of its components. */
+#include "mdp/graph.h"
+#include "mdp/methods.h"
+#include "mdp/packing.h"
+
+#include <string.h>
+
+enum {
+    TINY_COMPONENT = 32, /* states */
+    TINY_SWEEPS = 32,
+    FRUGAL_ROUNDS = 24,
+    FIRST_SWEEPS = 96,
+    FIRST_ROUNDS = 12,
+};
+
+typedef struct divider {
+    sd_run *run;
+    const sd_bellman *problem;
+    sd_estimate *estimate;
+    sd_components components;
+    sd_inflow inflow;   /* found when first needed */
+    uint32_t *position; /* by state: in the component in hand, or SD_NO_ID */
+    uint32_t largest;   /* of the components solved so far */
+    /* The component in hand. */
+    uint32_t index, count;
+    const uint32_t *states;
+} divider;
+
+/* A method that runs out of memory gives way to one that needs less. */
+static sd_status join_attempt(sd_run *child, sd_status status) {
+    bool gives_way = status == SD_STOPPED && child->stopped == SD_STOP_MEMORY;
+    return sd_run_join(child, gives_way ? SD_OK : status);
+}
+
+/* The value that a state would reach if it alone were backed up for ever. */
+static double settle_state(const sd_bellman *problem, uint32_t state, const double *values) {
+    const sd_sparse *sparse = &problem->sparse;
+    double best = -INFINITY;
+    for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
+        double staying = 0, moving = 0, sum = 0;
+        for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++) {
+            double away = sparse->target[i] == state ? 0 : sparse->probability[i];
+            staying += sparse->probability[i] - away;
+            moving += away;
+            sum += away * values[sparse->target[i]];
+        }
+        double leaving = sd_chance_of_leaving(sparse, c, problem->discount, staying, moving);
+        double q = leaving > 0 ? (sparse->reward[c] + problem->discount * sum) / leaving : best;
+        best = SD_MAX(best, q);
+    }
+    return best;
+}
+
+/* Gauss-Seidel sweeps to and fro, which need no memory. */
+static sd_status sweep_in_place(divider *self, uint64_t most_sweeps, bool *is_settled) {
+    const sd_sparse *sparse = &self->problem->sparse;
+    double *values = self->estimate->values;
+    for (uint64_t sweep = 0; !*is_settled && sweep < most_sweeps; sweep++) {
+        double moved = 0, magnitude = 0;
+        for (uint32_t k = 0; k < self->count; k++) {
+            uint32_t state = self->states[sweep % 2 ? self->count - 1 - k : k];
+            const uint32_t *range = sparse->first_choice + state;
+            SD_TRY(sd_count_backups(self->run, 1,
+                                    sparse->first_entry[range[1]] - sparse->first_entry[range[0]]));
+            double value = settle_state(self->problem, state, values);
+            moved = SD_MAX(moved, fabs(value - values[state]));
+            magnitude = SD_MAX(magnitude, fabs(value));
+            values[state] = value;
+        }
+        double floor = sd_rounding(self->problem, magnitude) / 2;
+        *is_settled = self->count == 1 || !(moved > SD_MAX(self->estimate->target, floor));
+    }
+    return SD_OK;
+}
+
+/* What the state's best choice would earn if it could be repeated until play left the component;
+ * -INFINITY if no choice ever leaves. */
+static double prospect_of(const divider *self, uint32_t state) {
+    const sd_sparse *sparse = &self->problem->sparse;
+    double discount = self->problem->discount, best = -INFINITY;
+    for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
+        double inside = 0, outside = 0;
+        for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++) {
+            uint32_t target = sparse->target[i];
+            if (self->components.of[target] == self->index) inside += sparse->probability[i];
+            else outside += sparse->probability[i] * self->estimate->values[target];
+        }
+        double leaving = 1 - discount * inside;
+        if (leaving < 1e-12) continue;
+        double prospect = (sparse->reward[c] + discount * outside) / leaving;
+        best = SD_MAX(best, prospect);
+    }
+    return best;
+}
+
+/* The component's states in order of distance from those with the best prospects. */
+typedef struct ordering {
+    uint32_t *states, count;
+    uint32_t levels;
+    double floor; /* below the component's values, or at discount 1 probably so */
+} ordering;
+
+static void enlist(divider *self, ordering *order, uint32_t state) {
+    self->position[state] = order->count;
+    order->states[order->count++] = state;
+}
+
+static sd_status enlist_sources(sd_run *run, divider *self, ordering *order) {
+    const sd_sparse *sparse = &self->problem->sparse;
+    double *prospects, least = INFINITY, most = -INFINITY, sum = 0, toll = 0;
+    SD_TRY(SD_ALLOC(run, prospects, self->count));
+    for (uint32_t k = 0; k < self->count; k++) {
+        const uint32_t *range = sparse->first_choice + self->states[k];
+        double prospect = prospects[k] = prospect_of(self, self->states[k]), reward = -INFINITY;
+        if (prospect > -INFINITY) least = SD_MIN(least, prospect);
+        most = SD_MAX(most, prospect);
+        for (uint32_t c = range[0]; c < range[1]; c++) reward = SD_MAX(reward, sparse->reward[c]);
+        if (prospect == -INFINITY && reward < 0) toll += reward;
+        SD_TRY(sd_tick(run, 2 + sparse->first_entry[range[1]] - sparse->first_entry[range[0]]));
+    }
+    order->floor = isfinite(least + toll) ? least + toll : 0;
+    for (uint32_t k = 0; k < self->count; k++) sum += SD_MAX(prospects[k], order->floor);
+    double good = SD_MIN((sum / self->count + most) / 2, most);
+    for (uint32_t k = 0; k < self->count; k++)
+        if (!(prospects[k] < good)) enlist(self, order, self->states[k]);
+    return SD_OK;
+}
+
+static sd_status order_component(sd_run *run, divider *self, ordering *order) {
+    const sd_inflow *inflow = &self->inflow;
+    SD_TRY(SD_ALLOC(run, order->states, self->count));
+    SD_TRY(enlist_sources(run, self, order));
+    for (uint32_t k = 0, level_end = 0; k < order->count; k++) {
+        if (k == level_end) {
+            level_end = order->count;
+            order->levels++;
+        }
+        uint32_t state = order->states[k];
+        for (uint32_t i = inflow->first[state]; i < inflow->first[state + 1]; i++) {
+            uint32_t source = inflow->owner[inflow->inlets[i].choice];
+            if (self->position[source] == SD_NO_ID && self->components.of[source] == self->index)
+                enlist(self, order, source);
+        }
+        SD_TRY(sd_tick(run, 1 + inflow->first[state + 1] - inflow->first[state]));
+    }
+    return SD_OK;
+}
+
+/* Sweeps carry news far in few steps but settle slowly where play lingers, and policy iteration does
+ * the opposite. They take turns, of doubling length. */
+static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep, sd_estimate *part) {
+    double sweeps = is_deep ? FIRST_SWEEPS : 2;
+    for (uint64_t rounds = FIRST_ROUNDS; !part->is_settled; rounds *= 2, sweeps *= 2) {
+        SD_TRY(sd_wavefront(run, packed, sweeps, part));
+        sd_policy_plan plan = {.most_rounds = rounds, .is_rough = true};
+        if (!part->is_settled) SD_TRY(sd_policy_iterate(run, packed, plan, part));
+    }
+    return SD_OK;
+}
+
+static sd_status solve_packed(sd_run *run, divider *self) {
+    const sd_bellman *problem = self->problem;
+    double *values = self->estimate->values;
+    ordering order = {0};
+    sd_sparse sparse;
+    sd_estimate part = {.target = self->estimate->target};
+    SD_TRY(order_component(run, self, &order));
+    SD_TRY(SD_ALLOC(run, part.values, self->count));
+    SD_TRY(sd_pack(run, &problem->sparse, problem->discount,
+                   (sd_packing){order.states, self->count, self->position, values}, &sparse));
+    sd_bellman packed = sd_bellman_of(&sparse, 1);
+    packed.may_loop = problem->may_loop;
+    for (uint32_t k = 0; k < self->count; k++)
+        part.values[k] = self->estimate->is_cold ? order.floor : values[order.states[k]];
+    sd_status status = take_turns(run, &packed, order.levels > 2 * log2(self->count), &part);
+    for (uint32_t k = 0; k < self->count; k++) values[order.states[k]] = part.values[k];
+    if (self->count == self->largest) self->estimate->method = part.method;
+    return status;
+}
+
+/* Leaves `*is_settled` false if the copy, or what solves it, does not fit in memory. */
+static sd_status try_packed(divider *self, bool *is_settled) {
+    const sd_sparse *sparse = &self->problem->sparse;
+    if (!self->position) {
+        size_t needed = 8 * ((size_t)sparse->entries + sparse->choices + sparse->states);
+        if (sd_memory_left(self->run) / 2 < needed) return SD_OK;
+        SD_TRY(sd_inflow_find(self->run, sparse, NULL, &self->inflow));
+        SD_TRY(SD_ALLOC(self->run, self->position, sparse->states));
+        memset(self->position, 0xff, sparse->states * sizeof *self->position);
+    }
+    sd_run scratch;
+    sd_run_fork(self->run, &scratch);
+    sd_status status = solve_packed(&scratch, self);
+    for (uint32_t k = 0; k < self->count; k++) self->position[self->states[k]] = SD_NO_ID;
+    *is_settled = status == SD_OK;
+    return join_attempt(&scratch, status);
+}
+
+static sd_status solve_component(divider *self) {
+    bool is_settled = false;
+    if (self->count > self->largest) {
+        self->largest = self->count;
+        self->estimate->method = self->count == 1 ? "topological_value_iteration" : "gauss_seidel";
+    }
+    if (self->count <= TINY_COMPONENT) SD_TRY(sweep_in_place(self, TINY_SWEEPS, &is_settled));
+    if (!is_settled) SD_TRY(try_packed(self, &is_settled));
+    return sweep_in_place(self, UINT64_MAX, &is_settled);
+}
+
+static sd_status solve_components(divider *self) {
+    const sd_components *parts = &self->components;
+    SD_TRY(sd_components_find(self->run, &self->problem->sparse, NULL, &self->components));
+    for (self->index = 0; self->index < parts->count; self->index++) {
+        self->states = parts->states + parts->first[self->index];
+        self->count = parts->first[self->index + 1] - parts->first[self->index];
+        SD_TRY(solve_component(self));
+    }
+    self->estimate->is_settled = true;
+    return SD_OK;
+}
+
+/* The methods that need no analysis of the model, and soon give up if they do not suit it. */
+static sd_status try_whole(sd_run *run, const sd_bellman *problem, sd_estimate *estimate) {
+    sd_policy_plan plan = {.most_rounds = FRUGAL_ROUNDS, .is_frugal = true};
+    SD_TRY(sd_policy_iterate(run, problem, plan, estimate));
+    return estimate->is_settled ? SD_OK : sd_modified_policy_iterate(run, problem, estimate);
+}
+
+sd_status sd_solve_by_structure(sd_run *run, const sd_bellman *problem, sd_estimate *estimate) {
+    sd_run scratch;
+    if (!problem->may_loop) {
+        sd_run_fork(run, &scratch);
+        SD_TRY(join_attempt(&scratch, try_whole(&scratch, problem, estimate)));
+        if (estimate->is_settled) return SD_OK;
+    }
+    sd_run_fork(run, &scratch);
+    return sd_run_join(&scratch, solve_components(&(divider){&scratch, problem, estimate}));
+}
