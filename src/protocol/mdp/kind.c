@@ -2,6 +2,8 @@
 #include "protocol/mdp/listing.h"
 #include "protocol/mdp/task.h"
 
+#pragma weak sd_rules_type
+
 static const sd_field params[] = {
     {"tolerance", SD_NUMBER(0, INFINITY),
      "The `error_bound` to reach. Where rounding forbids that, the work stops at the rounding floor.",
