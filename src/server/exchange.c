@@ -94,7 +94,8 @@ static void take_back(sd_letter *letter) {
     advance(exchange, exchange->then);
 }
 
-void sd_exchange_hand_off(sd_exchange *exchange, sd_pool *pool, sd_handler *work, sd_handler *then) {
+void sd_exchange_hand_off(sd_exchange *exchange, sd_pool *pool, sd_handler *work,
+                          sd_handler *then) {
     exchange->work = work;
     exchange->then = then;
     exchange->is_working = true;
