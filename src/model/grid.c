@@ -57,13 +57,6 @@ static sd_label action_label(sd_world *world, sd_action action) {
     return (sd_label){names[action], action >= SD_NORTH_EAST ? 2 : 1};
 }
 
-static sd_status initial(sd_world *world, sd_random *random, sd_word *state) {
-    *state = sd_grid_of(world)->start;
-    if (*state) return SD_OK;
-    return sd_invalid(world->run, SD_KEY(NULL, "start"),
-                      "\"start\" is required, unless the grid has exactly one S");
-}
-
 static sd_status successors(sd_world *world, const sd_word *state, sd_steps *steps) {
     const sd_grid *grid = sd_grid_of(world);
     uint32_t from = (uint32_t)*state;
@@ -83,7 +76,6 @@ sd_status sd_grid_open(sd_run *run, const sd_grid *grid, sd_world **world) {
         .fork = fork_world,
         .write_state = write_state,
         .action_label = action_label,
-        .initial = initial,
         .successors = successors,
     };
     sd_grid_world *self;

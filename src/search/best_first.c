@@ -36,8 +36,9 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t parent, doub
         SD_TRY(SD_PUSH(run, s->parents, parent));
         return enqueue(s, state, id, g);
     }
-    if (!sd_is_cheaper(g, s->costs.items[id]) || s->strategy.ignores_cost) return SD_OK;
+    if (g >= s->costs.items[id] || s->strategy.ignores_cost) return SD_OK;
     if (s->parents.items[id] & CLOSED) {
+        if (!sd_is_cheaper(g, s->costs.items[id])) return SD_OK;
         if (!s->strategy.reopens) {
             s->missed_reopening = true;
             return SD_OK;

@@ -17,7 +17,8 @@ typedef struct sd_domain {
      * heuristics get checked unasked. */
     bool is_listed;
 
-    /* Writes the goal of a request that names none, or returns false. */
+    /* Each writes the state for a request that names none, or returns false. */
+    bool (*default_start)(sd_world *world, sd_word *start);
     bool (*default_goal)(sd_world *world, sd_word *goal);
     /* Refuses, at `at`, a state that was read but that no route can start or end on. */
     sd_status (*admit)(sd_world *world, const sd_word *state, const sd_path *at);

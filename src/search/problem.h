@@ -109,3 +109,10 @@ typedef struct sd_answer {
     const char *method; /* what ran, where that was the solver's choice */
     uint64_t expanded, generated, reopened, iterations;
 } sd_answer;
+
+/* The verdict of an exact search that returned `status`, and has given the answer its best route.
+ */
+static inline void sd_answer_settle(sd_answer *answer, sd_status status) {
+    if (answer->route.states) answer->verdict = status == SD_OK ? SD_OPTIMAL : SD_FEASIBLE;
+    else answer->verdict = status == SD_OK ? SD_INFEASIBLE : SD_UNKNOWN;
+}

@@ -1,9 +1,9 @@
 /* The `graph` model: its declaration, and its JSON. */
-#include "model/graph.h"
 #include "protocol/check.h"
 #include "protocol/search/search.h"
 #include "protocol/states.h"
 #include "protocol/value.h"
+#include "search/graph/graph_search.h"
 
 enum { FROM, TO, COST, ACTION };
 
@@ -105,10 +105,14 @@ static sd_status read_graph(sd_reader *reader, const json_t *json, const sd_path
 
 static sd_status compile(sd_run *run, void *data) { return sd_graph_compile(run, data); }
 
+static sd_status build_index(sd_run *run, void *data) { return sd_graph_build_index(run, data); }
+
 static void describe(const void *data, sd_writer *out) {
     const sd_graph *graph = data;
     sd_write_int(sd_key(out, "nodes"), sd_graph_size(graph));
     sd_write_int(sd_key(out, "edges"), (int64_t)graph->edge_count);
+    if (sd_graph_index_name(graph))
+        sd_write_string(sd_key(out, "index"), sd_graph_index_name(graph));
 }
 
 static sd_status open_world(sd_run *run, const void *data, sd_world **world) {
@@ -130,6 +134,7 @@ const sd_model_type sd_graph_type = {
     .fields = fields,
     .read = read_graph,
     .compile = compile,
+    .index = build_index,
     .describe = describe,
     .open = open_world,
     .read_state = read_state,

@@ -1,10 +1,10 @@
 /* The `grid` model: its declaration, and its JSON. A cell is known by its spelling: one character
  * of a string, or a number as it prints. */
 #include "core/number.h"
-#include "model/grid.h"
 #include "protocol/check.h"
 #include "protocol/search/search.h"
 #include "protocol/value.h"
+#include "search/grid/grid_search.h"
 
 #define DEFAULT_WALLS "#@OTW1"
 #define DEFAULT_FLOORS ". SG0"
@@ -221,10 +221,13 @@ static sd_status read_grid(sd_reader *reader, const json_t *json, const sd_path 
 
 static sd_status compile(sd_run *run, void *data) { return sd_grid_compile(run, data); }
 
+static sd_status build_index(sd_run *run, void *data) { return sd_grid_build_index(run, data); }
+
 static void describe(const void *data, sd_writer *out) {
     const sd_grid *grid = data;
     sd_write_int(sd_key(out, "width"), grid->width);
     sd_write_int(sd_key(out, "height"), grid->height);
+    if (sd_grid_index_name(grid)) sd_write_string(sd_key(out, "index"), sd_grid_index_name(grid));
 }
 
 static sd_status open_world(sd_run *run, const void *data, sd_world **world) {
@@ -255,6 +258,7 @@ const sd_model_type sd_grid_type = {
     .fields = fields,
     .read = read_grid,
     .compile = compile,
+    .index = build_index,
     .describe = describe,
     .open = open_world,
     .read_state = read_state,

@@ -18,11 +18,12 @@ static sd_status read_start(sd_call *call, sd_search *search) {
     sd_word *start;
     SD_TRY(SD_ALLOC(call->run, start, world->words));
     search->problem.start = start;
-    if (!json && !world->ops->initial) return sd_invalid(call->run, at, "\"start\" is required");
-    /* Only variables can be given in part. */
-    if (!json || search->domain->goals_are_expressions)
-        SD_TRY(world->ops->initial(world, NULL, start));
-    return json ? read_end(call, search, json, at, start) : SD_OK;
+    if (world->ops->initial) SD_TRY(world->ops->initial(world, NULL, start));
+    if (json) return read_end(call, search, json, at, start);
+    if (world->ops->initial ||
+        (search->domain->default_start && search->domain->default_start(world, start)))
+        return SD_OK;
+    return sd_invalid(call->run, at, "\"start\" is required");
 }
 
 /* Adds one state or expression to the goals or to the avoided. `state` is scratch. */

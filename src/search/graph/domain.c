@@ -1,3 +1,4 @@
+#include "search/graph/graph_search.h"
 #include "search/metric.h"
 
 static sd_point locate(const sd_world *world, sd_word state) {
@@ -44,8 +45,16 @@ static double step_cost(const sd_world *world) {
     return graph->least_cost == graph->greatest_cost ? graph->least_cost : 0;
 }
 
+static sd_status solve(const sd_problem *problem, sd_answer *answer) {
+    const sd_graph_index *index = sd_graph_of(problem->world)->index;
+    if (index && index->hierarchy && problem->avoid.count == 0)
+        return sd_graph_search_hierarchy(problem, answer);
+    return sd_graph_search_dijkstra(problem, answer);
+}
+
 const sd_domain sd_graph_domain = {
     .is_listed = true,
     .step_cost = step_cost,
     .heuristic = make_heuristic,
+    .solve = solve,
 };

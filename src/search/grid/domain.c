@@ -1,5 +1,13 @@
-#include "model/grid.h"
+#include "search/grid/grid_search.h"
 #include "search/metric.h"
+
+/* With more goals than this, one of them is near, and A* finds it sooner than an index. */
+enum { MOST_INDEXED_GOALS = 256 };
+
+static bool default_start(sd_world *world, sd_word *start) {
+    *start = sd_grid_of(world)->start;
+    return *start != 0;
+}
 
 static bool default_goal(sd_world *world, sd_word *goal) {
     *goal = sd_grid_of(world)->goal;
@@ -38,10 +46,24 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     return sd_metric_formula(problem, name, scale, locate, &heuristic->formula);
 }
 
+static sd_status solve(const sd_problem *problem, sd_answer *answer) {
+    const sd_grid *grid = sd_grid_of(problem->world);
+    sd_grid_index index = grid->index ? *grid->index : (sd_grid_index){0};
+    if (problem->avoid.count || index.landmarks) return sd_grid_search_astar(problem, answer);
+    if (index.subgoals && problem->goals.count <= MOST_INDEXED_GOALS)
+        return sd_grid_search_subgoals(problem, answer);
+    if (sd_grid_is_plain(grid) && grid->has_diagonals && problem->goals.count == 1)
+        return sd_grid_search_jumps(problem, answer);
+    return sd_grid_search_astar(problem, answer);
+}
+
 const sd_domain sd_grid_domain = {
     .is_listed = true,
+    .default_start = default_start,
     .default_goal = default_goal,
     .admit = admit,
     .step_cost = step_cost,
     .heuristic = make_heuristic,
+    .solve = solve,
+    .nearest = sd_grid_find_nearest,
 };

@@ -1,0 +1,25 @@
+/* search/graph/graph_search.h: `auto` on a graph. The solvers follow sd_domain's `solve`. */
+#pragma once
+#include "model/graph.h"
+#include "search/hierarchy/hierarchy.h"
+#include "search/problem.h"
+
+typedef struct sd_graph_index {
+    sd_adjacency in;               /* for searching backwards */
+    const sd_hierarchy *hierarchy; /* NULL if it would have cost too much; its tags are actions */
+} sd_graph_index;
+
+sd_status sd_graph_build_index(sd_run *run, sd_graph *graph);
+/* What the index is, or NULL if there is none. */
+const char *sd_graph_index_name(const sd_graph *graph);
+
+/* Needs a hierarchy, and nothing to avoid. */
+sd_status sd_graph_search_hierarchy(const sd_problem *problem, sd_answer *answer);
+
+/* Dijkstra's algorithm on the graph's own arrays, from both ends if arcs can be followed backwards.
+ */
+sd_status sd_graph_search_dijkstra(const sd_problem *problem, sd_answer *answer);
+
+/* Makes the optimal answer of some actions, which it keeps, cutting out any cycle. */
+sd_status sd_graph_answer(const sd_problem *problem, sd_action *actions, size_t length, double cost,
+                          sd_answer *answer);

@@ -1,0 +1,65 @@
+#include "search/graph/graph_search.h"
+
+#include <math.h>
+
+/* Denser graphs are not worth trying to contract, unless they are small. */
+enum { MOST_ARCS_PER_NODE = 16, SMALL_GRAPH_ARCS = 1 << 17 };
+
+/* An unnamed action is the node entered, so the way back along an edge is known as well. */
+static sd_status list_arcs(sd_run *run, const sd_graph *graph, sd_tagged_graph *tagged) {
+    const sd_adjacency *out = &graph->out;
+    tagged->node_count = sd_graph_size(graph);
+    tagged->is_symmetric = !graph->is_directed && graph->named.count == 0;
+    SD_TRY(SD_RESERVE(run, tagged->arcs, out->first[tagged->node_count]));
+    for (uint32_t node = 0; node < tagged->node_count; node++) {
+        for (uint32_t i = out->first[node]; i < out->first[node + 1]; i++) {
+            sd_arc arc = out->arcs[i];
+            SD_TRY(sd_tick(run, 1));
+            if (tagged->is_symmetric && arc.to <= node) continue;
+            SD_TRY(SD_PUSH(run, tagged->arcs, (sd_tagged_arc){node, arc.to, arc.cost, arc.action}));
+            if (tagged->is_symmetric)
+                SD_TRY(SD_PUSH(run, tagged->arcs, (sd_tagged_arc){arc.to, node, arc.cost, node}));
+        }
+    }
+    return SD_OK;
+}
+
+sd_status sd_graph_build_index(sd_run *run, sd_graph *graph) {
+    sd_graph_index *index;
+    size_t size = sd_graph_size(graph), arc_count = graph->out.first[size];
+    SD_TRY(SD_ALLOC(run, index, 1));
+    if (graph->is_directed) SD_TRY(sd_graph_reverse(run, graph, &index->in));
+    else index->in = graph->out;
+    if (arc_count <= SD_MAX(MOST_ARCS_PER_NODE * size, SMALL_GRAPH_ARCS)) {
+        sd_tagged_graph tagged = {0};
+        SD_TRY(list_arcs(run, graph, &tagged));
+        SD_TRY(sd_hierarchy_build(run, &tagged, SD_LABEL_BYTES, &index->hierarchy));
+        SD_VEC_FREE(tagged.arcs);
+    }
+    graph->index = index;
+    return SD_OK;
+}
+
+const char *sd_graph_index_name(const sd_graph *graph) {
+    return graph->index && graph->index->hierarchy ? sd_hierarchy_name(graph->index->hierarchy)
+                                                   : NULL;
+}
+
+sd_status sd_graph_search_hierarchy(const sd_problem *problem, sd_answer *answer) {
+    sd_run *run = problem->world->run;
+    const sd_hierarchy *hierarchy = sd_graph_of(problem->world)->index->hierarchy;
+    sd_end source = {.node = (uint32_t)*problem->start}, *targets;
+    sd_tagged_path path;
+    answer->method = sd_hierarchy_name(hierarchy);
+    SD_TRY(sd_count_node(run));
+    SD_TRY(SD_ALLOC(run, targets, problem->goals.count));
+    for (size_t i = 0; i < problem->goals.count; i++)
+        targets[i].node = (uint32_t)problem->goals.states.items[i];
+    SD_TRY(sd_hierarchy_query(run, hierarchy, (sd_ends){&source, 1},
+                              (sd_ends){targets, problem->goals.count}, &path));
+    answer->expanded = path.visited;
+    if (path.distance < INFINITY)
+        return sd_graph_answer(problem, path.tags, path.length, path.distance, answer);
+    answer->verdict = SD_INFEASIBLE;
+    return SD_OK;
+}

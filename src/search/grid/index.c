@@ -1,0 +1,25 @@
+#include "search/grid/grid_search.h"
+#include "search/grid/landmarks.h"
+
+enum { MOST_LANDMARK_CELLS = 1100 * 1100 };
+
+sd_status sd_grid_build_index(sd_run *run, sd_grid *grid) {
+    sd_grid_index *index;
+    SD_TRY(SD_ALLOC(run, index, 1));
+    if (sd_grid_is_plain(grid)) SD_TRY(sd_subgoals_build(run, grid, &index->subgoals));
+    if (!index->subgoals && sd_grid_size(grid) <= MOST_LANDMARK_CELLS)
+        SD_TRY(sd_landmarks_build(run, grid, &index->landmarks));
+    else if (!index->subgoals && sd_grid_is_plain(grid) && grid->has_diagonals)
+        SD_TRY(sd_jump_maps_build(run, grid, &index->jump_maps));
+    grid->index = index;
+    return SD_OK;
+}
+
+const char *sd_grid_index_name(const sd_grid *grid) {
+    const sd_grid_index *index = grid->index;
+    if (!index) return NULL;
+    return index->subgoals    ? "subgoal_hierarchy"
+           : index->landmarks ? "landmarks"
+           : index->jump_maps ? "jump_points"
+                              : NULL;
+}

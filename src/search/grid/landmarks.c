@@ -1,0 +1,115 @@
+#include "search/grid/landmarks.h"
+
+#include "search/grid/grid_search.h"
+#include "search/queue.h"
+
+#include <math.h>
+
+enum {
+    FARTHEST = 1 << 30, /* a greater distance is cut to this, which keeps the bound consistent */
+    WINDING = 32,       /* how many times the grid's span a route may be before that happens */
+};
+
+typedef struct survey {
+    sd_run *run;
+    const sd_grid *grid;
+    sd_landmarks *landmarks;
+    sd_cells region;
+    int32_t *distances;
+    int32_t *remoteness; /* from the nearest landmark so far */
+    sd_queue queue;
+} survey;
+
+static sd_status find_largest_region(survey *self) {
+    bool *is_marked = self->landmarks->is_covered;
+    uint32_t size = sd_grid_size(self->grid), seed = 0;
+    size_t largest = 0;
+    for (uint32_t cell = 0; cell < size; cell++) {
+        if (is_marked[cell] || !self->grid->moves[cell]) continue;
+        self->region.count = 0;
+        SD_TRY(sd_grid_flood(self->run, self->grid, cell, is_marked, &self->region));
+        if (self->region.count > largest) largest = self->region.count, seed = cell;
+    }
+    memset(is_marked, 0, size);
+    self->region.count = 0;
+    return sd_grid_flood(self->run, self->grid, seed, is_marked, &self->region);
+}
+
+/* Moves are legal both ways, but cost what the cell entered does. */
+static sd_status measure(survey *self, uint32_t landmark, bool is_outward) {
+    const sd_grid *grid = self->grid;
+    double scale = 1 / self->landmarks->unit;
+    for (size_t i = 0; i < self->region.count; i++)
+        self->distances[self->region.items[i]] = FARTHEST;
+    self->distances[landmark] = 0;
+    sd_queue_init(&self->queue, grid->greatest_cost * scale / 4, 1);
+    SD_TRY(sd_queue_push(self->run, &self->queue, 0, landmark));
+    while (!sd_queue_is_empty(&self->queue)) {
+        uint32_t cell;
+        SD_TRY(sd_tick(self->run, 2));
+        SD_TRY(sd_queue_pop(self->run, &self->queue, &cell));
+        int32_t here = self->distances[cell];
+        if (here < self->queue.last) continue;
+        for (unsigned moves = grid->moves[cell]; moves; moves &= moves - 1) {
+            unsigned direction = (unsigned)__builtin_ctz(moves);
+            uint32_t next = sd_grid_step(grid, cell, direction);
+            int32_t distance =
+                here + (int32_t)(sd_grid_cost(grid, is_outward ? next : cell, direction) * scale);
+            if (distance >= self->distances[next]) continue;
+            self->distances[next] = distance;
+            SD_TRY(sd_queue_push(self->run, &self->queue, distance, next));
+        }
+    }
+    sd_queue_release(&self->queue);
+    return SD_OK;
+}
+
+/* Takes the latest distances into account, and returns the cell farthest from all landmarks. */
+static uint32_t most_remote(survey *self, bool is_first) {
+    uint32_t best = self->region.items[0];
+    for (size_t i = 0; i < self->region.count; i++) {
+        uint32_t cell = self->region.items[i];
+        int32_t distance = self->distances[cell], *remoteness = &self->remoteness[cell];
+        *remoteness = is_first ? distance : SD_MIN(*remoteness, distance);
+        if (*remoteness > self->remoteness[best]) best = cell;
+    }
+    return best;
+}
+
+/* With one cost, distances are the same both ways, and a second lane needs no second search. */
+static sd_status fill_lanes(survey *self) {
+    bool is_symmetric = self->grid->least_cost == self->grid->greatest_cost;
+    SD_TRY(measure(self, self->region.items[0], true));
+    uint32_t landmark = most_remote(self, true);
+    for (int lane = 0; lane < SD_LANES; lane++) {
+        bool is_outward = lane % 2 == 0;
+        if (is_outward || !is_symmetric) SD_TRY(measure(self, landmark, is_outward));
+        SD_TRY(sd_tick(self->run, (int64_t)self->region.count));
+        for (uint32_t cell = 0; cell < sd_grid_size(self->grid); cell++)
+            self->landmarks->bearings[cell].lanes[lane] =
+                self->distances[cell] * (is_outward ? 1 : -1);
+        if (!is_outward) landmark = most_remote(self, lane == 1);
+    }
+    return SD_OK;
+}
+
+sd_status sd_landmarks_build(sd_run *run, const sd_grid *grid, const sd_landmarks **landmarks) {
+    survey self = {run, grid};
+    uint32_t size = sd_grid_size(grid);
+    char *bytes;
+    SD_TRY(SD_ALLOC(run, self.landmarks, 1));
+    SD_TRY(SD_ALLOC(run, self.landmarks->is_covered, size));
+    SD_TRY(SD_ALLOC(run, bytes, (size + 1) * sizeof(sd_bearings)));
+    self.landmarks->bearings = (sd_bearings *)(bytes + -(uintptr_t)bytes % sizeof(sd_bearings));
+    double longest = grid->greatest_cost * (grid->width + grid->height) * WINDING;
+    self.landmarks->unit = exp2(ceil(log2(SD_MAX(longest, 1e-200) / FARTHEST)));
+    SD_TRY(SD_RESIZE(run, self.distances, size));
+    SD_TRY(SD_RESIZE(run, self.remoteness, size));
+    SD_TRY(find_largest_region(&self));
+    SD_TRY(fill_lanes(&self));
+    sd_block_free(self.distances);
+    sd_block_free(self.remoteness);
+    SD_VEC_FREE(self.region);
+    *landmarks = self.landmarks;
+    return SD_OK;
+}

@@ -1,0 +1,170 @@
+/* `auto`, inline and stored, against the oracle and the published lengths. */
+#include "oracle.h"
+#include "search/hierarchy/parts.h"
+#include "support/files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static plain_problem problem;
+
+static void check_auto(sd_random *random, int queries) {
+    const char *id = store_model(problem.model);
+    for (int query = 0; query < queries; query++) {
+        json_t *request = pose(&problem, random, query % 3 ? id : NULL);
+        json_t *reply = solve_json("search", request);
+        EXPECT(check_reply(&problem, request, reply), "auto proved nothing");
+        json_decref(reply);
+        json_decref(request);
+    }
+    json_decref(problem.model);
+    forget_models();
+}
+
+SEEDED_TEST(auto_is_exact_on_graphs, 300) {
+    make_graph(&problem, random, seed % 8 ? 14 : 200);
+    check_auto(random, 12);
+}
+
+SEEDED_TEST(auto_is_exact_on_grids, 400) {
+    make_grid(&problem, random, seed % 3 ? 10 : 30);
+    check_auto(random, 12);
+}
+
+SEEDED_TEST(nearest_is_the_cheapest_of_the_closest_cells, 500) {
+    double costs[MOST_NODES], least_gap = INFINITY, least_cost = INFINITY, gaps[MOST_NODES];
+    make_grid(&problem, random, 9);
+    json_t *request = pose(&problem, random, NULL);
+    json_object_set_new(request, "include", json_pack("[s]", "nearest"));
+    json_t *reply = solve_json("search", request), *nearest = find(reply, "/nearest");
+    EXPECT(!nearest == !!find(reply, "/cost"), "either a route or the nearest");
+    costs_from_start(&problem, costs);
+    for (int node = 0, width = problem.width; node < problem.node_count; node++) {
+        gaps[node] = INFINITY;
+        for (int goal = 0; goal < problem.node_count && costs[node] < INFINITY; goal++) {
+            int dx = node % width - goal % width, dy = node / width - goal / width;
+            if (problem.is_goal[goal]) gaps[node] = fmin(gaps[node], dx * dx + dy * dy);
+        }
+        if (gaps[node] < least_gap) least_gap = gaps[node], least_cost = INFINITY;
+        if (gaps[node] == least_gap) least_cost = fmin(least_cost, costs[node]);
+    }
+    if (nearest) {
+        EXPECT(gaps[replay(&problem, nearest)] == least_gap, "seed %d: not the closest", seed);
+        EXPECT(is_close(number_at(nearest, "/cost"), least_cost), "seed %d: not the cheapest",
+               seed);
+    }
+    json_decref(reply);
+    json_decref(request);
+    json_decref(problem.model);
+}
+
+/* A lattice whose arcs are tagged with their own index. */
+static void make_lattice(sd_run *run, sd_random *random, uint32_t side, sd_tagged_graph *graph) {
+    graph->node_count = side * side;
+    for (uint32_t i = 0; i < 2 * graph->node_count; i++) {
+        uint32_t from = i / 2, to = from + (i % 2 ? side : 1), tag = (uint32_t)graph->arcs.count;
+        double there = roll(random, 9), back = graph->is_symmetric ? there : roll(random, 9);
+        if (to >= graph->node_count) continue;
+        EXPECT(!SD_PUSH(run, graph->arcs, (sd_tagged_arc){from, to, there, tag}), "no memory");
+        EXPECT(!SD_PUSH(run, graph->arcs, (sd_tagged_arc){to, from, back, tag + 1}), "no memory");
+    }
+}
+
+static void check_path(const sd_tagged_graph *graph, const sd_tagged_path *path, uint32_t target) {
+    uint32_t node = path->source;
+    double distance = 0;
+    for (size_t i = 0; i < path->length; i++) {
+        sd_tagged_arc arc = graph->arcs.items[path->tags[i]];
+        EXPECT(arc.from == node, "the path is broken");
+        node = arc.to, distance += arc.weight;
+    }
+    EXPECT(node == target && distance == path->distance, "the path is not what was promised");
+}
+
+SEEDED_TEST(a_hierarchy_short_of_labels_climbs_to_them, 2) {
+    sd_error error;
+    sd_run run;
+    sd_run_init(&run, &error);
+    sd_tagged_graph graph = {.is_symmetric = seed};
+    make_lattice(&run, random, 40, &graph);
+    const sd_hierarchy *whole, *partial;
+    EXPECT(!sd_hierarchy_build(&run, &graph, SIZE_MAX, &whole), "no hierarchy");
+    EXPECT(!sd_hierarchy_build(&run, &graph, 20000, &partial), "no hierarchy");
+    EXPECT(whole->labelled_count == 1600 && partial->labelled_count < 400, "wrong labels");
+    for (int query = 0; query < 2000; query++) {
+        sd_end source = {0, (uint32_t)roll(random, 1600)};
+        sd_end target = {0, (source.node + (uint32_t)roll(random, query % 2 ? 1600 : 4)) % 1600};
+        sd_tagged_path expected, path;
+        EXPECT(!sd_hierarchy_query(&run, whole, (sd_ends){&source, 1}, (sd_ends){&target, 1},
+                                   &expected),
+               "no path");
+        EXPECT(
+            !sd_hierarchy_query(&run, partial, (sd_ends){&source, 1}, (sd_ends){&target, 1}, &path),
+            "no path");
+        EXPECT(path.source == source.node && path.distance == expected.distance,
+               "another distance");
+        check_path(&graph, &path, target.node);
+    }
+    sd_run_release(&run);
+}
+
+static void check_length(json_t *reply, double length) {
+    if (length < 0) return expect_reply(reply, "{`status`: `infeasible`}");
+    EXPECT(fabs(number_at(reply, "/cost") - length) <= 1e-5 * length, "the length is %g", length);
+    expect_reply(reply, "{`status`: `optimal`}");
+}
+
+/* The benchmark checks the other maps. */
+TEST(a_game_map_gives_its_published_lengths) {
+    char *map = read_data_set("search/Aftershock.map.gz"), *rest;
+    if (!map) return;
+    char *scenarios = read_data_set("search/Aftershock.map.scen.gz");
+    json_t *rows = json_array();
+    for (char *line = strtok_r(strstr(map, "map") + 3, "\r\n", &rest); line;
+         line = strtok_r(NULL, "\r\n", &rest))
+        json_array_append_new(rows, json_string(line));
+    json_t *model = json_pack("{sssosi}", "type", "grid", "rows", rows, "moves", 8);
+    const char *id = store_model(model);
+    int count = 0, x, y, goal_x, goal_y;
+    double length;
+    for (char *line = strtok_r(scenarios, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        if (sscanf(line, "%*d %*s %*d %*d %d %d %d %d %lf", &x, &y, &goal_x, &goal_y, &length) < 5)
+            continue;
+        check_length(solve("search",
+                           "{`model`: `%s`, `start`: [%d, %d], `goal`: [%d, %d], `omit`: "
+                           "[`states`, `actions`]}",
+                           id, x, y, goal_x, goal_y),
+                     length);
+        count++;
+    }
+    EXPECT(count > 1000, "only %d scenarios", count);
+    json_decref(model);
+    forget_models();
+    free(scenarios);
+    free(map);
+}
+
+TEST(a_road_network_gives_its_published_lengths) {
+    char *arcs = read_data_set("search/campo-grande.gr.gz"), *rest;
+    if (!arcs) return;
+    char *queries = read_data_set("search/campo-grande.queries");
+    json_t *edges = json_array();
+    int count = 0, from, to, length;
+    for (char *line = strtok_r(arcs, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+        if (sscanf(line, "a %d %d %d", &from, &to, &length) == 3)
+            json_array_append_new(edges, json_pack("[iii]", from, to, length));
+    json_t *model = json_pack("{ssso}", "type", "graph", "edges", edges);
+    const char *id = store_model(model);
+    for (char *line = strtok_r(queries, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        if (sscanf(line, "%d %d %d", &from, &to, &length) < 3) continue;
+        check_length(solve("search", "{`model`: `%s`, `start`: %d, `goal`: %d}", id, from, to),
+                     length);
+        count++;
+    }
+    EXPECT(count == 200, "only %d queries", count);
+    json_decref(model);
+    forget_models();
+    free(queries);
+    free(arcs);
+}
