@@ -32,8 +32,7 @@ static const sd_type limits_type = {
 };
 
 const sd_field sd_request_fields[] = {
-    {"model", SD_EITHER(SD_TYPE(SD_FORM_MAP, .items = &sd_any), &sd_string),
-     "A model, or the id of a stored one."},
+    {"model", &sd_any, "A model, or the id of a stored one."}, /* its type checks it */
     {"algorithm", &sd_string,
      "`auto` is the fastest way to the strongest guarantee. A name runs that very algorithm.",
      "\"auto\""},

@@ -62,6 +62,13 @@ TEST(a_big_request_obeys_limits_that_come_after_its_model) {
                            "`algorithm`:`bfs`,`id`:3,`limits`:{%s}}",
                            sd_writer_text(&edges), limits[i][0]),
                      limits[i][1]);
+    /* Parsed whole, these edges would take 20 MB. */
+    expect_reply(
+        solve(
+            "search",
+            "{`model`:{`type`:`graph`,`edges`:[%s]},`start`:1,`goal`:2,`limits`:{`memory_mb`:18}}",
+            sd_writer_text(&edges)),
+        "{`cost`:1}");
     sd_writer_release(&edges);
 }
 
