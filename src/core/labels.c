@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SUGGESTIONS_TRIED = 20000 };
+enum { MOST_SUGGESTIONS_TRIED = 20000, SPARSEST_NUMBERS = 8 };
 
 static uint32_t hash(sd_label label) {
     return (uint32_t)(label.text ? sd_hash_bytes(label.text, (size_t)label.number)
@@ -42,7 +42,21 @@ static sd_status grow(sd_run *run, sd_labels *labels) {
     return SD_OK;
 }
 
+static sd_status remember_number(sd_run *run, sd_labels *labels, uint64_t number, uint32_t id) {
+    if (number >= SPARSEST_NUMBERS * (labels->list.count + SPARSEST_NUMBERS)) return SD_OK;
+    SD_TRY(SD_RESERVE(run, labels->by_number, number + 1));
+    while (labels->by_number.count <= number)
+        labels->by_number.items[labels->by_number.count++] = 0;
+    labels->by_number.items[number] = id + 1;
+    return SD_OK;
+}
+
 sd_status sd_labels_add(sd_run *run, sd_labels *labels, sd_label label, uint32_t *id) {
+    uint64_t number = label.text ? UINT64_MAX : (uint64_t)label.number;
+    if (number < labels->by_number.count && labels->by_number.items[number]) {
+        *id = labels->by_number.items[number] - 1;
+        return SD_OK;
+    }
     if (labels->list.count >= labels->mask / 2) SD_TRY(grow(run, labels));
     uint32_t *slot = probe(labels, label);
     if (*slot == 0) {
@@ -51,7 +65,7 @@ sd_status sd_labels_add(sd_run *run, sd_labels *labels, sd_label label, uint32_t
         *slot = (uint32_t)labels->list.count;
     }
     *id = *slot - 1;
-    return SD_OK;
+    return remember_number(run, labels, number, *id);
 }
 
 uint32_t sd_labels_find(const sd_labels *labels, sd_label label) {

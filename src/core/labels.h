@@ -14,6 +14,7 @@ typedef struct sd_labels {
     SD_VEC(sd_label) list;
     uint32_t *slots; /* the id plus 1, or 0 */
     uint32_t mask;
+    SD_VEC(uint32_t) by_number; /* the same for small integers seen before, without hashing */
 } sd_labels;
 
 /* Finds or adds `label`, copying its text. */
