@@ -169,7 +169,8 @@ void costs_from_start(const plain_problem *problem, double *costs) {
 /* Parallel edges may share an action, so a route's cost lies within a range. */
 int replay(const plain_problem *problem, const json_t *route) {
     const json_t *states = find(route, "/states"), *actions = find(route, "/actions");
-    bool is_visited[MOST_NODES] = {0};
+    const char *stopped = json_string_value(find(route, "/stopped"));
+    bool is_visited[MOST_NODES] = {0}, may_wander = stopped && strcmp(stopped, "finished") != 0;
     int node = node_of(problem, json_array_get(states, 0));
     double least = 0, most = 0, cost = number_at(route, "/cost");
     EXPECT(node == problem->start, "the route begins elsewhere");
@@ -184,7 +185,8 @@ int replay(const plain_problem *problem, const json_t *route) {
                 low = fmin(low, arc->cost), high = fmax(high, arc->cost);
         is_visited[node] = true;
         EXPECT(low < INFINITY && !problem->is_avoided[next], "step %zu is illegal", i);
-        EXPECT(!is_visited[next] && !problem->is_goal[node], "step %zu is needless", i);
+        EXPECT(may_wander || (!is_visited[next] && !problem->is_goal[node]), "step %zu is needless",
+               i);
         least += low, most += high, node = next;
     }
     EXPECT(cost >= least * (1 - 1e-9) && cost <= most * (1 + 1e-9), "costs %g, not %g", least,

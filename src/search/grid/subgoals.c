@@ -1,6 +1,9 @@
 /* A subgoal is a free cell diagonally off a convex corner of a wall. Some shortest route between
- * any two cells bends only at subgoals, and between two bends crosses an area free of both walls
- * and subgoals. So each cell sees few subgoals, and a query joins those of its two ends. */
+ * any two cells bends only at subgoals, and between two bends crosses an area free of walls. So
+ * each cell sees few subgoals, and a query joins those of its two ends.
+ *
+ * A route only brushes past a corner, never heads into one. While it slants like a backslash, then,
+ * it needs only the subgoals whose corner lies to their NE or SW; like a slash, only the others. */
 #include "search/grid/bitmap.h"
 #include "search/grid/grid_search.h"
 #include "search/hierarchy/hierarchy.h"
@@ -20,8 +23,15 @@ typedef struct tally {
     uint32_t before;
 } tally;
 
+enum { BACKSLASH, SLASH, SLANTS };
+
+/* What ends a look in one slant: the walls, and its subgoals. */
+typedef struct stops {
+    sd_bitmap rows, columns;
+} stops;
+
 typedef struct sd_subgoals {
-    sd_bitmap rows, columns; /* the stops: walls and subgoals */
+    stops stops[SLANTS];
     tally *tallies;
     SD_VEC(uint32_t) spots; /* packed, by subgoal; the hierarchy's tags are these too */
     const sd_hierarchy *hierarchy;
@@ -43,7 +53,8 @@ static double weigh(const sd_grid *grid, sd_spot from, sd_spot to) {
 
 /* The subgoal at a spot, or SD_NO_ID. */
 static uint32_t subgoal_at(const sd_subgoals *subgoals, sd_spot spot) {
-    tally near = subgoals->tallies[(uint32_t)spot.y * subgoals->rows.pitch + (uint32_t)spot.x / 64];
+    tally near =
+        subgoals->tallies[(uint32_t)spot.y * subgoals->stops->rows.pitch + (uint32_t)spot.x / 64];
     uint64_t upto = near.bits << (63 - spot.x % 64);
     return upto >> 63 ? near.before + (uint32_t)__builtin_popcountll(upto) - 1 : SD_NO_ID;
 }
@@ -55,72 +66,88 @@ static sd_status note(lookout *self, sd_spot stop) {
     return SD_PUSH(self->run, self->seen, (sd_end){weigh(self->grid, self->from, stop), subgoal});
 }
 
+SD_INLINE int32_t scan(const stops *view, sd_spot at, int dx, int dy) {
+    return dx ? sd_bitmap_scan(&view->rows, at.x, at.y, dx)
+              : sd_bitmap_scan(&view->columns, at.y, at.x, dy);
+}
+
 /* Looks straight from `at`, no further than `*clear` cells. A stop there narrows the view. */
-SD_INLINE sd_status look_straight(lookout *self, sd_spot at, int dx, int dy, int32_t *clear) {
+SD_INLINE sd_status look_straight(lookout *self, const stops *view, sd_spot at, int dx, int dy,
+                                  int32_t *clear) {
     if (*clear == 0) return SD_OK;
-    int32_t distance = dx ? sd_bitmap_scan(&self->subgoals->rows, at.x, at.y, dx)
-                          : sd_bitmap_scan(&self->subgoals->columns, at.y, at.x, dy);
+    int32_t distance = scan(view, at, dx, dy);
     if (distance > *clear) return SD_OK;
     *clear = distance - 1;
     return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy});
 }
 
-/* Walks a first leg, looking along both second legs from each of its cells. */
-SD_INLINE sd_status look_along(lookout *self, int dx, int dy, const int32_t clear[4]) {
+/* Notes the first stop of either slant in a straight line. */
+SD_INLINE sd_status look_ahead(lookout *self, int dx, int dy) {
+    sd_spot at = self->from;
+    int32_t one = scan(&self->subgoals->stops[BACKSLASH], at, dx, dy);
+    int32_t other = scan(&self->subgoals->stops[SLASH], at, dx, dy), distance = SD_MIN(one, other);
+    return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy});
+}
+
+/* Walks the first leg into a quarter of the plane, looking along the second from each of its cells.
+ */
+SD_INLINE sd_status look_into(lookout *self, int dx, int dy, unsigned slants) {
     const sd_grid *grid = self->grid;
-    int32_t first = clear[dx < 0 ? SD_WEST : SD_EAST];
-    int32_t second = clear[!dx ? SD_WEST : dy < 0 ? SD_NORTH : SD_SOUTH];
-    for (sd_spot at = self->from;;) {
-        bool has_free_sides = first && second;
-        if (!has_free_sides &&
+    int slant = dx == dy ? BACKSLASH : SLASH, step = grid->has_diagonals ? dx : 0;
+    if (!(slants >> slant & 1)) return SD_OK;
+    const stops *view = &self->subgoals->stops[slant];
+    sd_spot at = self->from;
+    int32_t across = scan(view, at, dx, 0) - 1, along = scan(view, at, 0, dy) - 1;
+    for (int32_t left = step ? INT32_MAX : along; left > 0; left--) {
+        if (step && !(across && along) &&
             !(grid->moves[sd_grid_cell(grid, at)] >> sd_direction_of(dx, dy) & 1))
-            return SD_OK;
-        at = (sd_spot){at.x + dx, at.y + dy};
-        if (sd_bitmap_has(&self->subgoals->rows, at.x, at.y)) return note(self, at);
-        SD_TRY(sd_tick(self->run, 1));
-        SD_TRY(look_straight(self, at, dx ? dx : 1, 0, &first));
-        SD_TRY(look_straight(self, at, dx ? 0 : -1, dx ? dy : 0, &second));
+            break;
+        at = (sd_spot){at.x + step, at.y + dy};
+        if (sd_bitmap_has(&view->rows, at.x, at.y)) {
+            SD_TRY(note(self, at));
+            break;
+        }
+        SD_TRY(look_straight(self, view, at, dx, 0, &across));
+        if (step) SD_TRY(look_straight(self, view, at, 0, dy, &along));
     }
+    return sd_tick(self->run, 1 + abs(at.y - self->from.y));
 }
 
-/* Appends the subgoals that a spot sees. */
-static sd_status look_around(lookout *self, sd_spot from) {
-    int32_t clear[4] = {INT32_MAX, INT32_MAX, INT32_MAX, INT32_MAX};
+/* Appends the subgoals that a spot sees, straight and in the slants that have a bit in `slants`. */
+static sd_status look_around(lookout *self, sd_spot from, unsigned slants) {
     self->from = from;
-    SD_TRY(look_straight(self, from, 1, 0, &clear[SD_EAST]));
-    SD_TRY(look_straight(self, from, -1, 0, &clear[SD_WEST]));
-    if (!self->grid->has_diagonals) {
-        SD_TRY(look_along(self, 0, -1, clear));
-        return look_along(self, 0, 1, clear);
-    }
-    SD_TRY(look_straight(self, from, 0, -1, &clear[SD_NORTH]));
-    SD_TRY(look_straight(self, from, 0, 1, &clear[SD_SOUTH]));
-    SD_TRY(look_along(self, 1, -1, clear));
-    SD_TRY(look_along(self, -1, -1, clear));
-    SD_TRY(look_along(self, 1, 1, clear));
-    return look_along(self, -1, 1, clear);
+    SD_TRY(look_ahead(self, 1, 0));
+    SD_TRY(look_ahead(self, -1, 0));
+    SD_TRY(look_ahead(self, 0, 1));
+    SD_TRY(look_ahead(self, 0, -1));
+    SD_TRY(look_into(self, 1, 1, slants));
+    SD_TRY(look_into(self, -1, 1, slants));
+    SD_TRY(look_into(self, 1, -1, slants));
+    return look_into(self, -1, -1, slants);
 }
 
-/* The cells of word `i` that have a convex corner in the line of word `beside`. */
-static uint64_t corners(const uint64_t *floor, size_t i, size_t beside) {
-    return floor[i] & floor[beside] &
-           ((sd_bits_before(floor, i) & ~sd_bits_before(floor, beside)) |
-            (sd_bits_after(floor, i) & ~sd_bits_after(floor, beside)));
+/* The cells of word `i` that have a convex corner to the east in the line of word `east`, or to the
+ * west in the line of word `west`. */
+static uint64_t corners(const uint64_t *floor, size_t i, size_t east, size_t west) {
+    if (!floor[i]) return 0;
+    return floor[i] & ((floor[east] & sd_bits_after(floor, i) & ~sd_bits_after(floor, east)) |
+                       (floor[west] & sd_bits_before(floor, i) & ~sd_bits_before(floor, west)));
 }
 
 /* Gives up, with more than MOST_SUBGOALS, on a grid that has too many. */
 static sd_status find_subgoals(sd_run *run, const sd_grid *grid, sd_subgoals *self) {
     sd_bitmap floor;
     SD_TRY(sd_bitmap_of_floor(run, grid, &floor));
-    SD_TRY(sd_bitmap_like(run, &floor, &self->rows));
+    for (int slant = 0; slant < SLANTS; slant++)
+        SD_TRY(sd_bitmap_like(run, &floor, &self->stops[slant].rows));
     size_t pitch = floor.pitch, words = pitch * floor.lines;
     SD_TRY(SD_ALLOC(run, self->tallies, words));
     for (size_t i = 0; i < words && self->spots.count <= MOST_SUBGOALS; i++) {
-        uint64_t bits = 0;
-        if (floor.words[i])
-            bits = corners(floor.words, i, i - pitch) | corners(floor.words, i, i + pitch);
+        uint64_t backslash = corners(floor.words, i, i - pitch, i + pitch);
+        uint64_t slash = corners(floor.words, i, i + pitch, i - pitch), bits = backslash | slash;
         SD_TRY(sd_tick(run, 1));
-        self->rows.words[i] = ~floor.words[i] | bits;
+        self->stops[BACKSLASH].rows.words[i] = ~floor.words[i] | backslash;
+        self->stops[SLASH].rows.words[i] = ~floor.words[i] | slash;
         self->tallies[i] = (tally){bits, (uint32_t)self->spots.count};
         for (; bits; bits &= bits - 1) {
             sd_spot spot = {(int32_t)(i % pitch * 64) + __builtin_ctzll(bits),
@@ -129,7 +156,9 @@ static sd_status find_subgoals(sd_run *run, const sd_grid *grid, sd_subgoals *se
         }
     }
     sd_block_free(floor.words);
-    return sd_bitmap_transpose(run, &self->rows, &self->columns);
+    for (stops *view = self->stops; view < self->stops + SLANTS; view++)
+        SD_TRY(sd_bitmap_transpose(run, &view->rows, &view->columns));
+    return SD_OK;
 }
 
 static sd_status link_subgoals(sd_run *run, const sd_grid *grid, sd_subgoals *self) {
@@ -138,7 +167,11 @@ static sd_status link_subgoals(sd_run *run, const sd_grid *grid, sd_subgoals *se
     lookout look = {run, grid, self};
     for (uint32_t from = 0; from < graph.node_count; from++) {
         look.seen.count = 0;
-        SD_TRY(look_around(&look, sd_spot_unpack(spots[from])));
+        sd_spot spot = sd_spot_unpack(spots[from]);
+        unsigned slants = 0;
+        for (unsigned slant = 0; slant < SLANTS; slant++)
+            slants |= (unsigned)sd_bitmap_has(&self->stops[slant].rows, spot.x, spot.y) << slant;
+        SD_TRY(look_around(&look, spot, slants));
         for (size_t i = 0; i < look.seen.count; i++) {
             sd_end to = look.seen.items[i];
             if (to.node < from) continue;
@@ -175,8 +208,8 @@ sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const sd_subgoals 
 /* Appends the subgoals at which a route from or to a spot may enter the hierarchy. */
 static sd_status add_ends(lookout *self, sd_spot spot) {
     self->from = spot;
-    bool is_subgoal = sd_bitmap_has(&self->subgoals->rows, spot.x, spot.y);
-    return is_subgoal ? note(self, spot) : look_around(self, spot);
+    SD_TRY(note(self, spot));
+    return look_around(self, spot, 1 << BACKSLASH | 1 << SLASH);
 }
 
 static bool are_legs_free(const sd_grid *grid, sd_spot from, sd_spot to) {

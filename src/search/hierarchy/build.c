@@ -4,7 +4,7 @@
 
 /* The bound on the work of contraction, in arcs looked at: a few seconds' worth, and more for a
  * graph so large that even a good hierarchy needs it. */
-enum { LEAST_WORK = 600 * 1000 * 1000, WORK_PER_NODE = 2000 };
+enum { LEAST_WORK = 500 * 1000 * 1000, WORK_PER_NODE = 2500 };
 
 enum { MOST_TAGS = 1 << 26 };
 
@@ -43,6 +43,15 @@ static sd_status unpack(unpacking *self, uint32_t whole) {
     return SD_OK;
 }
 
+static sd_status split(unpacking *self, uint32_t whole, bool *is_used) {
+    sd_link link = self->links[whole];
+    if (link.hops > MOST_TAGS) return sd_run_stop(self->run, SD_STOP_MEMORY);
+    self->spans[whole] = (sd_range){(uint32_t)self->tags.count, link.hops};
+    is_used[link.left] = is_used[link.right] = true;
+    SD_TRY(SD_PUSH(self->run, self->tags, link.left));
+    return SD_PUSH(self->run, self->tags, link.right);
+}
+
 /* Marks the links that a path can be made of: some were replaced, and a label skips most. */
 static sd_status find_used(sd_run *run, const sd_hierarchy *hierarchy, bool *is_used) {
     for (uint32_t node = 0; node < hierarchy->node_count; node++) {
@@ -67,7 +76,9 @@ static sd_status unpack_all(sd_run *run, sd_hierarchy *hierarchy, const sd_links
     SD_TRY(SD_ALLOC(run, hierarchy->spans, links->count));
     unpacking self = {run, links->items, hierarchy->spans};
     for (uint32_t id = (uint32_t)links->count; id-- > 0;)
-        if (is_used[id] && self.spans[id].count == 0) SD_TRY(unpack(&self, id));
+        if (is_used[id] && self.spans[id].count == 0)
+            SD_TRY(links->items[id].hops > SD_LONGEST_SPAN ? split(&self, id, is_used)
+                                                           : unpack(&self, id));
     sd_block_free(is_used);
     SD_TRY(SD_RESIZE(run, self.tags.items, self.tags.count));
     hierarchy->tags = self.tags.items;

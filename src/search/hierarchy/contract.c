@@ -7,8 +7,9 @@
 #include <string.h>
 
 enum {
-    WITNESS_ARCS = 1000,  /* a search that gives up only adds a needless shortcut */
-    MOST_PAIRS = 1 << 20, /* of neighbours; a node with more waits for them to go first */
+    WITNESS_EFFORT = 1000,   /* arcs; a search that gives up only adds a needless shortcut */
+    MOST_PAIRS = 1 << 20,    /* of neighbours; a node with more waits for them to go first */
+    LEAST_WORK_PER_PAIR = 8, /* to foresee that the bound on work will be passed */
 };
 
 typedef struct list {
@@ -19,7 +20,7 @@ typedef struct list {
 typedef struct mark {
     double distance;
     uint32_t search;
-    uint32_t target; /* its index among the targets plus 1, or 0 */
+
 } mark;
 
 typedef struct shortcut {
@@ -33,10 +34,12 @@ typedef struct contraction {
     bool is_symmetric;
     list *lists[SD_SIDES];
     SD_VEC(sd_neighbour) pool;
+    size_t entries; /* in the lists of the nodes that are left */
     uint32_t *levels;
-    mark *marks;
+    mark *marks; /* by node, and one more for what is thrown away */
     uint32_t search;
-    sd_heap frontier, order;
+    SD_VEC(uint32_t) queue;
+    sd_heap order;
     SD_VEC(double) detours; /* by target: the way through the node, or -1 once there is a witness */
     SD_VEC(shortcut) shortcuts;
 } contraction;
@@ -61,13 +64,14 @@ static sd_status append(contraction *self, list *to, sd_neighbour neighbour) {
         self->pool.count += capacity;
     }
     items_of(self, *to)[to->count++] = neighbour;
+    self->entries++;
     return SD_OK;
 }
 
 /* Adds a neighbour to a list, or keeps the lighter of two ways to it. */
 static sd_status offer(contraction *self, list *to, sd_neighbour neighbour) {
     sd_neighbour *items = items_of(self, *to);
-    SD_TRY(spend(self, to->count / 4));
+    SD_TRY(spend(self, 4 + to->count / 2));
     for (uint32_t i = 0; i < to->count; i++) {
         if (items[i].node != neighbour.node) continue;
         if (neighbour.weight < items[i].weight) items[i] = neighbour;
@@ -89,50 +93,74 @@ static void forget(const contraction *self, list *from, uint32_t node) {
     *item = items_of(self, *from)[--from->count];
 }
 
-static double longest_detour(const contraction *self) {
+/* Strikes off each detour that is matched by a marked node and one more arc. Returns the longest
+ * left. */
+static double strike_detours(contraction *self, const sd_neighbour *targets, size_t *work) {
+    const mark *marks = self->marks;
+    uint32_t search = self->search;
     double longest = -1;
-    for (size_t i = 0; i < self->detours.count; i++)
-        longest = SD_MAX(longest, self->detours.items[i]);
+    for (size_t j = 0; j < self->detours.count; j++) {
+        double detour = self->detours.items[j];
+        if (detour < 0) continue;
+        const mark *target = &marks[targets[j].node];
+        bool is_matched = target->search == search && target->distance <= detour;
+        if (!is_matched) {
+            list in = self->lists[SD_BACKWARD][targets[j].node];
+            const sd_neighbour *first = items_of(self, in), *arc = first;
+            for (; arc < first + in.count && !is_matched; arc++)
+                is_matched = (marks[arc->node].search == search) &
+                             (marks[arc->node].distance + arc->weight <= detour);
+            *work += (size_t)(arc - first);
+        }
+        self->detours.items[j] = is_matched ? -1 : detour;
+        longest = SD_MAX(longest, self->detours.items[j]);
+    }
     return longest;
 }
 
-/* Dijkstra's algorithm from `source` around `removed`, striking off each detour that it matches. */
-static sd_status seek_witnesses(contraction *self, uint32_t source, uint32_t removed) {
+/* Marks the neighbours of a marked node that lie within `radius`, and queues those that came
+ * nearer. */
+static sd_status spread(contraction *self, uint32_t from, uint32_t removed, double radius,
+                        size_t *work) {
     mark *marks = self->marks;
+    list out = self->lists[SD_FORWARD][from];
+    double here = marks[from].distance;
     uint32_t search = self->search;
-    double radius = longest_detour(self);
-    size_t work = self->detours.count;
-    marks[removed] = (mark){-1, search};
-    marks[source] = (mark){0, search};
-    self->frontier.count = 0;
-    for (sd_heap_entry top = {.id = source}; top.key <= radius;) {
-        list out = self->lists[SD_FORWARD][top.id];
-        if (top.key > marks[top.id].distance) out.count = 0;
-        if ((work += out.count + 4) > WITNESS_ARCS && top.id != source) break;
-        for (const sd_neighbour *arc = items_of(self, out); out.count--; arc++) {
-            double distance = top.key + arc->weight;
-            if (distance > radius) continue;
-            mark *reached = &marks[arc->node];
-            if (reached->search != search) *reached = (mark){INFINITY, search};
-            if (distance >= reached->distance) continue;
-            reached->distance = distance;
-            double *detour = reached->target ? &self->detours.items[reached->target - 1] : NULL;
-            if (detour && distance <= *detour) {
-                bool was_longest = *detour == radius;
-                *detour = -1;
-                if (was_longest) radius = longest_detour(self);
-            }
-            SD_TRY(
-                sd_heap_push(self->run, &self->frontier, (sd_heap_entry){distance, 0, arc->node}));
-        }
-        if (self->frontier.count == 0) break;
-        top = sd_heap_pop(&self->frontier);
+    SD_TRY(SD_RESERVE(self->run, self->queue, self->queue.count + out.count));
+    uint32_t *next = self->queue.items + self->queue.count;
+    *work += out.count + 4;
+    for (const sd_neighbour *arc = items_of(self, out); out.count--; arc++) {
+        double distance = here + arc->weight;
+        mark *reached = &marks[arc->node];
+        bool is_nearer = (reached->search != search) | (distance < reached->distance);
+        is_nearer &= (distance <= radius) & (arc->node != removed);
+        *(is_nearer ? reached : &marks[self->hierarchy->node_count]) = (mark){distance, search};
+        *next = arc->node;
+        next += is_nearer;
     }
+    self->queue.count = (size_t)(next - self->queue.items);
+    return SD_OK;
+}
+
+/* Looks for ways around `removed`: of up to two arcs, and then breadth first for `effort` arcs
+ * more. Any way that is short enough is a witness, so no order of distance is needed. */
+static sd_status seek_witnesses(contraction *self, uint32_t source, uint32_t removed,
+                                const sd_neighbour *targets, size_t effort) {
+    size_t work = self->detours.count;
+    self->marks[source] = (mark){0, ++self->search};
+    self->queue.count = 0;
+    SD_TRY(spread(self, source, removed, INFINITY, &work));
+    double radius = strike_detours(self, targets, &work);
+    size_t next = 0;
+    for (effort += work; radius >= 0 && next < self->queue.count && work < effort; next++)
+        if (self->marks[self->queue.items[next]].distance <= radius)
+            SD_TRY(spread(self, self->queue.items[next], removed, radius, &work));
+    if (next) strike_detours(self, targets, &work);
     return spend(self, work);
 }
 
 /* Lists the shortcuts that removing `node` needs; of a symmetric pair, only one. */
-static sd_status plan(contraction *self, uint32_t node) {
+static sd_status plan(contraction *self, uint32_t node, size_t effort) {
     list ins = self->lists[SD_BACKWARD][node], outs = self->lists[SD_FORWARD][node];
     const sd_neighbour *out = items_of(self, outs);
     self->shortcuts.count = 0;
@@ -141,12 +169,11 @@ static sd_status plan(contraction *self, uint32_t node) {
         sd_neighbour in = items_of(self, ins)[i];
         in.link ^= self->hierarchy->reversal;
         self->detours.count = self->is_symmetric ? i : outs.count;
-        self->search++;
+
         for (uint32_t j = 0; j < self->detours.count; j++) {
             self->detours.items[j] = out[j].node == in.node ? -1 : in.weight + out[j].weight;
-            self->marks[out[j].node] = (mark){INFINITY, self->search, j + 1};
         }
-        SD_TRY(seek_witnesses(self, in.node, node));
+        if (self->detours.count) SD_TRY(seek_witnesses(self, in.node, node, out, effort));
         for (uint32_t j = 0; j < self->detours.count; j++)
             if (self->detours.items[j] >= 0)
                 SD_TRY(SD_PUSH(self->run, self->shortcuts, (shortcut){in, out[j]}));
@@ -154,50 +181,46 @@ static sd_status plan(contraction *self, uint32_t node) {
     return SD_OK;
 }
 
-static uint32_t hops_of(const contraction *self, shortcut over) {
-    uint64_t hops = self->links->items[over.in.link].hops;
-    return (uint32_t)SD_MIN(hops + self->links->items[over.out.link].hops, UINT32_MAX);
+/* A node's level, and the shortcuts that a quick plan adds for each arc that it takes away.
+ * Rounding makes ties, which go in order of number, and so mostly in order of memory. */
+static sd_status weigh(contraction *self, uint32_t node, double *importance) {
+    double ins = self->lists[SD_BACKWARD][node].count, outs = self->lists[SD_FORWARD][node].count;
+    *importance = ins * outs;
+    if (*importance > MOST_PAIRS) return SD_OK;
+    SD_TRY(plan(self, node, 0));
+    double added = (double)self->shortcuts.count * (self->is_symmetric ? 2 : 1);
+    *importance = floor(self->levels[node] + 6 * added / (ins + outs + 1));
+    return SD_OK;
 }
 
-/* Plans the node's removal, and weighs it: its level, and what it adds for what it takes away. */
-static sd_status weigh(contraction *self, uint32_t node, double *importance) {
-    double pairs =
-        (double)self->lists[SD_FORWARD][node].count * self->lists[SD_BACKWARD][node].count;
-    *importance = pairs;
-    if (pairs > MOST_PAIRS) return SD_OK;
-    SD_TRY(plan(self, node));
-    double removed = 1, removed_hops = 1, added_hops = 0;
-    for (int side = 0; side < SD_SIDES; side++) {
-        list of = self->lists[side][node];
-        removed += of.count;
-        for (uint32_t i = 0; i < of.count; i++)
-            removed_hops += self->links->items[items_of(self, of)[i].link].hops;
-    }
-    for (size_t i = 0; i < self->shortcuts.count; i++)
-        added_hops += hops_of(self, self->shortcuts.items[i]);
-    double added = (double)self->shortcuts.count / removed + added_hops / removed_hops;
-    *importance = self->levels[node] + (self->is_symmetric ? 2 : 1) * 4 * added;
-    return SD_OK;
+/* Whether the graph that is left has grown too dense to finish. */
+static bool is_hopeless(const contraction *self, uint32_t left) {
+    double degree = (double)self->entries / left / (self->is_symmetric ? 1 : 2);
+    double work = (double)self->run->nodes + LEAST_WORK_PER_PAIR * degree * degree * left;
+    return work > (double)self->run->node_limit;
 }
 
 static sd_status add_shortcut(contraction *self, shortcut over) {
     sd_links *links = self->links;
     if (links->count >= UINT32_MAX - 2) return sd_run_stop(self->run, SD_STOP_MEMORY);
-    uint32_t link = (uint32_t)links->count, hops = hops_of(self, over);
+    uint64_t both = (uint64_t)links->items[over.in.link].hops + links->items[over.out.link].hops;
+    uint32_t link = (uint32_t)links->count, hops = (uint32_t)SD_MIN(both, UINT32_MAX);
     SD_TRY(SD_PUSH(self->run, *links, (sd_link){over.in.link, over.out.link, hops}));
     if (self->is_symmetric)
         SD_TRY(SD_PUSH(self->run, *links, (sd_link){over.out.link ^ 1, over.in.link ^ 1, hops}));
     return connect(self, over.in.node, over.out.node, over.in.weight + over.out.weight, link);
 }
 
-/* Carries out the plan that was last made. */
+/* The node has just been weighed. */
 static sd_status remove_node(contraction *self, uint32_t node) {
+    if (self->shortcuts.count) SD_TRY(plan(self, node, WITNESS_EFFORT));
     for (int side = 0; side < (self->is_symmetric ? 1 : SD_SIDES); side++) {
         list of = self->lists[side][node];
         for (uint32_t i = 0; i < of.count; i++) {
             uint32_t other = items_of(self, of)[i].node;
-            SD_TRY(spend(self, self->lists[!side][other].count / 4));
+            SD_TRY(spend(self, 4 + self->lists[!side][other].count / 2));
             forget(self, &self->lists[!side][other], node);
+            self->entries -= 2;
             self->levels[other] = SD_MAX(self->levels[other], self->levels[node] + 1);
         }
     }
@@ -209,8 +232,9 @@ static sd_status remove_node(contraction *self, uint32_t node) {
 /* Importance is brought up to date only when a node's turn seems to have come. */
 static sd_status remove_all(contraction *self) {
     uint32_t left = self->hierarchy->node_count;
+    if (left && is_hopeless(self, left)) return sd_run_stop(self->run, SD_STOP_NODES);
     for (uint32_t node = 0; node < left; node++) {
-        sd_heap_entry entry = {.tie = (uint32_t)sd_hash_word(node), .id = node};
+        sd_heap_entry entry = {.tie = node, .id = node};
         SD_TRY(weigh(self, node, &entry.key));
         SD_TRY(sd_heap_push(self->run, &self->order, entry));
     }
@@ -218,11 +242,12 @@ static sd_status remove_all(contraction *self) {
         sd_heap_entry entry = sd_heap_pop(&self->order);
         SD_TRY(spend(self, 16));
         SD_TRY(weigh(self, entry.id, &entry.key));
-        if (self->order.count && entry.key > self->order.items[0].key + 0.0) {
+        if (self->order.count && entry.key > self->order.items[0].key) {
             SD_TRY(sd_heap_push(self->run, &self->order, entry));
             continue;
         }
-        if (entry.key > MOST_PAIRS) return sd_run_stop(self->run, SD_STOP_NODES);
+        if (entry.key > MOST_PAIRS || is_hopeless(self, left))
+            return sd_run_stop(self->run, SD_STOP_NODES);
         SD_TRY(remove_node(self, entry.id));
         self->hierarchy->ranks[entry.id] = --left;
     }
@@ -235,7 +260,7 @@ static sd_status load(contraction *self, const sd_tagged_graph *graph) {
     if (self->is_symmetric) self->lists[SD_BACKWARD] = self->lists[SD_FORWARD];
     else SD_TRY(SD_RESIZE(run, self->lists[SD_BACKWARD], graph->node_count));
     SD_TRY(SD_RESIZE(run, self->levels, graph->node_count));
-    SD_TRY(SD_RESIZE(run, self->marks, graph->node_count));
+    SD_TRY(SD_RESIZE(run, self->marks, (size_t)graph->node_count + 1));
     SD_TRY(SD_RESERVE(run, self->pool, 1 + 2 * graph->arcs.count));
     for (uint32_t link = 0; link < graph->arcs.count; link++) {
         sd_tagged_arc arc = graph->arcs.items[link];

@@ -28,6 +28,7 @@ typedef struct sd_hub {
 } sd_hub;
 
 #define SD_MOST_LABELLED UINT16_MAX
+#define SD_LONGEST_SPAN 128
 
 typedef struct sd_hierarchy_node {
     sd_range label[SD_SIDES]; /* in `hubs`; empty unless the node is labelled */
@@ -43,7 +44,9 @@ struct sd_hierarchy {
     sd_range *upward[SD_SIDES]; /* by node, in `neighbours` */
     sd_neighbour *neighbours;
 
-    sd_range *spans; /* by link, in `tags` */
+    /* By link: where its tags are; or, if it has more than SD_LONGEST_SPAN, where its two links
+     * are. */
+    sd_range *spans;
     uint32_t *tags;
 };
 

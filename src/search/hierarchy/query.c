@@ -176,6 +176,23 @@ static sd_status join_many_labels(query *self) {
     return SD_OK;
 }
 
+/* It recurses only into the shorter half, so never deeply. */
+static void copy_tags(const sd_hierarchy *hierarchy, sd_range span, uint32_t *to) {
+    while (span.count > SD_LONGEST_SPAN) {
+        sd_range left = hierarchy->spans[hierarchy->tags[span.first]],
+                 right = hierarchy->spans[hierarchy->tags[span.first + 1]];
+        if (left.count < right.count) {
+            copy_tags(hierarchy, left, to);
+            to += left.count;
+            span = right;
+        } else {
+            copy_tags(hierarchy, right, to + left.count);
+            span = left;
+        }
+    }
+    memcpy(to, hierarchy->tags + span.first, span.count * sizeof *to);
+}
+
 /* Walks one side's links from the meeting down to its end, and returns how many tags they have.
  * With `meeting` given it also copies them, away from that point. */
 static size_t descend(const query *self, const side *down, uint32_t *meeting, uint32_t *end) {
@@ -197,11 +214,10 @@ static size_t descend(const query *self, const side *down, uint32_t *meeting, ui
             return length;
         }
         sd_range span = hierarchy->spans[is_backward ? link ^ hierarchy->reversal : link];
-        const uint32_t *tags = hierarchy->tags + span.first;
         if (meeting)
-            memcpy(is_backward ? meeting + length : meeting - length - span.count, tags,
-                   span.count * sizeof *tags);
-        else __builtin_prefetch(tags);
+            copy_tags(hierarchy, span,
+                      is_backward ? meeting + length : meeting - length - span.count);
+        else __builtin_prefetch(hierarchy->tags + span.first);
         length += span.count;
     }
 }

@@ -1,0 +1,351 @@
+"""Routes on grids and roads, against Boost.Graph, Warthog, RoutingKit and pandana.
+
+Usage: search.py [--full] [grids | roads | large]...
+Every answer, ours and the peers', is checked against the published length where there is one.
+"""
+
+import gzip
+import json
+import math
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import harness
+from harness import Daemon, Json, heading, row
+
+FULL = "--full" in sys.argv
+PEERS = harness.ROOT / "bench" / "peers"
+MAPS = {
+    "game": "Aftershock",
+    "maze": "maze512-8-0",
+    "rooms": "16room_000",
+    "random": "random512-20-0",
+}
+PASSES = 3  # of which the best counts, on both sides
+SAMPLE = 300 if FULL else 40  # queries, where each takes milliseconds
+
+
+@dataclass
+class Query:
+    start: Any
+    goal: Any
+    length: float  # -1 is no route
+
+
+@dataclass
+class Network:
+    """A graph as the peers take it, with nodes numbered from 0."""
+
+    nodes: int
+    arcs: list[tuple[int, int, float]]
+    metric: str = "none"
+    points: list[tuple[int, int]] | None = None
+
+
+@dataclass
+class Timing:
+    solve_ms: float
+    round_trip_ms: float
+
+
+def check(who: str, costs: list[float], queries: list[Query]) -> None:
+    for cost, query in zip(costs, queries, strict=True):
+        if not math.isclose(cost, query.length, rel_tol=1e-5, abs_tol=1e-9):
+            sys.exit(f"{who} gives {cost} for {query}")
+
+
+def sample(queries: list[Query]) -> list[Query]:
+    return queries[:: max(1, len(queries) // SAMPLE)]
+
+
+def bodies_of(model: Json | str, queries: list[Query], **fields: Any) -> list[bytes]:
+    head = json.dumps({"model": model, **fields})[:-1]
+    return [f'{head}, "start": {q.start}, "goal": {q.goal}}}'.encode() for q in queries]
+
+
+def check_results(results: list[Json], queries: list[Query]) -> None:
+    if any(result["status"] not in ("optimal", "infeasible") for result in results):
+        sys.exit("solverd left a query unproved")
+    check("solverd", [result.get("cost", -1) for result in results], queries)
+
+
+def ask(server: Daemon, model: Json | str, queries: list[Query], **fields: Any) -> Timing:
+    """One request at a time, each for the whole route."""
+    solve_ms, round_trip_ms, results = [], [], []
+    for body in bodies_of(model, queries, **fields):
+        reply = server.post("search", body)
+        solve_ms.append(reply.solve_ms)
+        round_trip_ms.append(reply.round_trip_ms)
+        results.append({key: reply.json[key] for key in ("status", "cost") if key in reply.json})
+    check_results(results, queries)
+    return Timing(fmean(solve_ms), fmean(round_trip_ms))
+
+
+def ask_repeatedly(server: Daemon, model: str, queries: list[Query]) -> float:
+    return harness.best_of(PASSES, lambda: ask(server, model, queries).solve_ms)
+
+
+def store(server: Daemon, case: str, model: Json | bytes) -> str:
+    reply = server.post("models", model)
+    row(f"{case}: storing", reply.round_trip_ms / 1000, "s")
+    return str(reply.json["id"])
+
+
+def compile_peer(name: str, *flags: str) -> Path | None:
+    source, program = PEERS / f"{name}.cpp", harness.CACHE / name
+    compiler = harness.packaged_peer("g++")
+    changed = max(source.stat().st_mtime, (PEERS / "search_task.h").stat().st_mtime)
+    if compiler and not (program.exists() and program.stat().st_mtime > changed):
+        program.parent.mkdir(parents=True, exist_ok=True)
+        options = ["-O3", "-march=native", "-DNDEBUG", "-std=c++17", "-o", str(program)]
+        if subprocess.run([compiler, *options, str(source), *flags]).returncode:
+            harness.skip(name, "it does not compile")
+            return None
+    return program if compiler else None
+
+
+def run_peer(
+    program: Path | None, network: Network, queries: list[Query], passes: int = 1
+) -> float | None:
+    if not program:
+        return None
+    lines = [
+        (network.nodes, len(network.arcs), len(queries), passes, network.metric),
+        *network.arcs,
+        *(network.points or []),
+        *((query.start, query.goal) for query in queries),
+    ]
+    task = "\n".join(" ".join(map(str, line)) for line in lines)
+    ms, *costs = map(float, subprocess.check_output([program], input=task, text=True).split())
+    if math.isnan(queries[0].length):
+        for query, cost in zip(queries, costs):
+            query.length = cost
+    check(program.name, costs, queries)
+    return ms
+
+
+def boost_on_grid(rows: list[str], queries: list[Query]) -> float | None:
+    cells = [(x, y) for y, line in enumerate(rows) for x, cell in enumerate(line) if cell in ".SG"]
+    number = {cell: index for index, cell in enumerate(cells)}
+    moves = [(dx, dy, math.hypot(dx, dy)) for dx in (-1, 0, 1) for dy in (-1, 0, 1) if dx or dy]
+    arcs = [
+        (node, number[x + dx, y + dy], cost)
+        for node, (x, y) in enumerate(cells)
+        for dx, dy, cost in moves
+        if (x + dx, y + dy) in number and (x + dx, y) in number and (x, y + dy) in number
+    ]
+    numbered = [Query(number[tuple(q.start)], number[tuple(q.goal)], q.length) for q in queries]
+    return run_peer(
+        compile_peer("search_boost"), Network(len(cells), arcs, "octile", cells), numbered
+    )
+
+
+def warthog(map_text: str, scenario_lines: list[str]) -> tuple[str, float | None]:
+    """The fastest of its algorithms on this map. It returns jump points, not every step."""
+    program = harness.built_peer("warthog-jps/build/warthog-jps")
+    if not program:
+        return "", None
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "map").write_text(map_text)
+
+        def run(algorithm: str, lines: list[str]) -> float:
+            Path(folder, "scen").write_text("\n".join(["version 1", *lines]) + "\n")
+            command = [
+                str(program),
+                "--alg",
+                algorithm,
+                "--map",
+                "map",
+                "--scen",
+                "scen",
+                "--checkopt",
+            ]
+            table = subprocess.check_output(
+                command, cwd=folder, text=True, stderr=subprocess.DEVNULL
+            )
+            return fmean(float(line.split("\t")[7]) for line in table.splitlines()[1:]) / 1e6
+
+        best = min(
+            ("jps", "jps2", "jps+", "jps2+"), key=lambda name: run(name, scenario_lines[::20])
+        )
+        first = run(best, scenario_lines)
+        repeats = [run(best, scenario_lines) for _ in range(PASSES - 1) if first < 0.1 or FULL]
+        return f"Warthog {best}", min([first, *repeats])
+
+
+def unpack(path: Path) -> str:
+    return gzip.decompress(path.read_bytes()).decode()
+
+
+def grid(server: Daemon, family: str, path: Path) -> None:
+    text = unpack(path)
+    lines = unpack(path.with_suffix(".scen.gz")).strip().splitlines()[1:]
+    fields = [line.split() for line in lines]
+    queries = [Query([int(f[4]), int(f[5])], [int(f[6]), int(f[7])], float(f[8])) for f in fields]
+    model: Json = {"type": "grid", "rows": text.splitlines()[4:], "moves": 8}
+    stored = store(server, family, model)
+    row(
+        f"{family}: stored, all {len(queries):,} scenarios",
+        ask_repeatedly(server, stored, queries),
+        "ms",
+        *warthog(text, lines),
+    )
+    few = sample(queries)
+    boost, ours = boost_on_grid(model["rows"], few), ask(server, stored, few)
+    row(f"{family}: stored", ours.solve_ms, "ms", "Boost A*", boost)
+    row(f"{family}: stored, round trip", ours.round_trip_ms, "ms", "Boost A*", boost)
+    row(f"{family}: inline", ask(server, model, few).solve_ms, "ms", "Boost A*", boost)
+    wall = next(
+        [line.index(c), y] for y, line in enumerate(model["rows"]) for c in "@T" if c in line
+    )
+    row(
+        f"{family}: with `avoid`",
+        ask(server, stored, few, avoid=[wall]).solve_ms,
+        "ms",
+        "Boost A*",
+        boost,
+    )
+    row(
+        f"{family}: `astar`",
+        ask(server, stored, few, algorithm="astar").solve_ms,
+        "ms",
+        "Boost A*",
+        boost,
+    )
+
+
+def grids() -> None:
+    heading("Routes on 512x512 grids: solve_ms a query")
+    for family, name in MAPS.items():
+        if path := harness.data_set(f"search/{name}.map.gz"):
+            with harness.daemon() as server:
+                grid(server, family, path)
+
+
+def routingkit(network: Network, queries: list[Query]) -> float | None:
+    library = harness.built_peer("RoutingKit/lib/libroutingkit.a")
+    program = library and compile_peer(
+        "search_routingkit", f"-I{library.parents[1]}/include", str(library)
+    )
+    return run_peer(program, network, queries, PASSES)
+
+
+def pandana(network: Network, queries: list[Query]) -> float | None:
+    pairs = [(query.start, query.goal) for query in queries]
+    task = {"nodes": network.nodes, "arcs": network.arcs, "queries": pairs}
+    answer = harness.run_python_peer("search_pandana.py", task)
+    if not answer:
+        return None
+    check("pandana", answer["costs"], queries)
+    return float(answer["ms"])
+
+
+def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
+    program = compile_peer("search_boost")
+    dijkstra = run_peer(program, Network(network.nodes, network.arcs), queries)
+    if math.isnan(queries[0].length):
+        return
+    model: Json = {"type": "graph", "nodes": list(range(network.nodes)), "edges": network.arcs}
+    stored = store(server, case, model)
+    ours = ask_repeatedly(server, stored, queries)
+    row(f"{case}: stored", ours, "ms", "RoutingKit CH", routingkit(network, queries))
+    row(f"{case}: stored", ours, "ms", "pandana CH", pandana(network, queries))
+    few = sample(queries)
+    dijkstra = run_peer(program, Network(network.nodes, network.arcs), few, PASSES)
+    row(f"{case}: inline", ask(server, model, few).solve_ms, "ms", "Boost Dijkstra", dijkstra)
+    row(
+        f"{case}: `ucs`",
+        ask(server, stored, few, algorithm="ucs").solve_ms,
+        "ms",
+        "Boost Dijkstra",
+        dijkstra,
+    )
+    model |= {"coordinates": list(enumerate(network.points or []))}
+    astar = run_peer(program, network, few, PASSES)
+    row(f"{case}: inline, coordinates", ask(server, model, few).solve_ms, "ms", "Boost A*", astar)
+    model["nodes"].append("closed")
+    model["coordinates"].append(("closed", (0, 0)))
+    detour = ask(server, server.store(model), few, avoid=["closed"])
+    row(f"{case}: with `avoid`, coordinates", detour.solve_ms, "ms", "Boost A*", astar)
+
+
+def make_streets(side: int, edges: int, generator: random.Random) -> Network:
+    """A lattice with some two-way streets missing, and each tenth street a fast one."""
+    streets = [(n, n + 1, n // side) for n in range(side * side) if (n + 1) % side]
+    streets += [(n, n + side, n % side) for n in range(side * (side - 1))]
+    arcs: list[tuple[int, int, float]] = []
+    for tail, head, line in sorted(generator.sample(streets, edges // 2)):
+        cost = generator.randint(10, 20) * (3 if line % 10 else 1)
+        arcs += [(tail, head, cost), (head, tail, cost)]
+    points = [(n % side * 10, n // side * 10) for n in range(side * side)]
+    return Network(side * side, arcs, "euclidean", points)
+
+
+def draw_queries(network: Network, count: int, generator: random.Random) -> list[Query]:
+    """Their lengths are those of the first peer that runs them."""
+    ends = [generator.choice(network.arcs)[0] for _ in range(2 * count)]
+    return [Query(start, goal, math.nan) for start, goal in zip(ends[::2], ends[1::2])]
+
+
+def roads() -> None:
+    heading("Routes on roads: solve_ms a query")
+    generator = random.Random(1)
+    with harness.daemon() as server:
+        if path := harness.data_set("search/campo-grande.gr.gz"):
+            arcs = re.findall(r"^a (\d+) (\d+) (\d+)", unpack(path), re.M)
+            places = re.findall(
+                r"^v \d+ (\S+) (\S+)", unpack(path.with_name("campo-grande.co.gz")), re.M
+            )
+            lines = path.with_name("campo-grande.queries").read_text().splitlines()
+            network = Network(
+                len(places),
+                [(int(a) - 1, int(b) - 1, int(c)) for a, b, c in arcs],
+                "euclidean",
+                [(int(x), int(y)) for x, y in places],
+            )
+            queries = [Query(int(a) - 1, int(b) - 1, int(c)) for a, b, c in map(str.split, lines)]
+            road(server, "Campo Grande", network, queries)
+        network = make_streets(200, 120_000, generator)
+        road(server, "40,000 crossings", network, draw_queries(network, 500, generator))
+
+
+def large_model(case: str, model: Json, ends: list[tuple[Any, Any]]) -> None:
+    """The lengths to match are those of the textbook A*."""
+    with harness.daemon() as server:
+        stored = store(server, case, json.dumps(model, separators=(",", ":")).encode())
+        limits = {"time_ms": 60_000}
+        queries = [Query(start, goal, 0) for start, goal in ends]
+        for query, body in zip(
+            queries, bodies_of(stored, queries, algorithm="astar", limits=limits)
+        ):
+            query.length = server.post("search", body).json.get("cost", -1)
+        row(f"{case}: a query", ask(server, stored, queries).solve_ms, "ms")
+        row(f"{case}: peak memory", server.peak_megabytes(), "MB")
+
+
+def large() -> None:
+    heading("Large models")
+    generator = random.Random(2)
+    network = make_streets(1000, 2_500_000, generator)
+    ends = [(query.start, query.goal) for query in draw_queries(network, 5, generator)]
+    large_model(
+        "a million nodes, 2.5 million edges", {"type": "graph", "edges": network.arcs}, ends
+    )
+    cells = bytes(ord("#" if byte < 51 else ".") for byte in range(256))
+    rows = ["." + generator.randbytes(4094).translate(cells).decode() + "." for _ in range(4096)]
+    model = {"type": "grid", "rows": rows, "moves": 8}
+    large_model("4096x4096, 20% walls", model, [([0, 0], [4095, 4095]), ([0, 2000], [4095, 1000])])
+
+
+PARTS = {"grids": grids, "roads": roads, "large": large}
+
+if __name__ == "__main__":
+    for part in [word for word in sys.argv[1:] if word != "--full"] or PARTS:
+        PARTS[part]()
