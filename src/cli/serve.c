@@ -143,12 +143,13 @@ static int check_health(void *settings, char **operands) {
     const sd_config *config = settings;
     char port[24];
     snprintf(port, sizeof port, "%d", (int)config->port);
-    struct addrinfo *places = NULL;
+    struct addrinfo *places;
     bool is_healthy = false;
-    getaddrinfo(config->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
+    if (getaddrinfo(config->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places))
+        return sd_complain(SD_EXIT_FAILURE, "cannot find the host %s", config->host);
     for (const struct addrinfo *place = places; place && !is_healthy; place = place->ai_next)
         is_healthy = answers_health_check(place);
-    if (places) freeaddrinfo(places);
+    freeaddrinfo(places);
     if (is_healthy) return EXIT_SUCCESS;
     return sd_complain(SD_EXIT_FAILURE, "no healthy server on %s port %s", config->host, port);
 }

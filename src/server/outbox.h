@@ -23,8 +23,8 @@ size_t sd_outbox_take(sd_outbox *outbox, char *buffer, size_t room);
 size_t sd_outbox_length(sd_outbox *outbox);
 bool sd_outbox_is_broken(sd_outbox *outbox);
 
-/* Replaces the latest progress. It has the form of an sd_listener's call. */
-void sd_outbox_note_progress(void *outbox, const char *text, size_t length);
+/* Replaces the latest progress. It is an sd_listener's call, whose context is the outbox. */
+void sd_outbox_note_progress(void *context, const char *text, size_t length);
 /* Adds the latest progress as an event, if it is new or `repeats`, and returns whether it did.
  * While earlier bytes are unsent it does not: a slow reader gets fewer events, and never stale
  * ones. */
