@@ -1,5 +1,4 @@
-/* mdp/bellman.h: the Bellman equation of a sparse MDP, and the sweep that applies it once.
- * A sweep reads one array of values and writes another, so threads do not change its result. */
+/* mdp/bellman.h: the Bellman equation of a sparse MDP, and what all its solvers share. */
 #pragma once
 #include "mdp/mdp.h"
 
@@ -13,6 +12,11 @@ typedef struct sd_bellman {
 } sd_bellman;
 
 sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount);
+
+/* Whether it is cheap to solve so well that every true tie is seen. */
+static inline bool sd_is_small(const sd_bellman *problem) {
+    return problem->sparse.entries <= 1 << 15;
+}
 
 /* A bound on the rounding error of a backup among values up to `magnitude`, that of normalising the
  * probabilities included. A reward far larger than the values is in no choice that matters. */
@@ -32,30 +36,6 @@ typedef struct sd_change {
 static inline double sd_residual(const sd_bellman *problem, sd_change change) {
     return problem->may_end ? SD_MAX(change.high, -change.low) : (change.high - change.low) / 2;
 }
-
-typedef enum sd_pick {
-    SD_PICK_NONE,   /* `policy` is unused; `q` is optional */
-    SD_PICK_FIRST,  /* the first choice within `margin` of the best; `low` is by that choice */
-    SD_PICK_BETTER, /* `policy` changes only for a gain above `margin` */
-} sd_pick;
-
-typedef struct sd_sweep {
-    const sd_bellman *problem;
-    const double *values;
-    double *next;
-    sd_pick pick;
-    uint32_t *policy;
-    double margin;
-    /* By choice. For SD_PICK_BETTER, a choice is skipped if q[choice] + drift, which bounds its
-     * value, is below the best. */
-    double *q;
-    double drift;
-} sd_sweep;
-
-/* Sweeps all states, on the run's threads. O(entries). */
-sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change);
-/* The same regardless of limits, for the one sweep that a stopped solve still needs. */
-sd_change sd_sweep_now(const sd_sweep *sweep);
 
 /* Accounts for `count` backups as nodes, and for `work` entries. */
 static inline sd_status sd_count_backups(sd_run *run, uint64_t count, uint64_t work) {

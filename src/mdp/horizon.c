@@ -1,6 +1,6 @@
 #include "mdp/horizon.h"
 
-#include "mdp/bellman.h"
+#include "mdp/sweep.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 #include "mdp/ending.h"
 #include "mdp/linear.h"
 #include "mdp/methods.h"
+#include "mdp/sweep.h"
 
 #include <string.h>
 
@@ -38,6 +39,7 @@ typedef struct improver {
     sd_sweep sweep;
     double *swept; /* the values at the latest improvement */
     sd_sparse_builder chain;
+    uint32_t *chained; /* the policy whose rows `chain` has */
     sd_change change; /* of the latest improvement */
 } improver;
 
@@ -45,6 +47,8 @@ static sd_status open_improver(improver *self) {
     const sd_sparse *sparse = &self->problem->sparse;
     self->sweep = (sd_sweep){self->problem, self->estimate->values, .pick = SD_PICK_BETTER};
     self->chain.run = self->run;
+    self->sweep.chain = &self->chain.sparse;
+    SD_TRY(SD_ALLOC(self->run, self->chained, sparse->states));
     SD_TRY(SD_ALLOC(self->run, self->sweep.next, sparse->states));
     SD_TRY(SD_ALLOC(self->run, self->sweep.policy, sparse->states));
     SD_TRY(SD_ALLOC(self->run, self->sweep.q, sparse->choices));
@@ -62,6 +66,32 @@ static sd_status open_improver(improver *self) {
     return SD_OK;
 }
 
+/* Overwrites a state's row with that of its new choice, if the two are equally long. */
+static bool patch_chain(improver *self, uint32_t state) {
+    const sd_sparse *sparse = &self->problem->sparse;
+    sd_sparse *chain = &self->chain.sparse;
+    uint32_t choice = self->sweep.policy[state], from = sparse->first_entry[choice];
+    uint32_t to = chain->first_entry[state], count = chain->first_entry[state + 1] - to;
+    if (sparse->first_entry[choice + 1] - from != count) return false;
+    memcpy(chain->target + to, sparse->target + from, count * sizeof *chain->target);
+    memcpy(chain->probability + to, sparse->probability + from, count * sizeof *chain->probability);
+    chain->reward[state] = sparse->reward[choice];
+    chain->may_end[state] = sparse->may_end[choice];
+    return true;
+}
+
+static sd_status update_chain(improver *self) {
+    const sd_sparse *sparse = &self->problem->sparse;
+    bool is_current = self->chain.sparse.states > 0;
+    for (uint32_t state = 0; is_current && state < sparse->states; state++) {
+        if (self->chained[state] == self->sweep.policy[state]) continue;
+        is_current = patch_chain(self, state);
+        SD_TRY(sd_tick(self->run, 2 + self->problem->longest_row / 8));
+    }
+    memcpy(self->chained, self->sweep.policy, sparse->states * sizeof *self->chained);
+    return is_current ? SD_OK : sd_chain_select(&self->chain, sparse, self->sweep.policy);
+}
+
 /* Leaves the backed-up values in `sweep.next`. */
 static sd_status improve(improver *self) {
     const sd_bellman *problem = self->problem;
@@ -76,6 +106,7 @@ static sd_status improve(improver *self) {
     self->sweep.drift += problem->discount * rise;
     self->sweep.drift += rounding + 4 * DBL_EPSILON * fabs(self->sweep.drift);
     self->sweep.margin = SD_MAX(self->estimate->target / 4, rounding);
+    SD_TRY(update_chain(self));
     return sd_sweep_run(self->run, &self->sweep, &self->change);
 }
 
@@ -87,7 +118,7 @@ static void accept_sweep(improver *self) {
  * it falls too slowly. */
 static sd_status sweep_policy(improver *self, double goal, bool *mixes) {
     enum { SWEEPS_TO_HALVE = 4 };
-    SD_TRY(sd_chain_select(&self->chain, &self->problem->sparse, self->sweep.policy));
+    SD_TRY(update_chain(self));
     sd_bellman chain = *self->problem;
     chain.sparse = self->chain.sparse;
     sd_sweep sweep = {&chain, self->estimate->values, self->sweep.next};
@@ -98,7 +129,7 @@ static sd_status sweep_policy(improver *self, double goal, bool *mixes) {
         SD_TRY(sd_sweep_run(self->run, &sweep, &change));
         accept_sweep(self);
         double residual = sd_residual(&chain, change);
-        if (count == 0) finish.target = SD_MAX(goal * residual, self->estimate->target / 2);
+        if (count == 0) finish.target = SD_MAX(goal * residual, self->estimate->target);
         if (sd_is_finished(&finish, &chain, change)) return SD_OK;
         if (count % SWEEPS_TO_HALVE != 0) continue;
         *mixes = residual < milestone / 2;
@@ -113,7 +144,7 @@ static sd_status modified_policy_iterate(improver *self) {
     sd_estimate *estimate = self->estimate;
     sd_finish finish = {estimate->target, .patience = 2};
     bool mixes = true;
-    SD_TRY(open_improver(self));
+    estimate->method = "modified_policy_iteration";
     self->change.switches = problem->sparse.states;
     for (unsigned round = 0; mixes && round < MOST_ROUNDS; round++) {
         if (round > 0 || !estimate->is_cold) {
@@ -125,16 +156,9 @@ static sd_status modified_policy_iterate(improver *self) {
         }
         /* The fewer states have just switched, the more the policy is worth evaluating well. */
         double switched = (double)self->change.switches / problem->sparse.states;
-        SD_TRY(sweep_policy(self, SD_MIN(switched, 0.1), &mixes));
+        SD_TRY(sweep_policy(self, switched < 2e-4 ? 0 : SD_MIN(2 * switched, 0.2), &mixes));
     }
     return SD_OK;
-}
-
-sd_status sd_modified_policy_iterate(sd_run *run, const sd_bellman *problem, sd_estimate *estimate) {
-    sd_run scratch;
-    sd_run_fork(run, &scratch);
-    estimate->method = "modified_policy_iteration";
-    return sd_run_join(&scratch, modified_policy_iterate(&(improver){&scratch, problem, estimate}));
 }
 
 /* Multiplications in elimination that take as long as one entry in a sweep. */
@@ -174,7 +198,7 @@ static sd_status evaluate(improver *self, bool is_frugal, double target, evaluat
     const sd_sparse *sparse = &self->problem->sparse;
     if (self->problem->may_loop)
         SD_TRY(sd_policy_mend(self->run, sparse, (sd_ending){0}, self->sweep.policy));
-    SD_TRY(sd_chain_select(&self->chain, sparse, self->sweep.policy));
+    SD_TRY(update_chain(self));
     sd_run scratch;
     sd_run_fork(self->run, &scratch);
     return sd_run_join(&scratch, evaluate_in(&scratch, self, is_frugal, target, how));
@@ -183,13 +207,9 @@ static sd_status evaluate(improver *self, bool is_frugal, double target, evaluat
 static sd_status policy_iterate(improver *self, sd_policy_plan plan) {
     const sd_bellman *problem = self->problem;
     sd_estimate *estimate = self->estimate;
-    size_t policy_bytes = problem->sparse.states * sizeof *plan.policy;
-    uint32_t *evaluated;
-    SD_TRY(open_improver(self));
-    SD_TRY(SD_ALLOC(self->run, evaluated, problem->sparse.states));
     double roughness = 0;
     if (plan.policy) {
-        memcpy(self->sweep.policy, plan.policy, policy_bytes);
+        memcpy(self->sweep.policy, plan.policy, problem->sparse.states * sizeof *plan.policy);
     } else if (!estimate->is_cold) {
         SD_TRY(improve(self));
         if (plan.is_rough) roughness = sd_residual(problem, self->change) / 16;
@@ -199,9 +219,8 @@ static sd_status policy_iterate(improver *self, sd_policy_plan plan) {
         evaluation how;
         SD_TRY(evaluate(self, plan.is_frugal, SD_MAX(roughness, estimate->target / 4), &how));
         if (how == DECLINED) break;
-        memcpy(evaluated, self->sweep.policy, policy_bytes);
         SD_TRY(improve(self));
-        sd_watch(self->run, problem, (sd_mdp_step){estimate->values, evaluated}, self->change);
+        sd_watch(self->run, problem, (sd_mdp_step){estimate->values, self->chained}, self->change);
         bool is_stable = self->change.switches == 0;
         bool is_accurate = how == EXACT || roughness <= estimate->target / 4;
         estimate->is_settled =
@@ -217,5 +236,9 @@ sd_status sd_policy_iterate(sd_run *run, const sd_bellman *problem, sd_policy_pl
                             sd_estimate *estimate) {
     sd_run scratch;
     sd_run_fork(run, &scratch);
-    return sd_run_join(&scratch, policy_iterate(&(improver){&scratch, problem, estimate}, plan));
+    improver self = {&scratch, problem, estimate};
+    sd_status status = open_improver(&self);
+    if (status == SD_OK) status = policy_iterate(&self, plan);
+    if (status == SD_OK && plan.is_frugal && !estimate->is_settled) status = modified_policy_iterate(&self);
+    return sd_run_join(&scratch, status);
 }

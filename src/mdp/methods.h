@@ -18,16 +18,15 @@ typedef struct sd_estimate {
 sd_status sd_value_iterate(sd_run *run, const sd_bellman *problem, bool keeps_q, uint32_t most_idle,
                            sd_estimate *estimate);
 
-/* Modified policy iteration (Puterman and Shin 1978): a few sweeps of the policy's own rows between
- * improvements. Fast where play mixes well; it gives up within a few sweeps where it does not. */
-sd_status sd_modified_policy_iterate(sd_run *run, const sd_bellman *problem, sd_estimate *estimate);
-
 typedef struct sd_policy_plan {
     /* The first policy, in which SD_NO_ID is any choice; NULL for one greedy for the values. */
     const uint32_t *policy;
     uint64_t most_rounds;
     bool is_rough;    /* early policies may be evaluated only roughly */
-    bool is_frugal; /* give up at a policy that is costly to evaluate by elimination */
+    /* Once a policy is costly to solve for by elimination, only sweep its rows a few times between
+     * improvements (Puterman and Shin 1978). That is fast where play mixes well, and gives up
+     * within a few sweeps where it does not. */
+    bool is_frugal;
 } sd_policy_plan;
 
 /* Policy iteration (Howard 1960): solves for a policy's values, and switches each state that has a

@@ -2,6 +2,7 @@
 
 #include "mdp/ending.h"
 #include "mdp/methods.h"
+#include "mdp/sweep.h"
 
 /* Covers the rounding of a bound's own arithmetic. */
 #define ROUND_UP (1 + 16 * DBL_EPSILON)
@@ -11,6 +12,7 @@ sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool m
     double reach = 1 / (1 - problem->discount), shift = 0;
     sd_proof proof = {.residual = SD_MAX(change.high, -change.low),
                       .rounding = sd_rounding(problem, change.magnitude)};
+    if (isinf(proof.rounding)) return (sd_proof){INFINITY, INFINITY, INFINITY};
     double spread = sd_residual(problem, change);
     if (may_shift && spread + proof.rounding < proof.residual) {
         proof.residual = spread;

@@ -1,11 +1,11 @@
 /* Runs a method, proves a bound on what it reached, and asks for more until that is good enough. */
 #include "mdp/methods.h"
 #include "mdp/proof.h"
+#include "mdp/sweep.h"
 
 #include <string.h>
 
 enum {
-    SMALL_MODEL = 1 << 15,    /* entries: cheap to solve so well that every true tie is seen */
     FIRST_REACH = 1 << 10,    /* at discount 1, a first guess at how many steps play lasts */
     NANOSECONDS_TO_CLOSE = 4, /* for each entry */
     MOST_ATTEMPTS = 8,
@@ -25,16 +25,14 @@ typedef struct solver {
     sd_bellman merged;
 } solver;
 
-static bool is_small(const solver *self) { return self->problem.sparse.entries <= SMALL_MODEL; }
-
-/* Half of the tolerance goes on ties. Two truly equal choices differ by up to twice the error of
- * the values, which a small model brings within that half. */
+/* A quarter of the tolerance goes on ties. Two truly equal choices differ by up to twice the error
+ * of the values, which a small model brings within that quarter. */
 static void aim(solver *self) {
-    double tie = self->goal.tolerance / self->reach / 2;
     bool is_exact = self->goal.method == SD_MDP_AUTO || self->goal.method == SD_MDP_POLICY_ITERATION;
-    self->estimate.target = !is_small(self) ? tie / 2 : is_exact ? 0 : tie / self->reach / 2;
+    self->tie = self->goal.tolerance / self->reach / 4;
+    if (!sd_is_small(&self->problem)) self->estimate.target = 2.5 * self->tie;
+    else self->estimate.target = is_exact ? 0 : self->tie / self->reach / 2;
     self->estimate.is_settled = false;
-    self->tie = tie;
 }
 
 /* The tie for values of this size, narrowed where they are as exact as rounding allows. */
@@ -155,14 +153,18 @@ static sd_status extract_undiscounted(solver *self, sd_proof proof) {
                                  answer->values, tie, answer->policy);
 }
 
+/* The backups that a proof may take, beyond a multiple of those that the values took. */
+static uint64_t first_effort(uint64_t states) {
+    return (1 << 16) + 256 * states + 32 * SD_MIN(states * states, 1 << 20);
+}
+
 static sd_status solve_undiscounted(solver *self) {
-    enum { LEAST_PROOF_SWEEPS = 256, LEAST_PROOF_BACKUPS = 1 << 16 };
     self->reach = FIRST_REACH;
     aim(self);
     self->merged = self->problem;
     SD_TRY(sd_loops_merge(self->run, &self->problem, &self->loops, &self->answer->culprit));
     if (self->loops.group) SD_TRY(enter_merged(self));
-    uint64_t effort = (uint64_t)LEAST_PROOF_SWEEPS * self->merged.sparse.states + LEAST_PROOF_BACKUPS;
+    uint64_t effort = first_effort(self->merged.sparse.states);
     sd_proof proof;
     for (int attempt = 1;; attempt++) {
         uint64_t before = self->run->nodes;

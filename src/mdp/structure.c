@@ -219,18 +219,12 @@ static sd_status solve_components(divider *self) {
     return SD_OK;
 }
 
-/* The methods that need no analysis of the model, and soon give up if they do not suit it. */
-static sd_status try_whole(sd_run *run, const sd_bellman *problem, sd_estimate *estimate) {
-    sd_policy_plan plan = {.most_rounds = FRUGAL_ROUNDS, .is_frugal = true};
-    SD_TRY(sd_policy_iterate(run, problem, plan, estimate));
-    return estimate->is_settled ? SD_OK : sd_modified_policy_iterate(run, problem, estimate);
-}
-
 sd_status sd_solve_by_structure(sd_run *run, const sd_bellman *problem, sd_estimate *estimate) {
     sd_run scratch;
     if (!problem->may_loop) {
         sd_run_fork(run, &scratch);
-        SD_TRY(join_attempt(&scratch, try_whole(&scratch, problem, estimate)));
+        sd_policy_plan plan = {.most_rounds = FRUGAL_ROUNDS, .is_frugal = true};
+        SD_TRY(join_attempt(&scratch, sd_policy_iterate(&scratch, problem, plan, estimate)));
         if (estimate->is_settled) return SD_OK;
     }
     sd_run_fork(run, &scratch);
