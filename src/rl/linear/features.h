@@ -1,0 +1,62 @@
+/* rl/linear/features.h: states as vectors, and where each entry's weight lies.
+ *
+ * A feature of the state has a weight in every row: there is a row for each action's name, or for
+ * V(s) one for each player who has a utility. A feature that reads `next` is one of state and
+ * action, and has one shared weight. A vector of weights is the shared ones, then the rows. */
+#pragma once
+#include "model/world.h"
+
+#define SD_MAX_ROW_WEIGHTS (1 << 22)
+
+typedef struct sd_axis {
+    const sd_formula *formula;
+    double low, high;
+} sd_axis;
+
+/* An expression, or a tile coding (Sutton and Barto, section 9.5.4): `tilings` grids of bins + 1
+ * cells a side, in each of which the state's cell is 1 and the others are 0. Grid t is shifted
+ * along axis j by ((2j + 1) t mod tilings) / tilings of a cell. */
+typedef struct sd_feature {
+    const char *name;
+    const sd_path *at;
+    const char *source;
+    const sd_formula *formula; /* NULL for a tile coding */
+    sd_axis *axes;
+    uint32_t axis_count, tilings, bins;
+    uint32_t first, size; /* of its weights, in a row or among the shared */
+    bool is_shared;
+} sd_feature;
+
+/* Never changes once it is whole, and serves every world of its model. */
+typedef struct sd_features {
+    SD_VEC(sd_feature) list;
+    uint32_t row_size, shared_size;
+    uint32_t active; /* the terms of a state: its entries that may be other than 0 */
+    bool has_tiles;
+} sd_features;
+
+/* An entry of a vector. */
+typedef struct sd_term {
+    double value;
+    uint32_t index, feature;
+} sd_term;
+
+/* Adds a feature, and gives it its place among the weights. */
+sd_status sd_features_add(sd_run *run, sd_features *features, sd_feature feature);
+
+/* Fills the `active` terms of a state, indexed within a row. */
+sd_status sd_features_read(const sd_features *features, sd_world *world, const sd_word *state,
+                           sd_term *terms);
+/* Fills the `shared_size` terms of an action, each the mean over its outcomes. */
+sd_status sd_features_expect(const sd_features *features, sd_world *world, const sd_word *state,
+                             sd_action action, sd_steps *scratch, sd_term *terms);
+
+static inline size_t sd_row_start(const sd_features *features, size_t row) {
+    return features->shared_size + row * features->row_size;
+}
+
+static inline double sd_dot(const sd_term *terms, size_t count, const double *weights) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) sum += terms[i].value * weights[terms[i].index];
+    return sum;
+}

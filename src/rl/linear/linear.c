@@ -1,0 +1,251 @@
+#include "rl/linear/linear.h"
+
+#include "core/trace.h"
+#include "rl/linear/least_squares.h"
+#include "rl/linear/policy_search.h"
+#include "rl/linear/self_play.h"
+
+#include <string.h>
+
+enum { PILOT_EPISODES = 20, PILOT_STEPS = 2000 };
+/* No true value is this many times the largest reward. */
+#define DIVERGED 1e8
+
+sd_status sd_linear_open(sd_linear *learner, sd_training *training, sd_linear_method method,
+                         const sd_features *features) {
+    sd_run *run = training->run;
+    *learner = (sd_linear){.method = method, .training = training, .features = features};
+    SD_TRY(SD_ALLOC(run, learner->scales, features->list.count));
+    SD_TRY(SD_ALLOC(run, learner->from, features->active + features->shared_size));
+    SD_TRY(SD_ALLOC(run, learner->to, features->active + features->shared_size));
+    if (training->settings.lambda > 0)
+        SD_TRY(SD_ALLOC(run, learner->eligibility, features->row_size));
+    for (size_t i = 0; i < SD_COUNT(learner->views); i++)
+        SD_TRY(sd_view_open(run, &learner->views[i], features));
+    SD_TRY(sd_walker_open(&learner->walker, &training->environment, training->environment.world));
+    return sd_linear_widen(learner);
+}
+
+sd_status sd_linear_widen(sd_linear *learner) {
+    sd_run *run = learner->training->run;
+    const sd_environment *environment = &learner->training->environment;
+    size_t rows = sd_linear_learns_values(learner->method) ? sd_payoff_count(environment->world)
+                                                           : environment->names.list.count;
+    if (rows == learner->rows && learner->weights.items) return SD_OK;
+    size_t count = sd_row_start(learner->features, rows), known = learner->weights.count;
+    if (count > UINT32_MAX) return sd_run_stop(run, SD_STOP_MEMORY);
+    if (sd_linear_adds_sums(learner->method)) SD_TRY(sd_sums_widen(run, &learner->sums, count));
+    SD_TRY(SD_RESERVE(run, learner->weights, count + 1));
+    for (; known < count; known++) {
+        SD_TRY(sd_tick(run, 1));
+        learner->weights.items[known] = 0;
+    }
+    learner->weights.count = count;
+    learner->rows = rows;
+    return SD_OK;
+}
+
+static void rescale_by_view(sd_linear *learner, const sd_view *view) {
+    sd_linear_rescale(learner, view->terms, learner->features->active);
+    sd_linear_rescale(learner, view->shared.items,
+                      view->options.count * learner->features->shared_size);
+}
+
+static sd_status pilot_logs(sd_linear *learner) {
+    const sd_experience *experience = learner->training->experience;
+    sd_view *view = &learner->views[0];
+    for (uint32_t i = 0; i < SD_MIN(experience->states.count, PILOT_STEPS); i++) {
+        SD_TRY(
+            sd_view_read(view, learner->walker.world, sd_state_table_get(&experience->states, i)));
+        rescale_by_view(learner, view);
+    }
+    return SD_OK;
+}
+
+/* A few random episodes, from which nothing is learned but the actions and the features' sizes. */
+static sd_status pilot(sd_linear *learner) {
+    sd_training *training = learner->training;
+    sd_walker *walker = &learner->walker;
+    if (training->experience) return pilot_logs(learner);
+    for (uint64_t episode = 0, steps = 0; episode < PILOT_EPISODES; episode++) {
+        SD_TRY(sd_walker_begin(walker,
+                               sd_random_seed(training->run->seed, SD_STREAM_PILOT + episode)));
+        for (; sd_walker_goes_on(walker) && steps < PILOT_STEPS; steps++) {
+            double reward;
+            SD_TRY(sd_view_walker(&learner->views[0], walker, &training->environment.names));
+            rescale_by_view(learner, &learner->views[0]);
+            uint64_t index = sd_random_below(&walker->random, walker->legal.count);
+            SD_TRY(sd_walker_step(walker, (uint32_t)index, &reward));
+        }
+    }
+    return sd_linear_widen(learner);
+}
+
+static bool needs_pilot(const sd_linear *learner) {
+    const sd_training *training = learner->training;
+    if (!training->experience && training->planned_episodes == 0) return false;
+    if (learner->method >= SD_POLICY_SEARCH) return true;
+    if (training->settings.alpha.is_given || sd_linear_adds_sums(learner->method)) return false;
+    for (size_t i = 0; i < learner->features->list.count; i++)
+        if (learner->scales[i] > 0) return false;
+    return true;
+}
+
+sd_status sd_linear_learn(sd_linear *learner) {
+    for (size_t i = 0; i < learner->weights.count; i++)
+        sd_linear_note_reward(learner, learner->weights.items[i]);
+    if (needs_pilot(learner)) SD_TRY(pilot(learner));
+    if (learner->method == SD_SELF_PLAY) return sd_self_play_learn(learner);
+    if (learner->method == SD_POLICY_SEARCH) return sd_policy_search_climb(learner);
+    if (learner->method == SD_GENETIC_SEARCH) return sd_policy_search_breed(learner);
+    return sd_temporal_learn(learner);
+}
+
+static sd_status refuse_divergence(const sd_linear *learner) {
+    const sd_training *training = learner->training;
+    bool blames_alpha = training->settings.alpha.is_given;
+    return sd_invalid(
+        training->run,
+        blames_alpha ? SD_KEY(SD_KEY(NULL, "params"), "alpha") : SD_KEY(NULL, "features"),
+        "the weights diverged in episode %llu; %s", (unsigned long long)training->episodes + 1,
+        blames_alpha ? "lower alpha, or leave it out for a step that fits the features' sizes"
+                     : "lower the discount, add a constant feature, or try policy_search");
+}
+
+sd_status sd_linear_finish(sd_linear *learner) {
+    sd_status status = sd_linear_adds_sums(learner->method) ? sd_sums_solve(learner, NULL) : SD_OK;
+    for (size_t i = 0; i < learner->weights.count; i++)
+        if (!isfinite(learner->weights.items[i])) return refuse_divergence(learner);
+    return status;
+}
+
+static sd_status act_greedily(const sd_agent *agent, sd_walker *walker, uint32_t *index) {
+    const sd_linear *learner = agent->learner;
+    sd_view *view = walker->scratch;
+    if (SD_UNLIKELY(!view)) {
+        SD_TRY(SD_ALLOC(walker->world->run, view, 1));
+        SD_TRY(sd_view_open(walker->world->run, view, learner->features));
+        walker->scratch = view;
+    }
+    SD_TRY(sd_view_walker(view, walker, NULL));
+    *index = sd_view_best(view, agent->weights, learner->rows, NULL).index;
+    return SD_OK;
+}
+
+sd_agent sd_linear_agent(const sd_linear *learner) {
+    if (learner->method == SD_SELF_PLAY) return sd_self_play_agent(learner);
+    if (sd_linear_learns_values(learner->method)) return sd_following_agent;
+    return (sd_agent){act_greedily, learner, learner->weights.items};
+}
+
+const char *sd_linear_row_key(const sd_linear *learner, size_t row, char number[SD_NUMBER_BYTES]) {
+    sd_label label = {NULL, (int64_t)row};
+    if (!sd_linear_learns_values(learner->method))
+        label = learner->training->environment.names.list.items[row];
+    else if (learner->rows == 1) return "*";
+    if (label.text) return label.text;
+    sd_format_int(number, label.number);
+    return number;
+}
+
+static void write_group(const sd_features *features, const double *weights, bool is_shared,
+                        sd_writer *out) {
+    sd_begin_object(out);
+    for (size_t i = 0; i < features->list.count; i++) {
+        const sd_feature *feature = &features->list.items[i];
+        if (feature->is_shared != is_shared) continue;
+        sd_key(out, feature->name);
+        if (!feature->formula) sd_begin_array(out);
+        for (uint32_t j = 0; j < feature->size; j++)
+            sd_write_real(out, weights[feature->first + j]);
+        if (!feature->formula) sd_end_array(out);
+    }
+    sd_end_object(out);
+}
+
+void sd_linear_write(const sd_linear *learner, const double *weights, sd_writer *out) {
+    const sd_features *features = learner->features;
+    sd_begin_object(out);
+    if (features->shared_size) write_group(features, weights, true, sd_key(out, "*"));
+    for (size_t row = 0; features->row_size && row < learner->rows; row++) {
+        char number[SD_NUMBER_BYTES];
+        sd_key(out, sd_linear_row_key(learner, row, number));
+        write_group(features, weights + sd_row_start(features, row), false, out);
+    }
+    sd_end_object(out);
+}
+
+sd_status sd_linear_trace(const sd_linear *learner, const sd_word *state, const char *key,
+                          double value) {
+    sd_run *run = learner->training->run;
+    sd_world *world = learner->walker.world;
+    sd_writer *out = sd_trace_begin(run, "update");
+    if (!out) return SD_OK;
+    sd_write_int(sd_key(out, "episode"), (int64_t)learner->training->episodes);
+    if (state) world->ops->write_state(world, state, sd_key(out, "state"));
+    sd_write_real(sd_key(out, key), value);
+    if (learner->weights.count < SD_TRACE_MAX_BYTES / 64)
+        sd_linear_write(learner, learner->weights.items, sd_key(out, "values"));
+    sd_trace_end(run);
+    return sd_tick(run, (int64_t)learner->weights.count);
+}
+
+sd_status sd_linear_forget(sd_linear *learner) {
+    if (!learner->eligibility) return SD_OK;
+    memset(learner->eligibility, 0, learner->features->row_size * sizeof *learner->eligibility);
+    return sd_tick(learner->training->run, learner->features->row_size / 8);
+}
+
+sd_status sd_linear_begin_episode(sd_linear *learner) {
+    const sd_training *training = learner->training;
+    learner->alpha = sd_training_rate(training, training->settings.alpha);
+    return sd_linear_forget(learner);
+}
+
+sd_status sd_linear_credit(sd_linear *learner, const sd_term *terms) {
+    const sd_training *training = learner->training;
+    if (!learner->eligibility) return SD_OK;
+    double fade = training->environment.discount * training->settings.lambda;
+    for (uint32_t i = 0; i < learner->features->row_size; i++) learner->eligibility[i] *= fade;
+    for (uint32_t i = 0; i < learner->features->active; i++)
+        learner->eligibility[terms[i].index] += terms[i].value;
+    return sd_tick(training->run, learner->features->row_size / 4);
+}
+
+/* The factor by which the default step size treats a feature as if it lay between -1 and 1. */
+static double leveller(const sd_linear *learner, uint32_t feature) {
+    if (learner->training->settings.alpha.is_given) return 1;
+    double square = learner->scales[feature] * learner->scales[feature];
+    return square > 0 ? 1 / square : 0;
+}
+
+/* The default step size is the share of the error that an update removes, at most. */
+static double step_size(sd_linear *learner, const sd_term *terms, size_t count) {
+    if (learner->training->settings.alpha.is_given) return learner->alpha;
+    sd_linear_rescale(learner, terms, count);
+    double norm = 0;
+    for (size_t i = 0; i < count; i++)
+        norm += terms[i].value * terms[i].value * leveller(learner, terms[i].feature);
+    return learner->alpha / SD_MAX(norm, 1);
+}
+
+sd_status sd_linear_descend(sd_linear *learner, const sd_term *terms, size_t count, size_t start,
+                            double target) {
+    double *weights = learner->weights.items + start;
+    double error = target - sd_dot(terms, count, weights);
+    if (!(fabs(error) <= DIVERGED * SD_MAX(learner->largest_reward, 1)))
+        return refuse_divergence(learner);
+    double step = step_size(learner, terms, count) * error;
+    if (!learner->eligibility) {
+        for (size_t i = 0; i < count; i++)
+            weights[terms[i].index] += step * terms[i].value * leveller(learner, terms[i].feature);
+        return SD_OK;
+    }
+    for (uint32_t i = 0; i < learner->features->list.count; i++) {
+        const sd_feature *feature = &learner->features->list.items[i];
+        double own_step = step * leveller(learner, i);
+        for (uint32_t j = feature->first; j < feature->first + feature->size; j++)
+            weights[j] += own_step * learner->eligibility[j];
+    }
+    return sd_tick(learner->training->run, learner->features->row_size / 4);
+}

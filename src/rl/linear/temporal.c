@@ -1,0 +1,192 @@
+/* The learners that take one step at a time, from the environment or from logs. */
+#include "rl/linear/least_squares.h"
+
+enum { POLICY_ROUNDS = 20 };
+#define FADE_PER_ROUND 0.5 /* of the sums, which speak of earlier policies */
+
+/* One step. `to` is NULL if the episode ended there, with `worth`. */
+typedef struct transition {
+    const sd_word *state;
+    const sd_view *from, *to;
+    uint32_t option;
+    double reward, worth;
+} transition;
+
+static sd_status learn_step(sd_linear *learner, const transition *step) {
+    const sd_features *features = learner->features;
+    size_t count = features->active + features->shared_size;
+    const sd_term *from = step->from->terms, *to = step->to ? step->to->terms : NULL;
+    if (!sd_linear_learns_values(learner->method)) {
+        sd_view_spread(step->from, step->option, learner->from);
+        from = learner->from;
+        if (step->to) {
+            sd_leader best = sd_view_best(step->to, learner->weights.items, learner->rows, NULL);
+            sd_view_spread(step->to, best.index, learner->to);
+            to = learner->to;
+        }
+    }
+    double discount = learner->training->environment.discount;
+    double target = step->reward + discount * step->worth;
+    sd_linear_note_reward(learner, target);
+    SD_TRY(sd_linear_credit(learner, from));
+    if (sd_linear_adds_sums(learner->method)) return sd_sums_add(learner, from, to, count, target);
+    if (to) target += discount * sd_dot(to, count, learner->weights.items);
+    SD_TRY(sd_linear_descend(learner, from, count, 0, target));
+    return sd_linear_trace(learner, step->state, "target", target);
+}
+
+static sd_status look(sd_linear *learner, sd_view *view) {
+    sd_walker *walker = &learner->walker;
+    if (sd_linear_learns_values(learner->method))
+        return sd_features_read(learner->features, walker->world, walker->state, view->terms);
+    SD_TRY(sd_view_walker(view, walker, &learner->training->environment.names));
+    return sd_linear_widen(learner);
+}
+
+static sd_status choose(sd_linear *learner, const sd_view *view, uint64_t odds, uint32_t *option) {
+    sd_walker *walker = &learner->walker;
+    if (sd_linear_learns_values(learner->method)) return sd_walker_follow(walker, option);
+    if (!sd_explores(&walker->random, odds, (uint32_t)view->options.count, option, NULL))
+        *option = sd_view_best(view, learner->weights.items, learner->rows, &walker->random).index;
+    return SD_OK;
+}
+
+static sd_status play_episode(sd_linear *learner) {
+    sd_training *training = learner->training;
+    sd_walker *walker = &learner->walker;
+    uint64_t odds = sd_training_odds(training);
+    SD_TRY(sd_linear_begin_episode(learner));
+    SD_TRY(sd_walker_begin(walker, sd_training_random(training)));
+    if (walker->legal.count > 0) SD_TRY(look(learner, &learner->views[0]));
+    for (unsigned side = 0; sd_walker_goes_on(walker); side ^= 1) {
+        transition step = {.from = &learner->views[side]};
+        SD_TRY(sd_training_count_step(training));
+        SD_TRY(choose(learner, step.from, odds, &step.option));
+        SD_TRY(sd_walker_step(walker, step.option, &step.reward));
+        step.state = walker->previous;
+        if (walker->legal.count > 0) {
+            SD_TRY(look(learner, &learner->views[side ^ 1]));
+            step.to = &learner->views[side ^ 1];
+        } else {
+            step.worth = walker->worth[0];
+        }
+        SD_TRY(learn_step(learner, &step));
+    }
+    return sd_training_record(training, walker->earned, walker->optimum);
+}
+
+/* Least-squares policy iteration, online (Busoniu and others, 2010). */
+static sd_status improve_policy(sd_linear *learner) {
+    sd_sums *sums = &learner->sums;
+    SD_TRY(sd_sums_solve(learner, NULL));
+    for (size_t i = 0; i < sums->size; i++) {
+        SD_TRY(sd_tick(learner->training->run, (int64_t)sums->size / 4));
+        sums->vector[i] *= FADE_PER_ROUND;
+        for (size_t j = 0; j < sums->size; j++) sums->matrix[i * sums->size + j] *= FADE_PER_ROUND;
+    }
+    return SD_OK;
+}
+
+static sd_status play(sd_linear *learner) {
+    sd_training *training = learner->training;
+    for (int round = 0; sd_training_goes_on(training);) {
+        int due = SD_MIN((int)(sd_training_progress(training) * POLICY_ROUNDS), POLICY_ROUNDS - 1);
+        if (learner->method == SD_LEAST_SQUARES_Q && due > round) SD_TRY(improve_policy(learner));
+        round = due;
+        SD_TRY(play_episode(learner));
+    }
+    return SD_OK;
+}
+
+/* Where the logs show no action, or all count: the model's legal ones, or else every one known. */
+static sd_status list_all_options(sd_linear *learner, const sd_word *state, sd_view *view) {
+    sd_environment *environment = &learner->training->environment;
+    sd_walker *walker = &learner->walker;
+    sd_run *run = learner->training->run;
+    if (!environment->has_dynamics) {
+        for (uint32_t name = 0; name < learner->rows; name++)
+            SD_TRY(SD_PUSH(run, view->options, (sd_move){.name = name}));
+        return SD_OK;
+    }
+    walker->legal.count = 0;
+    SD_TRY(walker->world->ops->actions(walker->world, state, &walker->legal));
+    for (size_t i = 0; i < walker->legal.count; i++) {
+        sd_move move = {.action = walker->legal.items[i]};
+        SD_TRY(sd_walker_name(walker, move.action, NULL, &move.name));
+        bool is_learned = move.name != SD_NO_ID || learner->features->row_size == 0;
+        if (is_learned) SD_TRY(SD_PUSH(run, view->options, move));
+    }
+    return SD_OK;
+}
+
+/* Views a logged state with its shown pairs from `first` up to `end`, or else with all actions. */
+static sd_status look_back(sd_linear *learner, uint32_t id, uint32_t first, uint32_t end,
+                           sd_view *view) {
+    const sd_experience *experience = learner->training->experience;
+    const sd_word *state = sd_state_table_get(&experience->states, id);
+    view->options.count = 0;
+    if (!sd_linear_learns_values(learner->method)) {
+        for (uint32_t pair = first; pair < end; pair++)
+            SD_TRY(SD_PUSH(learner->training->run, view->options, experience->shown.items[pair]));
+        if (first == end) SD_TRY(list_all_options(learner, state, view));
+    }
+    return sd_view_read(view, learner->walker.world, state);
+}
+
+static sd_status replay_step(sd_linear *learner, const sd_logged *logged) {
+    const sd_training *training = learner->training;
+    const sd_experience *experience = training->experience;
+    sd_view *from = &learner->views[0], *to = &learner->views[1];
+    transition step = {.state = sd_state_table_get(&experience->states, logged->state),
+                       .from = from,
+                       .reward = logged->reward};
+    SD_TRY(look_back(learner, logged->state, logged->pair, logged->pair + 1, from));
+    if (!logged->done) {
+        const uint32_t *shown = &experience->first_shown[logged->next];
+        uint32_t end = training->settings.spans_all_actions ? shown[0] : shown[1];
+        SD_TRY(look_back(learner, logged->next, shown[0], end, to));
+        if (to->options.count > 0 || sd_linear_learns_values(learner->method)) step.to = to;
+    }
+    return learn_step(learner, &step);
+}
+
+static sd_status replay_episode(void *context, const sd_logged *step, const sd_logged *end) {
+    sd_linear *learner = context;
+    SD_TRY(sd_linear_begin_episode(learner));
+    for (; step < end; step++) {
+        if (step->strays) continue;
+        SD_TRY(sd_training_count_step(learner->training));
+        SD_TRY(replay_step(learner, step));
+        if (!sd_logged_goes_on(step, end)) SD_TRY(sd_linear_forget(learner));
+    }
+    return SD_OK;
+}
+
+/* Least-squares policy iteration (Lagoudakis and Parr, 2003): the sums are made again from the same
+ * steps for each new greedy policy, until the weights stand still. */
+static sd_status iterate_policy(sd_linear *learner, const sd_sums *earlier) {
+    sd_run *run = learner->training->run;
+    const sd_experience *experience = learner->training->experience;
+    for (int round = 1; round < POLICY_ROUNDS; round++) {
+        bool has_changed;
+        SD_TRY(sd_sums_solve(learner, &has_changed));
+        if (!has_changed) break;
+        learner->sums.is_partial = true;
+        SD_TRY(sd_sums_copy(run, &learner->sums, earlier));
+        for (size_t i = 0; i < experience->steps.count; i++)
+            SD_TRY(replay_step(learner, &experience->steps.items[i]));
+        learner->sums.is_partial = false;
+    }
+    return SD_OK;
+}
+
+sd_status sd_temporal_learn(sd_linear *learner) {
+    sd_training *training = learner->training;
+    if (!training->experience) return play(learner);
+    if (learner->method != SD_LEAST_SQUARES_Q)
+        return sd_training_replay(training, replay_episode, learner);
+    sd_sums earlier = {0};
+    SD_TRY(sd_sums_copy(training->run, &earlier, &learner->sums));
+    SD_TRY(sd_training_replay(training, replay_episode, learner));
+    return iterate_policy(learner, &earlier);
+}

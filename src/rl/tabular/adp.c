@@ -1,0 +1,216 @@
+#include "rl/tabular/adp.h"
+
+#define SWEEP_PRECISION 1e-4 /* of the largest reward */
+#define SOLVE_TOLERANCE 1e-10
+
+/* How much a pair counts in the value of a passive learner's policy. */
+static double share_of(const sd_tabular *learner, uint32_t pair) {
+    const sd_training *training = learner->training;
+    if (sd_learned_arcs(&learner->model, pair).total == 0) return 0;
+    bool is_even = training->settings.known_transitions && !training->experience &&
+                   !training->environment.policy.choose;
+    return is_even ? 1 : learner->table.pairs.items[pair].visits;
+}
+
+static double total_share(const sd_tabular *learner, const sd_place *place) {
+    double total = 0;
+    for (uint32_t i = 0; i < place->count; i++) total += share_of(learner, place->first + i);
+    return total;
+}
+
+/* The value that a place's Q-values call for. */
+static double due_value(const sd_tabular *learner, const sd_place *place) {
+    if (learner->method == SD_ACTIVE_ADP) return sd_tabular_outlook(learner, place);
+    double sum = 0, total = total_share(learner, place);
+    for (uint32_t pair = place->first; pair < place->first + place->count; pair++)
+        sum += share_of(learner, pair) * learner->table.pairs.items[pair].q;
+    return total > 0 ? sum / total : place->value;
+}
+
+/* Drops the entries that later ones of a higher priority have replaced. */
+static sd_status compact(sd_run *run, sd_sweep_queue *queue) {
+    queue->heap.count = 0;
+    for (uint32_t place = 0; place < queue->priority.count; place++) {
+        double priority = queue->priority.items[place];
+        SD_TRY(sd_tick(run, 1));
+        if (priority > 0)
+            SD_TRY(sd_heap_push(run, &queue->heap, (sd_heap_entry){-priority, place, place}));
+    }
+    return SD_OK;
+}
+
+sd_status sd_adp_review(sd_tabular *learner, uint32_t place) {
+    sd_run *run = learner->training->run;
+    sd_sweep_queue *queue = &learner->queue;
+    const sd_place *here = &learner->table.places.items[place];
+    double error = fabs(due_value(learner, here) - here->value);
+    SD_TRY(sd_tick(run, here->count));
+    if (!(error > queue->threshold)) return SD_OK;
+    while (queue->priority.count <= place) SD_TRY(SD_PUSH(run, queue->priority, 0));
+    if (error <= 2 * queue->priority.items[place]) return SD_OK;
+    if (queue->heap.count > 4 * queue->priority.count) SD_TRY(compact(run, queue));
+    queue->priority.items[place] = error;
+    return sd_heap_push(run, &queue->heap, (sd_heap_entry){-error, place, place});
+}
+
+static sd_status back_up(sd_tabular *learner, uint32_t place) {
+    const sd_learned_model *model = &learner->model;
+    sd_place *here = &learner->table.places.items[place];
+    double value = due_value(learner, here);
+    double change = learner->training->environment.discount * (value - here->value);
+    here->value = value;
+    for (uint32_t id = sd_learned_first_into(model, place); id != SD_NO_ID;) {
+        const sd_arc *arc = &model->arcs.items[id];
+        learner->table.pairs.items[arc->pair].q +=
+            change * arc->count / model->of_pair.items[arc->pair].total;
+        SD_TRY(sd_adp_review(learner, arc->place));
+        id = arc->next_into;
+    }
+    return SD_OK;
+}
+
+static sd_status sweep(sd_tabular *learner) {
+    sd_sweep_queue *queue = &learner->queue;
+    for (int64_t left = learner->training->settings.backups; left > 0 && queue->heap.count > 0;) {
+        sd_heap_entry entry = sd_heap_pop(&queue->heap);
+        SD_TRY(sd_tick(learner->training->run, 2));
+        if (queue->priority.items[entry.id] != -entry.key) continue;
+        queue->priority.items[entry.id] = 0;
+        SD_TRY(back_up(learner, entry.id));
+        left--;
+    }
+    return SD_OK;
+}
+
+sd_status sd_adp_update(sd_tabular *learner, const sd_visit *visit) {
+    const sd_training *training = learner->training;
+    const sd_arrival *arrival = &visit->arrival;
+    sd_sweep_queue *queue = &learner->queue;
+    queue->threshold = fmax(queue->threshold, SWEEP_PRECISION * fabs(arrival->reward));
+    /* Nothing that is done depends on these values, so they can wait for the final solve. */
+    bool is_idle = learner->method == SD_PASSIVE_ADP || training->experience;
+    if (is_idle && !training->run->trace) return SD_OK;
+    if (!training->settings.known_transitions) {
+        sd_pair *pair = &learner->table.pairs.items[visit->pair];
+        double later = arrival->done ? 0 : learner->table.places.items[arrival->next].value;
+        double target = arrival->reward + training->environment.discount * later;
+        pair->q += (target - pair->q) / learner->model.of_pair.items[visit->pair].total;
+    }
+    SD_TRY(sd_adp_review(learner, visit->place));
+    /* A place that has just been met is worth what the exploration rule hopes. */
+    if (!arrival->done && sd_exploration_spreads(&training->settings.exploration))
+        SD_TRY(sd_adp_review(learner, arrival->next));
+    return sweep(learner);
+}
+
+static sd_status look_ahead_everywhere(sd_tabular *learner) {
+    for (uint32_t place = 0; place < learner->table.places.count; place++)
+        SD_TRY(sd_learned_look_ahead(&learner->model, &learner->table, place));
+    return SD_OK;
+}
+
+sd_status sd_adp_resume(sd_tabular *learner) {
+    sd_q_table *table = &learner->table;
+    if (learner->model.arcs.count == 0) return SD_OK;
+    for (size_t place = 0; place < table->places.count; place++) {
+        SD_TRY(sd_tick(learner->training->run, 1 + table->places.items[place].count));
+        table->places.items[place].value = due_value(learner, &table->places.items[place]);
+    }
+    SD_TRY(look_ahead_everywhere(learner));
+    for (uint32_t place = 0; place < table->places.count; place++)
+        SD_TRY(sd_adp_review(learner, place));
+    return SD_OK;
+}
+
+typedef struct choice {
+    double reward;
+    bool may_end;
+} choice;
+
+/* Adds the arcs of `pair` to the open choice, as `share` of its probability. */
+static sd_status add_arcs(sd_sparse_builder *builder, const sd_learned_model *model, uint32_t pair,
+                          double share, choice *open) {
+    sd_arc_list list = sd_learned_arcs(model, pair);
+    for (uint32_t id = list.first; id != SD_NO_ID; id = model->arcs.items[id].next_of_pair) {
+        const sd_arc *arc = &model->arcs.items[id];
+        double probability = share * arc->count / list.total;
+        SD_TRY(sd_tick(builder->run, 1));
+        open->reward += probability * arc->reward;
+        open->may_end |= arc->done;
+        if (!arc->done) SD_TRY(sd_sparse_add_entry(builder, arc->next, probability));
+    }
+    return SD_OK;
+}
+
+/* An active learner has a choice for each tried pair, and a passive one a single mixture. */
+static sd_status add_choices(sd_sparse_builder *builder, const sd_tabular *learner,
+                             const sd_place *place) {
+    bool is_active = learner->method == SD_ACTIVE_ADP;
+    double total = is_active ? 0 : total_share(learner, place);
+    uint32_t before = builder->sparse.choices;
+    choice open = {0};
+    for (uint32_t pair = place->first; pair < place->first + place->count; pair++) {
+        double share =
+            is_active ? sd_learned_arcs(&learner->model, pair).total : share_of(learner, pair);
+        if (share == 0) continue;
+        SD_TRY(add_arcs(builder, &learner->model, pair, is_active ? 1 : share / total, &open));
+        if (!is_active) continue;
+        SD_TRY(sd_sparse_end_choice(builder, pair, open.reward, open.may_end));
+        open = (choice){0};
+    }
+    if (total > 0) return sd_sparse_end_choice(builder, place->first, open.reward, open.may_end);
+    if (builder->sparse.choices > before) return SD_OK;
+    return sd_sparse_end_choice(builder, SD_NO_ACTION, place->count ? 0 : place->value, true);
+}
+
+static sd_status solve_sparse(sd_run *run, const sd_tabular *learner, const sd_sparse *sparse,
+                              sd_mdp_answer *answer) {
+    const sd_environment *environment = &learner->training->environment;
+    sd_mdp_goal goal = {environment->discount, SOLVE_TOLERANCE};
+    sd_status status = sd_mdp_solve(run, sparse, goal, answer);
+    if (status != SD_INVALID) return status;
+    if (!learner->training->experience && goal.discount == 1) {
+        /* A model from few samples may have a loop that the world has not. */
+        goal.discount = 1 - 1 / ((double)environment->max_steps + 1);
+        return sd_mdp_solve(run, sparse, goal, answer);
+    }
+    sd_word room;
+    const sd_word *state = sd_q_table_state(&learner->table, answer->culprit, &room);
+    return sd_invalid(run, SD_KEY(NULL, "discount"),
+                      "in the learned model the value of %s has no bound, as its rewards can go on "
+                      "for ever; use a discount below 1",
+                      sd_state_show(environment->world, state).text);
+}
+
+static sd_status solve(sd_run *run, sd_tabular *learner) {
+    sd_q_table *table = &learner->table;
+    sd_sparse_builder builder = {.run = run};
+    sd_sparse sparse;
+    for (size_t place = 0; place < table->places.count; place++) {
+        SD_TRY(sd_tick(run, 1 + table->places.items[place].count));
+        SD_TRY(add_choices(&builder, learner, &table->places.items[place]));
+        SD_TRY(sd_sparse_end_state(&builder));
+    }
+    SD_TRY(sd_sparse_finish(&builder, &sparse));
+    sd_mdp_answer answer = {0};
+    sd_status status = solve_sparse(run, learner, &sparse, &answer);
+    if (!answer.values || (status != SD_OK && status != SD_STOPPED)) return status;
+    for (uint32_t place = 0; place < sparse.states; place++) {
+        sd_action pair = sparse.action[answer.policy[place]];
+        table->places.items[place].value = answer.values[place];
+        if (learner->method == SD_ACTIVE_ADP && pair != SD_NO_ACTION)
+            table->places.items[place].best = pair;
+    }
+    return status;
+}
+
+sd_status sd_adp_solve(sd_tabular *learner) {
+    if (learner->table.places.count == 0) return SD_OK;
+    sd_run scratch;
+    sd_run_fork(learner->training->run, &scratch);
+    scratch.trace = NULL;
+    scratch.progress = NULL;
+    scratch.threads = 1;
+    SD_TRY(sd_run_join(&scratch, solve(&scratch, learner)));
+    return look_ahead_everywhere(learner);
+}

@@ -1,0 +1,46 @@
+/* rl/tabular/learned_model.h: the transitions seen so far, counted: a maximum-likelihood MDP over
+ * the places of a table. Adding one takes constant time. */
+#pragma once
+#include "rl/tabular/q_table.h"
+
+/* One outcome of a pair. It is on the list of that pair and, unless `done`, of the place entered.
+ */
+typedef struct sd_arc {
+    double count;  /* times seen; with known transitions, its probability */
+    double reward; /* the mean */
+    uint32_t place, pair, next;
+    uint32_t next_of_pair, next_into; /* SD_NO_ID ends a list */
+    bool done;
+} sd_arc;
+
+typedef struct sd_arc_list {
+    uint32_t first;
+    double total; /* of a pair's counts */
+} sd_arc_list;
+
+/* Empty when zeroed. */
+typedef struct sd_learned_model {
+    SD_VEC(sd_arc) arcs;
+    sd_state_table keys; /* by arc: its pair, place entered and `done` */
+    SD_VEC(sd_arc_list) of_pair;
+    SD_VEC(uint32_t) into; /* by place */
+    sd_steps outcomes;     /* scratch */
+} sd_learned_model;
+
+/* Counts `arrival` as an outcome of `pair`, `count` times. */
+sd_status sd_learned_add(sd_learned_model *model, const sd_q_table *table, uint32_t place,
+                         uint32_t pair, sd_arrival arrival, double count);
+/* Copies the world's own outcomes for each pair of `place`. It may add places. */
+sd_status sd_learned_copy(sd_learned_model *model, sd_q_table *table, uint32_t place);
+
+static inline sd_arc_list sd_learned_arcs(const sd_learned_model *model, uint32_t pair) {
+    return pair < model->of_pair.count ? model->of_pair.items[pair] : (sd_arc_list){SD_NO_ID, 0};
+}
+
+static inline uint32_t sd_learned_first_into(const sd_learned_model *model, uint32_t place) {
+    return place < model->into.count ? model->into.items[place] : SD_NO_ID;
+}
+
+/* Sets the `q` of each pair of `place` by one step of look-ahead to the places' values; that of a
+ * pair with no arcs is 0. */
+sd_status sd_learned_look_ahead(const sd_learned_model *model, sd_q_table *table, uint32_t place);

@@ -1,0 +1,91 @@
+/* rl/tabular/q_table.h: the states that a tabular learner knows (places), and their actions
+ * (pairs).
+ *
+ * A table's or a gridworld's places are its states, by index. Any other world's are added as they
+ * are met. From logs they are the logs' states, each with the actions shown there. */
+#pragma once
+#include "model/table.h"
+#include "rl/training.h"
+
+typedef struct sd_place {
+    double value; /* the learner's estimate, or what a place without pairs is worth */
+    uint32_t first, count;
+    /* A pair with the greatest `q`; for a passive learner, the pair that it follows, or SD_NO_ID
+     * if there is no one such. */
+    uint32_t best;
+    uint32_t ties, best_next; /* see ranking.h */
+    uint8_t tie_count;
+    bool minimises; /* in a game: `value` and `q` are the mover's, so player 0's are negated */
+    bool is_known;  /* the model's own transitions have been copied */
+    double visits;  /* updates of `value`, for learners of V(s) */
+} sd_place;
+
+/* Where an action led. */
+typedef struct sd_arrival {
+    double reward;
+    uint32_t next;
+    bool done;
+    bool is_sure; /* it always leads there, so the world need not be asked again */
+} sd_arrival;
+
+typedef struct sd_pair {
+    double q, visits;
+    sd_arrival last;
+} sd_pair;
+
+typedef struct sd_q_table {
+    sd_environment *environment;
+    SD_VEC(sd_place) places;
+    SD_VEC(sd_pair) pairs;
+    SD_VEC(sd_move) moves;  /* by pair */
+    sd_state_table *states; /* by place; NULL where a place is its state's one word */
+    const sd_table *rows;   /* if the world is a table */
+    bool is_closed;         /* a new place gets no pairs, as the logs show it none */
+    bool is_ranked;         /* the learner's values are Q-values: see ranking.h */
+    bool is_passive;
+    bool has_sides;   /* places note who minimises */
+    uint32_t widest;  /* the most pairs of any place */
+    sd_walker walker; /* scratch */
+} sd_q_table;
+
+/* Whether a table of this world has a place for each state from the outset. */
+bool sd_q_table_lists(const sd_world *world);
+/* Set the three flags that the learner decides, and zero the rest first. */
+sd_status sd_q_table_open(sd_q_table *table, sd_training *training);
+
+/* Finds or adds the place of `state`. Adding may move the arrays. */
+sd_status sd_q_table_place(sd_q_table *table, const sd_word *state, uint32_t *place);
+/* The place of `state`, or SD_NO_ID. */
+uint32_t sd_q_table_find(const sd_q_table *table, const sd_word *state);
+/* The pair of `place` whose action has this name, or SD_NO_ID. */
+uint32_t sd_q_table_pair(const sd_q_table *table, uint32_t place, uint32_t name);
+
+/* The state of a place, until the next is added. `room` is one word, which it may point to. */
+static inline const sd_word *sd_q_table_state(const sd_q_table *table, uint32_t place,
+                                              sd_word *room) {
+    *room = place;
+    return table->states ? sd_state_table_get(table->states, place) : room;
+}
+
+void sd_q_table_write_state(const sd_q_table *table, uint32_t place, sd_writer *out);
+void sd_q_table_write_action(const sd_q_table *table, uint32_t pair, sd_writer *out);
+
+/* Draws the place in which an episode begins. */
+SD_INLINE sd_status sd_q_table_start(sd_q_table *table, sd_random *random, uint32_t *place) {
+    const sd_environment *environment = table->environment;
+    if (!table->states) {
+        const sd_starts *starts = &environment->starts;
+        *place = (uint32_t)starts->states.items[sd_starts_draw(starts, random)];
+        return SD_OK;
+    }
+    SD_TRY(sd_environment_start(environment, environment->world, random, table->walker.state));
+    return sd_q_table_place(table, table->walker.state, place);
+}
+
+/* Draws an outcome of `pair` into its `last`. It may add a place. */
+sd_status sd_q_table_sample(sd_q_table *table, uint32_t place, uint32_t pair, sd_random *random);
+
+/* Turns the mover's value of a place into player 0's, or back. */
+static inline double sd_place_signed(const sd_place *place, double value) {
+    return place->minimises ? -value : value;
+}

@@ -1,0 +1,237 @@
+/* How the tabular learners act, replay logs, and give their answer. */
+#include "rl/tabular/adp.h"
+#include "rl/tabular/ranking.h"
+
+sd_status sd_tabular_open(sd_tabular *learner, sd_training *training, sd_tabular_method method,
+                          bool wants_model) {
+    *learner = (sd_tabular){
+        .method = method,
+        .training = training,
+        .keeps_model = wants_model || sd_tabular_plans(method) || method == SD_ACTIVE_TD,
+        .table.is_ranked = sd_tabular_learns_q(method),
+        .table.is_passive = sd_tabular_is_passive(method),
+        .table.has_sides = training->environment.world->utilities && sd_tabular_learns_q(method),
+    };
+    return sd_q_table_open(&learner->table, training);
+}
+
+static sd_status know_place(sd_tabular *learner, uint32_t place) {
+    if (!learner->training->settings.known_transitions ||
+        learner->table.places.items[place].is_known)
+        return SD_OK;
+    size_t arc = learner->model.arcs.count;
+    SD_TRY(sd_learned_copy(&learner->model, &learner->table, place));
+    SD_TRY(sd_learned_look_ahead(&learner->model, &learner->table, place));
+    /* The places that have just been heard of are worth what the exploration rule hopes. */
+    for (; arc < learner->model.arcs.count; arc++)
+        SD_TRY(sd_adp_review(learner, learner->model.arcs.items[arc].next));
+    return sd_adp_review(learner, place);
+}
+
+static sd_status follow(sd_tabular *learner, uint32_t place, sd_random *random, uint32_t *pair) {
+    sd_q_table *table = &learner->table;
+    const sd_given_policy *policy = &table->environment->policy;
+    sd_place *here = &table->places.items[place];
+    if (!policy->choose) {
+        *pair = here->first + (uint32_t)sd_random_below(random, here->count);
+        return SD_OK;
+    }
+    if (here->best == SD_NO_ID) {
+        sd_world *world = table->environment->world;
+        sd_actions *legal = &table->walker.legal;
+        sd_word room;
+        uint32_t index;
+        legal->count = 0;
+        for (uint32_t i = 0; i < here->count; i++)
+            SD_TRY(SD_PUSH(world->run, *legal, table->moves.items[here->first + i].action));
+        SD_TRY(policy->choose(policy->context, world, sd_q_table_state(table, place, &room),
+                              legal->items, legal->count, &index));
+        here->best = here->first + index;
+    }
+    *pair = here->best;
+    return SD_OK;
+}
+
+static uint32_t most_appealing(const sd_tabular *learner, const sd_place *place,
+                               sd_random *random) {
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    const sd_pair *pairs = learner->table.pairs.items + place->first;
+    double visits = 0;
+    if (exploration->rule == SD_EXPLORE_UCB)
+        for (uint32_t i = 0; i < place->count; i++) visits += pairs[i].visits;
+    double log_visits = visits > 0 ? log(visits) : 0;
+    sd_leader leader = SD_NO_LEADER;
+    for (uint32_t i = 0; i < place->count; i++) {
+        double appeal = sd_exploration_appeal(exploration, pairs[i].q, pairs[i].visits, log_visits);
+        sd_leader_offer(&leader, i, appeal, random);
+    }
+    return place->first + leader.index;
+}
+
+static sd_status choose(sd_tabular *learner, uint32_t place, sd_random *random, uint32_t *pair) {
+    SD_TRY(know_place(learner, place));
+    if (sd_tabular_is_passive(learner->method)) return follow(learner, place, random, pair);
+    sd_q_table *table = &learner->table;
+    sd_place *here = &table->places.items[place];
+    uint32_t index;
+    if (learner->method == SD_ACTIVE_TD)
+        SD_TRY(sd_learned_look_ahead(&learner->model, table, place));
+    if (sd_explores(random, learner->odds, here->count, &index, &learner->luck))
+        *pair = here->first + index;
+    else if (!sd_tabular_learns_q(learner->method) ||
+             sd_exploration_counts(&learner->training->settings.exploration))
+        *pair = most_appealing(learner, here, random);
+    else *pair = here->best;
+    return sd_tick(learner->training->run, here->count);
+}
+
+static sd_status play_episode(sd_tabular *learner, uint32_t place, sd_random random,
+                              double *earned) {
+    sd_q_table *table = &learner->table;
+    const sd_environment *environment = table->environment;
+    uint32_t onward = SD_NO_ID;
+    double weight = 1;
+    *earned = 0;
+    for (uint64_t left = environment->max_steps; left-- > 0;) {
+        sd_visit visit = {.place = place, .pair = onward};
+        SD_TRY(sd_training_count_step(learner->training));
+        if (visit.pair == SD_NO_ID) SD_TRY(choose(learner, place, &random, &visit.pair));
+        if (!table->pairs.items[visit.pair].last.is_sure)
+            SD_TRY(sd_q_table_sample(table, place, visit.pair, &random));
+        visit.arrival = table->pairs.items[visit.pair].last;
+        place = visit.arrival.next;
+        bool has_ended = visit.arrival.done || table->places.items[place].count == 0;
+        onward = SD_NO_ID;
+        if (learner->method == SD_SARSA && !has_ended)
+            SD_TRY(choose(learner, place, &random, &onward));
+        SD_TRY(sd_tabular_update(learner, &visit, onward, has_ended || left == 0));
+        *earned += weight * visit.arrival.reward;
+        weight *= environment->discount;
+        if (!has_ended) continue;
+        if (!visit.arrival.done) *earned += weight * table->places.items[place].value;
+        break;
+    }
+    return SD_OK;
+}
+
+static sd_status play(sd_tabular *learner) {
+    sd_training *training = learner->training;
+    sd_q_table *table = &learner->table;
+    if (learner->method == SD_Q_LEARNING && !learner->keeps_model && !table->has_sides &&
+        !sd_exploration_counts(&training->settings.exploration) && !training->run->trace)
+        return sd_q_learning_play(learner);
+    while (sd_training_goes_on(training)) {
+        sd_random random = sd_training_random(training);
+        uint32_t place;
+        sd_word room;
+        sd_tabular_set_rates(learner);
+        SD_TRY(sd_q_table_start(table, &random, &place));
+        double earned = table->places.items[place].value;
+        if (table->places.items[place].count > 0)
+            SD_TRY(play_episode(learner, place, random, &earned));
+        double optimum =
+            sd_environment_optimum(table->environment, sd_q_table_state(table, place, &room));
+        SD_TRY(sd_training_record(training, earned, optimum));
+    }
+    return SD_OK;
+}
+
+static sd_status replay_episode(void *context, const sd_logged *step, const sd_logged *end) {
+    sd_tabular *learner = context;
+    sd_tabular_set_rates(learner);
+    for (; step < end; step++) {
+        if (step->strays) continue;
+        sd_visit visit = {step->state, step->pair, {step->reward, step->next, step->done}};
+        bool goes_on = sd_logged_goes_on(step, end);
+        SD_TRY(sd_training_count_step(learner->training));
+        SD_TRY(sd_tick(learner->training->run, learner->table.widest / 4));
+        SD_TRY(know_place(learner, step->state));
+        SD_TRY(sd_tabular_update(learner, &visit, goes_on ? step[1].pair : SD_NO_ID, !goes_on));
+    }
+    return SD_OK;
+}
+
+static bool was_visited(const sd_q_table *table, const sd_place *place) {
+    for (uint32_t i = 0; i < place->count; i++)
+        if (table->pairs.items[place->first + i].visits > 0) return true;
+    return false;
+}
+
+/* Derives all that a checkpoint leaves out. */
+static sd_status resume(sd_tabular *learner) {
+    sd_q_table *table = &learner->table;
+    for (uint32_t place = 0; place < table->places.count; place++) {
+        sd_place *here = &table->places.items[place];
+        SD_TRY(sd_tick(learner->training->run, 1 + here->count));
+        if (here->count > 0 && table->is_ranked) sd_place_begin(table, here, place);
+        if (learner->training->settings.known_transitions && was_visited(table, here))
+            SD_TRY(sd_learned_copy(&learner->model, table, place));
+    }
+    return sd_tabular_plans(learner->method) ? sd_adp_resume(learner) : SD_OK;
+}
+
+sd_status sd_tabular_learn(sd_tabular *learner) {
+    SD_TRY(resume(learner));
+    if (!learner->training->experience) return play(learner);
+    return sd_training_replay(learner->training, replay_episode, learner);
+}
+
+/* The first tried pair with the greatest Q-value; or the first of all, if none was tried. */
+static uint32_t best_tried(const sd_tabular *learner, const sd_place *place) {
+    sd_leader leader = SD_NO_LEADER;
+    for (uint32_t i = 0; i < place->count; i++)
+        if (sd_learned_arcs(&learner->model, place->first + i).total > 0)
+            sd_leader_offer(&leader, i, learner->table.pairs.items[place->first + i].q, NULL);
+    return place->first + leader.index;
+}
+
+/* The one pair that a passive learner took, or could take; else SD_NO_ID. */
+static uint32_t followed(const sd_tabular *learner, const sd_place *place) {
+    if (!learner->training->experience) return place->count == 1 ? place->first : place->best;
+    uint32_t taken = SD_NO_ID;
+    for (uint32_t pair = place->first; pair < place->first + place->count; pair++) {
+        if (learner->table.pairs.items[pair].visits == 0) continue;
+        if (taken != SD_NO_ID) return SD_NO_ID;
+        taken = pair;
+    }
+    return taken;
+}
+
+sd_status sd_tabular_finish(sd_tabular *learner) {
+    sd_q_table *table = &learner->table;
+    sd_status status = SD_OK;
+    for (uint32_t place = 0; place < table->places.count; place++) {
+        sd_place *here = &table->places.items[place];
+        if (here->count == 0) continue;
+        if (learner->method == SD_ACTIVE_TD && status == SD_OK)
+            status = sd_learned_look_ahead(&learner->model, table, place);
+        if (table->is_ranked) sd_place_rank(here, table->pairs.items);
+        else if (sd_tabular_is_passive(learner->method)) here->best = followed(learner, here);
+        else here->best = best_tried(learner, here);
+        if (learner->method == SD_ACTIVE_ADP) here->value = table->pairs.items[here->best].q;
+    }
+    return sd_tabular_plans(learner->method) ? sd_adp_solve(learner) : status;
+}
+
+static sd_status act_greedily(const sd_agent *agent, sd_walker *walker, uint32_t *index) {
+    const sd_q_table *table = agent->learner;
+    uint32_t place = sd_q_table_find(table, walker->state), name;
+    const sd_place *here = place == SD_NO_ID ? NULL : &table->places.items[place];
+    if (!here || here->count == 0) {
+        *index = (uint32_t)sd_random_below(&walker->random, walker->legal.count);
+        return SD_OK;
+    }
+    *index = here->best - here->first;
+    if (!table->is_closed) return SD_OK;
+    /* The logs order a state's actions in their own way, and show only legal ones. */
+    for (*index = 0; *index + 1 < walker->legal.count; ++*index) {
+        SD_TRY(sd_walker_name(walker, walker->legal.items[*index], NULL, &name));
+        if (name == table->moves.items[here->best].name) break;
+    }
+    return SD_OK;
+}
+
+sd_agent sd_tabular_agent(const sd_tabular *learner) {
+    if (sd_tabular_is_passive(learner->method)) return sd_following_agent;
+    return (sd_agent){.act = act_greedily, .learner = &learner->table};
+}

@@ -1,0 +1,110 @@
+/* The update rules of the tabular learners. */
+#include "core/trace.h"
+#include "rl/tabular/adp.h"
+#include "rl/tabular/ranking.h"
+
+double sd_tabular_outlook(const sd_tabular *learner, const sd_place *place) {
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    bool is_ranked = sd_tabular_learns_q(learner->method) && !sd_exploration_spreads(exploration);
+    if (place->count == 0 || is_ranked) return place->value;
+    const sd_pair *pairs = learner->table.pairs.items + place->first;
+    double best = -INFINITY;
+    for (uint32_t i = 0; i < place->count; i++) {
+        double hope = sd_exploration_hope(exploration, pairs[i].q, pairs[i].visits);
+        best = SD_MAX(best, hope);
+    }
+    return best;
+}
+
+sd_status sd_tabular_trace(const sd_tabular *learner, const sd_visit *visit) {
+    sd_run *run = learner->training->run;
+    sd_writer *out = sd_trace_begin(run, "update");
+    if (!out) return SD_OK;
+    const sd_q_table *table = &learner->table;
+    sd_write_int(sd_key(out, "episode"), (int64_t)learner->training->episodes);
+    sd_q_table_write_state(table, visit->place, sd_key(out, "state"));
+    sd_q_table_write_action(table, visit->pair, sd_key(out, "action"));
+    sd_write_real(sd_key(out, "reward"), visit->arrival.reward);
+    sd_q_table_write_state(table, visit->arrival.next, sd_key(out, "next"));
+    if (sd_tabular_learns_q(learner->method))
+        sd_write_real(sd_key(out, "q"), sd_place_signed(&table->places.items[visit->place],
+                                                        table->pairs.items[visit->pair].q));
+    sd_begin_array(sd_key(out, "values"));
+    for (size_t i = 0; i < table->places.count; i++)
+        sd_write_real(out, sd_place_signed(&table->places.items[i], table->places.items[i].value));
+    sd_end_array(out);
+    sd_trace_end(run);
+    return sd_tick(run, (int64_t)table->places.count);
+}
+
+/* Q(s,a) += alpha (r + discount Q(s',a') - Q(s,a)), where a' is `onward` or else the best. */
+static void update_q(sd_tabular *learner, const sd_visit *visit, uint32_t onward) {
+    sd_pair *pairs = learner->table.pairs.items, *pair = &pairs[visit->pair];
+    sd_place *here = &learner->table.places.items[visit->place];
+    const sd_place *there = &learner->table.places.items[visit->arrival.next];
+    double later = 0;
+    if (onward != SD_NO_ID)
+        later = sd_exploration_hope(&learner->training->settings.exploration, pairs[onward].q,
+                                    pairs[onward].visits);
+    else if (!visit->arrival.done) later = sd_tabular_outlook(learner, there);
+    double target = visit->arrival.reward +
+                    learner->training->environment.discount * sd_place_signed(there, later);
+    double step = sd_step_size(learner->alpha, learner->patience, pair->visits);
+    sd_place_set_q(here, pairs, pair, pair->q + step * (sd_place_signed(here, target) - pair->q),
+                   learner->luck);
+}
+
+/* What the exploration rule hopes that a place is worth, by its own value. */
+static double hoped_value(const sd_tabular *learner, const sd_place *place) {
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    if (place->count == 0 || !sd_exploration_spreads(exploration)) return place->value;
+    double fewest = INFINITY;
+    for (uint32_t i = 0; i < place->count; i++)
+        fewest = fmin(fewest, learner->table.pairs.items[place->first + i].visits);
+    return sd_exploration_hope(exploration, place->value, fewest);
+}
+
+/* V(s) += alpha (r + discount V(s') - V(s)). */
+static void update_value(sd_tabular *learner, const sd_visit *visit) {
+    sd_place *places = learner->table.places.items, *here = &places[visit->place];
+    double later = visit->arrival.done ? 0 : hoped_value(learner, &places[visit->arrival.next]);
+    double target = visit->arrival.reward + learner->training->environment.discount * later;
+    here->value +=
+        sd_step_size(learner->alpha, learner->patience, ++here->visits) * (target - here->value);
+}
+
+/* Adds each visit's reward-to-go to its state's mean, from the end of the path backwards. */
+static sd_status average_path(sd_tabular *learner, const sd_arrival *end) {
+    sd_place *places = learner->table.places.items;
+    double to_go = end->done ? 0 : places[end->next].value;
+    while (learner->path.count > 0) {
+        const sd_visit *visit = &learner->path.items[--learner->path.count];
+        sd_place *here = &places[visit->place];
+        to_go = visit->arrival.reward + learner->training->environment.discount * to_go;
+        here->value += (to_go - here->value) / ++here->visits;
+        SD_TRY(sd_tick(learner->training->run, 1));
+        SD_TRY(sd_tabular_trace(learner, visit));
+    }
+    return SD_OK;
+}
+
+sd_status sd_tabular_update(sd_tabular *learner, const sd_visit *visit, uint32_t onward,
+                            bool is_last) {
+    const sd_training *training = learner->training;
+    if (learner->keeps_model && !training->settings.known_transitions)
+        SD_TRY(sd_learned_add(&learner->model, &learner->table, visit->place, visit->pair,
+                              visit->arrival, 1));
+    learner->table.pairs.items[visit->pair].visits++;
+    switch (learner->method) {
+    case SD_DIRECT_EVALUATION:
+        SD_TRY(SD_PUSH(training->run, learner->path, *visit));
+        return is_last ? average_path(learner, &visit->arrival) : SD_OK;
+    case SD_PASSIVE_TD:
+    case SD_ACTIVE_TD: update_value(learner, visit); break;
+    case SD_PASSIVE_ADP:
+    case SD_ACTIVE_ADP: SD_TRY(sd_adp_update(learner, visit)); break;
+    case SD_Q_LEARNING: update_q(learner, visit, SD_NO_ID); break;
+    case SD_SARSA: update_q(learner, visit, onward); break;
+    }
+    return sd_tabular_trace(learner, visit);
+}
