@@ -110,7 +110,7 @@ def takeover() -> None:
 
 
 def hungry_requests() -> list[tuple[str, Json]]:
-    counters = {
+    counters: Json = {
         "type": "rules",
         "state": {"x": {"shape": 40, "min": 0, "max": 10**9, "init": 0}},
         "actions": [{"name": "add", "for": ["i in range(40)"], "set": {"x[i]": "x[i] + 1"}}],
@@ -180,7 +180,12 @@ class MixedLoad:
         time.sleep(0.01)
 
     def example(self) -> None:
-        forms = [{}, AS_JOB, {"Accept": "text/event-stream"}, {"Accept-Encoding": "gzip"}]
+        forms: list[dict[str, str]] = [
+            {},
+            AS_JOB,
+            {"Accept": "text/event-stream"},
+            {"Accept-Encoding": "gzip"},
+        ]
         status, reply = self.post(*random.choice(self.examples), random.choice(forms))
         require(status < 300, f"an example was refused: {reply[:300]!r}")
         time.sleep(0.1)

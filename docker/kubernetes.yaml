@@ -23,11 +23,13 @@ spec:
             - serve
             - --redis=redis://solverd-redis:6379
             - --api-key-file=/secrets/keys
-            - --drain-s=25
+            - --drain-s=20
           ports:
             - {name: http, containerPort: 8080}
           resources: # the workers and the memory budget follow these limits
             limits: {cpu: "2", memory: 2Gi}
+          lifecycle: # lets the Service stop sending before the listener closes
+            preStop: {sleep: {seconds: 3}}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
           readinessProbe:

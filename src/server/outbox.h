@@ -16,7 +16,8 @@ typedef struct sd_outbox {
 void sd_outbox_init(sd_outbox *outbox);
 void sd_outbox_release(sd_outbox *outbox);
 
-/* Adds `text`, and leaves it empty. If memory runs out, the outbox is broken. */
+/* Adds `text`, and leaves it empty. If it has failed, or memory runs out, the outbox is broken: the
+ * stream ends in a way that the reader sees as cut short. */
 void sd_outbox_send(sd_outbox *outbox, sd_writer *text);
 /* Moves up to `room` bytes to `buffer`, and returns how many. */
 size_t sd_outbox_take(sd_outbox *outbox, char *buffer, size_t room);

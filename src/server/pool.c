@@ -10,6 +10,7 @@
 
 #define QUANTUM (2 * SD_MILLISECOND)
 #define TURN_INTERVAL (10 * SD_MILLISECOND)
+#define PHASE (25 * SD_MILLISECOND)
 #define STUCK_AFTER (10 * SD_MILLISECOND)
 #define TRIM_AFTER (50 * SD_MILLISECOND)
 #define SPARE_THREAD_LIFE (10 * SD_SECOND)
@@ -79,9 +80,11 @@ static unsigned level_of(const sd_task *task) {
     return level;
 }
 
-static sd_task *best_parked(const sd_pool *pool) {
-    bool is_memory_short = sd_process_budget.used > sd_process_budget.limit / 2;
-    unsigned last_level = is_memory_short ? 1 : UINT32_MAX, best_level = 0;
+static sd_task *best_parked(const sd_pool *pool, int64_t now) {
+    bool is_memory_short = sd_process_budget.used > sd_process_budget.limit / 2 &&
+                           pool->parked_count > 2 * pool->seats;
+    bool is_by_arrival = is_memory_short || now / PHASE % 2;
+    unsigned last_level = is_by_arrival ? 1 : UINT32_MAX, best_level = 0;
     sd_task *best = NULL;
     for (sd_task *task = TAILQ_FIRST(&pool->parked); task; task = TAILQ_NEXT(task, link)) {
         unsigned level = SD_MIN(level_of(task), last_level);
@@ -102,7 +105,7 @@ static void fill_seats(sd_pool *pool) {
             task->safe_until = now + QUANTUM;
         } else if (pool->fresh_count && let_run(pool, TAILQ_FIRST(&pool->fresh), SD_TASK_SEATED)) {
             continue;
-        } else if (!(task = best_parked(pool))) {
+        } else if (!(task = best_parked(pool, now))) {
             return;
         }
         let_run(pool, task, SD_TASK_SEATED);

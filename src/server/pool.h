@@ -4,10 +4,12 @@
  * seat up, and sleeps, when another has a better claim:
  *
  *   - a task that has not started comes first, and keeps its seat for 2 ms;
- *   - then the one that has run least, by levels that grow eightfold, and within a level the one
- *     that came first. So equal tasks run one after another, as in a queue;
- *   - every 10 ms the one that has slept longest has a turn, so that all move forward;
- *   - when memory is short, started tasks run in order of arrival, to hold it for less time.
+ *   - then come those that have run for under 16 ms;
+ *   - the rest share the time equally between two orders. One favours those that have run least, so
+ *     a middling task passes a long one. The other is that of arrival, so that under overload some
+ *     tasks finish, where all would get part of the way. When many wait and memory is short it is
+ *     the only order, as a task that has started holds memory;
+ *   - every 10 ms the one that has slept longest has a turn, so that all move forward.
  *
  * A task that is cancelled or past its deadline goes on without a seat, to give its answer. */
 #pragma once

@@ -31,8 +31,9 @@ enum {
 /* Big blocks go back to the system when freed, and few heaps share the rest, so that what the
  * budget counts stays close to what the process holds. */
 static void tune_allocator(int64_t workers) {
+    size_t kept = SD_MIN(sd_process_budget.limit / 32 / (size_t)workers, 64 * SD_MEGABYTE);
     mallopt(M_MMAP_THRESHOLD, 4 * SD_MEGABYTE);
-    mallopt(M_TRIM_THRESHOLD, 8 * SD_MEGABYTE);
+    mallopt(M_TRIM_THRESHOLD, (int)kept);
     mallopt(M_ARENA_MAX, (int)workers + 2);
 }
 

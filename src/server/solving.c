@@ -78,9 +78,18 @@ static void solve_lines(sd_exchange *exchange) {
 
 static void continue_batch(sd_exchange *exchange) {
     if (exchange->next_line == exchange->body.length || !exchange->connection) return;
-    if (sd_outbox_length(&exchange->outbox) > BATCH_AHEAD)
+    sd_client *client = exchange->client;
+    size_t unsent = sd_outbox_length(&exchange->outbox);
+    if (unsent <= BATCH_AHEAD) {
+        client->deadline = SD_NEVER;
+        sd_exchange_hand_off(exchange, exchange->server->solver.pool, solve_lines, continue_batch);
+    } else if (exchange->task.cancel) {
+        sd_outbox_send(&exchange->outbox, &(sd_writer){.failed = true});
+    } else {
+        if (client->deadline == SD_NEVER)
+            sd_client_expect(&exchange->server->clients, client, unsent);
         sd_exchange_sleep(exchange, 0, continue_batch);
-    else sd_exchange_hand_off(exchange, exchange->server->solver.pool, solve_lines, continue_batch);
+    }
 }
 
 static void open_batch(sd_exchange *exchange) {

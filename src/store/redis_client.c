@@ -106,11 +106,13 @@ typedef struct command {
     size_t lengths[MAX_WORDS];
     char digits[MAX_WORDS][SD_NUMBER_BYTES];
     int count;
+    size_t bytes;
 } command;
 
 static void add_word(command *eval, const char *word, size_t length) {
     eval->words[eval->count] = length ? word : "";
     eval->lengths[eval->count++] = length;
+    eval->bytes += length;
 }
 
 static void add_string(command *eval, const char *word) {
@@ -138,15 +140,20 @@ sd_status sd_redis_run(sd_redis *redis, sd_patience patience, redisReply **reply
                        const char *script, const char *types, va_list arguments) {
     if (redis->is_away && patience != SD_REDIS_PROBE)
         return sd_fail(error, SD_UNAVAILABLE, NULL, "Redis is away");
+    command eval = {0};
+    compose(&eval, script, types, arguments);
+    /* hiredis formats the command, and then copies it to its buffer. */
+    size_t copies = eval.bytes > SD_MEGABYTE ? 2 * eval.bytes : 0;
+    if (!sd_budget_charge(&sd_process_budget, copies))
+        return sd_fail(error, SD_UNAVAILABLE, NULL, "no memory is free to send this to Redis");
     redisContext *link = take_idle(redis);
     sd_status status = link ? SD_OK : dial(redis, timeout_ms[patience], &link, error);
     if (status == SD_OK) {
-        command eval = {0};
-        compose(&eval, script, types, arguments);
         redisSetTimeout(link, interval(timeout_ms[patience]));
         status =
             judge(link, redisCommandArgv(link, eval.count, eval.words, eval.lengths), reply, error);
     }
+    sd_budget_refund(&sd_process_budget, copies);
     bool is_broken = !link || link->err;
     if (patience == SD_REDIS_PROBE || (is_broken && patience == SD_REDIS_PATIENT))
         redis->is_away = is_broken;
