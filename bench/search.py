@@ -141,7 +141,7 @@ def boost_on_grid(rows: list[str], queries: list[Query]) -> float | None:
         for dx, dy, cost in moves
         if (x + dx, y + dy) in number and (x + dx, y) in number and (x, y + dy) in number
     ]
-    numbered = [Query(number[tuple(q.start)], number[tuple(q.goal)], q.length) for q in queries]
+    numbered = [Query(number[q.start[0], q.start[1]], number[q.goal[0], q.goal[1]], q.length) for q in queries]
     return run_peer(
         compile_peer("search_boost"), Network(len(cells), arcs, "octile", cells), numbered
     )

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 
+import numpy
 import pandana
 import pandas
 
@@ -16,7 +17,7 @@ edges = pandas.DataFrame(task["arcs"], columns=["tail", "head", "cost"])
 edges["cost"] /= 8  # it holds thousandths in 32 bits
 places = pandas.Series(range(task["nodes"]), dtype=float)
 network = pandana.Network(places, places, edges["tail"], edges["head"], edges[["cost"]], False)
-starts, goals = zip(*task["queries"])
+starts, goals = numpy.array(task["queries"]).T.copy()
 seconds = []
 for _ in range(3):
     began = time.perf_counter()

@@ -93,12 +93,15 @@ static sd_label action_label(sd_world *world, sd_action action) {
 
 static sd_status successors(sd_world *world, const sd_word *state, sd_steps *steps) {
     const sd_adjacency *out = &sd_graph_of(world)->out;
-    for (uint32_t i = out->first[*state], end = out->first[*state + 1]; i < end; i++) {
-        sd_arc arc = out->arcs[i];
-        sd_word *next;
-        SD_TRY(sd_steps_add(world, steps, (sd_step){arc.action, .cost = arc.cost}, &next));
-        *next = arc.to;
+    const sd_arc *arcs = out->arcs + out->first[*state];
+    size_t count = out->first[*state + 1] - out->first[*state], first = steps->list.count;
+    SD_TRY(SD_RESERVE(world->run, steps->list, first + count));
+    SD_TRY(SD_RESERVE(world->run, steps->states, first + count));
+    for (size_t i = 0; i < count; i++) {
+        steps->list.items[first + i] = (sd_step){arcs[i].action, .cost = arcs[i].cost};
+        steps->states.items[first + i] = arcs[i].to;
     }
+    steps->list.count = steps->states.count = first + count;
     return SD_OK;
 }
 

@@ -60,14 +60,16 @@ static sd_label action_label(sd_world *world, sd_action action) {
 static sd_status successors(sd_world *world, const sd_word *state, sd_steps *steps) {
     const sd_grid *grid = sd_grid_of(world);
     uint32_t from = (uint32_t)*state;
+    size_t count = steps->list.count;
+    SD_TRY(SD_RESERVE(world->run, steps->list, count + SD_DIRECTIONS));
+    SD_TRY(SD_RESERVE(world->run, steps->states, count + SD_DIRECTIONS));
     for (unsigned moves = grid->moves[from]; moves; moves &= moves - 1) {
         unsigned direction = (unsigned)__builtin_ctz(moves);
         uint32_t to = sd_grid_step(grid, from, direction);
-        sd_step step = {direction, .cost = sd_grid_cost(grid, to, direction)};
-        sd_word *next;
-        SD_TRY(sd_steps_add(world, steps, step, &next));
-        *next = to;
+        steps->list.items[count] = (sd_step){direction, .cost = sd_grid_cost(grid, to, direction)};
+        steps->states.items[count++] = to;
     }
+    steps->list.count = steps->states.count = count;
     return SD_OK;
 }
 

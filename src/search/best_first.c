@@ -50,6 +50,15 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t parent, doub
     return enqueue(s, state, id, g);
 }
 
+/* The first steps are all there is to tell how keys will grow. The frontier is empty at that point.
+ */
+static void tune_frontier(search *s) {
+    double total = 0;
+    for (size_t i = 0; i < s->steps.list.count; i++) total += s->steps.list.items[i].cost;
+    sd_queue_release(&s->frontier.rest);
+    sd_queue_init(&s->frontier.rest, total / (double)SD_MAX(s->steps.list.count, 1), 1);
+}
+
 static sd_status expand(search *s, uint32_t id, double bound) {
     sd_world *world = s->problem->world;
     const sd_word *state = sd_space_state(&s->space, id);
@@ -59,9 +68,11 @@ static sd_status expand(search *s, uint32_t id, double bound) {
     sd_steps_cut(world, &s->steps, 0);
     SD_TRY(sd_successors(s->problem, state, &s->steps));
     sd_space_prefetch(&s->space, &s->steps);
+    if (SD_UNLIKELY(id == 0)) tune_frontier(s);
+    SD_TRY(sd_tick(world->run, (int64_t)s->steps.states.count));
     s->answer->generated += s->steps.list.count;
     for (size_t i = 0; i < s->steps.list.count; i++) {
-        SD_TRY(sd_tick(world->run, world->words));
+
         SD_TRY(reach(s, s->steps.states.items + i * world->words, id,
                      g + s->steps.list.items[i].cost));
     }
@@ -77,7 +88,8 @@ static sd_status sweep(search *s) {
     SD_TRY(reach(s, s->problem->start, 0, 0));
     while (!sd_frontier_is_empty(&s->frontier)) {
         double key;
-        uint32_t id = sd_frontier_pop(&s->frontier, &key);
+        uint32_t id;
+        SD_TRY(sd_frontier_pop(s->problem->world->run, &s->frontier, &key, &id));
         if (s->parents.items[id] & CLOSED) {
             SD_TRY(sd_tick(s->problem->world->run, 2));
             continue;

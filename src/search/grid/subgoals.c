@@ -23,7 +23,7 @@ typedef struct tally {
     uint32_t before;
 } tally;
 
-enum { BACKSLASH, SLASH, SLANTS };
+enum { BACKSLASH, SLASH, SLANTS, BOTH_SLANTS = 1 << BACKSLASH | 1 << SLASH };
 
 /* What ends a look in one slant: the walls, and its subgoals. */
 typedef struct stops {
@@ -51,19 +51,36 @@ static double weigh(const sd_grid *grid, sd_spot from, sd_spot to) {
            legs.lengths[1] * STRAIGHT;
 }
 
-/* The subgoal at a spot, or SD_NO_ID. */
-static uint32_t subgoal_at(const sd_subgoals *subgoals, sd_spot spot) {
-    tally near =
-        subgoals->tallies[(uint32_t)spot.y * subgoals->stops->rows.pitch + (uint32_t)spot.x / 64];
-    uint64_t upto = near.bits << (63 - spot.x % 64);
-    return upto >> 63 ? near.before + (uint32_t)__builtin_popcountll(upto) - 1 : SD_NO_ID;
+static const tally *tally_of(const sd_subgoals *subgoals, sd_spot spot) {
+    return &subgoals
+                ->tallies[(uint32_t)spot.y * subgoals->stops->rows.pitch + (uint32_t)spot.x / 64];
 }
 
-/* Notes a stop, if it is a subgoal. */
-static sd_status note(lookout *self, sd_spot stop) {
-    uint32_t subgoal = subgoal_at(self->subgoals, stop);
-    if (subgoal == SD_NO_ID) return SD_OK;
-    return SD_PUSH(self->run, self->seen, (sd_end){weigh(self->grid, self->from, stop), subgoal});
+/* Of the stops from `first` on, keeps the subgoals, with their numbers and distances. */
+static void keep_subgoals(lookout *self, size_t first) {
+    const sd_subgoals *subgoals = self->subgoals;
+    sd_end *kept = self->seen.items + first;
+    for (const sd_end *stop = kept; stop < self->seen.items + self->seen.count; stop++) {
+        sd_spot spot = sd_spot_unpack(stop->node);
+        kept->node = stop->node;
+        kept += tally_of(subgoals, spot)->bits >> spot.x % 64 & 1;
+    }
+    self->seen.count = (size_t)(kept - self->seen.items);
+    for (sd_end *end = self->seen.items + first; end < kept; end++) {
+        sd_spot spot = sd_spot_unpack(end->node);
+        const tally *near = tally_of(subgoals, spot);
+        uint32_t after = (uint32_t)__builtin_popcountll(near->bits << (63 - spot.x % 64));
+        *end = (sd_end){weigh(self->grid, self->from, spot), near->before + after - 1};
+    }
+}
+
+/* Notes a stop by its packed spot, if it `counts`. Which it does is too hard to foresee for a
+ * branch. */
+SD_INLINE sd_status note(lookout *self, sd_spot stop, bool counts) {
+    SD_TRY(SD_RESERVE(self->run, self->seen, self->seen.count + 1));
+    self->seen.items[self->seen.count].node = sd_spot_pack(stop);
+    self->seen.count += counts;
+    return SD_OK;
 }
 
 SD_INLINE int32_t scan(const stops *view, sd_spot at, int dx, int dy) {
@@ -76,9 +93,9 @@ SD_INLINE sd_status look_straight(lookout *self, const stops *view, sd_spot at, 
                                   int32_t *clear) {
     if (*clear == 0) return SD_OK;
     int32_t distance = scan(view, at, dx, dy);
-    if (distance > *clear) return SD_OK;
-    *clear = distance - 1;
-    return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy});
+    bool narrows = distance <= *clear;
+    *clear = SD_MIN(*clear, distance - 1);
+    return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy}, narrows);
 }
 
 /* Notes the first stop of either slant in a straight line. */
@@ -86,7 +103,7 @@ SD_INLINE sd_status look_ahead(lookout *self, int dx, int dy) {
     sd_spot at = self->from;
     int32_t one = scan(&self->subgoals->stops[BACKSLASH], at, dx, dy);
     int32_t other = scan(&self->subgoals->stops[SLASH], at, dx, dy), distance = SD_MIN(one, other);
-    return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy});
+    return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy}, true);
 }
 
 /* Walks the first leg into a quarter of the plane, looking along the second from each of its cells.
@@ -104,7 +121,7 @@ SD_INLINE sd_status look_into(lookout *self, int dx, int dy, unsigned slants) {
             break;
         at = (sd_spot){at.x + step, at.y + dy};
         if (sd_bitmap_has(&view->rows, at.x, at.y)) {
-            SD_TRY(note(self, at));
+            SD_TRY(note(self, at, true));
             break;
         }
         SD_TRY(look_straight(self, view, at, dx, 0, &across));
@@ -113,9 +130,12 @@ SD_INLINE sd_status look_into(lookout *self, int dx, int dy, unsigned slants) {
     return sd_tick(self->run, 1 + abs(at.y - self->from.y));
 }
 
-/* Appends the subgoals that a spot sees, straight and in the slants that have a bit in `slants`. */
+/* Appends the subgoals that a spot sees: itself, straight ahead, and in the slants that have a bit
+ * in `slants`. */
 static sd_status look_around(lookout *self, sd_spot from, unsigned slants) {
+    size_t first = self->seen.count;
     self->from = from;
+    SD_TRY(note(self, from, true));
     SD_TRY(look_ahead(self, 1, 0));
     SD_TRY(look_ahead(self, -1, 0));
     SD_TRY(look_ahead(self, 0, 1));
@@ -123,7 +143,9 @@ static sd_status look_around(lookout *self, sd_spot from, unsigned slants) {
     SD_TRY(look_into(self, 1, 1, slants));
     SD_TRY(look_into(self, -1, 1, slants));
     SD_TRY(look_into(self, 1, -1, slants));
-    return look_into(self, -1, -1, slants);
+    SD_TRY(look_into(self, -1, -1, slants));
+    keep_subgoals(self, first);
+    return SD_OK;
 }
 
 /* The cells of word `i` that have a convex corner to the east in the line of word `east`, or to the
@@ -174,7 +196,7 @@ static sd_status link_subgoals(sd_run *run, const sd_grid *grid, sd_subgoals *se
         SD_TRY(look_around(&look, spot, slants));
         for (size_t i = 0; i < look.seen.count; i++) {
             sd_end to = look.seen.items[i];
-            if (to.node < from) continue;
+            if (to.node <= from) continue;
             SD_TRY(SD_PUSH(run, graph.arcs,
                            (sd_tagged_arc){from, to.node, to.distance, spots[to.node]}));
             SD_TRY(
@@ -203,13 +225,6 @@ sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const sd_subgoals 
     sd_status status = build(&attempt, grid, &built);
     if (built && sd_arena_adopt(&run->arena, &attempt.arena)) *subgoals = built;
     return sd_run_join_slice(&attempt, status);
-}
-
-/* Appends the subgoals at which a route from or to a spot may enter the hierarchy. */
-static sd_status add_ends(lookout *self, sd_spot spot) {
-    self->from = spot;
-    SD_TRY(note(self, spot));
-    return look_around(self, spot, 1 << BACKSLASH | 1 << SLASH);
 }
 
 static bool are_legs_free(const sd_grid *grid, sd_spot from, sd_spot to) {
@@ -258,11 +273,11 @@ sd_status sd_grid_search_subgoals(const sd_problem *problem, sd_answer *answer) 
     sd_spot start = sd_grid_spot(grid, *problem->start);
     answer->method = "subgoal_hierarchy";
     SD_TRY(sd_count_node(look.run));
-    SD_TRY(SD_RESERVE(look.run, look.seen, 56));
-    SD_TRY(add_ends(&look, start));
+    SD_TRY(SD_RESERVE(look.run, look.seen, 256));
+    SD_TRY(look_around(&look, start, BOTH_SLANTS));
     size_t sources = look.seen.count;
     for (size_t i = 0; i < problem->goals.count; i++)
-        SD_TRY(add_ends(&look, sd_grid_spot(grid, problem->goals.states.items[i])));
+        SD_TRY(look_around(&look, sd_grid_spot(grid, problem->goals.states.items[i]), BOTH_SLANTS));
     sd_tagged_path path;
     SD_TRY(
         sd_hierarchy_query(look.run, look.subgoals->hierarchy, (sd_ends){look.seen.items, sources},

@@ -3,8 +3,8 @@
  * It is a contraction hierarchy (Geisberger, Sanders, Schultes and Delling, 2008) whose most
  * important nodes, as many as a cap on memory allows, also have hub labels (Abraham, Delling,
  * Goldberg and Werneck, 2012). A query climbs from each end until it stands on labelled nodes,
- * which on a graph of modest size it does from the outset, and then joins their labels. Every
- * shortcut is stored already unpacked, so a path is a few copies. */
+ * which on a graph of modest size it does from the outset, and then joins their labels. Shortcuts
+ * are stored unpacked, in long pieces, so a path is a few copies. */
 #pragma once
 #include "core/memory.h"
 

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_WORK = 400 * 1000 * 1000 }; /* entries looked at */
+enum { MOST_WORK = 200 * 1000 * 1000 }; /* entries looked at */
 
 typedef struct candidate {
     uint32_t link;

@@ -150,6 +150,8 @@ static void find_forward_hub(query *self, uint16_t rank, uint64_t nearness) {
 static sd_status join_many_labels(query *self) {
     side *forward = &self->sides[SD_FORWARD], *backward = &self->sides[SD_BACKWARD];
     uint64_t *table;
+    for (const side *each = forward; each <= backward; each++)
+        for (size_t i = 0; i < each->places.count; i++) prefetch(label_of(self, each, i));
     SD_TRY(SD_ALLOC(self->run, table, self->hierarchy->labelled_count));
     for (size_t i = 0; i < forward->places.count; i++) {
         label of = label_of(self, forward, i);
