@@ -108,7 +108,8 @@ def seconds_for_queue(node_count: int, work: int) -> float:
         jobs = [first.submit(endless(nodes=work, time_ms=60000)) for _ in range(40)]
         for job in jobs:
             require(first.await_job(job)["result"]["stopped"] == "nodes", "a job was cut short")
-        return time.perf_counter() - started
+        seconds = time.perf_counter() - started
+    return seconds
 
 
 def scaling() -> None:
