@@ -27,16 +27,16 @@ static inline bool sd_bitmap_has(const sd_bitmap *bitmap, int32_t place, int32_t
     return bitmap->words[(uint32_t)line * bitmap->pitch + (uint32_t)place / 64] >> (place & 63) & 1;
 }
 
-/* How far it is from `place` to the next set bit of a line, which must have one, going by `sign`.
- */
-SD_INLINE int32_t sd_bitmap_scan(const sd_bitmap *bitmap, int32_t place, int32_t line, int sign) {
+/* How far it is from `place` to the next set bit of a line, going by `sign`; or, if it is more than
+ * `limit`, some number that is. The line must have such a bit, and must not be the first. */
+SD_INLINE int32_t sd_bitmap_scan(const sd_bitmap *bitmap, int32_t place, int32_t line, int sign,
+                                 int32_t limit) {
     uint32_t first = (uint32_t)(place + sign), bit = first % 64;
     const uint64_t *word = bitmap->words + (uint32_t)line * bitmap->pitch + first / 64;
-    uint64_t bits = sign > 0 ? *word >> bit : *word << (63 - bit);
-    int32_t distance = 1;
-    if (!bits) {
-        distance += (int32_t)(sign > 0 ? 64 - bit : bit + 1);
-        while (!(bits = *(word += sign))) distance += 64;
+    for (int32_t distance = 1;; distance += 64, word += sign) {
+        uint64_t bits = sign > 0 ? word[0] >> bit | word[1] << 1 << (63 - bit)
+                                 : word[0] << (63 - bit) | word[-1] >> 1 >> bit;
+        if (limit < distance + 63) bits |= sign > 0 ? UINT64_C(1) << 63 : 1;
+        if (bits) return distance + (sign > 0 ? __builtin_ctzll(bits) : __builtin_clzll(bits));
     }
-    return distance + (sign > 0 ? __builtin_ctzll(bits) : __builtin_clzll(bits));
 }

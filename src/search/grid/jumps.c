@@ -74,8 +74,8 @@ static sd_status reach(search *s, sd_spot spot, double g, sd_direction heading) 
 SD_INLINE sd_status jump_straight(search *s, sd_spot at, double g, int dx, int dy) {
     sd_direction heading = sd_direction_of(dx, dy);
     const sd_bitmap *stops = &s->maps->stops[heading];
-    int32_t distance =
-        dx ? sd_bitmap_scan(stops, at.x, at.y, dx) : sd_bitmap_scan(stops, at.y, at.x, dy);
+    int32_t distance = dx ? sd_bitmap_scan(stops, at.x, at.y, dx, INT32_MAX)
+                          : sd_bitmap_scan(stops, at.y, at.x, dy, INT32_MAX);
     if (SD_UNLIKELY(dx ? at.y == s->goal.y : at.x == s->goal.x)) {
         int32_t to_goal = (s->goal.x - at.x) * dx + (s->goal.y - at.y) * dy;
         if (to_goal >= 0 && to_goal < distance) distance = to_goal;

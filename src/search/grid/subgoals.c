@@ -42,13 +42,14 @@ typedef struct lookout {
     const sd_grid *grid;
     const sd_subgoals *subgoals;
     sd_spot from;
+    const sd_spot *other_end; /* of the route, if it has just one */
     SD_VEC(sd_end) seen;
 } lookout;
 
-static double weigh(const sd_grid *grid, sd_spot from, sd_spot to) {
-    sd_legs legs = sd_legs_between(grid, from, to);
-    return legs.lengths[0] * (grid->has_diagonals ? DIAGONAL : STRAIGHT) +
-           legs.lengths[1] * STRAIGHT;
+SD_INLINE double weigh(const sd_grid *grid, sd_spot from, sd_spot to) {
+    int32_t wide = abs(to.x - from.x), high = abs(to.y - from.y);
+    double saving = grid->has_diagonals ? 2 * STRAIGHT - DIAGONAL : 0;
+    return (wide + high) * STRAIGHT - SD_MIN(wide, high) * saving;
 }
 
 static const tally *tally_of(const sd_subgoals *subgoals, sd_spot spot) {
@@ -70,7 +71,10 @@ static void keep_subgoals(lookout *self, size_t first) {
         sd_spot spot = sd_spot_unpack(end->node);
         const tally *near = tally_of(subgoals, spot);
         uint32_t after = (uint32_t)__builtin_popcountll(near->bits << (63 - spot.x % 64));
-        *end = (sd_end){weigh(self->grid, self->from, spot), near->before + after - 1};
+        double distance = weigh(self->grid, self->from, spot);
+        *end = (sd_end){distance, near->before + after - 1,
+                        self->other_end ? distance + weigh(self->grid, spot, *self->other_end)
+                                        : distance};
     }
 }
 
@@ -83,16 +87,16 @@ SD_INLINE sd_status note(lookout *self, sd_spot stop, bool counts) {
     return SD_OK;
 }
 
-SD_INLINE int32_t scan(const stops *view, sd_spot at, int dx, int dy) {
-    return dx ? sd_bitmap_scan(&view->rows, at.x, at.y, dx)
-              : sd_bitmap_scan(&view->columns, at.y, at.x, dy);
+SD_INLINE int32_t scan(const stops *view, sd_spot at, int dx, int dy, int32_t limit) {
+    return dx ? sd_bitmap_scan(&view->rows, at.x, at.y, dx, limit)
+              : sd_bitmap_scan(&view->columns, at.y, at.x, dy, limit);
 }
 
 /* Looks straight from `at`, no further than `*clear` cells. A stop there narrows the view. */
 SD_INLINE sd_status look_straight(lookout *self, const stops *view, sd_spot at, int dx, int dy,
                                   int32_t *clear) {
     if (*clear == 0) return SD_OK;
-    int32_t distance = scan(view, at, dx, dy);
+    int32_t distance = scan(view, at, dx, dy, *clear);
     bool narrows = distance <= *clear;
     *clear = SD_MIN(*clear, distance - 1);
     return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy}, narrows);
@@ -101,8 +105,9 @@ SD_INLINE sd_status look_straight(lookout *self, const stops *view, sd_spot at, 
 /* Notes the first stop of either slant in a straight line. */
 SD_INLINE sd_status look_ahead(lookout *self, int dx, int dy) {
     sd_spot at = self->from;
-    int32_t one = scan(&self->subgoals->stops[BACKSLASH], at, dx, dy);
-    int32_t other = scan(&self->subgoals->stops[SLASH], at, dx, dy), distance = SD_MIN(one, other);
+    int32_t one = scan(&self->subgoals->stops[BACKSLASH], at, dx, dy, INT32_MAX);
+    int32_t other = scan(&self->subgoals->stops[SLASH], at, dx, dy, one),
+            distance = SD_MIN(one, other);
     return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy}, true);
 }
 
@@ -114,7 +119,8 @@ SD_INLINE sd_status look_into(lookout *self, int dx, int dy, unsigned slants) {
     if (!(slants >> slant & 1)) return SD_OK;
     const stops *view = &self->subgoals->stops[slant];
     sd_spot at = self->from;
-    int32_t across = scan(view, at, dx, 0) - 1, along = scan(view, at, 0, dy) - 1;
+    int32_t across = scan(view, at, dx, 0, INT32_MAX) - 1,
+            along = scan(view, at, 0, dy, INT32_MAX) - 1;
     for (int32_t left = step ? INT32_MAX : along; left > 0; left--) {
         if (step && !(across && along) &&
             !(grid->moves[sd_grid_cell(grid, at)] >> sd_direction_of(dx, dy) & 1))
@@ -239,9 +245,9 @@ static bool are_legs_free(const sd_grid *grid, sd_spot from, sd_spot to) {
     return true;
 }
 
-/* The nearest goal that `from` reaches by legs alone for less than `*distance`, or else `goal`. */
-static uint32_t find_direct_goal(const sd_problem *problem, sd_spot from, double *distance,
-                                 uint32_t goal) {
+/* The nearest goal that `from` reaches by legs alone for less than `*distance`, packed; or 0. */
+static uint32_t find_direct_goal(const sd_problem *problem, sd_spot from, double *distance) {
+    uint32_t goal = 0;
     const sd_grid *grid = sd_grid_of(problem->world);
     for (size_t i = 0; i < problem->goals.count; i++) {
         sd_spot spot = sd_grid_spot(grid, problem->goals.states.items[i]);
@@ -263,28 +269,37 @@ static sd_status follow(const sd_problem *problem, const sd_tagged_path *path, s
     waypoints[count - 1] = sd_spot_pack(sd_grid_spot(grid, problem->goals.states.items[0]));
     if (problem->goals.count > 1)
         waypoints[count - 1] =
-            find_direct_goal(problem, sd_spot_unpack(waypoints[count - 2]), &(double){INFINITY}, 0);
+            find_direct_goal(problem, sd_spot_unpack(waypoints[count - 2]), &(double){INFINITY});
     return sd_grid_answer(problem, waypoints, count, answer);
 }
 
-sd_status sd_grid_search_subgoals(const sd_problem *problem, sd_answer *answer) {
+static sd_status ask_hierarchy(const sd_problem *problem, sd_spot start, sd_tagged_path *path) {
     const sd_grid *grid = sd_grid_of(problem->world);
-    lookout look = {problem->world->run, grid, grid->index->subgoals};
-    sd_spot start = sd_grid_spot(grid, *problem->start);
-    answer->method = "subgoal_hierarchy";
-    SD_TRY(sd_count_node(look.run));
+    const sd_state_set *goals = &problem->goals;
+    sd_spot goal = sd_grid_spot(grid, goals->states.items[0]);
+    lookout look = {problem->world->run, grid, grid->index->subgoals,
+                    .other_end = goals->count == 1 ? &goal : NULL};
     SD_TRY(SD_RESERVE(look.run, look.seen, 256));
     SD_TRY(look_around(&look, start, BOTH_SLANTS));
     size_t sources = look.seen.count;
-    for (size_t i = 0; i < problem->goals.count; i++)
-        SD_TRY(look_around(&look, sd_grid_spot(grid, problem->goals.states.items[i]), BOTH_SLANTS));
-    sd_tagged_path path;
-    SD_TRY(
-        sd_hierarchy_query(look.run, look.subgoals->hierarchy, (sd_ends){look.seen.items, sources},
-                           (sd_ends){look.seen.items + sources, look.seen.count - sources}, &path));
+    look.other_end = &start;
+    for (size_t i = 0; i < goals->count; i++)
+        SD_TRY(look_around(&look, sd_grid_spot(grid, goals->states.items[i]), BOTH_SLANTS));
+    return sd_hierarchy_query(
+        look.run, look.subgoals->hierarchy, (sd_ends){look.seen.items, sources},
+        (sd_ends){look.seen.items + sources, look.seen.count - sources}, path);
+}
+
+sd_status sd_grid_search_subgoals(const sd_problem *problem, sd_answer *answer) {
+    sd_spot start = sd_grid_spot(sd_grid_of(problem->world), *problem->start);
+    sd_tagged_path path = {.distance = INFINITY};
+    answer->method = "subgoal_hierarchy";
+    SD_TRY(sd_count_node(problem->world->run));
+    double direct = INFINITY;
+    uint32_t goal = find_direct_goal(problem, start, &direct);
+    if (!goal || problem->goals.count > 1) SD_TRY(ask_hierarchy(problem, start, &path));
     answer->expanded = path.visited;
-    uint32_t goal = find_direct_goal(problem, start, &path.distance, 0);
-    if (goal) return sd_grid_answer(problem, &goal, 1, answer);
+    if (goal && direct <= path.distance) return sd_grid_answer(problem, &goal, 1, answer);
     if (path.distance < INFINITY) return follow(problem, &path, answer);
     answer->verdict = SD_INFEASIBLE;
     return SD_OK;

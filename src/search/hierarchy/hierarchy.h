@@ -37,6 +37,7 @@ const char *sd_hierarchy_name(const sd_hierarchy *hierarchy);
 typedef struct sd_end {
     double distance;
     uint32_t node;
+    double bound; /* no path by way of this end is shorter; 0 will do */
 } sd_end;
 
 typedef struct sd_ends {

@@ -32,6 +32,8 @@ typedef struct label {
     const sd_hub *begin, *end;
 } label;
 
+typedef SD_VEC(uint32_t) places;
+
 static label label_of(const query *self, const side *of, size_t place) {
     sd_range range = self->hierarchy->nodes[of->places.items[place].node].label[of->direction];
     const sd_hub *begin = self->hierarchy->hubs + range.first;
@@ -99,11 +101,22 @@ static void prefetch(label of) {
         __builtin_prefetch(hub);
 }
 
-/* For one place on each side: a merge of two sorted lists. */
+static size_t most_promising(const side *of) {
+    size_t best = 0;
+    for (size_t i = 1; i < of->places.count; i++)
+        best = of->places.items[i].bound < of->places.items[best].bound ? i : best;
+    return best;
+}
+
+/* For the most promising place of each side: a merge of two sorted lists. */
 static void join_two_labels(query *self) {
     side *forward = &self->sides[SD_FORWARD], *backward = &self->sides[SD_BACKWARD];
-    label a = label_of(self, forward, 0), b = label_of(self, backward, 0);
-    double ends = forward->places.items[0].distance + backward->places.items[0].distance;
+    forward->place = most_promising(forward);
+    backward->place = most_promising(backward);
+    label a = label_of(self, forward, forward->place),
+          b = label_of(self, backward, backward->place);
+    double ends = forward->places.items[forward->place].distance +
+                  backward->places.items[backward->place].distance;
     prefetch(a);
     prefetch(b);
     while (a.begin < a.end && b.begin < b.end) {
@@ -132,16 +145,27 @@ static double distance_of(uint64_t nearness) {
     return distance;
 }
 
+/* Lists the places that might still give a shorter path, and starts fetching their labels. */
+static sd_status shortlist(query *self, const side *of, places *list) {
+    SD_TRY(SD_ALLOC(self->run, list->items, of->places.count));
+    for (uint32_t i = 0; i < of->places.count; i++) {
+        list->items[list->count] = i;
+        list->count += of->places.items[i].bound < self->path->distance;
+    }
+    for (size_t i = 0; i < list->count; i++) prefetch(label_of(self, of, list->items[i]));
+    return SD_OK;
+}
+
 /* Finds the forward entry that gave the best hub its distance. */
-static void find_forward_hub(query *self, uint16_t rank, uint64_t nearness) {
+static void find_forward_hub(query *self, const uint32_t *place, uint16_t rank, uint64_t nearness) {
     side *forward = &self->sides[SD_FORWARD];
-    for (forward->place = 0;; forward->place++) {
-        label of = label_of(self, forward, forward->place);
+    for (;; place++) {
+        label of = label_of(self, forward, *place);
         while (of.begin < of.end && of.begin->rank < rank) of.begin++;
+        forward->place = *place;
         forward->hub = of.begin;
         if (of.begin < of.end && of.begin->rank == rank &&
-            nearness_of(forward->places.items[forward->place].distance + of.begin->distance) ==
-                nearness)
+            nearness_of(forward->places.items[*place].distance + of.begin->distance) == nearness)
             return;
     }
 }
@@ -149,32 +173,35 @@ static void find_forward_hub(query *self, uint16_t rank, uint64_t nearness) {
 /* For many places: the forward labels are spread over a table by rank, where the others look. */
 static sd_status join_many_labels(query *self) {
     side *forward = &self->sides[SD_FORWARD], *backward = &self->sides[SD_BACKWARD];
+    places sources = {0}, targets = {0};
     uint64_t *table;
-    for (const side *each = forward; each <= backward; each++)
-        for (size_t i = 0; i < each->places.count; i++) prefetch(label_of(self, each, i));
+    SD_TRY(shortlist(self, forward, &sources));
+    SD_TRY(shortlist(self, backward, &targets));
+    if (sources.count == 0 || targets.count == 0) return SD_OK;
     SD_TRY(SD_ALLOC(self->run, table, self->hierarchy->labelled_count));
-    for (size_t i = 0; i < forward->places.count; i++) {
-        label of = label_of(self, forward, i);
-        double start = forward->places.items[i].distance;
+    for (size_t i = 0; i < sources.count; i++) {
+        label of = label_of(self, forward, sources.items[i]);
+        double start = forward->places.items[sources.items[i]].distance;
         SD_TRY(sd_tick(self->run, 1 + (of.end - of.begin) / 8));
         for (const sd_hub *hub = of.begin; hub < of.end; hub++)
             table[hub->rank] = SD_MAX(table[hub->rank], nearness_of(start + hub->distance));
     }
     double best = self->path->distance;
-    for (size_t i = 0; i < backward->places.count; i++) {
-        label of = label_of(self, backward, i);
-        double start = backward->places.items[i].distance;
+    for (size_t i = 0; i < targets.count; i++) {
+        label of = label_of(self, backward, targets.items[i]);
+        double start = backward->places.items[targets.items[i]].distance;
         SD_TRY(sd_tick(self->run, 1 + (of.end - of.begin) / 8));
         for (const sd_hub *hub = of.begin; hub < of.end; hub++) {
             double distance = distance_of(table[hub->rank]) + (start + hub->distance);
             if (SD_LIKELY(!(distance < best))) continue;
             best = distance;
-            backward->place = i;
+            backward->place = targets.items[i];
             backward->hub = hub;
         }
     }
+    if (best < self->path->distance)
+        find_forward_hub(self, sources.items, backward->hub->rank, table[backward->hub->rank]);
     self->path->distance = best;
-    if (backward->hub) find_forward_hub(self, backward->hub->rank, table[backward->hub->rank]);
     return SD_OK;
 }
 
@@ -240,13 +267,15 @@ sd_status sd_hierarchy_query(sd_run *run, const sd_hierarchy *hierarchy, sd_ends
     query self = {run, hierarchy, {{SD_FORWARD, sources}, {SD_BACKWARD, targets}}, path};
     side *forward = &self.sides[SD_FORWARD], *backward = &self.sides[SD_BACKWARD];
     *path = (sd_tagged_path){.distance = INFINITY};
+    if (sources.count == 0 || targets.count == 0) return SD_OK;
     if (hierarchy->labelled_count < hierarchy->node_count) {
         SD_TRY(climb(&self, forward));
         SD_TRY(climb(&self, backward));
         meet_on_the_climb(&self);
+    } else {
+        join_two_labels(&self);
     }
     path->visited = forward->places.count + backward->places.count;
-    if (forward->places.count == 1 && backward->places.count == 1) join_two_labels(&self);
-    else SD_TRY(join_many_labels(&self));
+    if (path->visited > 2 || forward->trails.count) SD_TRY(join_many_labels(&self));
     return path->distance < INFINITY ? spell_path(&self) : SD_OK;
 }
