@@ -47,6 +47,7 @@ def inventory(capacity: int = 500, largest_order: int = 100, mean_demand: int = 
     """Orders arrive at once, at a fixed and a unit cost; demand that is not met is lost."""
     weights = [mean_demand**d / math.factorial(d) for d in range(mean_demand * 5 // 2 + 1)]
     demand = [round(weight / sum(weights), 12) for weight in weights]
+    demand[mean_demand] = round(demand[mean_demand] + 1 - sum(demand), 12)
     rows = []
     for stock in range(capacity + 1):
         for order in range(min(largest_order, capacity - stock) + 1):
@@ -121,6 +122,7 @@ def compare(daemon: harness.Daemon, case: Case, is_full: bool) -> None:
     name = "json + QuantEcon" if peer else ""
     harness.row(label, inline.round_trip_ms, "ms", name, peer.get("round_trip_ms"))
     harness.row(f"{case.name}: of which reading", inline.json["stats"]["read_ms"], "ms")
+    harness.row(f"{case.name}: of which compiling and solving", inline.solve_ms, "ms")
 
 
 def warehouse(capacity: int) -> Json:

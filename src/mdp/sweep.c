@@ -47,7 +47,7 @@ SD_INLINE double q_in_order(const sd_sparse *sparse, uint32_t choice, double dis
 static sd_change sweep_chain(sd_sweep sweep, sd_bellman problem, uint32_t from, uint32_t to) {
     sd_change change = no_change;
     for (uint32_t state = from; state < to; state++) {
-        double value = q_in_order(&problem.sparse, state, problem.discount, sweep.values);
+        double value = q_in_order(&problem.sparse, state, problem.discount, sweep.successors);
         sweep.next[state] = value;
         note(&change, sweep.values[state], value, value);
     }
@@ -60,7 +60,7 @@ static sd_change sweep_best(sd_sweep sweep, sd_bellman problem, uint32_t from, u
     for (uint32_t state = from; state < to; state++) {
         double best = -INFINITY;
         for (uint32_t choice = first_choice[state]; choice < first_choice[state + 1]; choice++) {
-            double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.values);
+            double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.successors);
             if (sweep.q) sweep.q[choice] = q;
             best = SD_MAX(best, q);
         }
@@ -78,7 +78,7 @@ static sd_change sweep_first(sd_sweep sweep, sd_bellman problem, uint32_t from, 
         double best = -INFINITY, picked = -INFINITY;
         uint32_t pick = first_choice[state];
         for (uint32_t choice = pick; choice < first_choice[state + 1]; choice++) {
-            double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.values);
+            double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.successors);
             double widest = least_margin + WIDEST_TIE * (fabs(q) + fabs(problem.sparse.reward[choice]));
             bool is_better = q - SD_MIN(sweep.margin, widest) > picked;
             if (sweep.q) sweep.q[choice] = q;
@@ -111,7 +111,7 @@ static void judge_rivals(sd_sweep sweep, sd_bellman problem, contest *group) {
         __builtin_prefetch(sparse->probability + soon);
         __builtin_prefetch(sparse->probability + soon + 8);
         uint32_t choice = group->rival[i], place = group->place[i];
-        double q = sd_mdp_q(sparse, choice, problem.discount, sweep.values), best = group->best[place];
+        double q = sd_mdp_q(sparse, choice, problem.discount, sweep.successors), best = group->best[place];
         sweep.q[choice] = q - sweep.drift;
         group->winner[place] ^= (group->winner[place] ^ choice) & -(uint32_t)(q > best);
         group->best[place] = SD_MAX(best, q);
@@ -167,7 +167,9 @@ static sd_change sweep_states(const sd_sweep *sweep, uint32_t from, uint32_t to)
 }
 
 sd_change sd_sweep_now(const sd_sweep *sweep) {
-    return sweep_states(sweep, 0, sweep->problem->sparse.states);
+    sd_sweep direct = *sweep;
+    direct.successors = sweep->values;
+    return sweep_states(&direct, 0, sweep->problem->sparse.states);
 }
 
 typedef struct shared_sweep {
@@ -191,9 +193,9 @@ static sd_status sweep_share(sd_run *run, unsigned member, void *context) {
     return SD_OK;
 }
 
-sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
+static sd_status sweep_on_threads(sd_run *run, const sd_sweep *sweep, sd_change *change) {
     const sd_sparse *sparse = &sweep->problem->sparse;
-    size_t work = (size_t)sparse->entries + sparse->choices;
+    size_t work = (size_t)sparse->first_entry[sparse->choices] + sparse->choices;
     unsigned members = (unsigned)SD_MIN(run->threads, 1 + work / (2 * ENTRIES_PER_THREAD));
     sd_change changes[SD_MAX_THREADS];
     shared_sweep shared = {sweep, (uint32_t)(1 + (size_t)sparse->states * ENTRIES_PER_TICK / work),
@@ -204,4 +206,32 @@ sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
     *change = no_change;
     for (unsigned i = 0; i < members; i++) merge(change, changes[i]);
     return SD_OK;
+}
+
+/* Works out the mean of each distinct row, and sweeps choices that lead straight to those. */
+static sd_status sweep_shared(sd_run *run, sd_sweep sweep, double *means, sd_change *change) {
+    sd_bellman problem = *sweep.problem;
+    const sd_sharing *sharing = problem.sparse.sharing;
+    for (uint32_t row = 0; row < sharing->rows.choices; row++) {
+        means[row] = sd_mdp_expect(&sharing->rows, row, sweep.values);
+        SD_TRY(sd_tick(run, 1 + problem.longest_row / 4));
+    }
+    problem.sparse.first_entry = sharing->choices.first_entry;
+    problem.sparse.target = sharing->choices.target;
+    problem.sparse.probability = sharing->choices.probability;
+    sweep.problem = &problem;
+    sweep.successors = means;
+    return sweep_on_threads(run, &sweep, change);
+}
+
+sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
+    const sd_sharing *sharing = sweep->problem->sparse.sharing;
+    sd_sweep direct = *sweep;
+    direct.successors = sweep->values;
+    if (!sharing) return sweep_on_threads(run, &direct, change);
+    double *means = NULL;
+    SD_TRY(SD_RESIZE(run, means, sharing->rows.choices));
+    sd_status status = sweep_shared(run, direct, means, change);
+    sd_block_free(means);
+    return status;
 }

@@ -21,6 +21,7 @@ typedef struct sd_sweep {
      * choice's value, and only a choice that may beat the policy's is worked out. */
     const sd_sparse *chain;
     double drift;
+    const double *successors; /* set by the sweep: what the problem's entries point into */
 } sd_sweep;
 
 /* Sweeps on the run's threads. O(entries). */

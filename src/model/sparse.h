@@ -22,7 +22,18 @@ typedef struct sd_sparse {
     bool *may_end;       /* by choice: some outcome ends the episode */
     uint32_t *target;    /* by entry */
     double *probability; /* by entry: above 0 */
+    const struct sd_sharing *sharing; /* NULL unless sd_sparse_share_rows found it worthwhile */
 } sd_sparse;
+
+/* In a model with afterstates, such as the stock once an order has come, many choices have the same
+ * entries. A sweep then need work out only one mean for each distinct row. */
+typedef struct sd_sharing {
+    sd_sparse rows;    /* a choice for each distinct row, and no states */
+    sd_sparse choices; /* a choice for each of the model's, with one sure entry: its row */
+} sd_sharing;
+
+/* Sets `sparse->sharing`, as its last step, if that makes sweeps several times cheaper. */
+sd_status sd_sparse_share_rows(sd_run *run, sd_sparse *sparse);
 
 static inline bool sd_sparse_is_terminal(const sd_sparse *sparse, uint32_t state) {
     return sparse->action[sparse->first_choice[state]] == SD_NO_ACTION;

@@ -129,12 +129,23 @@ static sd_status read_dense(table_reader *self, const json_t *json, const sd_pat
     sd_rows matrices = sd_rows_of(self->reader, sd_get(json, "P"), self->draft->rows_at);
     while (sd_rows_next(&matrices)) SD_TRY(read_matrix(self, matrices.item, &matrices.at));
     SD_TRY(matrices.status);
-    SD_VEC_FREE(self->rewards);
     size_t states = self->draft->states.count, actions = self->draft->table.actions.list.count;
     if (!rewards || (self->reward_rows == states && self->reward_columns == actions)) return SD_OK;
     return sd_invalid(self->run, SD_KEY(at, "R"),
                       "R is indexed [state][action], so it needs %zu rows of %zu, not %zu of %zu",
                       states, actions, self->reward_rows, self->reward_columns);
+}
+
+static sd_status check_dense_actions(const table_reader *self, const sd_path *at) {
+    for (size_t state = 0; state < self->reward_rows; state++) {
+        const double *rewards = self->rewards.items + state * self->reward_columns;
+        size_t action = 0;
+        while (action < self->reward_columns && isnan(rewards[action])) action++;
+        if (action == self->reward_columns && !self->draft->states.items[state].is_terminal)
+            return sd_invalid(self->run, SD_INDEX(at, state),
+                              "state %zu has no action, but is not listed in \"terminal\"", state);
+    }
+    return SD_OK;
 }
 
 static sd_status find_state(sd_run *run, const sd_table *table, const json_t *json,
@@ -195,6 +206,8 @@ static sd_status read_table(sd_reader *reader, const json_t *json, const sd_path
     SD_TRY(is_dense ? read_dense(&self, json, at) : read_transitions(&self, transitions));
     if (draft->states.count == 0) return sd_invalid(run, draft->rows_at, "there must be a row");
     SD_TRY(read_terminal(&self, sd_get(json, "terminal"), SD_KEY(at, "terminal")));
+    SD_TRY(check_dense_actions(&self, SD_KEY(at, "R")));
+    SD_VEC_FREE(self.rewards);
     *data = draft;
     const json_t *rewards = sd_get(json, "state_rewards");
     if (!rewards) return SD_OK;
@@ -203,11 +216,17 @@ static sd_status read_table(sd_reader *reader, const json_t *json, const sd_path
 
 static sd_status compile(sd_run *run, void *data) { return sd_table_finish(run, data); }
 
+static sd_status index_rows(sd_run *run, void *data) {
+    sd_table *table = &((sd_table_draft *)data)->table;
+    return table->has_done_rows ? SD_OK : sd_sparse_share_rows(run, &table->rows);
+}
+
 static void describe(const void *data, sd_writer *out) {
     const sd_table *table = &((const sd_table_draft *)data)->table;
     sd_write_int(sd_key(out, "states"), table->rows.states);
     sd_write_int(sd_key(out, "actions"), (int64_t)table->actions.list.count);
     sd_write_int(sd_key(out, "transitions"), table->rows.entries);
+    if (table->rows.sharing) sd_write_string(sd_key(out, "index"), "shared_rows");
 }
 
 static sd_status open_world(sd_run *run, const void *data, sd_world **world) {
@@ -229,6 +248,7 @@ const sd_model_type sd_table_type = {
     .fields = fields,
     .read = read_table,
     .compile = compile,
+    .index = index_rows,
     .describe = describe,
     .open = open_world,
     .read_state = read_state,
