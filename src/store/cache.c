@@ -11,6 +11,7 @@
 #include <sys/queue.h>
 
 enum { BUCKETS = 4096 };
+#define INDEX_WAIT (2 * SD_SECOND) /* from the start of loading */
 #define WAIT_STEP (2 * SD_MILLISECOND)
 
 typedef struct build {
@@ -27,6 +28,7 @@ typedef struct entry {
     unsigned holders;
     bool is_listed, is_loading;
     atomic_bool is_unwanted;
+    int64_t added;
     build *build;
     sd_error *fault; /* of the loader, if it ended with no build */
 } entry;
@@ -60,7 +62,7 @@ static entry *find(sd_cache *cache, sd_ref ref) {
 static entry *add(sd_cache *cache, sd_ref ref) {
     entry *added = malloc(sizeof *added);
     if (!added) return NULL;
-    *added = (entry){.cache = cache, .holders = 1, .is_listed = true};
+    *added = (entry){.cache = cache, .holders = 1, .is_listed = true, .added = sd_clock_now()};
     snprintf(added->owner, sizeof added->owner, "%s", ref.owner);
     snprintf(added->id, sizeof added->id, "%s", ref.id);
     LIST_INSERT_HEAD(bucket_of(cache, ref.id), added, in_bucket);
@@ -195,7 +197,8 @@ static entry *start_loading(sd_cache *cache, sd_ref ref) {
 static sd_status await_build(entry *self, sd_run *run, const sd_path *at) {
     sd_cache *cache = self->cache;
     int64_t now = sd_clock_now(), halfway = now + (run->deadline - now) / 2;
-    while (self->is_loading && (!self->build || sd_clock_now() < halfway)) {
+    int64_t index_due = SD_MIN(halfway, self->added + INDEX_WAIT);
+    while (self->is_loading && (!self->build || sd_clock_now() < index_due)) {
         sd_condition_wait(&cache->changed, &cache->lock, WAIT_STEP);
         pthread_mutex_unlock(&cache->lock);
         sd_status status = sd_run_poll(run);

@@ -27,7 +27,8 @@ sd_cache *sd_cache_new(sd_cache_options options);
 void sd_cache_free(sd_cache *cache);
 
 /* Lends the owner's model, waiting within the run's limits if it must be compiled: for its index,
- * at most half of the time that is left. While the store is away, it lends what it has. */
+ * at most half of the time that is left, and only in the first 2 s of loading. While the store is
+ * away, it lends what it has. */
 sd_status sd_cache_borrow(sd_cache *cache, sd_run *run, sd_ref ref, const sd_path *at,
                           const sd_model **model);
 void sd_cache_return(sd_cache *cache, const sd_model *model);
