@@ -36,14 +36,21 @@ struct sd_eval {
 
 /* Forgets remembered definitions and frees collections. Call it when the cells have changed. */
 void sd_eval_reset(sd_eval *eval);
+/* Forgets the value of a `let`. Call it for each new binding. */
+void sd_eval_forget(sd_eval *eval, const sd_definition *let);
+/* Forgets what was remembered of the next state. */
+void sd_eval_forget_next(sd_eval *eval);
 /* Returns `fails` and clears it, with what was assumed from it. Call it after each constraint. */
 sd_term sd_eval_take_fails(sd_eval *eval);
 
 sd_status sd_eval_value(sd_eval *eval, const sd_expr *expr, sd_value *value);
 /* The expression's truth, as a BOOL. */
 sd_status sd_eval_test(sd_eval *eval, const sd_expr *expr, sd_value *truth);
-/* Refuses all but a BOOL, an INT or a REAL. */
+/* Refuses all but a BOOL, an INT or a finite REAL. */
 sd_status sd_eval_number(sd_eval *eval, const sd_expr *expr, sd_value *number);
+
+/* Refuses all but a string or an integer. */
+sd_status sd_eval_label(sd_eval *eval, const sd_expr *expr, sd_value *label);
 
 /* `when` is the condition under which the binding exists: SD_TRUE unless the clauses read variables
  * while grounding. What fails during the visit is already conditional on it. */
@@ -53,6 +60,9 @@ sd_status sd_eval_bindings(sd_eval *eval, const sd_loops *loops, sd_binding_fn *
                            void *context);
 /* The value of a bound name, during a visit. */
 sd_value sd_eval_bound(const sd_eval *eval, sd_binder name);
+
+/* Copies a value that reads no variable into the run, as a constant. */
+sd_status sd_value_keep(sd_run *run, sd_value *value);
 
 /* For the host's functions: the items of a collection, or a fault at `node` if it is none. */
 sd_status sd_eval_items(sd_eval *eval, const sd_node *node, sd_value collection, sd_list *items);

@@ -45,7 +45,8 @@
     X(REAL_DIV, x / y)                                                                             \
     X(REAL_FLOOR_DIV, sd_real_floor_divide(x, y))                                                  \
     X(REAL_MOD, sd_real_floor_modulo(x, y))                                                        \
-    X(REAL_POW, pow(x, y))                                                                         \
+    X(REAL_POW, y == 2 ? x * x : pow(x, y))                                                        \
+    X(ROUND_TO, sd_round_to(x, b))                                                                 \
     X(REAL_MIN, y < x ? y : x)                                                                     \
     X(REAL_MAX, y > x ? y : x)                                                                     \
     X(REAL_ABS, fabs(x))                                                                           \
@@ -120,6 +121,10 @@ typedef struct sd_checked {
 sd_checked sd_power(int64_t base, int64_t exponent);
 double sd_real_floor_divide(double x, double y);
 double sd_real_floor_modulo(double x, double y);
+/* To `digits` decimal places, 0 or more. */
+double sd_round_to(double x, int64_t digits);
+/* `a / b`, rounded once. `b` must not be 0. */
+double sd_true_divide(int64_t a, int64_t b);
 
 static inline bool sd_op_gives_real(sd_op op) { return op >= SD_OP_TO_REAL && op <= SD_OP_COS; }
 /* Whether an operation before SD_OP_CONSTANT ignores `b`. */
@@ -128,13 +133,14 @@ static inline bool sd_op_is_unary(sd_op op) {
            (op >= SD_OP_REAL_ABS && op <= SD_OP_COS) || op == SD_OP_COUNT_BITS;
 }
 
+// clang-format off
+#define SD_INTEGER_CASE(name, result) case SD_OP_##name: return result;
+#define SD_REAL_CASE(name, result) case SD_OP_##name: return sd_bits_of_real(result);
+// clang-format on
+
 /* Applies an operation before SD_OP_CONSTANT. */
 SD_INLINE int64_t sd_op_apply(sd_op op, int64_t a, int64_t b) {
     double x = sd_real_of_bits(a), y = sd_real_of_bits(b);
-#define SD_INTEGER_CASE(name, result)                                                              \
-    case SD_OP_##name: return result;
-#define SD_REAL_CASE(name, result)                                                                 \
-    case SD_OP_##name: return sd_bits_of_real(result);
     switch (op) {
         SD_INTEGER_OPS(SD_INTEGER_CASE)
         SD_MEASURING_OPS(SD_INTEGER_CASE)

@@ -40,7 +40,8 @@ sd_status sd_parse_target(sd_run *run, sd_scope *scope, const char *source, cons
                           const sd_expr **target, sd_loops *loops);
 
 /* Declares "total" or "free(x, y)" as a name, or a `let` as a local. Bodies are parsed at their
- * first use, so that they may come in any order; sd_parse_definition parses one that had none. */
+ * first use, so that they may come in any order; sd_parse_definition parses one that had none.
+ * After declaring a group of `let`s, set the `sees_locals` of each to the count of locals. */
 sd_status sd_declare_define(sd_run *run, sd_scope *scope, const char *signature, const char *source,
                             const sd_path *at, sd_definition **definition);
 sd_status sd_declare_let(sd_run *run, sd_scope *scope, const char *name, const char *source,

@@ -46,7 +46,8 @@ typedef struct sd_definition {
     uint32_t parameter_count;
     bool is_function; /* it is written with parentheses */
     bool is_being_parsed;
-    uint32_t slot; /* its first parameter's; without any, two slots remember its value */
+    size_t sees_locals; /* how many of the scope's locals lie outside it */
+    uint32_t slot;      /* its first parameter's; without any, two slots remember its value */
     const sd_expr *body;
 } sd_definition;
 
@@ -75,7 +76,6 @@ typedef struct sd_scope {
     uint32_t cell_count;
     /* Innermost last. Parsing a `for` clause adds its names: restore `count` to forget them. */
     SD_VEC(sd_name) locals;
-    size_t hidden_locals; /* while a `define` is parsed */
     uint32_t slot_count;
 
     sd_labels index; /* of `names` */
@@ -89,6 +89,7 @@ typedef struct sd_scope {
 void sd_scope_init(sd_scope *scope, const sd_scope *parent);
 
 /* Each refuses a name that is taken or is not an identifier, and copies the name and the path. */
+sd_status sd_scope_add_name(sd_run *run, sd_scope *scope, sd_name name, const sd_path *at);
 sd_status sd_scope_add_constant(sd_run *run, sd_scope *scope, const char *name, sd_value value,
                                 const sd_path *at);
 /* The caller fills in the domain and the shape, and then calls sd_scope_place_variable. */
@@ -98,6 +99,7 @@ sd_status sd_scope_place_variable(sd_run *run, sd_scope *scope, sd_variable *var
 
 /* Each returns NULL if there is none. */
 const sd_name *sd_scope_find(const sd_scope *scope, const char *name, size_t length);
+const sd_name *sd_scope_find_global(const sd_scope *scope, const char *name, size_t length);
 const sd_variable *sd_scope_find_variable(const sd_scope *scope, const char *name);
 const sd_variable *sd_scope_variable_of(const sd_scope *scope, uint32_t cell);
 
@@ -108,12 +110,22 @@ sd_label sd_scope_symbol_text(const sd_scope *scope, int64_t symbol);
 /* A symbol's characters, each a symbol. */
 const sd_list *sd_scope_letters(const sd_scope *scope, int64_t symbol);
 
+/* The position of `wanted` among `numbers`, which `order` sorts; or SD_NO_ID. */
+uint32_t sd_find_ordered(const int64_t *numbers, const uint32_t *order, uint32_t count,
+                         int64_t wanted);
 /* A cell's position among its variable's listed values, or SD_NO_ID. */
 uint32_t sd_variable_position(const sd_variable *variable, int64_t cell);
 /* Whether a cell is in its variable's domain. */
 bool sd_variable_holds(const sd_variable *variable, int64_t cell);
 /* The name of one cell, counted from the variable's first: "board[2][0]". */
 sd_shown sd_variable_cell_name(const sd_variable *variable, uint32_t offset);
+
+/* Each adds to a fault a value that a variable cannot take, and why: "5: its bounds are 0 and 4".
+ */
+void sd_explain_cell(sd_error *error, const sd_scope *scope, const sd_variable *variable,
+                     int64_t cell);
+void sd_explain_string(sd_error *error, const sd_scope *scope, const sd_variable *variable,
+                       const char *text);
 
 /* Writes a known scalar, or a list or an object of them. */
 void sd_write_value(sd_writer *out, const sd_scope *scope, sd_value value);

@@ -22,11 +22,18 @@ typedef struct sd_range {
 
 #define SD_ANY_RANGE ((sd_range){INT64_MIN, INT64_MAX})
 
+static inline sd_range sd_real_range(double low, double high) {
+    return (sd_range){sd_bits_of_real(low), sd_bits_of_real(high)};
+}
+
+/* A real whose range is infinite may also be NaN. */
+#define SD_ANY_REAL sd_real_range(-INFINITY, INFINITY)
+
 typedef struct sd_term_node {
     uint8_t op; /* an sd_op */
     bool is_real;
     uint32_t a, b, c;
-    int64_t low, high; /* hold in every state. Of reals, only a constant has them: its bits */
+    int64_t low, high; /* hold in every state. A real's are the bits of doubles */
 } sd_term_node;
 
 /* When memory runs out the run stops, `failed` is set and each new term is SD_FALSE, so callers
@@ -34,6 +41,7 @@ typedef struct sd_term_node {
 typedef struct sd_terms {
     sd_run *run;
     bool failed;
+    bool for_machine; /* cells are words of packed fields, and machine operations may be used */
     SD_VEC(sd_term_node) nodes;
     SD_VEC(int64_t) numbers; /* of tables */
     SD_VEC(sd_term) lists;   /* of elements and custom terms */
@@ -97,5 +105,8 @@ sd_term sd_term_operand(const sd_terms *terms, const sd_term_node *node, uint32_
 int64_t sd_term_compute(const sd_terms *terms, sd_term term, const int64_t *values,
                         const int64_t *cells);
 
-/* Bounds the result of an operation. Returns false, with SD_ANY_RANGE, if it may overflow. */
+/* The least range that holds both. */
+sd_range sd_range_join(sd_range a, sd_range b, bool is_real);
+/* Bounds the result of an operation. Returns false, with SD_ANY_RANGE, if an integer may overflow.
+ */
 bool sd_range_of(sd_op op, sd_range a, sd_range b, sd_range *result);

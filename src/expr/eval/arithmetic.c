@@ -1,0 +1,153 @@
+#include "expr/eval/collection.h"
+
+#include <float.h>
+
+/* Reals hold every integer up to this. */
+#define EXACT_LIMIT 0x1p53
+
+sd_value sd_calc_term(sd_eval *eval, sd_op op, sd_value a, sd_value b) {
+    sd_terms *terms = eval->terms;
+    sd_term left = sd_value_term(terms, a), right = sd_value_term(terms, b);
+    sd_term result = sd_term_op(terms, op, left, right);
+    if (op >= SD_OP_EQ && op <= SD_OP_LE) result = sd_decide(eval, result);
+    return sd_value_of(terms, sd_sort_of_op(op), result);
+}
+
+sd_status sd_as_number(sd_eval *eval, const sd_node *node, sd_value *value) {
+    if (value->sort <= SD_SORT_REAL || value->sort == SD_SORT_NUMBER) return SD_OK;
+    if (value->sort != SD_SORT_LABEL)
+        return sd_eval_refuse(eval, node, "expected a number, got %s", sd_sort_name(value->sort));
+    sd_value label = *value, ok = sd_calc_with(eval, SD_OP_LT, label, SD_FIRST_SYMBOL);
+    *value = sd_calc_with(eval, SD_OP_MIN, label, SD_FIRST_SYMBOL - 1);
+    return SD_REQUIRE(eval, node, ok, true, "expected a number");
+}
+
+sd_status sd_as_integer(sd_eval *eval, const sd_node *node, sd_value *value) {
+    if (sd_value_is_integer(*value)) return SD_OK;
+    if (value->sort == SD_SORT_LABEL) return sd_as_number(eval, node, value);
+    if (value->sort == SD_SORT_NUMBER)
+        return sd_unsupported(eval, node, "whether this is an integer");
+    return sd_eval_refuse(eval, node, "expected an integer, got %s%s", sd_sort_name(value->sort),
+                          value->sort == SD_SORT_REAL ? "; use // to divide, or int()" : "");
+}
+
+sd_value sd_to_real(sd_eval *eval, sd_value number) {
+    if (!sd_value_is_real(number)) return sd_calc_with(eval, SD_OP_TO_REAL, number, 0);
+    return number.is_term ? sd_value_of(eval->terms, SD_SORT_REAL, number.term) : number;
+}
+
+static sd_value is_within(sd_eval *eval, sd_value real, double limit) {
+    sd_value size = sd_calc_with(eval, SD_OP_REAL_ABS, real, 0);
+    return sd_calc(eval, SD_OP_REAL_LE, size, sd_value_real(limit));
+}
+
+sd_status sd_require_finite(sd_eval *eval, const sd_node *node, sd_value real,
+                            const char *message) {
+    sd_value ok = is_within(eval, real, DBL_MAX);
+    return SD_REQUIRE(eval, node, ok, real.is_term, "%s", message);
+}
+
+sd_status sd_require_exact(sd_eval *eval, sd_value number) {
+    if (eval->is_strict) return SD_OK;
+    sd_value ok = is_within(eval, sd_to_real(eval, number), EXACT_LIMIT - 1);
+    return sd_fail_when(eval, sd_condition_of(sd_not(eval, ok)));
+}
+
+static sd_status refuse_range(sd_eval *eval, const sd_node *node) {
+    eval->inner->is_guessing = false;
+    return sd_eval_refuse(eval, node,
+                          "this can overflow 64 bits for some values; give the variables tighter "
+                          "bounds");
+}
+
+sd_status sd_to_integer(sd_eval *eval, const sd_node *node, sd_value whole, sd_value *integer) {
+    sd_value ok = is_within(eval, whole, 0x1p63 - 1024);
+    *integer = sd_calc_with(eval, SD_OP_TRUNCATE, whole, 0);
+    return SD_REQUIRE(eval, node, ok, whole.is_term, "overflow: integers have 64 bits");
+}
+
+sd_status sd_checked_calc(sd_eval *eval, const sd_node *node, sd_op op, sd_value a, sd_value b,
+                          sd_value *result) {
+    bool varies = a.is_term || b.is_term;
+    *result = sd_calc(eval, op, a, b);
+    if (varies) {
+        sd_terms *terms = eval->terms;
+        sd_range left = sd_term_range(terms, sd_value_term(terms, a)), unused;
+        if (sd_range_of(op, left, sd_term_range(terms, sd_value_term(terms, b)), &unused))
+            return SD_OK;
+        if (eval->is_strict) return refuse_range(eval, node);
+    }
+    sd_op test = op == SD_OP_POW ? SD_OP_POW_OVERFLOWS : SD_OP_ADD_OVERFLOWS + (op - SD_OP_ADD);
+    sd_value ok = sd_not(eval, sd_calc(eval, test, a, b));
+    return SD_REQUIRE(eval, node, ok, varies, "overflow: integers have 64 bits");
+}
+
+static sd_status require_divisor(sd_eval *eval, const sd_node *node, sd_value divisor) {
+    sd_value ok = sd_value_is_real(divisor)
+                      ? sd_not(eval, sd_calc(eval, SD_OP_REAL_EQ, divisor, sd_value_real(0)))
+                      : sd_calc_with(eval, SD_OP_NE, divisor, 0);
+    return SD_REQUIRE(eval, node, ok, divisor.is_term, "division by zero");
+}
+
+static sd_status real_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
+                                 sd_value a, sd_value b, sd_value *result) {
+    *result = sd_calc(eval, SD_OP_REAL_ADD + operation, sd_to_real(eval, a), sd_to_real(eval, b));
+    if (operation != SD_POWER) return SD_OK;
+    return sd_require_finite(eval, node, *result, "this power has no real value, or overflows");
+}
+
+/* Where an operand may be an integer or a real, reals stand in for as long as they are exact. */
+static sd_status inexact_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
+                                    sd_value a, sd_value b, sd_value *result) {
+    SD_TRY(sd_require_exact(eval, a));
+    SD_TRY(sd_require_exact(eval, b));
+    SD_TRY(real_arithmetic(eval, node, operation, a, b, result));
+    if (operation == SD_DIVIDE) return SD_OK;
+    *result = sd_value_of(eval->terms, SD_SORT_NUMBER, sd_value_term(eval->terms, *result));
+    return sd_require_exact(eval, *result);
+}
+
+static sd_status floor_divide(sd_eval *eval, const sd_node *node, sd_value a, sd_value b,
+                              sd_value *result) {
+    sd_value ok = sd_calc(eval, SD_OP_OR, sd_calc_with(eval, SD_OP_NE, a, INT64_MIN),
+                          sd_calc_with(eval, SD_OP_NE, b, -1));
+    *result = sd_calc(eval, SD_OP_DIV, a, b);
+    if (ok.is_term && eval->is_strict) return refuse_range(eval, node);
+    return SD_REQUIRE(eval, node, ok, a.is_term || b.is_term, "overflow: integers have 64 bits");
+}
+
+static sd_status integer_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
+                                    sd_value a, sd_value b, sd_value *result) {
+    switch (operation) {
+    case SD_DIVIDE:
+        if (a.is_term || b.is_term) return inexact_arithmetic(eval, node, operation, a, b, result);
+        *result = sd_value_real(sd_true_divide(a.integer, b.integer));
+        return SD_OK;
+    case SD_FLOOR_DIVIDE: return floor_divide(eval, node, a, b, result);
+    case SD_MODULO: *result = sd_calc(eval, SD_OP_MOD, a, b); return SD_OK;
+    case SD_POWER: {
+        sd_range exponent = sd_known_range(eval, b);
+        if (exponent.high < 0) return real_arithmetic(eval, node, operation, a, b, result);
+        if (exponent.low < 0) return inexact_arithmetic(eval, node, operation, a, b, result);
+        return sd_checked_calc(eval, node, SD_OP_POW, a, b, result);
+    }
+    default: return sd_checked_calc(eval, node, SD_OP_ADD + operation, a, b, result);
+    }
+}
+
+sd_status sd_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation, sd_value a,
+                        sd_value b, sd_value *result) {
+    if (operation == SD_PLUS && !sd_value_is_scalar(a) && !sd_value_is_scalar(b))
+        return sd_concatenate(eval, node, a, b, result);
+    if (operation == SD_TIMES && sd_value_is_scalar(a) != sd_value_is_scalar(b))
+        return sd_value_is_scalar(b) ? sd_repeat(eval, node, a, b, result)
+                                     : sd_repeat(eval, node, b, a, result);
+    SD_TRY(sd_as_number(eval, node, &a));
+    SD_TRY(sd_as_number(eval, node, &b));
+    if (operation >= SD_DIVIDE && operation <= SD_MODULO) SD_TRY(require_divisor(eval, node, b));
+    if (sd_value_is_integer(a) && sd_value_is_integer(b))
+        return integer_arithmetic(eval, node, operation, a, b, result);
+    if (a.sort == SD_SORT_REAL || b.sort == SD_SORT_REAL)
+        return real_arithmetic(eval, node, operation, a, b, result);
+    return inexact_arithmetic(eval, node, operation, a, b, result);
+}

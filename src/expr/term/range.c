@@ -1,0 +1,172 @@
+/* Interval arithmetic. Rounding is monotonic, so the bounds of reals need no slack. */
+#include "expr/term.h"
+
+typedef __int128 wide;
+
+static bool fit(wide low, wide high, sd_range *result) {
+    bool fits = low >= INT64_MIN && high <= INT64_MAX;
+    *result = fits ? (sd_range){(int64_t)low, (int64_t)high} : SD_ANY_RANGE;
+    return fits;
+}
+
+static bool fit_corners(wide p, wide q, wide r, wide s, sd_range *result) {
+    return fit(SD_MIN(SD_MIN(p, q), SD_MIN(r, s)), SD_MAX(SD_MAX(p, q), SD_MAX(r, s)), result);
+}
+
+static wide magnitude(sd_range a) { return SD_MAX(-(wide)a.low, (wide)a.high); }
+
+static bool quotient_range(sd_range a, sd_range b, sd_range *result) {
+    if (a.low == INT64_MIN && b.low <= -1 && b.high >= -1) return fit(0, magnitude(a), result);
+    if (b.low > 0 || b.high < 0)
+        return fit_corners(sd_floor_divide(a.low, b.low), sd_floor_divide(a.low, b.high),
+                           sd_floor_divide(a.high, b.low), sd_floor_divide(a.high, b.high), result);
+    if (b.low == 0) return fit(SD_MIN(a.low, 0), SD_MAX(a.high, 0), result);
+    return fit(-magnitude(a), magnitude(a), result);
+}
+
+static bool remainder_range(sd_range a, sd_range b, sd_range *result) {
+    int64_t high = b.high > 0 ? b.high - 1 : 0;
+    return fit(b.low < 0 ? b.low + 1 : 0, a.low >= 0 ? SD_MIN(high, a.high) : high, result);
+}
+
+static bool power_range(sd_range a, sd_range b, sd_range *result) {
+    if (a.low == INT64_MIN) return fit(0, magnitude(a), result);
+    sd_checked most = sd_power(SD_MAX((int64_t)magnitude(a), 1), b.high);
+    if (most.overflows) return fit(0, (wide)INT64_MAX + 1, result);
+    bool is_even = b.low == b.high && b.low % 2 == 0;
+    return fit(a.low >= 0 || is_even ? a.low > 0 : -most.value, most.value, result);
+}
+
+static sd_range truth_range(bool always, bool never) { return (sd_range){always, !never}; }
+
+static sd_range comparison_range(sd_op op, sd_range a, sd_range b) {
+    bool apart = a.high < b.low || b.high < a.low, same = a.low == b.high && a.high == b.low;
+    switch (op) {
+    case SD_OP_EQ: return truth_range(same, apart);
+    case SD_OP_NE: return truth_range(apart, same);
+    case SD_OP_LT: return truth_range(a.high < b.low, a.low >= b.high);
+    default: return truth_range(a.high <= b.low, a.low > b.high);
+    }
+}
+
+/* The least number of the form 2^n - 1 that is at least `value`. */
+static int64_t all_ones(int64_t value) {
+    return value ? (int64_t)(UINT64_MAX >> __builtin_clzll((uint64_t)value)) : 0;
+}
+
+static sd_range machine_range(sd_op op, sd_range a, sd_range b) {
+    sd_range result = SD_ANY_RANGE;
+    bool is_shift = b.low >= 0 && b.high < 64;
+    switch (op) {
+    case SD_OP_BIT_AND:
+        if (a.low >= 0) result = (sd_range){0, a.high};
+        if (b.low >= 0) result = (sd_range){0, SD_MIN(result.high, b.high)};
+        return result;
+    case SD_OP_BIT_OR:
+    case SD_OP_BIT_XOR:
+        return a.low >= 0 && b.low >= 0 ? (sd_range){0, all_ones(a.high | b.high)} : result;
+    case SD_OP_SHIFT_LEFT:
+        if (is_shift && a.low >= 0) fit((wide)a.low << b.low, (wide)a.high << b.high, &result);
+        return result;
+    case SD_OP_SHIFT_RIGHT:
+        if (is_shift && a.low >= 0) return (sd_range){a.low >> b.high, a.high >> b.low};
+        if (is_shift && b.low > 0) return (sd_range){0, (int64_t)(UINT64_MAX >> b.low)};
+        return a.low >= 0 ? (sd_range){0, a.high} : result;
+    case SD_OP_COUNT_BITS: return (sd_range){0, 64};
+    default: return (sd_range){0, 1};
+    }
+}
+
+typedef struct interval {
+    double low, high;
+} interval;
+
+static interval interval_of(sd_range range) {
+    return (interval){sd_real_of_bits(range.low), sd_real_of_bits(range.high)};
+}
+
+static bool is_finite(interval x) { return isfinite(x.low) && isfinite(x.high); }
+
+static interval corners(double p, double q, double r, double s) {
+    return (interval){fmin(fmin(p, q), fmin(r, s)), fmax(fmax(p, q), fmax(r, s))};
+}
+
+/* For finite operands. The library's functions are only nearly monotonic, hence the margins. */
+static interval real_interval(sd_op op, interval x, interval y) {
+    const interval any = {-INFINITY, INFINITY};
+    switch (op) {
+    case SD_OP_REAL_ADD: return (interval){x.low + y.low, x.high + y.high};
+    case SD_OP_REAL_SUB: return (interval){x.low - y.high, x.high - y.low};
+    case SD_OP_REAL_MUL:
+        return corners(x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high);
+    case SD_OP_REAL_DIV:
+        if (y.low <= 0 && y.high >= 0) return any;
+        return corners(x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high);
+    case SD_OP_REAL_MIN: return (interval){fmin(x.low, y.low), fmin(x.high, y.high)};
+    case SD_OP_REAL_MAX: return (interval){fmax(x.low, y.low), fmax(x.high, y.high)};
+    case SD_OP_REAL_MOD: return y.low > 0 ? (interval){0, y.high} : any;
+    case SD_OP_REAL_ABS: return (interval){fmax(0, fmax(x.low, -x.high)), fmax(-x.low, x.high)};
+    case SD_OP_FLOOR: return (interval){floor(x.low), floor(x.high)};
+    case SD_OP_CEIL: return (interval){ceil(x.low), ceil(x.high)};
+    case SD_OP_ROUND:
+    case SD_OP_ROUND_TO: return (interval){floor(x.low), ceil(x.high)};
+    case SD_OP_SQRT: return (interval){sqrt(x.low), sqrt(x.high)};
+    case SD_OP_EXP: return (interval){0, exp(x.high) * 1.001 + 1e-300};
+    case SD_OP_LOG: return (interval){log(x.low) - 1e-9, log(x.high) + 1e-9};
+    case SD_OP_SIN:
+    case SD_OP_COS: return (interval){-1, 1};
+    default: return any;
+    }
+}
+
+static sd_range real_range(sd_op op, sd_range a, sd_range b) {
+    if (op == SD_OP_TO_REAL) return sd_real_range((double)a.low, (double)a.high);
+    interval x = interval_of(a), y = interval_of(b);
+    bool reads_y = !sd_op_is_unary(op) && op != SD_OP_ROUND_TO;
+    if (!is_finite(x) || (reads_y && !is_finite(y))) return SD_ANY_REAL;
+    interval result = real_interval(op, x, y);
+    return is_finite(result) ? sd_real_range(result.low, result.high) : SD_ANY_REAL;
+}
+
+static sd_range measured_range(sd_op op, interval x, interval y) {
+    if (op == SD_OP_TRUNCATE) {
+        bool fits = x.low > -0x1p63 && x.high < 0x1p63;
+        return fits ? (sd_range){(int64_t)x.low, (int64_t)x.high} : SD_ANY_RANGE;
+    }
+    if (!is_finite(x) || !is_finite(y)) return (sd_range){0, 1};
+    if (op == SD_OP_REAL_EQ) return truth_range(false, x.high < y.low || y.high < x.low);
+    if (op == SD_OP_REAL_LT) return truth_range(x.high < y.low, x.low >= y.high);
+    return truth_range(x.high <= y.low, x.low > y.high);
+}
+
+sd_range sd_range_join(sd_range a, sd_range b, bool is_real) {
+    if (!is_real) return (sd_range){SD_MIN(a.low, b.low), SD_MAX(a.high, b.high)};
+    interval x = interval_of(a), y = interval_of(b);
+    if (!is_finite(x) || !is_finite(y)) return SD_ANY_REAL;
+    return sd_real_range(fmin(x.low, y.low), fmax(x.high, y.high));
+}
+
+bool sd_range_of(sd_op op, sd_range a, sd_range b, sd_range *result) {
+    switch (op) {
+    case SD_OP_ADD: return fit((wide)a.low + b.low, (wide)a.high + b.high, result);
+    case SD_OP_SUB: return fit((wide)a.low - b.high, (wide)a.high - b.low, result);
+    case SD_OP_MUL:
+        return fit_corners((wide)a.low * b.low, (wide)a.low * b.high, (wide)a.high * b.low,
+                           (wide)a.high * b.high, result);
+    case SD_OP_DIV: return quotient_range(a, b, result);
+    case SD_OP_MOD: return remainder_range(a, b, result);
+    case SD_OP_POW: return power_range(a, b, result);
+    case SD_OP_MIN: return fit(SD_MIN(a.low, b.low), SD_MIN(a.high, b.high), result);
+    case SD_OP_MAX: return fit(SD_MAX(a.low, b.low), SD_MAX(a.high, b.high), result);
+    case SD_OP_ABS: return fit(a.low > 0 ? a.low : SD_MAX(-(wide)a.high, 0), magnitude(a), result);
+    case SD_OP_NOT:
+    case SD_OP_AND:
+    case SD_OP_OR: return fit(0, 1, result);
+    default: break;
+    }
+    if (op <= SD_OP_LE) *result = comparison_range(op, a, b);
+    else if (op <= SD_OP_TRUNCATE) *result = measured_range(op, interval_of(a), interval_of(b));
+    else if (sd_op_gives_real(op)) *result = real_range(op, a, b);
+    else *result = machine_range(op, a, b);
+    return true;
+}

@@ -1,0 +1,209 @@
+#include "expr/term/store.h"
+
+#include "core/hash.h"
+
+enum { FIRST_SLOTS = 256 };
+
+static uint32_t hash_node(const sd_term_node *node) {
+    uint64_t operands = (uint64_t)node->a << 32 | node->b;
+    uint64_t rest = (uint64_t)node->c << 16 | (uint64_t)node->op << 8 | node->is_real;
+    return (uint32_t)sd_hash_word(operands + rest * UINT64_C(0x9e3779b97f4a7c15));
+}
+
+/* A slot holds a node's hash above its number plus 1, or 0. */
+static sd_status grow_slots(sd_terms *terms) {
+    size_t size = terms->slots ? 4 * ((size_t)terms->mask + 1) : FIRST_SLOTS;
+    if (size > UINT32_MAX) return sd_run_stop(terms->run, SD_STOP_MEMORY);
+    uint64_t *slots = NULL;
+    SD_TRY(SD_RESIZE(terms->run, slots, size));
+    for (size_t i = 0; terms->slots && i <= terms->mask; i++) {
+        if (i % 4096 == 0 && sd_tick(terms->run, 4096) != SD_OK) {
+            sd_block_free(slots);
+            return SD_STOPPED;
+        }
+        if (!terms->slots[i]) continue;
+        size_t place = terms->slots[i] >> 32 & (size - 1);
+        while (slots[place]) place = (place + 1) & (size - 1);
+        slots[place] = terms->slots[i];
+    }
+    sd_block_free(terms->slots);
+    terms->slots = slots;
+    terms->mask = (uint32_t)(size - 1);
+    return SD_OK;
+}
+
+static bool succeeds(sd_terms *terms, sd_status status) {
+    terms->failed |= status != SD_OK;
+    return !terms->failed;
+}
+
+sd_term sd_term_intern(sd_terms *terms, sd_term_node node) {
+    if (terms->failed) return SD_FALSE;
+    if (terms->nodes.count >= terms->mask - terms->mask / 4 && !succeeds(terms, grow_slots(terms)))
+        return SD_FALSE;
+    uint32_t hash = hash_node(&node), place = hash & terms->mask;
+    for (; terms->slots[place]; place = (place + 1) & terms->mask) {
+        if (terms->slots[place] >> 32 != hash) continue;
+        sd_term term = (uint32_t)terms->slots[place] - 1;
+        const sd_term_node *known = sd_term_at(terms, term);
+        if (known->op == node.op && known->is_real == node.is_real && known->a == node.a &&
+            known->b == node.b && known->c == node.c)
+            return term;
+    }
+    if (!succeeds(terms, SD_PUSH(terms->run, terms->nodes, node))) return SD_FALSE;
+    terms->slots[place] = (uint64_t)hash << 32 | terms->nodes.count;
+    return (sd_term)terms->nodes.count - 1;
+}
+
+sd_term sd_term_narrow(sd_terms *terms, sd_term term, sd_range range) {
+    sd_term_node *node = &terms->nodes.items[term];
+    if (node->op == SD_OP_CONSTANT) return term;
+    node->low = SD_MAX(node->low, range.low);
+    node->high = SD_MIN(node->high, range.high);
+    return node->low == node->high ? sd_term_int(terms, node->low) : term;
+}
+
+static sd_term constant(sd_terms *terms, int64_t bits, bool is_real) {
+    return sd_term_intern(terms, (sd_term_node){SD_OP_CONSTANT, is_real, (uint32_t)bits,
+                                                (uint32_t)((uint64_t)bits >> 32), 0, bits, bits});
+}
+
+sd_status sd_terms_init(sd_run *run, sd_terms *terms) {
+    *terms = (sd_terms){.run = run};
+    constant(terms, 0, false);
+    constant(terms, 1, false);
+    return terms->failed ? SD_STOPPED : SD_OK;
+}
+
+void sd_terms_freeze(sd_terms *terms) {
+    sd_block_free(terms->slots);
+    terms->slots = NULL;
+    terms->run = NULL;
+}
+
+sd_term sd_term_int(sd_terms *terms, int64_t value) {
+    return (uint64_t)value <= 1 ? (sd_term)value : constant(terms, value, false);
+}
+
+sd_term sd_term_real(sd_terms *terms, double value) {
+    return constant(terms, sd_bits_of_real(value), true);
+}
+
+/* The position that an index reads. */
+static uint32_t position(int64_t index, uint32_t count) {
+    return (uint64_t)index < count ? (uint32_t)index : 0;
+}
+
+sd_term sd_term_cell(sd_terms *terms, uint32_t first, uint32_t count, sd_term index, sd_range range,
+                     bool is_real) {
+    sd_term_node node = {SD_OP_CELL_AT, is_real, index, first, count, range.low, range.high};
+    if (sd_term_is_constant(terms, index)) {
+        uint32_t cell = first + position(sd_term_at(terms, index)->low, count);
+        node = (sd_term_node){SD_OP_CELL, is_real, 0, cell, 0, range.low, range.high};
+    }
+    return sd_term_intern(terms, node);
+}
+
+sd_lookup sd_lookup_make(sd_terms *terms, const int64_t *numbers, uint32_t count, bool is_real) {
+    size_t first = terms->numbers.count;
+    sd_lookup table = {(uint32_t)first, count, is_real, {numbers[0], numbers[0]}};
+    if (first + count > UINT32_MAX) succeeds(terms, sd_run_stop(terms->run, SD_STOP_MEMORY));
+    if (!succeeds(terms, SD_RESERVE(terms->run, terms->numbers, first + count))) return table;
+    for (uint32_t i = 0; i < count; i++) {
+        terms->numbers.items[terms->numbers.count++] = numbers[i];
+        table.range = sd_range_join(table.range, (sd_range){numbers[i], numbers[i]}, is_real);
+    }
+    return table;
+}
+
+/* Whether a short table is `numbers[0] + index * step` wherever `index` may lie. */
+static bool is_linear(const sd_terms *terms, sd_lookup table, sd_range index, int64_t *step) {
+    const int64_t *numbers = terms->numbers.items + table.first;
+    if (table.is_real || table.count < 2 || index.low < 0 || index.high >= table.count ||
+        table.range.low < INT32_MIN || table.range.high > INT32_MAX)
+        return false;
+    *step = numbers[1] - numbers[0];
+    for (uint32_t i = 2; i < table.count; i++)
+        if (numbers[i] - numbers[i - 1] != *step) return false;
+    return true;
+}
+
+sd_term sd_term_table(sd_terms *terms, sd_lookup table, sd_term index) {
+    if (terms->failed) return SD_FALSE;
+    sd_range reach = sd_term_range(terms, index);
+    if (reach.low == reach.high || (!table.is_real && table.range.low == table.range.high)) {
+        uint32_t place = table.first + position(reach.low, table.count);
+        return constant(terms, terms->numbers.items[place], table.is_real);
+    }
+    int64_t step;
+    if (is_linear(terms, table, reach, &step))
+        return sd_term_with(terms, SD_OP_ADD, sd_term_with(terms, SD_OP_MUL, index, step),
+                            terms->numbers.items[table.first]);
+    return sd_term_intern(terms, (sd_term_node){SD_OP_TABLE, table.is_real, index, table.first,
+                                                table.count, table.range.low, table.range.high});
+}
+
+static sd_term with_list(sd_terms *terms, sd_term_node node, const sd_term *items) {
+    size_t first = terms->lists.count;
+    if (first + node.c > UINT32_MAX) succeeds(terms, sd_run_stop(terms->run, SD_STOP_MEMORY));
+    /* An empty list takes a place too, so that no two custom terms are equal. */
+    if (!succeeds(terms, SD_RESERVE(terms->run, terms->lists, first + node.c + 1))) return SD_FALSE;
+    terms->lists.items[first] = SD_FALSE;
+    for (uint32_t i = 0; i < node.c; i++) terms->lists.items[first + i] = items[i];
+    terms->lists.count += SD_MAX(node.c, 1);
+    node.b = (uint32_t)first;
+    return sd_term_intern(terms, node);
+}
+
+sd_term sd_term_element(sd_terms *terms, const sd_term *items, uint32_t count, sd_term index) {
+    if (count == 1 || sd_term_is_constant(terms, index))
+        return items[position(sd_term_at(terms, index)->low, count)];
+    if (count == 2)
+        return sd_term_if(terms, sd_term_op(terms, SD_OP_EQ, index, SD_TRUE), items[1], items[0]);
+    bool is_real = sd_term_at(terms, items[0])->is_real;
+    sd_range range = sd_term_range(terms, items[0]);
+    for (uint32_t i = 1; i < count; i++)
+        range = sd_range_join(range, sd_term_range(terms, items[i]), is_real);
+    return with_list(terms,
+                     (sd_term_node){SD_OP_ELEMENT, is_real, index, 0, count, range.low, range.high},
+                     items);
+}
+
+sd_term sd_term_custom(sd_terms *terms, uint32_t tag, const sd_term *items, uint32_t count) {
+    return with_list(terms, (sd_term_node){SD_OP_CUSTOM, false, tag, 0, count, 0, 1}, items);
+}
+
+uint32_t sd_term_operand_count(const sd_term_node *node) {
+    switch (node->op) {
+    case SD_OP_CONSTANT:
+    case SD_OP_CELL: return 0;
+    case SD_OP_CELL_AT:
+    case SD_OP_TABLE: return 1;
+    case SD_OP_ELEMENT: return 1 + node->c;
+    case SD_OP_IF: return 3;
+    case SD_OP_CUSTOM: return node->c;
+    default: return sd_op_is_unary(node->op) ? 1 : 2;
+    }
+}
+
+sd_term sd_term_operand(const sd_terms *terms, const sd_term_node *node, uint32_t index) {
+    if (node->op == SD_OP_CUSTOM) return terms->lists.items[node->b + index];
+    if (index == 0) return node->a;
+    if (node->op == SD_OP_ELEMENT) return terms->lists.items[node->b + index - 1];
+    return index == 1 ? node->b : node->c;
+}
+
+int64_t sd_term_compute(const sd_terms *terms, sd_term term, const int64_t *values,
+                        const int64_t *cells) {
+    const sd_term_node *node = sd_term_at(terms, term);
+    switch (node->op) {
+    case SD_OP_CONSTANT: return node->low;
+    case SD_OP_CELL: return cells[node->b];
+    case SD_OP_CELL_AT: return cells[node->b + position(values[node->a], node->c)];
+    case SD_OP_TABLE: return terms->numbers.items[node->b + position(values[node->a], node->c)];
+    case SD_OP_ELEMENT:
+        return values[terms->lists.items[node->b + position(values[node->a], node->c)]];
+    case SD_OP_IF: return values[values[node->a] ? node->b : node->c];
+    default: return sd_op_apply(node->op, values[node->a], values[node->b]);
+    }
+}
