@@ -29,6 +29,7 @@ struct sd_eval {
      * which then means "ask the interpreter". */
     bool is_strict;
     sd_term fails;
+    bool has_deferred; /* `fails` has held more than errors */
 
     const sd_scope *scope; /* of the expression at hand */
     struct sd_machinery *inner;

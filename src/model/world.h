@@ -47,6 +47,8 @@ typedef struct sd_formula {
     sd_status (*label)(const struct sd_formula *self, sd_world *world, const sd_word *state,
                        sd_label *value);
     bool reads_next;
+    bool has_range; /* if so, `number` lies from `low` to `high` in every state */
+    double low, high;
 } sd_formula;
 
 typedef enum sd_formula_use {
@@ -97,7 +99,10 @@ struct sd_world {
     uint64_t dense_states;
     /* 0 unless a game. 1: player 0's, which all others minimise. More: one for each player. */
     uint32_t utilities;
+    bool has_utility_range; /* if so, every utility lies from `utility_low` to `utility_high` */
+    double utility_low, utility_high;
     bool has_chance;
+    double step_cost; /* if not 0, what every step of `successors` costs */
 };
 
 /* Appends a step, and points `*state` at the room for the state that it enters. */

@@ -50,7 +50,7 @@ sd_status sd_require_finite(sd_eval *eval, const sd_node *node, sd_value real,
 sd_status sd_require_exact(sd_eval *eval, sd_value number) {
     if (eval->is_strict) return SD_OK;
     sd_value ok = is_within(eval, sd_to_real(eval, number), EXACT_LIMIT - 1);
-    return sd_fail_when(eval, sd_condition_of(sd_not(eval, ok)));
+    return sd_defer_when(eval, sd_condition_of(sd_not(eval, ok)));
 }
 
 static sd_status refuse_range(sd_eval *eval, const sd_node *node) {

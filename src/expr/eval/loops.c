@@ -39,7 +39,7 @@ static sd_status open_sequence(sd_eval *eval, const sd_node *node, sd_value coll
     if (!eval->is_strict && self->count > MAX_UNROLLED) {
         self->count = UNROLLED_START;
         sd_value is_longer = sd_calc(eval, SD_OP_LT, sd_value_int(self->count), self->length);
-        return sd_fail_when(eval, sd_condition_of(is_longer));
+        return sd_defer_when(eval, sd_condition_of(is_longer));
     }
     if (collection.sort == SD_SORT_RANGE) align(eval, self);
     return SD_OK;

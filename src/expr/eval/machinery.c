@@ -238,7 +238,13 @@ sd_status sd_eval_error(sd_eval *eval, const sd_node *node, bool varies, const c
     return status;
 }
 
+sd_status sd_defer_when(sd_eval *eval, sd_term is_beyond) {
+    eval->has_deferred |= is_beyond != SD_FALSE;
+    return sd_fail_when(eval, is_beyond);
+}
+
 sd_status sd_unsupported(sd_eval *eval, const sd_node *node, const char *what) {
+    eval->has_deferred = true;
     if (!eval->is_strict) return sd_dead_end(eval);
     eval->inner->is_guessing = false;
     return sd_eval_refuse(eval, node, "%s cannot depend on the variables", what);

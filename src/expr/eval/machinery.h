@@ -94,6 +94,8 @@ sd_status sd_dead_end(sd_eval *eval);
 /* An error of Python's that is certain here. `varies` says that it depends on the variables. */
 sd_status sd_eval_error(sd_eval *eval, const sd_node *node, bool varies, const char *format, ...)
     SD_PRINTF(4, 5) __attribute__((cold));
+/* Leaves to the interpreter the cases in which the terms would be wrong. Not for strict grounding. */
+sd_status sd_defer_when(sd_eval *eval, sd_term is_beyond);
 /* What terms cannot express: "<what> cannot depend on the variables". */
 sd_status sd_unsupported(sd_eval *eval, const sd_node *node, const char *what);
 

@@ -38,7 +38,7 @@ static sd_status whole_expression(sd_parser *parser, parts into) {
     return keep(parser, root, into.expr);
 }
 
-sd_status sd_parse(sd_run *run, sd_scope *scope, const char *source, unsigned may_read,
+sd_status sd_parse_source(sd_run *run, sd_scope *scope, const char *source, unsigned may_read,
                    const sd_path *at, const sd_expr **expr) {
     return parse_whole((sd_parser){run, scope, at, .may_read = may_read}, source, whole_expression,
                        (parts){expr});
@@ -168,7 +168,7 @@ static sd_status parse_body(sd_run *run, sd_scope *scope, sd_definition *definit
         sd_name local = {definition->parameters[i], SD_MEANS_LOCAL, .slot = definition->slot + i};
         SD_TRY(SD_PUSH(run, scope->locals, local));
     }
-    SD_TRY(sd_parse(run, scope, definition->source, SD_READS_VARIABLES | SD_READS_NEXT,
+    SD_TRY(sd_parse_source(run, scope, definition->source, SD_READS_VARIABLES | SD_READS_NEXT,
                     definition->at, &definition->body));
     bool is_constant = !definition->body->reads && scope->locals.count == 0;
     return is_constant ? fold(run, &definition->body) : SD_OK;

@@ -150,7 +150,7 @@ sd_status sd_read_expr(sd_run *run, sd_scope *scope, const json_t *json, unsigne
     if (!json) return SD_OK;
     const char *source = json_string_value(json);
     if (!source) SD_TRY(sd_expression_source(run, json, &source));
-    return sd_parse(run, scope, source, may_read, at, expr);
+    return sd_parse_source(run, scope, source, may_read, at, expr);
 }
 
 sd_status sd_read_for(sd_run *run, sd_scope *scope, const json_t *json, const sd_path *at,

@@ -1,0 +1,35 @@
+#include "expr/compiled.h"
+
+static void note_range(const sd_terms *terms, sd_term term, sd_compiled *compiled) {
+    sd_range range = sd_term_range(terms, term);
+    compiled->low = sd_number_of(sd_value_known(compiled->sort, range.low));
+    compiled->high = sd_number_of(sd_value_known(compiled->sort, range.high));
+    compiled->has_range = compiled->sort <= SD_SORT_REAL && isfinite(compiled->high - compiled->low);
+}
+
+static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
+    sd_value value;
+    sd_coder *coder;
+    SD_TRY(sd_terms_init(eval->run, eval->terms));
+    eval->terms->for_machine = true;
+    SD_TRY(compiled->evaluate(eval, compiled->expr, &value));
+    compiled->sort = value.sort;
+    sd_term term = sd_value_term(eval->terms, value);
+    if (!eval->has_deferred && !eval->terms->failed) note_range(eval->terms, term, compiled);
+    SD_TRY(sd_coder_open(eval->terms, &coder));
+    sd_code_begin(coder);
+    sd_code_give_up_if(coder, eval->fails);
+    sd_code_store(coder, 0, 0, sizeof(int64_t), term);
+    sd_code_end(coder);
+    return sd_coder_finish(coder, run, &compiled->program);
+}
+
+sd_status sd_compile(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
+                     void *context, sd_compiled *compiled) {
+    *compiled = (sd_compiled){expr, evaluate};
+    sd_run slice;
+    sd_terms terms;
+    sd_compile_fork(run, &slice);
+    sd_eval eval = {.run = &slice, .terms = &terms, .read = read, .context = context};
+    return sd_run_join_slice(&slice, compile(run, &eval, compiled));
+}

@@ -1,0 +1,33 @@
+/* expr/compiled.h: one expression as a program, for when it is evaluated in many states. */
+#pragma once
+#include "expr/eval.h"
+#include "expr/program.h"
+
+/* sd_eval_number, sd_eval_test or sd_eval_label. */
+typedef sd_status sd_eval_fn(sd_eval *eval, const sd_expr *expr, sd_value *value);
+
+typedef struct sd_compiled {
+    const sd_expr *expr;
+    sd_eval_fn *evaluate; /* the interpreter's way to the same value */
+    sd_program *program;  /* NULL if the expression is too large to compile */
+    sd_sort sort;
+    bool has_range; /* a number's, in every state */
+    double low, high;
+} sd_compiled;
+
+/* Checks and compiles an expression. `read` and `context` are as in sd_eval. */
+sd_status sd_compile(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
+                     void *context, sd_compiled *compiled);
+
+/* Returns false if the interpreter must be asked. */
+SD_INLINE bool sd_compiled_run(sd_run *run, const sd_compiled *compiled, const uint64_t *cells, sd_value *value) {
+    int64_t bits;
+    if (!compiled->program || !sd_program_run(run, compiled->program, 0, cells, &bits, NULL, 0)) return false;
+    *value = sd_value_known(compiled->sort, bits);
+    return true;
+}
+
+/* A known number as a double. */
+static inline double sd_number_of(sd_value number) {
+    return number.sort == SD_SORT_REAL ? number.real : (double)number.integer;
+}

@@ -1,0 +1,430 @@
+/* Bytecode to x86-64, one instruction at a time, for the System V calling convention.
+ *
+ * rdi holds the cells, and rsi and rdx the streams. rax, rcx, xmm0 and xmm1 are scratch. The fast
+ * registers are the other ten; slow ones live in the frame, above a save area for calls. Operations
+ * that are rare or intricate call the C that the virtual machine runs. */
+#include "expr/vm/bytecode.h"
+
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15, NO_INDEX = RSP };
+
+static const uint8_t fast[SD_FAST_REGISTERS] = {R8, R9, R10, R11, RBX, RBP, R12, R13, R14, R15};
+static const uint8_t clobbered[] = {RDI, RSI, RDX, R8, R9, R10, R11};
+enum {
+    FIRST_PRESERVED = 4, /* among the fast registers */
+    ARGUMENT_SLOT = SD_COUNT(clobbered),
+    FIRST_SLOW_SLOT,
+    LONGEST = 192, /* bytes for one instruction */
+};
+
+/* Opcodes. A prefix lies above bit 16, and 0x0f opens one of two bytes. */
+enum {
+    ADD = 0x03, OR = 0x0b, AND = 0x23, SUB = 0x2b, XOR = 0x33, CMP = 0x3b, IMUL_IMMEDIATE = 0x69,
+    WITH_IMMEDIATE = 0x81, WITH_BYTE = 0x83, TEST = 0x85, STORE = 0x89, LOAD = 0x8b, LEA = 0x8d, SHIFT_IMMEDIATE = 0xc1,
+    STORE_IMMEDIATE = 0xc7, SHIFT = 0xd3, UNARY = 0xf7, CMOV = 0x0f40, SET = 0x0f90, IMUL = 0x0faf,
+    EXTEND_BYTE = 0x0fb6, POPCNT = 0xf30fb8, TO_XMM = 0x660f6e, FROM_XMM = 0x660f7e,
+    COPY_XMM = 0x0f28, CLEAR_XMM = 0x0f57, FROM_INTEGER = 0xf20f2a, TO_INTEGER = 0xf20f2c,
+    SQRTSD = 0xf20f51, ADDSD = 0xf20f58, MULSD = 0xf20f59, SUBSD = 0xf20f5c, MINSD = 0xf20f5d,
+    DIVSD = 0xf20f5e, MAXSD = 0xf20f5f, CMPSD = 0xf20fc2,
+};
+enum { OVERFLOWED = 0, BELOW = 2, EQUAL = 4, UNEQUAL, SIGNED = 8, LESS = 12, AT_LEAST, AT_MOST, GREATER };
+
+typedef struct place {
+    bool is_memory;
+    uint8_t base, index; /* an index counts words */
+    int32_t offset;
+} place;
+
+typedef struct assembler {
+    uint8_t *next;
+    const sd_program *program;
+    uint32_t registers, frame;
+    uint32_t in_xmm0; /* the register whose value it also holds */
+} assembler;
+
+static place reg(unsigned number) { return (place){false, (uint8_t)number}; }
+
+static place memory(unsigned base, unsigned index, size_t offset) {
+    return (place){true, (uint8_t)base, (uint8_t)index, (int32_t)offset};
+}
+
+static place slot(size_t number) { return memory(RSP, NO_INDEX, 8 * number); }
+
+static place home(int64_t number) {
+    return number < SD_FAST_REGISTERS ? reg(fast[number]) : slot((size_t)number - SD_FAST_REGISTERS + FIRST_SLOW_SLOT);
+}
+
+static void put(assembler *self, int64_t value, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) *self->next++ = (uint8_t)((uint64_t)value >> 8 * i);
+}
+
+static void encode_sized(assembler *self, bool is_wide, unsigned opcode, unsigned number, place other) {
+    if (opcode >> 16) put(self, opcode >> 16, 1);
+    unsigned extensions = (unsigned)is_wide << 3 | number >> 3 << 2 | (unsigned)other.index >> 3 << 1 | other.base >> 3;
+    if (extensions) put(self, 0x40 | extensions, 1);
+    if (opcode & 0xff00) put(self, 0x0f, 1);
+    put(self, opcode, 1);
+    bool is_near = other.offset == (int8_t)other.offset;
+    bool has_index = other.is_memory && (other.index != NO_INDEX || (other.base & 7) == RSP);
+    unsigned mode = !other.is_memory ? 3 : is_near ? 1 : 2;
+    put(self, mode << 6 | (number & 7) << 3 | (has_index ? RSP : other.base & 7U), 1);
+    if (has_index) put(self, 3 << 6 | (other.index & 7) << 3 | (other.base & 7), 1);
+    if (other.is_memory) put(self, other.offset, is_near ? 1 : 4);
+}
+
+static void encode(assembler *self, unsigned opcode, unsigned number, place other) {
+    encode_sized(self, true, opcode, number, other);
+}
+
+static void load(assembler *self, unsigned number, place from) {
+    if (from.is_memory || from.base != number) encode(self, LOAD, number, from);
+}
+
+static void store(assembler *self, place to, unsigned number) {
+    if (to.is_memory || to.base != number) encode(self, STORE, number, to);
+}
+
+/* Leaves the flags alone. */
+static void load_constant(assembler *self, unsigned number, int64_t value) {
+    bool is_wide = (uint64_t)value > UINT32_MAX;
+    if (is_wide || number >= R8) put(self, 0x40 | is_wide << 3 | (number >= R8), 1);
+    put(self, 0xb8 | (number & 7), 1);
+    put(self, value, is_wide ? 8 : 4);
+}
+
+static bool has_short_immediate(const sd_instruction *it) { return it->is_immediate && it->b == (int32_t)it->b; }
+
+/* Where `b` is, after putting an immediate in rcx. */
+static place second(assembler *self, const sd_instruction *it) {
+    if (!it->is_immediate) return home(it->b);
+    load_constant(self, RCX, it->b);
+    return reg(RCX);
+}
+
+/* The machine register that holds a value, which is `spare` if it had to be loaded. */
+static unsigned held(assembler *self, place value, unsigned spare) {
+    if (!value.is_memory) return value.base;
+    load(self, spare, value);
+    return spare;
+}
+
+/* The machine register in which to build the result without losing `b`. */
+static unsigned workplace(const sd_instruction *it) {
+    bool overwrites_b = !it->is_immediate && it->b == it->to && it->a != it->to;
+    return it->to < SD_FAST_REGISTERS && !overwrites_b ? fast[it->to] : RAX;
+}
+
+static void with_immediate(assembler *self, unsigned opcode, place target, int64_t value) {
+    bool is_byte = value == (int8_t)value;
+    encode(self, is_byte ? WITH_BYTE : WITH_IMMEDIATE, opcode >> 3, target);
+    put(self, value, is_byte ? 1 : 4);
+}
+
+/* `work = work opcode b`, for ADD to CMP and IMUL. */
+static void combine(assembler *self, unsigned opcode, unsigned work, const sd_instruction *it) {
+    if (!has_short_immediate(it)) {
+        encode(self, opcode, work, second(self, it));
+    } else if (opcode == IMUL) {
+        encode(self, IMUL_IMMEDIATE, work, reg(work));
+        put(self, it->b, 4);
+    } else {
+        with_immediate(self, opcode, reg(work), it->b);
+    }
+}
+
+/* Each of these returns the machine register that holds the result. */
+
+static unsigned arithmetic(assembler *self, unsigned opcode, const sd_instruction *it) {
+    unsigned work = workplace(it);
+    place a = home(it->a);
+    if (it->code == SD_OP_ADD && has_short_immediate(it) && !a.is_memory) {
+        encode(self, LEA, work, memory(a.base, NO_INDEX, (size_t)it->b));
+        return work;
+    }
+    load(self, work, a);
+    combine(self, opcode, work, it);
+    return work;
+}
+
+static unsigned flag(assembler *self, unsigned condition, const sd_instruction *it) {
+    encode_sized(self, false, SET | condition, 0, reg(RAX));
+    encode_sized(self, false, EXTEND_BYTE, workplace(it), reg(RAX));
+    return workplace(it);
+}
+
+static unsigned overflow(assembler *self, unsigned opcode, const sd_instruction *it) {
+    load(self, RAX, home(it->a));
+    combine(self, opcode, RAX, it);
+    return flag(self, OVERFLOWED, it);
+}
+
+static unsigned shift(assembler *self, unsigned direction, const sd_instruction *it) {
+    unsigned work = workplace(it);
+    if (!it->is_immediate) load(self, RCX, home(it->b));
+    load(self, work, home(it->a));
+    encode(self, it->is_immediate ? SHIFT_IMMEDIATE : SHIFT, direction, reg(work));
+    if (it->is_immediate) put(self, it->b & 63, 1);
+    return work;
+}
+
+static unsigned extreme(assembler *self, unsigned replaces_if, const sd_instruction *it) {
+    unsigned work = workplace(it);
+    place b = second(self, it);
+    load(self, work, home(it->a));
+    encode(self, CMP, work, b);
+    encode(self, CMOV | replaces_if, work, b);
+    return work;
+}
+
+/* Sets the flags, and returns the condition under which the relation holds. */
+static unsigned compare(assembler *self, const sd_instruction *it) {
+    static const uint8_t conditions[] = {0, LESS, EQUAL, AT_MOST, GREATER, UNEQUAL, AT_LEAST};
+    if (has_short_immediate(it)) with_immediate(self, CMP, home(it->a), it->b);
+    else combine(self, CMP, held(self, home(it->a), RAX), it);
+    return conditions[it->detail];
+}
+
+static void load_xmm(assembler *self, unsigned xmm, const sd_instruction *it, bool is_second) {
+    bool is_at_hand = is_second ? !it->is_immediate && it->b == self->in_xmm0 : it->a == self->in_xmm0;
+    if (!is_at_hand) encode(self, TO_XMM, xmm, is_second ? second(self, it) : home(it->a));
+    else if (xmm != 0) encode_sized(self, false, COPY_XMM, xmm, reg(0));
+}
+
+static unsigned from_xmm0(assembler *self, const sd_instruction *it) {
+    encode(self, FROM_XMM, 0, reg(workplace(it)));
+    self->in_xmm0 = it->to;
+    return workplace(it);
+}
+
+/* minsd and maxsd give their second operand on a tie, so they take theirs swapped. */
+static unsigned real_arithmetic(assembler *self, unsigned opcode, const sd_instruction *it) {
+    bool swaps = opcode == MINSD || opcode == MAXSD;
+    load_xmm(self, 1, it, !swaps && opcode != SQRTSD);
+    load_xmm(self, 0, it, swaps);
+    encode_sized(self, false, opcode, 0, reg(1));
+    if (opcode == CMPSD) put(self, it->code - SD_OP_REAL_EQ, 1);
+    unsigned work = from_xmm0(self, it);
+    if (opcode != CMPSD) return work;
+    self->in_xmm0 = SD_NO_REGISTER;
+    with_immediate(self, AND, reg(work), 1);
+    return work;
+}
+
+static void call(assembler *self, uintptr_t function) {
+    load_constant(self, RAX, (int64_t)function);
+    put(self, 0xd0ff, 2);
+    for (size_t i = 0; i < SD_COUNT(clobbered); i++) load(self, clobbered[i], slot(i));
+    self->in_xmm0 = SD_NO_REGISTER;
+}
+
+static void prepare_call(assembler *self) {
+    for (size_t i = 0; i < SD_COUNT(clobbered); i++) store(self, slot(i), clobbered[i]);
+}
+
+#define DEFINE_HELPER(name, result)                                                                \
+    static int64_t apply_##name(int64_t a, int64_t b) { return sd_op_apply(SD_OP_##name, a, b); }
+#define NAME_HELPER(name, result) apply_##name,
+#define EVERY_OP(X) SD_INTEGER_OPS(X) SD_MEASURING_OPS(X) SD_REAL_OPS(X) SD_MACHINE_OPS(X)
+EVERY_OP(DEFINE_HELPER)
+
+static unsigned call_helper(assembler *self, const sd_instruction *it) {
+    static int64_t (*const helpers[])(int64_t, int64_t) = {EVERY_OP(NAME_HELPER)};
+    prepare_call(self);
+    load(self, RDI, home(it->a));
+    load(self, RSI, second(self, it));
+    call(self, (uintptr_t)helpers[it->code]);
+    return RAX;
+}
+
+static bool has_popcnt(void) {
+#if SD_HAS_NATIVE
+    return __builtin_cpu_supports("popcnt");
+#else
+    return false;
+#endif
+}
+
+static unsigned operation(assembler *self, const sd_instruction *it) {
+    sd_instruction with_constant = *it;
+    switch (it->code) {
+    case SD_OP_ADD: return arithmetic(self, ADD, it);
+    case SD_OP_SUB: return arithmetic(self, SUB, it);
+    case SD_OP_MUL: return arithmetic(self, IMUL, it);
+    case SD_OP_AND:
+    case SD_OP_BIT_AND: return arithmetic(self, AND, it);
+    case SD_OP_OR:
+    case SD_OP_BIT_OR: return arithmetic(self, OR, it);
+    case SD_OP_BIT_XOR: return arithmetic(self, XOR, it);
+    case SD_OP_NOT: with_constant.b = 1; return arithmetic(self, XOR, &with_constant);
+    case SD_OP_REAL_ABS: with_constant.b = INT64_MAX; return arithmetic(self, AND, &with_constant);
+    case SD_OP_SHIFT_LEFT: return shift(self, 4, it);
+    case SD_OP_SHIFT_RIGHT: return shift(self, 5, it);
+    case SD_OP_MIN: return extreme(self, GREATER, it);
+    case SD_OP_MAX: return extreme(self, LESS, it);
+    case SD_OP_ADD_OVERFLOWS: return overflow(self, ADD, it);
+    case SD_OP_SUB_OVERFLOWS: return overflow(self, SUB, it);
+    case SD_OP_MUL_OVERFLOWS: return overflow(self, IMUL, it);
+    case SD_OP_REAL_ADD: return real_arithmetic(self, ADDSD, it);
+    case SD_OP_REAL_SUB: return real_arithmetic(self, SUBSD, it);
+    case SD_OP_REAL_MUL: return real_arithmetic(self, MULSD, it);
+    case SD_OP_REAL_DIV: return real_arithmetic(self, DIVSD, it);
+    case SD_OP_REAL_MIN: return real_arithmetic(self, MINSD, it);
+    case SD_OP_REAL_MAX: return real_arithmetic(self, MAXSD, it);
+    case SD_OP_SQRT: return real_arithmetic(self, SQRTSD, it);
+    case SD_OP_REAL_EQ:
+    case SD_OP_REAL_LT:
+    case SD_OP_REAL_LE: return real_arithmetic(self, CMPSD, it);
+    case SD_OP_TO_REAL:
+        encode_sized(self, false, CLEAR_XMM, 0, reg(0));
+        encode(self, FROM_INTEGER, 0, home(it->a));
+        return from_xmm0(self, it);
+    case SD_OP_TRUNCATE:
+        load_xmm(self, 1, it, false);
+        encode(self, TO_INTEGER, RAX, reg(1));
+        return RAX;
+    case SD_OP_ABS:
+        load(self, RAX, home(it->a));
+        encode(self, UNARY, 3, reg(RAX));
+        encode(self, CMOV | SIGNED, RAX, home(it->a));
+        return RAX;
+    case SD_OP_COUNT_BITS:
+        if (!has_popcnt()) return call_helper(self, it);
+        encode(self, POPCNT, workplace(it), home(it->a));
+        return workplace(it);
+    default: return call_helper(self, it);
+    }
+}
+
+static unsigned computation(assembler *self, const sd_instruction *it) {
+    unsigned work = workplace(it);
+    switch (it->code) {
+    case SD_CODE_MOVE:
+        if (!it->is_immediate) return held(self, home(it->b), work);
+        load_constant(self, work, it->b);
+        return work;
+    case SD_CODE_ARGUMENT: return held(self, slot(ARGUMENT_SLOT), work);
+    case SD_CODE_CELL: return held(self, memory(RDI, NO_INDEX, 8 * (size_t)it->place), work);
+    case SD_CODE_CELL_AT: return held(self, memory(RDI, held(self, home(it->a), RAX), 8 * (size_t)it->place), work);
+    case SD_CODE_TABLE:
+        load_constant(self, RCX, (int64_t)(uintptr_t)(self->program->numbers + it->place));
+        return held(self, memory(RCX, held(self, home(it->a), RAX), 0), work);
+    case SD_CODE_CONFINE:
+        compare(self, it);
+        load_constant(self, RAX, 0);
+        encode(self, CMOV | BELOW, RAX, home(it->a));
+        return RAX;
+    case SD_CODE_COMPARE: return flag(self, compare(self, it), it);
+    case SD_CODE_SELECT:
+        with_immediate(self, CMP, home(it->a), 0);
+        if (!it->is_immediate && it->b == it->to) work = RAX;
+        load(self, work, home(it->c));
+        encode(self, CMOV | UNEQUAL, work, second(self, it));
+        return work;
+    default: return operation(self, it);
+    }
+}
+
+static void push_or_pop(assembler *self, unsigned opcode, unsigned number) {
+    if (number >= R8) put(self, 0x41, 1);
+    put(self, opcode | (number & 7), 1);
+}
+
+static void enter(assembler *self) {
+    uint32_t preserved = 0;
+    for (; FIRST_PRESERVED + preserved < SD_MIN(self->registers, SD_FAST_REGISTERS); preserved++)
+        push_or_pop(self, 0x50, fast[FIRST_PRESERVED + preserved]);
+    uint32_t slots = FIRST_SLOW_SLOT + SD_MAX(self->registers, SD_FAST_REGISTERS) - SD_FAST_REGISTERS;
+    self->frame = 8 * (slots + (slots + preserved + 1) % 2); /* a call needs 16-byte alignment */
+    with_immediate(self, SUB, reg(RSP), self->frame);
+    store(self, slot(ARGUMENT_SLOT), RCX);
+}
+
+static void leave(assembler *self) {
+    with_immediate(self, ADD, reg(RSP), self->frame);
+    for (uint32_t i = SD_MIN(self->registers, SD_FAST_REGISTERS); i-- > FIRST_PRESERVED;)
+        push_or_pop(self, 0x58, fast[i]);
+    put(self, 0xc3, 1);
+}
+
+static void store_to_stream(assembler *self, const sd_instruction *it) {
+    place target = memory(it->detail ? RDX : RSI, NO_INDEX, it->place);
+    bool is_wide = it->code == SD_CODE_STORE;
+    if (has_short_immediate(it)) {
+        encode_sized(self, is_wide, STORE_IMMEDIATE, 0, target);
+        put(self, it->b, 4);
+    } else {
+        encode_sized(self, is_wide, STORE, held(self, second(self, it), RCX), target);
+    }
+}
+
+static void patch(assembler *self, const sd_instruction *it) {
+    place word = memory(RDX, held(self, home(it->a), RCX), 8 * (size_t)it->place);
+    load(self, RAX, home(it->c));
+    encode(self, UNARY, 2, reg(RAX));
+    encode(self, AND, RAX, word);
+    store(self, word, RAX);
+    if (it->is_immediate) load_constant(self, RAX, it->b);
+    else load(self, RAX, home(it->b));
+    encode(self, OR, RAX, word);
+    store(self, word, RAX);
+}
+
+/* A jump ends with four bytes that are filled in later. */
+static void effect(assembler *self, const sd_instruction *it) {
+    switch (it->code) {
+    case SD_CODE_BRANCH: {
+        unsigned condition = compare(self, it);
+        put(self, 0x800f | condition << 8, 6);
+        return;
+    }
+    case SD_CODE_JUMP: put(self, 0xe9, 5); return;
+    case SD_CODE_ADVANCE: combine(self, ADD, it->detail ? RDX : RSI, it); return;
+    case SD_CODE_COPY:
+        prepare_call(self);
+        load(self, RSI, reg(RDI));
+        load(self, RDI, reg(RDX));
+        load_constant(self, RDX, 8 * (int64_t)it->place);
+        call(self, (uintptr_t)memcpy);
+        return;
+    case SD_CODE_PATCH: patch(self, it); return;
+    case SD_CODE_RETURN: load(self, RAX, reg(RSI)); leave(self); return;
+    case SD_CODE_GIVE_UP: load_constant(self, RAX, 0); leave(self); return;
+    default: store_to_stream(self, it);
+    }
+}
+
+static bool jumps(const sd_instruction *it) { return it->code == SD_CODE_BRANCH || it->code == SD_CODE_JUMP; }
+
+/* `starts` comes zeroed. It marks the targets of jumps, until their places are known. */
+static sd_status assemble(sd_run *run, assembler *self, const sd_instruction *code, uint32_t length,
+                          size_t *starts, sd_bytes *out) {
+    for (uint32_t i = 0; i < length; i++) {
+        const sd_instruction *it = &code[i];
+        SD_TRY(sd_tick(run, 1));
+        SD_TRY(SD_RESERVE(run, *out, out->count + LONGEST));
+        self->next = out->items + out->count;
+        if (i == 0) enter(self);
+        if (i == 0 || starts[i]) self->in_xmm0 = SD_NO_REGISTER;
+        starts[i] = (size_t)(self->next - out->items);
+        if (jumps(it)) starts[it->place] = 1;
+        bool sets_xmm0 = it->code >= SD_OP_TO_REAL && it->code <= SD_OP_COS && it->code != SD_OP_REAL_ABS;
+        if (it->to == SD_NO_REGISTER) effect(self, it);
+        else store(self, home(it->to), computation(self, it));
+        if (it->to == self->in_xmm0 && !sets_xmm0) self->in_xmm0 = SD_NO_REGISTER;
+        out->count = (size_t)(self->next - out->items);
+    }
+    for (uint32_t i = 0; i < length; i++) {
+        if (!jumps(&code[i])) continue;
+        self->next = out->items + starts[i + 1] - 4;
+        put(self, (int64_t)(starts[code[i].place] - starts[i + 1]), 4);
+    }
+    return SD_OK;
+}
+
+sd_status sd_translate_routine(sd_run *run, const sd_program *program, sd_entry entry, sd_bytes *out) {
+    assembler self = {.program = program, .registers = entry.registers};
+    size_t *starts = NULL;
+    SD_TRY(SD_RESIZE(run, starts, entry.length));
+    sd_status status = assemble(run, &self, program->code + entry.start, entry.length, starts, out);
+    sd_block_free(starts);
+    return status;
+}
