@@ -49,20 +49,30 @@ static inline double sd_exploration_appeal(const sd_exploration *exploration, do
     return sd_exploration_hope(exploration, u, tries);
 }
 
-/* A probability as a number of chances in 2^32. */
+/* A probability as a number of chances in 2^64. */
 static inline uint64_t sd_odds(double probability) {
-    return (uint64_t)(int64_t)(probability * 0x1p32);
+    return probability >= 1 ? UINT64_MAX : (uint64_t)(int64_t)(probability * 0x1p63) * 2;
 }
 
-/* With these odds, picks one of `count` actions at random. Either way it leaves 32 unused random
- * bits in `luck`, unless that is NULL. */
-SD_INLINE bool sd_explores(sd_random *random, uint64_t odds, uint32_t count, uint32_t *index,
-                           uint32_t *luck) {
-    uint64_t bits = sd_random_bits(random);
-    if (luck) *luck = (uint32_t)(bits >> 32);
-    if (SD_LIKELY((uint32_t)bits >= odds)) return false;
-    *index = (uint32_t)sd_random_below(random, count);
-    return true;
+/* The chance in one episode's choices. It is a multiplicative congruential generator, which costs
+ * a step one instruction; only its high bits are used. The multiplier is Steele and Vigna's. */
+typedef struct sd_dice {
+    uint64_t state;
+} sd_dice;
+
+static inline sd_dice sd_dice_from(sd_random *random) {
+    return (sd_dice){sd_random_bits(random) | 1};
+}
+
+SD_INLINE uint64_t sd_dice_roll(sd_dice *dice) {
+    return dice->state *= UINT64_C(0xf1357aea2e62a9c5);
+}
+
+/* Whether to take a random action. */
+SD_INLINE bool sd_dice_explore(sd_dice *dice, uint64_t odds) { return sd_dice_roll(dice) <= odds; }
+
+SD_INLINE uint32_t sd_dice_below(sd_dice *dice, uint32_t count) {
+    return (uint32_t)((sd_dice_roll(dice) >> 32) * count >> 32);
 }
 
 /* The greatest of a stream of scores. Start it as SD_NO_LEADER. */

@@ -73,7 +73,7 @@ static inline double sd_training_rate(const sd_training *training, sd_schedule s
     return schedule.from + (schedule.to - schedule.from) * sd_training_progress(training);
 }
 
-/* The odds, for sd_explores, of a random action in this episode. */
+/* The odds, for sd_dice_explore, of a random action in this episode. */
 static inline uint64_t sd_training_odds(const sd_training *training) {
     sd_exploration_rule rule = training->settings.exploration.rule;
     if (rule != SD_EXPLORE_EPSILON_GREEDY && !training->settings.adds_epsilon)

@@ -94,13 +94,13 @@ static sd_status play_game(sd_linear *learner) {
     SD_TRY(sd_linear_begin_episode(learner));
     SD_TRY(sd_walker_begin(walker, sd_training_random(training)));
     SD_TRY(read_position(learner, learner->views[0].terms));
+    sd_dice dice = sd_dice_from(&walker->random);
     for (unsigned side = 0; sd_walker_goes_on(walker); side ^= 1) {
         sd_term *from = learner->views[side].terms, *to = learner->views[side ^ 1].terms;
-        uint32_t index;
         double reward;
         SD_TRY(sd_training_count_step(training));
-        bool is_random =
-            sd_explores(&walker->random, odds, (uint32_t)walker->legal.count, &index, NULL);
+        bool is_random = sd_dice_explore(&dice, odds);
+        uint32_t index = sd_dice_below(&dice, (uint32_t)walker->legal.count);
         if (!is_random) SD_TRY(best_move(learner, walker, &walker->random, &index));
         bool teaches = !is_random || walker->legal.count == 1 || odds >= sd_odds(1);
         SD_TRY(sd_walker_step(walker, index, &reward));

@@ -46,8 +46,9 @@ static sd_status look(sd_linear *learner, sd_view *view) {
 static sd_status choose(sd_linear *learner, const sd_view *view, uint64_t odds, uint32_t *option) {
     sd_walker *walker = &learner->walker;
     if (sd_linear_learns_values(learner->method)) return sd_walker_follow(walker, option);
-    if (!sd_explores(&walker->random, odds, (uint32_t)view->options.count, option, NULL))
-        *option = sd_view_best(view, learner->weights.items, learner->rows, &walker->random).index;
+    sd_dice dice = sd_dice_from(&walker->random);
+    if (sd_dice_explore(&dice, odds)) *option = sd_dice_below(&dice, (uint32_t)view->options.count);
+    else *option = sd_view_best(view, learner->weights.items, learner->rows, &walker->random).index;
     return SD_OK;
 }
 

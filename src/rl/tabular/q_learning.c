@@ -1,124 +1,153 @@
 /* The loop of the most used learner, with all that it needs in registers. Where outcomes are sure,
- * one step waits on the last for a single load, and the arithmetic of many overlaps. */
+ * a step waits on the last for a single load, so the arithmetic of many steps overlaps. */
 #include "rl/tabular/ranking.h"
 #include "rl/tabular/tabular.h"
 
 enum { STEPS_PER_TICK = 1024 };
 
+/* What the compiler is told about a loop. */
+typedef struct shape {
+    bool has_alpha;
+    bool is_narrow; /* every place is, and there are no more to come */
+} shape;
+
 typedef struct episode {
-    sd_random random;
+    sd_random *random;
+    sd_dice dice;
     uint32_t place;
     bool has_ended;
     double earned, weight;
 } episode;
 
-/* What the loop keeps at hand. */
-typedef struct loop {
-    sd_place *places, *here;
-    sd_pair *pairs;
-    double discount, alpha, patience, earned, weight;
-    bool has_alpha;
-} loop;
+typedef struct rates {
+    double discount, alpha, patience;
+} rates;
 
-/* Learns from the `last` outcome of `pair`, which entered `next`. False if the episode has ended.
- */
-SD_INLINE bool learn(loop *self, sd_pair *pair, uint32_t next, bool is_best, uint32_t luck) {
-    sd_place *here = self->here, *there = &self->places[next];
-    double reward = pair->last.reward, later = there->value;
-    bool goes_on = !pair->last.done && there->count > 0;
-    self->earned += self->weight * reward;
-    self->weight *= self->discount;
-    if (SD_UNLIKELY(!goes_on)) {
-        if (pair->last.done) later = 0;
-        self->earned += self->weight * later;
-    }
+/* Takes the reward of a pair's `last` outcome, which led to a place that is worth `later`, and
+ * returns the pair's new Q-value. */
+SD_INLINE double learn(episode *now, sd_pair *pair, double later, rates by, shape known) {
+    double reward = pair->last.reward;
+    now->earned += now->weight * reward;
+    now->weight *= by.discount;
     pair->visits++;
-    double step = self->has_alpha ? self->alpha : sd_step_size(-1, self->patience, pair->visits);
-    double q = pair->q + step * (reward + self->discount * later - pair->q);
-    if (is_best) sd_place_set_best_q(here, self->pairs, pair, q, luck);
-    else sd_place_set_q(here, self->pairs, pair, q, luck);
-    self->here = there;
-    return goes_on;
+    double step = known.has_alpha ? by.alpha : sd_step_size(-1, by.patience, pair->visits);
+    return pair->q + step * (reward + by.discount * later - pair->q);
 }
 
-/* Takes up to `*steps` steps, and counts it down. Stays short of the run's limits by that alone. */
-SD_INLINE sd_status run_steps(sd_tabular *learner, episode *now, uint64_t *steps, bool has_alpha) {
-    sd_q_table *table = &learner->table;
-    loop self = {table->places.items,
-                 &table->places.items[now->place],
-                 table->pairs.items,
-                 table->environment->discount,
-                 learner->alpha,
-                 learner->patience,
-                 now->earned,
-                 now->weight,
-                 has_alpha};
-    sd_random random = now->random;
-    uint64_t left = *steps;
-    bool goes_on;
-    do {
-        uint32_t chosen = self.here->best, index, luck;
-        if (sd_explores(&random, learner->odds, self.here->count, &index, &luck)) {
-            chosen = self.here->first + index;
-        } else if (SD_LIKELY(self.pairs[chosen].last.is_sure)) {
-            goes_on = learn(&self, &self.pairs[chosen], self.here->best_next, true, luck);
-            continue;
-        }
-        if (!self.pairs[chosen].last.is_sure) {
-            now->random = random;
-            now->place = (uint32_t)(self.here - self.places);
-            *steps = left;
-            SD_TRY(sd_q_table_sample(table, now->place, chosen, &now->random));
-            random = now->random;
-            self.places = table->places.items;
-            self.pairs = table->pairs.items;
-            self.here = &self.places[now->place];
-        }
-        goes_on = learn(&self, &self.pairs[chosen], self.pairs[chosen].last.next, false, luck);
-    } while (--left > 0 && goes_on);
-    *now =
-        (episode){random, (uint32_t)(self.here - self.places), !goes_on, self.earned, self.weight};
-    *steps = left;
+/* Any step: it may explore, or have an outcome that is new, left to chance, or the last. */
+SD_INLINE sd_status take_step(sd_q_table *table, episode *now, bool explores, rates by,
+                              shape known) {
+    const sd_place *here = &table->places.items[now->place];
+    uint32_t chosen = explores ? here->first + sd_dice_below(&now->dice, here->count) : here->best;
+    uint32_t next = table->shortcuts.items[chosen];
+    double later;
+    if (next != SD_NO_ID) {
+        later = table->places.items[next].value;
+    } else {
+        if (!table->pairs.items[chosen].last.is_sure)
+            SD_TRY(sd_q_table_sample(table, now->place, chosen, now->random));
+        sd_arrival arrival = table->pairs.items[chosen].last;
+        next = arrival.next;
+        later = arrival.done ? 0 : table->places.items[next].value;
+        now->has_ended = arrival.done || table->places.items[next].count == 0;
+    }
+    sd_pair *pair = &table->pairs.items[chosen];
+    sd_place_set_q(&table->places.items[now->place], sd_ranking_of(table, known.is_narrow), pair,
+                   learn(now, pair, later, by, known), &now->dice);
+    if (now->has_ended) now->earned += now->weight * later;
+    now->place = next;
     return SD_OK;
 }
 
-SD_INLINE sd_status play_episode(sd_tabular *learner, episode *now, bool has_alpha) {
+/* Takes up to `*left` steps, and counts it down. Stays short of the run's limits by that alone. */
+SD_INLINE sd_status run_steps(sd_tabular *learner, episode *now, uint64_t *left, shape known) {
+    sd_q_table *table = &learner->table;
+    const rates by = {table->environment->discount, learner->alpha, learner->patience};
+    const uint64_t odds = learner->odds;
+    do {
+        const sd_ranking ranking = sd_ranking_of(table, known.is_narrow);
+        sd_place *places = table->places.items, *here = &places[now->place];
+        bool explores;
+        while (!(explores = sd_dice_explore(&now->dice, odds)) && here->shortcut != SD_NO_ID) {
+            sd_pair *pair = &ranking.pairs[here->best];
+            now->place = here->shortcut;
+            sd_place *there = &places[now->place];
+            double q = learn(now, pair, there->value, by, known);
+            if (SD_UNLIKELY(islessgreater(q, pair->q)))
+                sd_place_set_q(here, ranking, pair, q, &now->dice);
+            else sd_place_pick(here, ranking, &now->dice);
+            if (SD_UNLIKELY(--*left == 0)) return SD_OK;
+            here = there;
+        }
+        SD_TRY(take_step(table, now, explores, by, known));
+    } while (--*left > 0 && !now->has_ended);
+    return SD_OK;
+}
+
+SD_INLINE sd_status play_episode(sd_tabular *learner, episode *now, shape known) {
     sd_training *training = learner->training;
     sd_run *run = training->run;
     for (uint64_t to_cap = training->environment.max_steps; to_cap > 0 && !now->has_ended;) {
         if (run->nodes >= run->node_limit) return sd_run_stop(run, SD_STOP_NODES);
         uint64_t allowed = SD_MIN(SD_MIN(to_cap, STEPS_PER_TICK), run->node_limit - run->nodes);
         uint64_t left = allowed;
-        sd_status status = run_steps(learner, now, &left, has_alpha);
+        sd_status status = run_steps(learner, now, &left, known);
         uint64_t taken = allowed - left;
         to_cap -= taken;
         run->nodes += taken;
         training->steps += taken;
         SD_TRY(status);
-        SD_TRY(sd_tick(run, (int64_t)(taken * (1 + learner->table.widest / 16))));
+        uint64_t work = known.is_narrow ? taken : taken * (1 + learner->table.widest / 16);
+        SD_TRY(sd_tick(run, (int64_t)work));
     }
     return SD_OK;
 }
 
-SD_INLINE sd_status play(sd_tabular *learner, bool has_alpha) {
+/* The draws with which an episode opens. */
+typedef struct opening {
+    sd_random random;
+    sd_dice dice;
+    uint32_t start;
+} opening;
+
+SD_INLINE sd_status open_episode(sd_q_table *table, uint64_t seed, uint64_t stream, opening *next) {
+    sd_random random = sd_random_seed(seed, stream);
+    uint32_t start;
+    SD_TRY(sd_q_table_start(table, &random, &start));
+    sd_dice dice = sd_dice_from(&random);
+    *next = (opening){random, dice, start};
+    return SD_OK;
+}
+
+SD_INLINE sd_status play(sd_tabular *learner, shape known) {
     sd_training *training = learner->training;
     sd_q_table *table = &learner->table;
+    const uint64_t seed = training->run->seed;
+    uint64_t stream = training->earlier_episodes + training->episodes;
+    /* Where it cannot add a place, each opening is drawn an episode ahead, so no step waits. */
+    opening next;
+    if (known.is_narrow) SD_TRY(open_episode(table, seed, stream++, &next));
     while (sd_training_goes_on(training)) {
-        sd_random random = sd_training_random(training);
-        uint32_t start;
+        if (!known.is_narrow) SD_TRY(open_episode(table, seed, stream++, &next));
+        opening own = next;
+        if (known.is_narrow) SD_TRY(open_episode(table, seed, stream++, &next));
+        sd_random random = own.random;
+        episode now = {&random, own.dice, own.start, .weight = 1};
+        const sd_place *start = &table->places.items[own.start];
         sd_word room;
         sd_tabular_set_rates(learner);
-        SD_TRY(sd_q_table_start(table, &random, &start));
-        episode now = {.random = random, .place = start, .weight = 1};
-        if (table->places.items[start].count == 0) now.earned = table->places.items[start].value;
-        else SD_TRY(play_episode(learner, &now, has_alpha));
+        if (start->count == 0) now.earned = start->value;
+        else SD_TRY(play_episode(learner, &now, known));
         double optimum =
-            sd_environment_optimum(table->environment, sd_q_table_state(table, start, &room));
+            sd_environment_optimum(table->environment, sd_q_table_state(table, own.start, &room));
         SD_TRY(sd_training_record(training, now.earned, optimum));
     }
     return SD_OK;
 }
 
 sd_status sd_q_learning_play(sd_tabular *learner) {
-    return learner->training->settings.alpha.is_given ? play(learner, true) : play(learner, false);
+    bool has_alpha = learner->training->settings.alpha.is_given;
+    if (learner->table.states || learner->table.widest > SD_NARROW_PLACE)
+        return play(learner, (shape){has_alpha, false});
+    return has_alpha ? play(learner, (shape){true, true}) : play(learner, (shape){false, true});
 }

@@ -14,6 +14,7 @@ static sd_status make_room(sd_q_table *table, size_t pairs) {
     SD_TRY(sd_tick(run, 1 + (int64_t)pairs));
     SD_TRY(SD_RESERVE(run, table->places, table->places.count + 1));
     SD_TRY(SD_RESERVE(run, table->pairs, wanted));
+    SD_TRY(SD_RESERVE(run, table->shortcuts, wanted));
     return SD_RESERVE(run, table->moves, wanted);
 }
 
@@ -22,9 +23,11 @@ static void add_place(sd_q_table *table, sd_place place) {
     place.first = (uint32_t)table->pairs.count;
     place.best = table->is_passive ? SD_NO_ID : place.first;
     table->widest = SD_MAX(table->widest, place.count);
-    for (uint32_t i = 0; i < place.count; i++)
+    for (uint32_t i = 0; i < place.count; i++) {
+        table->shortcuts.items[table->pairs.count] = SD_NO_ID;
         table->pairs.items[table->pairs.count++] = (sd_pair){0};
-    table->moves.count = table->pairs.count;
+    }
+    table->moves.count = table->shortcuts.count = table->pairs.count;
     if (table->is_ranked && place.count > 0) sd_place_begin(table, &place, table->places.count);
     table->places.items[table->places.count++] = place;
 }
@@ -124,11 +127,17 @@ static sd_arrival draw_row(const sd_table *rows, uint32_t choice, sd_random *ran
                         entry[1] - entry[0] == 1};
 }
 
+SD_INLINE void arrive(sd_q_table *table, uint32_t pair, sd_arrival arrival) {
+    table->pairs.items[pair].last = arrival;
+    if (arrival.is_sure && !arrival.done && table->places.items[arrival.next].count > 0)
+        table->shortcuts.items[pair] = arrival.next;
+}
+
 sd_status sd_q_table_sample(sd_q_table *table, uint32_t place, uint32_t pair, sd_random *random) {
     if (table->rows) {
         uint32_t index = pair - table->places.items[place].first;
-        table->pairs.items[pair].last =
-            draw_row(table->rows, table->rows->rows.first_choice[place] + index, random);
+        arrive(table, pair,
+               draw_row(table->rows, table->rows->rows.first_choice[place] + index, random));
         return SD_OK;
     }
     sd_world *world = table->walker.world;
@@ -141,6 +150,6 @@ sd_status sd_q_table_sample(sd_q_table *table, uint32_t place, uint32_t pair, sd
                               table->moves.items[pair].action, world->has_chance ? random : &spare,
                               &step, entered));
     SD_TRY(sd_q_table_place(table, entered, &next));
-    table->pairs.items[pair].last = (sd_arrival){step.reward, next, step.done, !world->has_chance};
+    arrive(table, pair, (sd_arrival){step.reward, next, step.done, !world->has_chance});
     return SD_OK;
 }

@@ -13,7 +13,7 @@ typedef struct sd_place {
     /* A pair with the greatest `q`; for a passive learner, the pair that it follows, or SD_NO_ID
      * if there is no one such. */
     uint32_t best;
-    uint32_t ties, best_next; /* see ranking.h */
+    uint32_t ties, shortcut; /* see ranking.h */
     uint8_t tie_count;
     bool minimises; /* in a game: `value` and `q` are the mover's, so player 0's are negated */
     bool is_known;  /* the model's own transitions have been copied */
@@ -29,15 +29,18 @@ typedef struct sd_arrival {
 } sd_arrival;
 
 typedef struct sd_pair {
-    double q, visits;
+    double q;
     sd_arrival last;
+    double visits;
 } sd_pair;
 
 typedef struct sd_q_table {
     sd_environment *environment;
     SD_VEC(sd_place) places;
     SD_VEC(sd_pair) pairs;
-    SD_VEC(sd_move) moves;  /* by pair */
+    SD_VEC(sd_move) moves; /* by pair */
+    /* By pair: the place that it is sure to enter, if the episode goes on there; else SD_NO_ID. */
+    SD_VEC(uint32_t) shortcuts;
     sd_state_table *states; /* by place; NULL where a place is its state's one word */
     const sd_table *rows;   /* if the world is a table */
     bool is_closed;         /* a new place gets no pairs, as the logs show it none */

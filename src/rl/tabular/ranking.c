@@ -20,14 +20,15 @@ void sd_place_rank(sd_place *place, const sd_pair *pairs) {
 void sd_place_begin(const sd_q_table *table, sd_place *place, size_t number) {
     sd_random random = sd_random_seed(table->walker.world->run->seed, SD_STREAM_SEARCH + number);
     sd_place_rank(place, table->pairs.items);
-    sd_place_pick(place, table->pairs.items, (uint32_t)sd_random_bits(&random));
+    sd_dice dice = sd_dice_from(&random);
+    sd_place_pick(place, sd_ranking_of(table, false), &dice);
 }
 
-uint32_t sd_place_pick_wide(const sd_place *place, const sd_pair *pairs, uint32_t luck) {
+uint32_t sd_place_pick_wide(const sd_place *place, const sd_pair *pairs, sd_dice dice) {
     uint64_t ties = 0;
     for (uint32_t i = 0; i < place->count; i++) ties += pairs[place->first + i].q >= place->value;
-    uint64_t skipped = luck * ties >> 32;
-    uint32_t pair = place->first;
-    while (!(pairs[pair].q >= place->value) || skipped-- > 0) pair++;
-    return pair;
+    uint64_t skipped = (dice.state >> 32) * ties >> 32;
+    for (uint32_t pair = place->first; pair < place->first + place->count; pair++)
+        if (pairs[pair].q >= place->value && skipped-- == 0) return pair;
+    return place->first; /* the values have overflowed */
 }

@@ -73,11 +73,10 @@ static sd_status choose(sd_tabular *learner, uint32_t place, sd_random *random, 
     if (sd_tabular_is_passive(learner->method)) return follow(learner, place, random, pair);
     sd_q_table *table = &learner->table;
     sd_place *here = &table->places.items[place];
-    uint32_t index;
     if (learner->method == SD_ACTIVE_TD)
         SD_TRY(sd_learned_look_ahead(&learner->model, table, place));
-    if (sd_explores(random, learner->odds, here->count, &index, &learner->luck))
-        *pair = here->first + index;
+    if (sd_dice_explore(&learner->dice, learner->odds))
+        *pair = here->first + sd_dice_below(&learner->dice, here->count);
     else if (!sd_tabular_learns_q(learner->method) ||
              sd_exploration_counts(&learner->training->settings.exploration))
         *pair = most_appealing(learner, here, random);
@@ -92,6 +91,7 @@ static sd_status play_episode(sd_tabular *learner, uint32_t place, sd_random ran
     uint32_t onward = SD_NO_ID;
     double weight = 1;
     *earned = 0;
+    learner->dice = sd_dice_from(&random);
     for (uint64_t left = environment->max_steps; left-- > 0;) {
         sd_visit visit = {.place = place, .pair = onward};
         SD_TRY(sd_training_count_step(learner->training));

@@ -45,7 +45,7 @@ typedef struct sd_tabular {
      * patience / (patience + n - 1). */
     double alpha, patience;
     uint64_t odds;
-    uint32_t luck; /* the random bits left over from the last choice */
+    sd_dice dice;
 } sd_tabular;
 
 static inline bool sd_tabular_is_passive(sd_tabular_method method) {

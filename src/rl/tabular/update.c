@@ -50,8 +50,8 @@ static void update_q(sd_tabular *learner, const sd_visit *visit, uint32_t onward
     double target = visit->arrival.reward +
                     learner->training->environment.discount * sd_place_signed(there, later);
     double step = sd_step_size(learner->alpha, learner->patience, pair->visits);
-    sd_place_set_q(here, pairs, pair, pair->q + step * (sd_place_signed(here, target) - pair->q),
-                   learner->luck);
+    sd_place_set_q(here, sd_ranking_of(&learner->table, false), pair,
+                   pair->q + step * (sd_place_signed(here, target) - pair->q), &learner->dice);
 }
 
 /* What the exploration rule hopes that a place is worth, by its own value. */
