@@ -227,7 +227,7 @@ static void release_overdue(sd_pool *pool, task_list *list, int64_t now) {
 /* On an overloaded machine every task looks stuck, so only so many are passed over. */
 static void unseat_stuck(sd_pool *pool, int64_t now) {
     for (sd_task *task = TAILQ_FIRST(&pool->running); task; task = TAILQ_NEXT(task, link)) {
-        if (!pool->fresh_count || pool->stuck_count > pool->seats) return;
+        if (pool->fresh_count + pool->parked_count == 0 || pool->stuck_count > pool->seats) return;
         if (task->place != SD_TASK_SEATED || now - task->reviewed < STUCK_AFTER) continue;
         stand_up(pool, task);
         task->is_stuck = true;

@@ -165,6 +165,7 @@ sd_status sd_serve(const sd_config *config, sd_error *error) {
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    umask(077);
     if (sodium_init() < 0 || !sd_log_start())
         return sd_fail(error, SD_UNAVAILABLE, NULL, "cannot start: no randomness, or no thread");
 
