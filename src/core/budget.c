@@ -4,13 +4,16 @@
 
 sd_budget sd_process_budget = {.limit = SIZE_MAX};
 
-bool sd_budget_charge(sd_budget *budget, size_t bytes) {
+#define SMALL_CHILD (2 * SD_MEGABYTE)
+
+static bool charge(sd_budget *budget, size_t bytes, size_t child_holds) {
     if (!budget) return true;
     size_t used = budget->used;
+    size_t limit = budget->limit - (child_holds > SMALL_CHILD ? budget->headroom : 0);
     do {
-        if (used > budget->limit || bytes > budget->limit - used) return false;
+        if (used > limit || bytes > limit - used) return false;
     } while (!atomic_compare_exchange_weak(&budget->used, &used, used + bytes));
-    if (!sd_budget_charge(budget->parent, bytes)) {
+    if (!charge(budget->parent, bytes, used + bytes)) {
         budget->used -= bytes;
         return false;
     }
@@ -19,6 +22,8 @@ bool sd_budget_charge(sd_budget *budget, size_t bytes) {
     return true;
 }
 
+bool sd_budget_charge(sd_budget *budget, size_t bytes) { return charge(budget, bytes, 0); }
+
 void sd_budget_refund(sd_budget *budget, size_t bytes) {
     for (; budget; budget = budget->parent) budget->used -= bytes;
 }
@@ -26,7 +31,8 @@ void sd_budget_refund(sd_budget *budget, size_t bytes) {
 size_t sd_budget_left(const sd_budget *budget) {
     size_t least = SIZE_MAX;
     for (; budget; budget = budget->parent) {
-        size_t used = budget->used, left = used < budget->limit ? budget->limit - used : 0;
+        size_t used = budget->used, limit = budget->limit - budget->headroom;
+        size_t left = used < limit ? limit - used : 0;
         if (left < least) least = left;
     }
     return least;

@@ -28,6 +28,16 @@ TEST(memory_is_charged_refunded_and_held_back_for_the_answer) {
     ck_assert_uint_eq(sd_process_budget.used, 0);
 }
 
+TEST(headroom_is_kept_for_those_who_hold_little) {
+    sd_budget all = {.limit = 10 * SD_MEGABYTE, .headroom = 2 * SD_MEGABYTE};
+    sd_budget big = {&all, SIZE_MAX}, small = {&all, SIZE_MAX};
+    ck_assert(sd_budget_charge(&big, sd_budget_left(&big)));
+    ck_assert(!sd_budget_charge(&big, 1));
+    ck_assert(sd_budget_charge(&small, SD_MEGABYTE));
+    ck_assert(sd_budget_charge(&all, SD_MEGABYTE));
+    ck_assert(!sd_budget_charge(&small, 1));
+}
+
 static sd_status fail_or_spin(sd_run *run, unsigned member, void *context) {
     if (member == 2) return sd_invalid(run, SD_KEY(NULL, "here"), "a fault");
     for (;;) SD_TRY(sd_count_node(run));
