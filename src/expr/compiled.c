@@ -4,7 +4,8 @@ static void note_range(const sd_terms *terms, sd_term term, sd_compiled *compile
     sd_range range = sd_term_range(terms, term);
     compiled->low = sd_number_of(sd_value_known(compiled->sort, range.low));
     compiled->high = sd_number_of(sd_value_known(compiled->sort, range.high));
-    compiled->has_range = compiled->sort <= SD_SORT_REAL && isfinite(compiled->high - compiled->low);
+    compiled->has_range =
+        compiled->sort <= SD_SORT_REAL && isfinite(compiled->high - compiled->low);
 }
 
 static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
@@ -24,8 +25,8 @@ static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
     return sd_coder_finish(coder, run, &compiled->program);
 }
 
-sd_status sd_compile(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
-                     void *context, sd_compiled *compiled) {
+sd_status sd_compiled_make(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
+                           void *context, sd_compiled *compiled) {
     *compiled = (sd_compiled){expr, evaluate};
     sd_run slice;
     sd_terms terms;

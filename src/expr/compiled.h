@@ -16,13 +16,15 @@ typedef struct sd_compiled {
 } sd_compiled;
 
 /* Checks and compiles an expression. `read` and `context` are as in sd_eval. */
-sd_status sd_compile(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
-                     void *context, sd_compiled *compiled);
+sd_status sd_compiled_make(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
+                           void *context, sd_compiled *compiled);
 
 /* Returns false if the interpreter must be asked. */
-SD_INLINE bool sd_compiled_run(sd_run *run, const sd_compiled *compiled, const uint64_t *cells, sd_value *value) {
+SD_INLINE bool sd_compiled_run(sd_run *run, const sd_compiled *compiled, const uint64_t *cells,
+                               sd_value *value) {
     int64_t bits;
-    if (!compiled->program || !sd_program_run(run, compiled->program, 0, cells, &bits, NULL, 0)) return false;
+    if (!compiled->program || !sd_program_run(run, compiled->program, 0, cells, &bits, NULL, 0))
+        return false;
     *value = sd_value_known(compiled->sort, bits);
     return true;
 }

@@ -30,7 +30,7 @@ typedef struct sd_loops {
 
 /* Refuses an expression that reads more than `may_read`. */
 sd_status sd_parse_source(sd_run *run, sd_scope *scope, const char *source, unsigned may_read,
-                   const sd_path *at, const sd_expr **expr);
+                          const sd_path *at, const sd_expr **expr);
 /* Appends "i in range(n) if i != j" to `loops`, and its names to the scope's locals. */
 sd_status sd_parse_for(sd_run *run, sd_scope *scope, const char *source, const sd_path *at,
                        sd_loops *loops);

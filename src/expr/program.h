@@ -1,5 +1,6 @@
 /* expr/program.h: terms as code. A program is a set of routines, each of which reads cells and
- * writes to two streams of memory. Routines have no loops, so their time is bounded by their length.
+ * writes to two streams of memory. Routines have no loops, so their time is bounded by their
+ * length.
  *
  * A routine describes no error. It gives up, and its caller asks the interpreter (eval.h), which
  * either has the answer or can say exactly what is wrong.
@@ -35,14 +36,15 @@ typedef struct sd_program {
     size_t mapping_size;
 } sd_program;
 
-char *sd_program_interpret(sd_run *run, sd_program *program, sd_routine routine, const uint64_t *cells,
-                           void *stream0, void *stream1, int64_t argument);
+char *sd_program_interpret(sd_run *run, sd_program *program, sd_routine routine,
+                           const uint64_t *cells, void *stream0, void *stream1, int64_t argument);
 /* Translates now, if no thread has tried. Returns whether there is machine code. */
 bool sd_program_translate(sd_run *run, sd_program *program);
 
 /* Runs a routine, as sd_native_fn says. It uses up fuel, so the caller's next tick sees it. */
 SD_INLINE char *sd_program_run(sd_run *run, sd_program *program, sd_routine routine,
-                               const uint64_t *cells, void *stream0, void *stream1, int64_t argument) {
+                               const uint64_t *cells, void *stream0, void *stream1,
+                               int64_t argument) {
     sd_native_fn *const *native = atomic_load_explicit(&program->native, memory_order_acquire);
     run->fuel -= program->entries[routine].length / 32;
     if (SD_LIKELY(native)) return native[routine](cells, stream0, stream1, argument);
@@ -78,7 +80,8 @@ void sd_code_advance(sd_coder *coder, unsigned stream, sd_term bytes);
 /* Copies the first `count` cells to stream 1. */
 void sd_code_copy(sd_coder *coder, uint32_t count);
 /* In word `first + index` of stream 1, one of `count`, replaces the bits under `mask`. */
-void sd_code_patch(sd_coder *coder, uint32_t first, uint32_t count, sd_term index, sd_term mask, sd_term bits);
+void sd_code_patch(sd_coder *coder, uint32_t first, uint32_t count, sd_term index, sd_term mask,
+                   sd_term bits);
 
 /* Starts `slice`, a child of `run` in which to ground and write a program. When its limits are
  * reached the job is too large to compile, and sd_run_join_slice lets it be interpreted. */

@@ -33,7 +33,7 @@ const sd_name *sd_scope_find(const sd_scope *scope, const char *name, size_t len
 sd_status sd_scope_add_name(sd_run *run, sd_scope *scope, sd_name name, const sd_path *at) {
     static const char *const meanings[] = {"a constant", "a variable", "a definition"};
     sd_label label = {name.text, (int64_t)strlen(name.text)};
-    SD_TRY(sd_check_identifier(run, name.text, at));
+    SD_TRY(sd_lexer_check_name(run, name.text, at));
     const sd_name *taken = sd_scope_find_global(scope, label.text, (size_t)label.number);
     if (taken)
         return sd_invalid(run, at, "the name %s is already %s", sd_label_show(label).text,

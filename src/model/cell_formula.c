@@ -21,10 +21,12 @@ static sd_status evaluate_in(const cell_formula *self, sd_world *world, const sd
     return sd_blame_state(world, state, sd_run_join(&scratch, status));
 }
 
-static sd_status evaluate(const sd_formula *formula, sd_world *world, const sd_word *state, sd_value *value) {
+static sd_status evaluate(const sd_formula *formula, sd_world *world, const sd_word *state,
+                          sd_value *value) {
     const cell_formula *self = (const cell_formula *)formula;
     int64_t few[CELLS_ON_STACK], *many = NULL;
-    if (self->inputs.cell_count > CELLS_ON_STACK) SD_TRY(SD_RESIZE(world->run, many, self->inputs.cell_count));
+    if (self->inputs.cell_count > CELLS_ON_STACK)
+        SD_TRY(SD_RESIZE(world->run, many, self->inputs.cell_count));
     sd_status status = evaluate_in(self, world, state, many ? many : few, value);
     if (many) sd_block_free(many);
     return status == SD_OK ? sd_tick(world->run, self->inputs.cell_count / 16) : status;
@@ -38,7 +40,8 @@ static sd_status number(const sd_formula *self, sd_world *world, const sd_word *
     return SD_OK;
 }
 
-static sd_status label(const sd_formula *self, sd_world *world, const sd_word *state, sd_label *result) {
+static sd_status label(const sd_formula *self, sd_world *world, const sd_word *state,
+                       sd_label *result) {
     sd_value value;
     SD_TRY(evaluate(self, world, state, &value));
     *result = sd_expr_formula_label((const sd_expr_formula *)self, value);

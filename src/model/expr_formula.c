@@ -10,7 +10,7 @@ sd_status sd_expr_formula_compile(sd_run *run, const sd_scope *scope, const char
     sd_eval_fn *evaluate = use == SD_FORMULA_LABEL  ? sd_eval_label
                            : use == SD_FORMULA_TEST ? sd_eval_test
                                                     : sd_eval_number;
-    SD_TRY(sd_compile(run, expr, evaluate, read, context, &formula->compiled));
+    SD_TRY(sd_compiled_make(run, expr, evaluate, read, context, &formula->compiled));
     sd_formula *base = &formula->base;
     if (use == SD_FORMULA_LABEL) base->number = NULL;
     else base->label = NULL;

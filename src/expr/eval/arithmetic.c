@@ -1,19 +1,17 @@
 #include "expr/eval/collection.h"
 
-#include <float.h>
-
 /* Reals hold every integer up to this. */
 #define EXACT_LIMIT 0x1p53
 
-sd_value sd_calc_term(sd_eval *eval, sd_op op, sd_value a, sd_value b) {
+sd_value sd_eval_calc_term(sd_eval *eval, sd_op op, sd_value a, sd_value b) {
     sd_terms *terms = eval->terms;
     sd_term left = sd_value_term(terms, a), right = sd_value_term(terms, b);
     sd_term result = sd_term_op(terms, op, left, right);
-    if (op >= SD_OP_EQ && op <= SD_OP_LE) result = sd_decide(eval, result);
+    if (op >= SD_OP_EQ && op <= SD_OP_LE) result = sd_eval_decide(eval, result);
     return sd_value_of(terms, sd_sort_of_op(op), result);
 }
 
-sd_status sd_as_number(sd_eval *eval, const sd_node *node, sd_value *value) {
+sd_status sd_eval_as_number(sd_eval *eval, const sd_node *node, sd_value *value) {
     if (value->sort <= SD_SORT_REAL || value->sort == SD_SORT_NUMBER) return SD_OK;
     if (value->sort != SD_SORT_LABEL)
         return sd_eval_refuse(eval, node, "expected a number, got %s", sd_sort_name(value->sort));
@@ -22,35 +20,35 @@ sd_status sd_as_number(sd_eval *eval, const sd_node *node, sd_value *value) {
     return SD_REQUIRE(eval, node, ok, true, "expected a number");
 }
 
-sd_status sd_as_integer(sd_eval *eval, const sd_node *node, sd_value *value) {
+sd_status sd_eval_as_integer(sd_eval *eval, const sd_node *node, sd_value *value) {
     if (sd_value_is_integer(*value)) return SD_OK;
-    if (value->sort == SD_SORT_LABEL) return sd_as_number(eval, node, value);
+    if (value->sort == SD_SORT_LABEL) return sd_eval_as_number(eval, node, value);
     if (value->sort == SD_SORT_NUMBER)
-        return sd_unsupported(eval, node, "whether this is an integer");
+        return sd_eval_unsupported(eval, node, "whether this is an integer");
     return sd_eval_refuse(eval, node, "expected an integer, got %s%s", sd_sort_name(value->sort),
                           value->sort == SD_SORT_REAL ? "; use // to divide, or int()" : "");
 }
 
-sd_value sd_to_real(sd_eval *eval, sd_value number) {
+sd_value sd_eval_to_real(sd_eval *eval, sd_value number) {
     if (!sd_value_is_real(number)) return sd_calc_with(eval, SD_OP_TO_REAL, number, 0);
     return number.is_term ? sd_value_of(eval->terms, SD_SORT_REAL, number.term) : number;
 }
 
-static sd_value is_within(sd_eval *eval, sd_value real, double limit) {
+static sd_value is_below(sd_eval *eval, sd_value real, double limit) {
     sd_value size = sd_calc_with(eval, SD_OP_REAL_ABS, real, 0);
-    return sd_calc(eval, SD_OP_REAL_LE, size, sd_value_real(limit));
+    return sd_calc(eval, SD_OP_REAL_LT, size, sd_value_real(limit));
 }
 
-sd_status sd_require_finite(sd_eval *eval, const sd_node *node, sd_value real,
-                            const char *message) {
-    sd_value ok = is_within(eval, real, DBL_MAX);
+sd_status sd_eval_require_finite(sd_eval *eval, const sd_node *node, sd_value real,
+                                 const char *message) {
+    sd_value ok = is_below(eval, real, INFINITY);
     return SD_REQUIRE(eval, node, ok, real.is_term, "%s", message);
 }
 
-sd_status sd_require_exact(sd_eval *eval, sd_value number) {
+sd_status sd_eval_require_exact(sd_eval *eval, sd_value number) {
     if (eval->is_strict) return SD_OK;
-    sd_value ok = is_within(eval, sd_to_real(eval, number), EXACT_LIMIT - 1);
-    return sd_defer_when(eval, sd_condition_of(sd_not(eval, ok)));
+    sd_value ok = is_below(eval, sd_eval_to_real(eval, number), EXACT_LIMIT);
+    return sd_eval_defer_when(eval, sd_condition_of(sd_not(eval, ok)));
 }
 
 static sd_status refuse_range(sd_eval *eval, const sd_node *node) {
@@ -60,14 +58,15 @@ static sd_status refuse_range(sd_eval *eval, const sd_node *node) {
                           "bounds");
 }
 
-sd_status sd_to_integer(sd_eval *eval, const sd_node *node, sd_value whole, sd_value *integer) {
-    sd_value ok = is_within(eval, whole, 0x1p63 - 1024);
+sd_status sd_eval_to_integer(sd_eval *eval, const sd_node *node, sd_value whole,
+                             sd_value *integer) {
+    sd_value ok = is_below(eval, whole, 0x1p63);
     *integer = sd_calc_with(eval, SD_OP_TRUNCATE, whole, 0);
     return SD_REQUIRE(eval, node, ok, whole.is_term, "overflow: integers have 64 bits");
 }
 
-sd_status sd_checked_calc(sd_eval *eval, const sd_node *node, sd_op op, sd_value a, sd_value b,
-                          sd_value *result) {
+sd_status sd_eval_checked_calc(sd_eval *eval, const sd_node *node, sd_op op, sd_value a, sd_value b,
+                               sd_value *result) {
     bool varies = a.is_term || b.is_term;
     *result = sd_calc(eval, op, a, b);
     if (varies) {
@@ -91,20 +90,22 @@ static sd_status require_divisor(sd_eval *eval, const sd_node *node, sd_value di
 
 static sd_status real_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
                                  sd_value a, sd_value b, sd_value *result) {
-    *result = sd_calc(eval, SD_OP_REAL_ADD + operation, sd_to_real(eval, a), sd_to_real(eval, b));
+    *result = sd_calc(eval, SD_OP_REAL_ADD + operation, sd_eval_to_real(eval, a),
+                      sd_eval_to_real(eval, b));
     if (operation != SD_POWER) return SD_OK;
-    return sd_require_finite(eval, node, *result, "this power has no real value, or overflows");
+    return sd_eval_require_finite(eval, node, *result,
+                                  "this power has no real value, or overflows");
 }
 
 /* Where an operand may be an integer or a real, reals stand in for as long as they are exact. */
 static sd_status inexact_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
                                     sd_value a, sd_value b, sd_value *result) {
-    SD_TRY(sd_require_exact(eval, a));
-    SD_TRY(sd_require_exact(eval, b));
+    SD_TRY(sd_eval_require_exact(eval, a));
+    SD_TRY(sd_eval_require_exact(eval, b));
     SD_TRY(real_arithmetic(eval, node, operation, a, b, result));
     if (operation == SD_DIVIDE) return SD_OK;
     *result = sd_value_of(eval->terms, SD_SORT_NUMBER, sd_value_term(eval->terms, *result));
-    return sd_require_exact(eval, *result);
+    return sd_eval_require_exact(eval, *result);
 }
 
 static sd_status floor_divide(sd_eval *eval, const sd_node *node, sd_value a, sd_value b,
@@ -126,24 +127,24 @@ static sd_status integer_arithmetic(sd_eval *eval, const sd_node *node, sd_opera
     case SD_FLOOR_DIVIDE: return floor_divide(eval, node, a, b, result);
     case SD_MODULO: *result = sd_calc(eval, SD_OP_MOD, a, b); return SD_OK;
     case SD_POWER: {
-        sd_range exponent = sd_known_range(eval, b);
+        sd_range exponent = sd_eval_known_range(eval, b);
         if (exponent.high < 0) return real_arithmetic(eval, node, operation, a, b, result);
         if (exponent.low < 0) return inexact_arithmetic(eval, node, operation, a, b, result);
-        return sd_checked_calc(eval, node, SD_OP_POW, a, b, result);
+        return sd_eval_checked_calc(eval, node, SD_OP_POW, a, b, result);
     }
-    default: return sd_checked_calc(eval, node, SD_OP_ADD + operation, a, b, result);
+    default: return sd_eval_checked_calc(eval, node, SD_OP_ADD + operation, a, b, result);
     }
 }
 
-sd_status sd_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation, sd_value a,
-                        sd_value b, sd_value *result) {
+sd_status sd_eval_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation, sd_value a,
+                             sd_value b, sd_value *result) {
     if (operation == SD_PLUS && !sd_value_is_scalar(a) && !sd_value_is_scalar(b))
-        return sd_concatenate(eval, node, a, b, result);
+        return sd_eval_concatenate(eval, node, a, b, result);
     if (operation == SD_TIMES && sd_value_is_scalar(a) != sd_value_is_scalar(b))
-        return sd_value_is_scalar(b) ? sd_repeat(eval, node, a, b, result)
-                                     : sd_repeat(eval, node, b, a, result);
-    SD_TRY(sd_as_number(eval, node, &a));
-    SD_TRY(sd_as_number(eval, node, &b));
+        return sd_value_is_scalar(b) ? sd_eval_repeat(eval, node, a, b, result)
+                                     : sd_eval_repeat(eval, node, b, a, result);
+    SD_TRY(sd_eval_as_number(eval, node, &a));
+    SD_TRY(sd_eval_as_number(eval, node, &b));
     if (operation >= SD_DIVIDE && operation <= SD_MODULO) SD_TRY(require_divisor(eval, node, b));
     if (sd_value_is_integer(a) && sd_value_is_integer(b))
         return integer_arithmetic(eval, node, operation, a, b, result);

@@ -3,14 +3,14 @@
 
 static sd_status number_argument(sd_eval *eval, const sd_node *node, uint32_t index,
                                  sd_value *value) {
-    SD_TRY(sd_evaluate(eval, node->children[index], value));
-    return sd_as_number(eval, node, value);
+    SD_TRY(sd_eval_node(eval, node->children[index], value));
+    return sd_eval_as_number(eval, node, value);
 }
 
 static sd_status integer_argument(sd_eval *eval, const sd_node *node, uint32_t index,
                                   sd_value *value) {
-    SD_TRY(sd_evaluate(eval, node->children[index], value));
-    return sd_as_integer(eval, node, value);
+    SD_TRY(sd_eval_node(eval, node->children[index], value));
+    return sd_eval_as_integer(eval, node, value);
 }
 
 static sd_status call_range(sd_eval *eval, const sd_node *node, sd_value *result) {
@@ -20,11 +20,11 @@ static sd_status call_range(sd_eval *eval, const sd_node *node, sd_value *result
     if (node->count > 2) SD_TRY(integer_argument(eval, node, 2, &step));
     sd_value ok = sd_calc_with(eval, SD_OP_NE, step, 0);
     SD_TRY(SD_REQUIRE(eval, node, ok, step.is_term, "the step of a range must not be zero"));
-    SD_TRY(sd_checked_calc(eval, node, SD_OP_SUB, stop, start, &distance));
+    SD_TRY(sd_eval_checked_calc(eval, node, SD_OP_SUB, stop, start, &distance));
     if (step.is_term || step.integer != 1) { /* rounds the quotient up */
-        SD_TRY(sd_arithmetic(eval, node, SD_TIMES, distance, sd_value_int(-1), &distance));
-        SD_TRY(sd_arithmetic(eval, node, SD_FLOOR_DIVIDE, distance, step, &distance));
-        SD_TRY(sd_arithmetic(eval, node, SD_TIMES, distance, sd_value_int(-1), &distance));
+        SD_TRY(sd_eval_arithmetic(eval, node, SD_TIMES, distance, sd_value_int(-1), &distance));
+        SD_TRY(sd_eval_arithmetic(eval, node, SD_FLOOR_DIVIDE, distance, step, &distance));
+        SD_TRY(sd_eval_arithmetic(eval, node, SD_TIMES, distance, sd_value_int(-1), &distance));
     }
     sd_span *span;
     SD_TRY(SD_SCRATCH(eval, span, 1));
@@ -34,17 +34,17 @@ static sd_status call_range(sd_eval *eval, const sd_node *node, sd_value *result
 }
 
 static sd_status call_len(sd_eval *eval, const sd_node *node, sd_value *result) {
-    SD_TRY(sd_evaluate(eval, node->children[0], result));
-    return sd_length(eval, node, *result, result);
+    SD_TRY(sd_eval_node(eval, node->children[0], result));
+    return sd_eval_length(eval, node, *result, result);
 }
 
 static sd_status call_bool(sd_eval *eval, const sd_node *node, sd_value *result) {
-    return sd_evaluate_truth(eval, node->children[0], result);
+    return sd_eval_node_truth(eval, node->children[0], result);
 }
 
 static sd_status call_float(sd_eval *eval, const sd_node *node, sd_value *result) {
     SD_TRY(number_argument(eval, node, 0, result));
-    *result = sd_to_real(eval, *result);
+    *result = sd_eval_to_real(eval, *result);
     return SD_OK;
 }
 
@@ -89,18 +89,18 @@ static sd_status call_rounding(sd_eval *eval, const sd_node *node, sd_value *res
     }
     if (node->builtin->op != SD_OP_TRUNCATE)
         value = sd_calc_with(eval, node->builtin->op, value, 0);
-    return sd_to_integer(eval, node, value, result);
+    return sd_eval_to_integer(eval, node, value, result);
 }
 
 static sd_status real_function(sd_eval *eval, const sd_node *node, uint32_t index,
                                sd_value *result) {
     sd_op op = node->builtin->op;
     SD_TRY(number_argument(eval, node, index, result));
-    *result = sd_calc_with(eval, op, sd_to_real(eval, *result), 0);
-    return sd_require_finite(eval, node, *result,
-                             op == SD_OP_SQRT  ? "sqrt takes a finite number, zero or greater"
-                             : op == SD_OP_LOG ? "log takes a finite number above zero"
-                                               : "overflow: the number is too large");
+    *result = sd_calc_with(eval, op, sd_eval_to_real(eval, *result), 0);
+    return sd_eval_require_finite(eval, node, *result,
+                                  op == SD_OP_SQRT  ? "sqrt takes a finite number, zero or greater"
+                                  : op == SD_OP_LOG ? "log takes a finite number above zero"
+                                                    : "overflow: the number is too large");
 }
 
 static sd_status call_real(sd_eval *eval, const sd_node *node, sd_value *result) {
@@ -108,7 +108,7 @@ static sd_status call_real(sd_eval *eval, const sd_node *node, sd_value *result)
     if (node->count == 1) return SD_OK;
     sd_value base;
     SD_TRY(real_function(eval, node, 1, &base));
-    return sd_arithmetic(eval, node, SD_DIVIDE, *result, base, result);
+    return sd_eval_arithmetic(eval, node, SD_DIVIDE, *result, base, result);
 }
 
 /* zip, and enumerate, which zips a count with its one argument. */
@@ -117,26 +117,26 @@ static sd_status call_zip(sd_eval *eval, const sd_node *node, sd_value *result) 
     sd_list *lists;
     SD_TRY(SD_SCRATCH(eval, lists, node->count));
     for (uint32_t i = 0; i < node->count; i++) {
-        SD_TRY(sd_evaluate(eval, node->children[i], result));
-        SD_TRY(sd_fixed_items(eval, node, *result, &lists[i]));
+        SD_TRY(sd_eval_node(eval, node->children[i], result));
+        SD_TRY(sd_eval_fixed_items(eval, node, *result, &lists[i]));
         length = SD_MIN(length, lists[i].count);
     }
     sd_collector rows = {0};
     for (uint32_t k = 0; k < length; k++) {
         sd_collector row = {0};
-        if (counts) SD_TRY(sd_collect(eval, &row, sd_value_int(k), SD_TRUE));
+        if (counts) SD_TRY(sd_eval_collect(eval, &row, sd_value_int(k), SD_TRUE));
         for (uint32_t i = 0; i < node->count; i++)
-            SD_TRY(sd_collect(eval, &row, lists[i].items[k], SD_TRUE));
-        SD_TRY(sd_collected(eval, &row, result));
-        SD_TRY(sd_collect(eval, &rows, *result, SD_TRUE));
+            SD_TRY(sd_eval_collect(eval, &row, lists[i].items[k], SD_TRUE));
+        SD_TRY(sd_eval_collected(eval, &row, result));
+        SD_TRY(sd_eval_collect(eval, &rows, *result, SD_TRUE));
     }
-    return sd_collected(eval, &rows, result);
+    return sd_eval_collected(eval, &rows, result);
 }
 
 const sd_builtin sd_builtins[] = {
     {"abs", 1, 1, call_abs},
-    {"all", 1, 1, sd_call_quantifier, SD_OP_AND},
-    {"any", 1, 1, sd_call_quantifier, SD_OP_OR},
+    {"all", 1, 1, sd_eval_call_quantifier, SD_OP_AND},
+    {"any", 1, 1, sd_eval_call_quantifier, SD_OP_OR},
     {"bool", 1, 1, call_bool},
     {"ceil", 1, 1, call_rounding, SD_OP_CEIL},
     {"cos", 1, 1, call_real, SD_OP_COS},
@@ -147,13 +147,13 @@ const sd_builtin sd_builtins[] = {
     {"int", 1, 1, call_rounding, SD_OP_TRUNCATE},
     {"len", 1, 1, call_len},
     {"log", 1, 2, call_real, SD_OP_LOG},
-    {"max", 1, UINT32_MAX, sd_call_extreme, SD_OP_MAX},
-    {"min", 1, UINT32_MAX, sd_call_extreme, SD_OP_MIN},
+    {"max", 1, UINT32_MAX, sd_eval_call_extreme, SD_OP_MAX},
+    {"min", 1, UINT32_MAX, sd_eval_call_extreme, SD_OP_MIN},
     {"range", 1, 3, call_range},
     {"round", 1, 2, call_rounding, SD_OP_ROUND},
     {"sin", 1, 1, call_real, SD_OP_SIN},
     {"sqrt", 1, 1, call_real, SD_OP_SQRT},
-    {"sum", 1, 2, sd_call_sum},
+    {"sum", 1, 2, sd_eval_call_sum},
     {"zip", 1, UINT32_MAX, call_zip},
     {0},
 };

@@ -5,7 +5,8 @@
 
 #include <inttypes.h>
 
-sd_status sd_require_index(sd_eval *eval, const sd_node *node, sd_value index, sd_value length) {
+sd_status sd_eval_require_index(sd_eval *eval, const sd_node *node, sd_value index,
+                                sd_value length) {
     bool varies = index.is_term || length.is_term;
     if (!varies && index.integer >= 0 && index.integer < length.integer) return SD_OK;
     sd_value ok = sd_calc(eval, SD_OP_LE, sd_value_int(0), index);
@@ -23,8 +24,8 @@ sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_
         return sd_eval_refuse(eval, node, "too many indices: %.60s takes %u", view->variable->name,
                               view->variable->rank);
     uint32_t length = view->variable->shape[view->depth++];
-    SD_TRY(sd_as_integer(eval, node, &index));
-    SD_TRY(sd_require_index(eval, node, index, sd_value_int(length)));
+    SD_TRY(sd_eval_as_integer(eval, node, &index));
+    SD_TRY(sd_eval_require_index(eval, node, index, sd_value_int(length)));
     view->offset =
         sd_calc(eval, SD_OP_ADD, sd_calc_with(eval, SD_OP_MUL, view->offset, length), index);
     return SD_OK;
@@ -79,8 +80,9 @@ static bool is_choice(sd_value value) {
            (value.sort == SD_SORT_SYMBOL && value.is_term);
 }
 
-sd_status sd_length(sd_eval *eval, const sd_node *node, sd_value collection, sd_value *length) {
-    if (is_choice(collection)) return sd_pick_length(eval, node, collection, length);
+sd_status sd_eval_length(sd_eval *eval, const sd_node *node, sd_value collection,
+                         sd_value *length) {
+    if (is_choice(collection)) return sd_eval_pick_length(eval, node, collection, length);
     switch (collection.sort) {
     case SD_SORT_SYMBOL:
         return count_present(eval, sd_scope_letters(eval->scope, collection.integer), length);
@@ -104,7 +106,7 @@ static sd_status index_present(sd_eval *eval, const sd_node *node, const sd_list
         SD_TRY(sd_tick(eval->run, 4));
         sd_value is_there = sd_truth_of(list->present[i]);
         sd_value is_it = sd_calc(eval, SD_OP_AND, is_there, sd_calc(eval, SD_OP_EQ, before, index));
-        SD_TRY(sd_select(eval, node, is_it, list->items[i], *item, item));
+        SD_TRY(sd_eval_select(eval, node, is_it, list->items[i], *item, item));
         before = sd_calc(eval, SD_OP_ADD, before, is_there);
     }
     return SD_OK;
@@ -113,12 +115,12 @@ static sd_status index_present(sd_eval *eval, const sd_node *node, const sd_list
 static sd_status index_list(sd_eval *eval, const sd_node *node, const sd_list *list, sd_value index,
                             sd_value *item) {
     sd_value length;
-    SD_TRY(sd_as_integer(eval, node, &index));
+    SD_TRY(sd_eval_as_integer(eval, node, &index));
     SD_TRY(count_present(eval, list, &length));
-    SD_TRY(sd_require_index(eval, node, index, length));
-    if (list->count == 0) return sd_dead_end(eval);
+    SD_TRY(sd_eval_require_index(eval, node, index, length));
+    if (list->count == 0) return sd_eval_dead_end(eval);
     if (list->present) return index_present(eval, node, list, index, item);
-    if (index.is_term) return sd_pick(eval, node, list, index.term, item);
+    if (index.is_term) return sd_eval_pick(eval, node, list, index.term, item);
     *item = list->items[index.integer];
     return SD_OK;
 }
@@ -136,7 +138,7 @@ static sd_status index_object(sd_eval *eval, const sd_node *node, sd_value objec
     if (key.sort != SD_SORT_SYMBOL && key.sort != SD_SORT_LABEL)
         return sd_eval_refuse(eval, node, "an object is indexed by a string, not by %s",
                               sd_sort_name(key.sort));
-    if (key.is_term) return sd_by_cases(eval, node, key, use_key, object, item);
+    if (key.is_term) return sd_eval_by_cases(eval, node, key, use_key, object, item);
     const sd_list *list = object.list;
     uint32_t place = sd_find_ordered(list->keys, list->by_key, list->count, key.integer);
     if (place != SD_NO_ID) {
@@ -153,9 +155,9 @@ static sd_status index_object(sd_eval *eval, const sd_node *node, sd_value objec
     return status;
 }
 
-sd_status sd_index(sd_eval *eval, const sd_node *node, sd_value collection, sd_value index,
-                   sd_value *item) {
-    if (is_choice(collection)) return sd_pick_index(eval, node, collection, index, item);
+sd_status sd_eval_index(sd_eval *eval, const sd_node *node, sd_value collection, sd_value index,
+                        sd_value *item) {
+    if (is_choice(collection)) return sd_eval_pick_index(eval, node, collection, index, item);
     switch (collection.sort) {
     case SD_SORT_LIST: return index_list(eval, node, collection.list, index, item);
     case SD_SORT_SYMBOL:
@@ -169,8 +171,8 @@ sd_status sd_index(sd_eval *eval, const sd_node *node, sd_value collection, sd_v
     }
     case SD_SORT_RANGE: {
         const sd_span *span = collection.span;
-        SD_TRY(sd_as_integer(eval, node, &index));
-        SD_TRY(sd_require_index(eval, node, index, span->length));
+        SD_TRY(sd_eval_as_integer(eval, node, &index));
+        SD_TRY(sd_eval_require_index(eval, node, index, span->length));
         *item = sd_calc(eval, SD_OP_ADD, span->start, sd_calc(eval, SD_OP_MUL, index, span->step));
         return SD_OK;
     }

@@ -16,20 +16,21 @@ typedef struct sd_view {
 } sd_view;
 
 /* eval.c */
-sd_status sd_evaluate(sd_eval *eval, const sd_node *node, sd_value *value);
-sd_status sd_evaluate_truth(sd_eval *eval, const sd_node *node, sd_value *truth);
-sd_status sd_evaluate_number(sd_eval *eval, const sd_node *node, sd_value *number);
+sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *value);
+sd_status sd_eval_node_truth(sd_eval *eval, const sd_node *node, sd_value *truth);
+sd_status sd_eval_node_number(sd_eval *eval, const sd_node *node, sd_value *number);
 /* The part of a variable that a target (sd_parse_target) names. */
-sd_status sd_evaluate_place(sd_eval *eval, const sd_node *node, sd_view *place);
+sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place);
 
 /* collection.c */
 sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_view *view);
 /* The cell that a view has reached, or else the view as an ARRAY. */
 sd_status sd_view_value(sd_eval *eval, const sd_node *node, sd_view view, sd_value *value);
-sd_status sd_length(sd_eval *eval, const sd_node *node, sd_value collection, sd_value *length);
-sd_status sd_index(sd_eval *eval, const sd_node *node, sd_value collection, sd_value index,
-                   sd_value *item);
-sd_status sd_require_index(sd_eval *eval, const sd_node *node, sd_value index, sd_value length);
+sd_status sd_eval_length(sd_eval *eval, const sd_node *node, sd_value collection, sd_value *length);
+sd_status sd_eval_index(sd_eval *eval, const sd_node *node, sd_value collection, sd_value index,
+                        sd_value *item);
+sd_status sd_eval_require_index(sd_eval *eval, const sd_node *node, sd_value index,
+                                sd_value length);
 
 /* lists.c: a list being built in scratch memory. Empty when zeroed. */
 typedef struct sd_collector {
@@ -39,34 +40,36 @@ typedef struct sd_collector {
     bool has_conditions;
 } sd_collector;
 
-sd_status sd_collect(sd_eval *eval, sd_collector *collector, sd_value item, sd_term when);
-sd_status sd_collected(sd_eval *eval, const sd_collector *collector, sd_value *list);
-sd_status sd_concatenate(sd_eval *eval, const sd_node *node, sd_value a, sd_value b,
+sd_status sd_eval_collect(sd_eval *eval, sd_collector *collector, sd_value item, sd_term when);
+sd_status sd_eval_collected(sd_eval *eval, const sd_collector *collector, sd_value *list);
+sd_status sd_eval_concatenate(sd_eval *eval, const sd_node *node, sd_value a, sd_value b,
+                              sd_value *list);
+sd_status sd_eval_repeat(sd_eval *eval, const sd_node *node, sd_value items, sd_value times,
                          sd_value *list);
-sd_status sd_repeat(sd_eval *eval, const sd_node *node, sd_value items, sd_value times,
-                    sd_value *list);
-sd_status sd_slice(sd_eval *eval, const sd_node *node, sd_value *list);
+sd_status sd_eval_slice(sd_eval *eval, const sd_node *node, sd_value *list);
 /* The items of a collection whose length is known. */
-sd_status sd_fixed_items(sd_eval *eval, const sd_node *node, sd_value collection, sd_list *items);
+sd_status sd_eval_fixed_items(sd_eval *eval, const sd_node *node, sd_value collection,
+                              sd_list *items);
 
 /* pick.c: choices that depend on the variables. */
-sd_status sd_select(sd_eval *eval, const sd_node *node, sd_value test, sd_value then,
-                    sd_value otherwise, sd_value *result);
+sd_status sd_eval_select(sd_eval *eval, const sd_node *node, sd_value test, sd_value then,
+                         sd_value otherwise, sd_value *result);
 /* `list[index]`, for a list that is not empty and an index that has been checked. */
-sd_status sd_pick(sd_eval *eval, const sd_node *node, const sd_list *list, sd_term index,
-                  sd_value *result);
+sd_status sd_eval_pick(sd_eval *eval, const sd_node *node, const sd_list *list, sd_term index,
+                       sd_value *result);
 /* A scalar term as a PICK among the known values that it may take. */
-sd_status sd_cases(sd_eval *eval, const sd_node *node, sd_value scalar, sd_value *pick);
+sd_status sd_eval_cases(sd_eval *eval, const sd_node *node, sd_value scalar, sd_value *pick);
 
 typedef sd_status sd_case_fn(sd_eval *eval, const sd_node *node, sd_value choice, sd_value argument,
                              sd_value *result);
 /* Applies a function to a PICK or a scalar term, case by case. */
-sd_status sd_by_cases(sd_eval *eval, const sd_node *node, sd_value choice, sd_case_fn *apply,
-                      sd_value argument, sd_value *result);
-/* sd_length and sd_index of a PICK or a SYMBOL term. */
-sd_status sd_pick_length(sd_eval *eval, const sd_node *node, sd_value choice, sd_value *length);
-sd_status sd_pick_index(sd_eval *eval, const sd_node *node, sd_value choice, sd_value index,
-                        sd_value *item);
+sd_status sd_eval_by_cases(sd_eval *eval, const sd_node *node, sd_value choice, sd_case_fn *apply,
+                           sd_value argument, sd_value *result);
+/* sd_eval_length and sd_eval_index of a PICK or a SYMBOL term. */
+sd_status sd_eval_pick_length(sd_eval *eval, const sd_node *node, sd_value choice,
+                              sd_value *length);
+sd_status sd_eval_pick_index(sd_eval *eval, const sd_node *node, sd_value choice, sd_value index,
+                             sd_value *item);
 
 /* loops.c: takes the items of a collection or a generator, in order. A concrete consumer begins
  * with an sd_consumer. */
@@ -77,9 +80,9 @@ typedef struct sd_consumer {
     bool is_done;     /* set by `take`, to stop */
 } sd_consumer;
 
-sd_status sd_consume_value(sd_eval *eval, const sd_node *node, sd_value collection,
-                           sd_consumer *consumer);
+sd_status sd_eval_consume_value(sd_eval *eval, const sd_node *node, sd_value collection,
+                                sd_consumer *consumer);
 /* Streams a generator; evaluates any other node first. */
-sd_status sd_consume(sd_eval *eval, const sd_node *node, sd_consumer *consumer);
+sd_status sd_eval_consume(sd_eval *eval, const sd_node *node, sd_consumer *consumer);
 /* The same, into a list. */
-sd_status sd_gather(sd_eval *eval, const sd_node *node, sd_value *list);
+sd_status sd_eval_gather(sd_eval *eval, const sd_node *node, sd_value *list);

@@ -9,12 +9,12 @@ static sd_label text_of(const sd_eval *eval, sd_value symbol) {
     return sd_scope_symbol_text(eval->scope, symbol.integer);
 }
 
-sd_status sd_truth(sd_eval *eval, const sd_node *node, sd_value value, sd_value *truth) {
+sd_status sd_eval_truth(sd_eval *eval, const sd_node *node, sd_value value, sd_value *truth) {
     if (sd_value_is_real(value)) {
         *truth = sd_not(eval, sd_calc(eval, SD_OP_REAL_EQ, value, sd_value_real(0)));
         return SD_OK;
     }
-    if (!sd_value_is_scalar(value)) SD_TRY(sd_length(eval, node, value, &value));
+    if (!sd_value_is_scalar(value)) SD_TRY(sd_eval_length(eval, node, value, &value));
     *truth = sd_calc_with(eval, SD_OP_NE, value, 0);
     int64_t empty = is_textual(value) ? sd_scope_find_symbol(eval->scope, (sd_label){"", 0}) : -1;
     if (empty >= 0)
@@ -34,12 +34,12 @@ static sd_status compare_numbers(sd_eval *eval, sd_op op, sd_value a, sd_value b
         long double x = exactly(a), y = exactly(b);
         *truth = sd_value_bool(op == SD_OP_EQ ? x == y : op == SD_OP_LT ? x < y : x <= y);
     } else {
-        if (sd_value_is_integer(a)) SD_TRY(sd_require_exact(eval, a));
-        if (sd_value_is_integer(b)) SD_TRY(sd_require_exact(eval, b));
+        if (sd_value_is_integer(a)) SD_TRY(sd_eval_require_exact(eval, a));
+        if (sd_value_is_integer(b)) SD_TRY(sd_eval_require_exact(eval, b));
         sd_op real_op = op == SD_OP_EQ   ? SD_OP_REAL_EQ
                         : op == SD_OP_LT ? SD_OP_REAL_LT
                                          : SD_OP_REAL_LE;
-        *truth = sd_calc(eval, real_op, sd_to_real(eval, a), sd_to_real(eval, b));
+        *truth = sd_calc(eval, real_op, sd_eval_to_real(eval, a), sd_eval_to_real(eval, b));
     }
     return SD_OK;
 }
@@ -55,7 +55,7 @@ static sd_status equal_scalars(sd_eval *eval, sd_value a, sd_value b, sd_value *
     if (label.sort == SD_SORT_SYMBOL) return SD_OK;
     label.sort = SD_SORT_INT;
     SD_TRY(compare_numbers(eval, SD_OP_EQ, label, number, truth));
-    if (number.sort <= SD_SORT_INT && sd_known_range(eval, number).high < SD_FIRST_SYMBOL)
+    if (number.sort <= SD_SORT_INT && sd_eval_known_range(eval, number).high < SD_FIRST_SYMBOL)
         return SD_OK;
     *truth = sd_calc(eval, SD_OP_AND, *truth, sd_calc_with(eval, SD_OP_LT, label, SD_FIRST_SYMBOL));
     return SD_OK;
@@ -65,27 +65,27 @@ static sd_status equal(sd_eval *eval, const sd_node *node, sd_value a, sd_value 
 
 static sd_status equal_items(sd_eval *eval, const sd_node *node, sd_value a, sd_value b, int64_t k,
                              sd_value *truth) {
-    SD_TRY(sd_index(eval, node, a, sd_value_int(k), &a));
-    SD_TRY(sd_index(eval, node, b, sd_value_int(k), &b));
+    SD_TRY(sd_eval_index(eval, node, a, sd_value_int(k), &a));
+    SD_TRY(sd_eval_index(eval, node, b, sd_value_int(k), &b));
     return equal(eval, node, a, b, truth);
 }
 
 static sd_status equal_lists(sd_eval *eval, const sd_node *node, sd_value a, sd_value b,
                              sd_value *truth) {
     sd_value length, other;
-    SD_TRY(sd_length(eval, node, a, &length));
-    SD_TRY(sd_length(eval, node, b, &other));
+    SD_TRY(sd_eval_length(eval, node, a, &length));
+    SD_TRY(sd_eval_length(eval, node, b, &other));
     *truth = sd_calc(eval, SD_OP_EQ, length, other);
     sd_value shorter = sd_calc(eval, SD_OP_MIN, length, other);
-    int64_t most = sd_known_range(eval, shorter).high;
+    int64_t most = sd_eval_known_range(eval, shorter).high;
     for (int64_t k = 0; k < most && sd_condition_of(*truth) != SD_FALSE; k++) {
         SD_TRY(sd_tick(eval->run, 1));
         sd_value is_past = sd_calc_with(eval, SD_OP_LE, shorter, k), same = sd_value_bool(true);
-        sd_branch branch = sd_enter(eval);
-        SD_TRY(sd_assume(eval, sd_condition_of(sd_not(eval, is_past))));
+        sd_branch branch = sd_eval_enter(eval);
+        SD_TRY(sd_eval_assume(eval, sd_condition_of(sd_not(eval, is_past))));
         eval->inner->is_guessing |= is_past.is_term;
         sd_status status = equal_items(eval, node, a, b, k, &same);
-        SD_TRY(sd_leave(eval, &branch, status, NULL));
+        SD_TRY(sd_eval_leave(eval, &branch, status, NULL));
         *truth = sd_calc(eval, SD_OP_AND, *truth, sd_calc(eval, SD_OP_OR, is_past, same));
     }
     return SD_OK;
@@ -116,8 +116,8 @@ static sd_status order(sd_eval *eval, const sd_node *node, sd_op op, sd_value a,
 static sd_status order_lists(sd_eval *eval, const sd_node *node, sd_op op, sd_value a, sd_value b,
                              sd_value *truth) {
     sd_list left, right;
-    SD_TRY(sd_fixed_items(eval, node, a, &left));
-    SD_TRY(sd_fixed_items(eval, node, b, &right));
+    SD_TRY(sd_eval_fixed_items(eval, node, a, &left));
+    SD_TRY(sd_eval_fixed_items(eval, node, b, &right));
     sd_value tied = sd_value_bool(true);
     *truth = sd_value_bool(false);
     for (uint32_t k = 0; k < SD_MIN(left.count, right.count) && sd_condition_of(tied); k++) {
@@ -141,8 +141,8 @@ static sd_status order_texts(sd_eval *eval, const sd_node *node, sd_op op, sd_va
         *truth = sd_not(eval, *truth);
         return SD_OK;
     }
-    if (a.is_term) return sd_by_cases(eval, node, a, less, b, truth);
-    if (b.is_term) return sd_by_cases(eval, node, b, greater, a, truth);
+    if (a.is_term) return sd_eval_by_cases(eval, node, a, less, b, truth);
+    if (b.is_term) return sd_eval_by_cases(eval, node, b, greater, a, truth);
     *truth = sd_value_bool(strcmp(text_of(eval, a).text, text_of(eval, b).text) < 0);
     return sd_tick(eval->run, text_of(eval, a).number / 16);
 }
@@ -153,11 +153,11 @@ static sd_status order(sd_eval *eval, const sd_node *node, sd_op op, sd_value a,
     if (a.sort == SD_SORT_SYMBOL && b.sort == SD_SORT_SYMBOL)
         return order_texts(eval, node, op, a, b, truth);
     if (is_textual(a) && is_textual(b))
-        return sd_unsupported(eval, node, "whether an order is of strings or of numbers");
+        return sd_eval_unsupported(eval, node, "whether an order is of strings or of numbers");
     if (!sd_value_is_scalar(a) && !sd_value_is_scalar(b))
         return order_lists(eval, node, op, a, b, truth);
-    SD_TRY(sd_as_number(eval, node, &a));
-    SD_TRY(sd_as_number(eval, node, &b));
+    SD_TRY(sd_eval_as_number(eval, node, &a));
+    SD_TRY(sd_eval_as_number(eval, node, &b));
     return compare_numbers(eval, op, a, b, truth);
 }
 
@@ -178,15 +178,15 @@ static sd_status has_text(sd_eval *eval, const sd_node *node, sd_value whole, sd
     if (!is_textual(whole) || !is_textual(part))
         return sd_eval_refuse(eval, node, "cannot look for %s in %s", sd_sort_name(part.sort),
                               sd_sort_name(whole.sort));
-    if (whole.is_term) return sd_by_cases(eval, node, whole, has_text, part, truth);
-    if (part.is_term) return sd_by_cases(eval, node, part, is_text_in, whole, truth);
+    if (whole.is_term) return sd_eval_by_cases(eval, node, whole, has_text, part, truth);
+    if (part.is_term) return sd_eval_by_cases(eval, node, part, is_text_in, whole, truth);
     *truth = sd_value_bool(strstr(text_of(eval, whole).text, text_of(eval, part).text));
     return sd_tick(eval->run, text_of(eval, whole).number / 16);
 }
 
 /* Neither subtraction nor product may overflow here, so only modest ranges take this short cut. */
 static bool is_modest(const sd_eval *eval, sd_value integer) {
-    sd_range range = sd_known_range(eval, integer);
+    sd_range range = sd_eval_known_range(eval, integer);
     return range.low > INT64_MIN / 4 && range.high < INT64_MAX / 4;
 }
 
@@ -224,13 +224,13 @@ static sd_status contains(sd_eval *eval, const sd_node *node, sd_value collectio
         return SD_OK;
     }
     finder self = {{take_candidate}, node, item, sd_value_bool(false)};
-    SD_TRY(sd_consume_value(eval, node, collection, &self.base));
+    SD_TRY(sd_eval_consume_value(eval, node, collection, &self.base));
     *truth = self.found;
     return SD_OK;
 }
 
-sd_status sd_compare(sd_eval *eval, const sd_node *node, sd_relation relation, sd_value a,
-                     sd_value b, sd_value *truth) {
+sd_status sd_eval_compare(sd_eval *eval, const sd_node *node, sd_relation relation, sd_value a,
+                          sd_value b, sd_value *truth) {
     switch (relation) {
     case SD_LESS: return order(eval, node, SD_OP_LT, a, b, truth);
     case SD_AT_MOST: return order(eval, node, SD_OP_LE, a, b, truth);

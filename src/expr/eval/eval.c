@@ -4,20 +4,20 @@
 /* Evaluates a node in a branch of its own, under a condition. */
 static sd_status evaluate_under(sd_eval *eval, sd_value condition, const sd_node *node,
                                 sd_value *value, bool *is_alive) {
-    sd_branch branch = sd_enter(eval);
-    SD_TRY(sd_assume(eval, sd_condition_of(condition)));
-    return sd_leave(eval, &branch, sd_evaluate(eval, node, value), is_alive);
+    sd_branch branch = sd_eval_enter(eval);
+    SD_TRY(sd_eval_assume(eval, sd_condition_of(condition)));
+    return sd_eval_leave(eval, &branch, sd_eval_node(eval, node, value), is_alive);
 }
 
 static sd_status evaluate_if(sd_eval *eval, const sd_node *node, sd_value *value) {
     sd_value test, then, otherwise;
-    SD_TRY(sd_evaluate_truth(eval, node->children[0], &test));
-    if (!test.is_term) return sd_evaluate(eval, node->children[test.integer ? 1 : 2], value);
+    SD_TRY(sd_eval_node_truth(eval, node->children[0], &test));
+    if (!test.is_term) return sd_eval_node(eval, node->children[test.integer ? 1 : 2], value);
     bool has_then, has_otherwise;
     SD_TRY(evaluate_under(eval, test, node->children[1], &then, &has_then));
     SD_TRY(evaluate_under(eval, sd_not(eval, test), node->children[2], &otherwise, &has_otherwise));
-    if (has_then && has_otherwise) return sd_select(eval, node, test, then, otherwise, value);
-    if (!has_then && !has_otherwise) return sd_dead_end(eval);
+    if (has_then && has_otherwise) return sd_eval_select(eval, node, test, then, otherwise, value);
+    if (!has_then && !has_otherwise) return sd_eval_dead_end(eval);
     *value = has_then ? then : otherwise;
     return SD_OK;
 }
@@ -28,22 +28,22 @@ static sd_status join_truths(sd_eval *eval, const sd_node *node, sd_value *truth
     bool is_or = node->kind == SD_NODE_OR;
     for (uint32_t i = 0; i < node->count && sd_condition_of(*truth) != is_or; i++) {
         sd_value operand;
-        SD_TRY(sd_evaluate_truth(eval, node->children[i], &operand));
+        SD_TRY(sd_eval_node_truth(eval, node->children[i], &operand));
         *truth = sd_calc(eval, is_or ? SD_OP_OR : SD_OP_AND, *truth, operand);
         if (operand.is_term && i + 1 < node->count)
-            SD_TRY(sd_assume(eval, (is_or ? sd_not(eval, operand) : operand).term));
+            SD_TRY(sd_eval_assume(eval, (is_or ? sd_not(eval, operand) : operand).term));
     }
     return SD_OK;
 }
 
 static sd_status join_comparisons(sd_eval *eval, const sd_node *node, sd_value *truth) {
     sd_value left, right, holds;
-    SD_TRY(sd_evaluate(eval, node->children[0], &left));
+    SD_TRY(sd_eval_node(eval, node->children[0], &left));
     for (uint32_t i = 1; i < node->count && sd_condition_of(*truth); i++, left = right) {
-        SD_TRY(sd_evaluate(eval, node->children[i], &right));
-        SD_TRY(sd_compare(eval, node, node->relations[i - 1], left, right, &holds));
+        SD_TRY(sd_eval_node(eval, node->children[i], &right));
+        SD_TRY(sd_eval_compare(eval, node, node->relations[i - 1], left, right, &holds));
         *truth = i == 1 ? holds : sd_calc(eval, SD_OP_AND, *truth, holds);
-        if (holds.is_term && i + 1 < node->count) SD_TRY(sd_assume(eval, holds.term));
+        if (holds.is_term && i + 1 < node->count) SD_TRY(sd_eval_assume(eval, holds.term));
     }
     return SD_OK;
 }
@@ -53,10 +53,10 @@ static sd_status evaluate_chain(sd_eval *eval, const sd_node *node, sd_value *tr
     bool compares = node->kind == SD_NODE_COMPARISON;
     *truth = sd_value_bool(node->kind != SD_NODE_OR);
     if (!eval->terms) return (compares ? join_comparisons : join_truths)(eval, node, truth);
-    sd_branch branch = sd_enter(eval);
+    sd_branch branch = sd_eval_enter(eval);
     sd_status status = (compares ? join_comparisons : join_truths)(eval, node, truth);
     if (eval->inner->conditions.count == branch.conditions) return status;
-    return sd_leave(eval, &branch, status, NULL);
+    return sd_eval_leave(eval, &branch, status, NULL);
 }
 
 /* Whether a node gives a BOOL, as far as its form shows. */
@@ -75,41 +75,42 @@ static sd_status evaluate_junction(sd_eval *eval, const sd_node *node, uint32_t 
     sd_value goes_on, rest;
     SD_TRY(sd_check_stack(eval->run));
     do {
-        SD_TRY(sd_evaluate(eval, node->children[first], value));
+        SD_TRY(sd_eval_node(eval, node->children[first], value));
         if (++first == node->count) return SD_OK;
-        SD_TRY(sd_truth(eval, node, *value, &goes_on));
+        SD_TRY(sd_eval_truth(eval, node, *value, &goes_on));
         if (is_or) goes_on = sd_not(eval, goes_on);
     } while (sd_condition_of(goes_on) == SD_TRUE);
     if (!goes_on.is_term) return SD_OK;
-    sd_branch branch = sd_enter(eval);
-    SD_TRY(sd_assume(eval, goes_on.term));
-    SD_TRY(sd_leave(eval, &branch, evaluate_junction(eval, node, first, &rest), &is_alive));
+    sd_branch branch = sd_eval_enter(eval);
+    SD_TRY(sd_eval_assume(eval, goes_on.term));
+    SD_TRY(sd_eval_leave(eval, &branch, evaluate_junction(eval, node, first, &rest), &is_alive));
     if (value->sort == SD_SORT_BOOL || (value->sort == SD_SORT_INT && !is_or))
         *value = sd_value_known(value->sort, is_or);
-    return is_alive ? sd_select(eval, node, goes_on, rest, *value, value) : SD_OK;
+    return is_alive ? sd_eval_select(eval, node, goes_on, rest, *value, value) : SD_OK;
 }
 
-sd_status sd_evaluate_truth(sd_eval *eval, const sd_node *node, sd_value *truth) {
+sd_status sd_eval_node_truth(sd_eval *eval, const sd_node *node, sd_value *truth) {
     uint64_t mark = eval->inner->top;
     if (node->kind == SD_NODE_AND || node->kind == SD_NODE_OR) {
         SD_TRY(sd_check_stack(eval->run));
         return evaluate_chain(eval, node, truth);
     }
-    SD_TRY(sd_evaluate(eval, node, truth));
-    if (truth->sort != SD_SORT_BOOL || truth->is_term) SD_TRY(sd_truth(eval, node, *truth, truth));
-    sd_scratch_free(eval, mark);
+    SD_TRY(sd_eval_node(eval, node, truth));
+    if (truth->sort != SD_SORT_BOOL || truth->is_term)
+        SD_TRY(sd_eval_truth(eval, node, *truth, truth));
+    sd_eval_scratch_free(eval, mark);
     return SD_OK;
 }
 
 static sd_status evaluate_arithmetic(sd_eval *eval, const sd_node *node, sd_value *value) {
     sd_value left, right;
-    SD_TRY(sd_evaluate(eval, node->children[0], &left));
+    SD_TRY(sd_eval_node(eval, node->children[0], &left));
     if (node->count == 2) {
-        SD_TRY(sd_evaluate(eval, node->children[1], &right));
+        SD_TRY(sd_eval_node(eval, node->children[1], &right));
     } else {
-        SD_TRY(sd_as_number(eval, node, &left));
-        return sd_arithmetic(eval, node, SD_TIMES, left,
-                             sd_value_int(node->operation == SD_PLUS ? 1 : -1), value);
+        SD_TRY(sd_eval_as_number(eval, node, &left));
+        return sd_eval_arithmetic(eval, node, SD_TIMES, left,
+                                  sd_value_int(node->operation == SD_PLUS ? 1 : -1), value);
     }
     int64_t sum;
     if (node->operation == SD_PLUS && left.sort == SD_SORT_INT && right.sort == SD_SORT_INT &&
@@ -118,13 +119,13 @@ static sd_status evaluate_arithmetic(sd_eval *eval, const sd_node *node, sd_valu
         *value = sd_value_int(sum);
         return SD_OK;
     }
-    return sd_arithmetic(eval, node, node->operation, left, right, value);
+    return sd_eval_arithmetic(eval, node, node->operation, left, right, value);
 }
 
 static sd_status evaluate_children(sd_eval *eval, const sd_node *node, sd_value **values) {
     SD_TRY(SD_SCRATCH(eval, *values, node->count));
     for (uint32_t i = 0; i < node->count; i++)
-        SD_TRY(sd_evaluate(eval, node->children[i], &(*values)[i]));
+        SD_TRY(sd_eval_node(eval, node->children[i], &(*values)[i]));
     return SD_OK;
 }
 
@@ -133,11 +134,11 @@ static sd_status remember(sd_eval *eval, const sd_definition *definition, uint32
     sd_machinery *inner = eval->inner;
     sd_value value = {0};
     bool is_alive;
-    sd_branch branch = sd_enter(eval);
-    sd_isolate(eval, true);
-    sd_status status = sd_evaluate(eval, definition->body->root, &value);
-    sd_term fails = sd_rejoin(eval, &branch);
-    SD_TRY(sd_leave(eval, &branch, status, &is_alive));
+    sd_branch branch = sd_eval_enter(eval);
+    sd_eval_isolate(eval, true);
+    sd_status status = sd_eval_node(eval, definition->body->root, &value);
+    sd_term fails = sd_eval_rejoin(eval, &branch);
+    SD_TRY(sd_eval_leave(eval, &branch, status, &is_alive));
     inner->slots.items[slot] =
         (sd_slot){value, is_alive ? fails : SD_TRUE, inner->epochs[inner->is_next]};
     if (!sd_value_is_scalar(value)) inner->pinned = inner->top;
@@ -152,13 +153,13 @@ static sd_status evaluate_definition(sd_eval *eval, const sd_node *node, sd_valu
         if (inner->slots.items[slot].epoch != inner->epochs[inner->is_next])
             SD_TRY(remember(eval, definition, slot));
         *value = inner->slots.items[slot].value;
-        return sd_fail_when(eval, inner->slots.items[slot].fails);
+        return sd_eval_fail_when(eval, inner->slots.items[slot].fails);
     }
     sd_value *arguments;
     SD_TRY(evaluate_children(eval, node, &arguments));
     for (uint32_t i = 0; i < node->count; i++)
         inner->slots.items[definition->slot + i].value = arguments[i];
-    return sd_evaluate(eval, definition->body->root, value);
+    return sd_eval_node(eval, definition->body->root, value);
 }
 
 /* The arguments of `next.f(x)` are read in the present state. */
@@ -169,20 +170,20 @@ static sd_status evaluate_next(sd_eval *eval, const sd_node *node, sd_value *val
     for (uint32_t i = 0; is_call && i < node->count; i++)
         eval->inner->slots.items[node->definition->slot + i].value = arguments[i];
     eval->inner->is_next = true;
-    sd_status status = sd_evaluate(eval, is_call ? node->definition->body->root : node, value);
+    sd_status status = sd_eval_node(eval, is_call ? node->definition->body->root : node, value);
     eval->inner->is_next = false;
     return status;
 }
 
-sd_status sd_evaluate_place(sd_eval *eval, const sd_node *node, sd_view *place) {
+sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place) {
     if (node->kind == SD_NODE_VARIABLE) {
         *place = (sd_view){node->variable, 0, eval->inner->is_next, sd_value_int(0)};
         return SD_OK;
     }
     sd_value index;
     SD_TRY(sd_check_stack(eval->run));
-    SD_TRY(sd_evaluate_place(eval, node->children[0], place));
-    SD_TRY(sd_evaluate(eval, node->children[1], &index));
+    SD_TRY(sd_eval_place(eval, node->children[0], place));
+    SD_TRY(sd_eval_node(eval, node->children[1], &index));
     return sd_view_narrow(eval, node, index, place);
 }
 
@@ -196,13 +197,13 @@ static bool is_place(const sd_node *node) {
 static sd_status evaluate_reference(sd_eval *eval, const sd_node *node, sd_value *value) {
     if (is_place(node)) {
         sd_view place;
-        SD_TRY(sd_evaluate_place(eval, node, &place));
+        SD_TRY(sd_eval_place(eval, node, &place));
         return sd_view_value(eval, node, place, value);
     }
     sd_value collection, index;
-    SD_TRY(sd_evaluate(eval, node->children[0], &collection));
-    SD_TRY(sd_evaluate(eval, node->children[1], &index));
-    return sd_index(eval, node, collection, index, value);
+    SD_TRY(sd_eval_node(eval, node->children[0], &collection));
+    SD_TRY(sd_eval_node(eval, node->children[1], &index));
+    return sd_eval_index(eval, node, collection, index, value);
 }
 
 static sd_status evaluate_compound(sd_eval *eval, const sd_node *node, sd_value *value) {
@@ -212,16 +213,16 @@ static sd_status evaluate_compound(sd_eval *eval, const sd_node *node, sd_value 
     case SD_NODE_NEXT: return evaluate_next(eval, node->children[0], value);
     case SD_NODE_LIST:
         SD_TRY(evaluate_children(eval, node, &children));
-        return sd_collected(eval, &(sd_collector){children, NULL, node->count}, value);
+        return sd_eval_collected(eval, &(sd_collector){children, NULL, node->count}, value);
     case SD_NODE_COMPREHENSION:
     case SD_NODE_GENERATOR: {
         sd_node generator = *node;
         generator.kind = SD_NODE_GENERATOR;
-        return sd_gather(eval, &generator, value);
+        return sd_eval_gather(eval, &generator, value);
     }
-    case SD_NODE_SLICE: return sd_slice(eval, node, value);
+    case SD_NODE_SLICE: return sd_eval_slice(eval, node, value);
     case SD_NODE_NOT:
-        SD_TRY(sd_evaluate_truth(eval, node->children[0], value));
+        SD_TRY(sd_eval_node_truth(eval, node->children[0], value));
         *value = sd_not(eval, *value);
         return SD_OK;
     case SD_NODE_ARITHMETIC: return evaluate_arithmetic(eval, node, value);
@@ -239,7 +240,7 @@ static sd_status evaluate_compound(sd_eval *eval, const sd_node *node, sd_value 
     }
 }
 
-sd_status sd_evaluate(sd_eval *eval, const sd_node *node, sd_value *value) {
+sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *value) {
     if (node->kind == SD_NODE_LITERAL || node->kind == SD_NODE_LOCAL) {
         *value = node->kind == SD_NODE_LITERAL ? node->value
                                                : eval->inner->slots.items[node->slot].value;
@@ -249,23 +250,24 @@ sd_status sd_evaluate(sd_eval *eval, const sd_node *node, sd_value *value) {
     SD_TRY(sd_tick(eval->run, 1 + node->count));
     SD_TRY(sd_check_stack(eval->run));
     SD_TRY(evaluate_compound(eval, node, value));
-    if (sd_value_is_scalar(*value)) sd_scratch_free(eval, mark);
+    if (sd_value_is_scalar(*value)) sd_eval_scratch_free(eval, mark);
     return SD_OK;
 }
 
-sd_status sd_evaluate_number(sd_eval *eval, const sd_node *node, sd_value *number) {
-    SD_TRY(sd_evaluate(eval, node, number));
-    SD_TRY(sd_as_number(eval, node, number));
+sd_status sd_eval_node_number(sd_eval *eval, const sd_node *node, sd_value *number) {
+    SD_TRY(sd_eval_node(eval, node, number));
+    SD_TRY(sd_eval_as_number(eval, node, number));
     if (!sd_value_is_real(*number)) return SD_OK;
-    *number = sd_to_real(eval, *number);
-    return sd_require_finite(eval, node, *number, "overflow: the result is not a finite number");
+    *number = sd_eval_to_real(eval, *number);
+    return sd_eval_require_finite(eval, node, *number,
+                                  "overflow: the result is not a finite number");
 }
 
 static sd_status evaluate_label(sd_eval *eval, const sd_node *node, sd_value *label) {
-    SD_TRY(sd_evaluate(eval, node, label));
+    SD_TRY(sd_eval_node(eval, node, label));
     if (label->sort == SD_SORT_SYMBOL || label->sort == SD_SORT_LABEL) return SD_OK;
     if (sd_value_is_integer(*label) || label->sort == SD_SORT_NUMBER)
-        return sd_as_integer(eval, node, label);
+        return sd_eval_as_integer(eval, node, label);
     return sd_eval_refuse(eval, node, "expected a string or an integer, got %s",
                           sd_sort_name(label->sort));
 }
@@ -284,15 +286,15 @@ static sd_status evaluate_root(sd_eval *eval, const sd_expr *expr, sd_value *val
 }
 
 sd_status sd_eval_value(sd_eval *eval, const sd_expr *expr, sd_value *value) {
-    return evaluate_root(eval, expr, value, sd_evaluate);
+    return evaluate_root(eval, expr, value, sd_eval_node);
 }
 
 sd_status sd_eval_test(sd_eval *eval, const sd_expr *expr, sd_value *truth) {
-    return evaluate_root(eval, expr, truth, sd_evaluate_truth);
+    return evaluate_root(eval, expr, truth, sd_eval_node_truth);
 }
 
 sd_status sd_eval_number(sd_eval *eval, const sd_expr *expr, sd_value *number) {
-    return evaluate_root(eval, expr, number, sd_evaluate_number);
+    return evaluate_root(eval, expr, number, sd_eval_node_number);
 }
 
 sd_status sd_eval_label(sd_eval *eval, const sd_expr *expr, sd_value *label) {

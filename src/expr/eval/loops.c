@@ -17,8 +17,8 @@ typedef struct sequence {
 static void align(sd_eval *eval, sequence *self) {
     const sd_span *span = self->collection.span;
     if (!span->start.is_term || span->step.is_term || span->step.integer != 1) return;
-    sd_range start = sd_known_range(eval, span->start);
-    sd_range end = sd_known_range(eval, sd_calc(eval, SD_OP_ADD, span->start, span->length));
+    sd_range start = sd_eval_known_range(eval, span->start);
+    sd_range end = sd_eval_known_range(eval, sd_calc(eval, SD_OP_ADD, span->start, span->length));
     __int128 count = SD_MIN((__int128)end.high, (__int128)start.high + self->count) - start.low;
     if (count > 2 * (__int128)self->count || count > MAX_UNROLLED || start.high > INT32_MAX) return;
     *self = (sequence){self->collection, self->length, (int64_t)count, true, start.low};
@@ -31,15 +31,15 @@ static sd_status open_sequence(sd_eval *eval, const sd_node *node, sd_value coll
         self->count = collection.list->count;
         return SD_OK;
     }
-    SD_TRY(sd_length(eval, node, collection, &self->length));
-    self->count = sd_known_range(eval, self->length).high;
+    SD_TRY(sd_eval_length(eval, node, collection, &self->length));
+    self->count = sd_eval_known_range(eval, self->length).high;
     if (!self->length.is_term) return SD_OK;
     if (eval->is_strict && self->count > MAX_STRICTLY_UNROLLED)
-        return sd_unsupported(eval, node, "the length of so long a loop");
+        return sd_eval_unsupported(eval, node, "the length of so long a loop");
     if (!eval->is_strict && self->count > MAX_UNROLLED) {
         self->count = UNROLLED_START;
         sd_value is_longer = sd_calc(eval, SD_OP_LT, sd_value_int(self->count), self->length);
-        return sd_defer_when(eval, sd_condition_of(is_longer));
+        return sd_eval_defer_when(eval, sd_condition_of(is_longer));
     }
     if (collection.sort == SD_SORT_RANGE) align(eval, self);
     return SD_OK;
@@ -60,14 +60,14 @@ static sd_status item_at(sd_eval *eval, const sd_node *node, sd_value collection
                          sd_value *item) {
     switch (collection.sort) {
     case SD_SORT_OBJECT:
-        if (k.integer >= collection.list->count) return sd_dead_end(eval);
+        if (k.integer >= collection.list->count) return sd_eval_dead_end(eval);
         *item = sd_value_symbol(collection.list->keys[k.integer]);
         return SD_OK;
     case SD_SORT_PICK:
         if (collection.list->items[0].sort == SD_SORT_OBJECT)
-            return sd_by_cases(eval, node, collection, item_at, k, item);
-        return sd_index(eval, node, collection, k, item);
-    default: return sd_index(eval, node, collection, k, item);
+            return sd_eval_by_cases(eval, node, collection, item_at, k, item);
+        return sd_eval_index(eval, node, collection, k, item);
+    default: return sd_eval_index(eval, node, collection, k, item);
     }
 }
 
@@ -84,8 +84,8 @@ static sd_status take_turn(sd_eval *eval, const sd_node *node, const sequence *s
     return consumer->take(eval, consumer, item, when);
 }
 
-sd_status sd_consume_value(sd_eval *eval, const sd_node *node, sd_value collection,
-                           sd_consumer *consumer) {
+sd_status sd_eval_consume_value(sd_eval *eval, const sd_node *node, sd_value collection,
+                                sd_consumer *consumer) {
     sequence self;
     SD_TRY(open_sequence(eval, node, collection, &self));
     for (int64_t k = 0; k < self.count && !consumer->is_done; k++) {
@@ -95,12 +95,13 @@ sd_status sd_consume_value(sd_eval *eval, const sd_node *node, sd_value collecti
         if (when == SD_TRUE) {
             SD_TRY(take_turn(eval, node, &self, k, when, consumer));
         } else if (when != SD_FALSE) {
-            sd_branch branch = sd_enter(eval);
-            SD_TRY(sd_assume(eval, when));
+            sd_branch branch = sd_eval_enter(eval);
+            SD_TRY(sd_eval_assume(eval, when));
             eval->inner->is_guessing = true;
-            SD_TRY(sd_leave(eval, &branch, take_turn(eval, node, &self, k, when, consumer), NULL));
+            SD_TRY(sd_eval_leave(eval, &branch, take_turn(eval, node, &self, k, when, consumer),
+                                 NULL));
         }
-        if (!consumer->keeps_items) sd_scratch_free(eval, mark);
+        if (!consumer->keeps_items) sd_eval_scratch_free(eval, mark);
     }
     return SD_OK;
 }
@@ -112,7 +113,7 @@ static sd_status bind(sd_eval *eval, const sd_node *node, const sd_pattern *patt
         return SD_OK;
     }
     sd_value length, part;
-    SD_TRY(sd_length(eval, node, value, &length));
+    SD_TRY(sd_eval_length(eval, node, value, &length));
     sd_value ok = sd_calc_with(eval, SD_OP_EQ, length, pattern->count);
     SD_TRY(SD_REQUIRE(eval, node, ok, length.is_term, "cannot unpack %lld values into %u names",
                       (long long)length.integer, pattern->count));
@@ -152,17 +153,17 @@ static sd_status run_clauses(sd_eval *eval, level self) {
     sd_value value = {0};
     SD_TRY(sd_check_stack(eval->run));
     if (!self.clause) {
-        if (self.body) SD_TRY(sd_evaluate(eval, self.body, &value));
+        if (self.body) SD_TRY(sd_eval_node(eval, self.body, &value));
         return self.sink->take(eval, self.sink, value, self.when);
     }
-    if (!self.clause->is_filter) return sd_consume(eval, self.clause->source, &self.base);
-    SD_TRY(sd_evaluate_truth(eval, self.clause->source, &value));
+    if (!self.clause->is_filter) return sd_eval_consume(eval, self.clause->source, &self.base);
+    SD_TRY(sd_eval_node_truth(eval, self.clause->source, &value));
     self.clause = self.clause->next;
     if (!value.is_term) return value.integer ? run_clauses(eval, self) : SD_OK;
-    sd_branch branch = sd_enter(eval);
-    SD_TRY(sd_assume(eval, value.term));
+    sd_branch branch = sd_eval_enter(eval);
+    SD_TRY(sd_eval_assume(eval, value.term));
     self.when = both(eval, self.when, value.term);
-    return sd_leave(eval, &branch, run_clauses(eval, self), NULL);
+    return sd_eval_leave(eval, &branch, run_clauses(eval, self), NULL);
 }
 
 static sd_status run_loops(sd_eval *eval, const sd_clause *clauses, const sd_node *body,
@@ -171,12 +172,12 @@ static sd_status run_loops(sd_eval *eval, const sd_clause *clauses, const sd_nod
                        (level){{take_binding, sink->keeps_items}, clauses, SD_TRUE, body, sink});
 }
 
-sd_status sd_consume(sd_eval *eval, const sd_node *node, sd_consumer *consumer) {
+sd_status sd_eval_consume(sd_eval *eval, const sd_node *node, sd_consumer *consumer) {
     if (node->kind == SD_NODE_GENERATOR)
         return run_loops(eval, node->clauses, node->children[0], consumer);
     sd_value collection;
-    SD_TRY(sd_evaluate(eval, node, &collection));
-    return sd_consume_value(eval, node, collection, consumer);
+    SD_TRY(sd_eval_node(eval, node, &collection));
+    return sd_eval_consume_value(eval, node, collection, consumer);
 }
 
 typedef struct visitor {
@@ -194,10 +195,10 @@ sd_status sd_eval_bindings(sd_eval *eval, const sd_loops *loops, sd_binding_fn *
     SD_TRY(sd_eval_prepare(eval, loops->scope));
     visitor self = {{take_visit}, visit, context};
     uint64_t mark = eval->inner->top;
-    sd_branch branch = sd_enter(eval);
+    sd_branch branch = sd_eval_enter(eval);
     sd_status status = run_loops(eval, loops->first, NULL, &self.base);
-    sd_scratch_free(eval, mark);
-    return sd_leave(eval, &branch, status, NULL);
+    sd_eval_scratch_free(eval, mark);
+    return sd_eval_leave(eval, &branch, status, NULL);
 }
 
 sd_value sd_eval_bound(const sd_eval *eval, sd_binder name) {

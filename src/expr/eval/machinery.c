@@ -48,7 +48,7 @@ sd_term sd_eval_take_fails(sd_eval *eval) {
     return fails;
 }
 
-sd_status sd_scratch(sd_eval *eval, void *slot, size_t bytes) {
+sd_status sd_eval_scratch(sd_eval *eval, void *slot, size_t bytes) {
     sd_machinery *inner = eval->inner;
     size_t chunk = inner->top >> SD_CHUNK_BITS;
     size_t used = inner->top & ((UINT64_C(1) << SD_CHUNK_BITS) - 1);
@@ -66,13 +66,13 @@ sd_status sd_scratch(sd_eval *eval, void *slot, size_t bytes) {
     return SD_OK;
 }
 
-sd_branch sd_enter(const sd_eval *eval) {
+sd_branch sd_eval_enter(const sd_eval *eval) {
     const sd_machinery *inner = eval->inner;
     return (sd_branch){inner->conditions.count, inner->facts.count, inner->hidden_conditions,
                        inner->hidden_facts,     inner->is_guessing, eval->fails};
 }
 
-sd_status sd_leave(sd_eval *eval, const sd_branch *branch, sd_status status, bool *is_alive) {
+sd_status sd_eval_leave(sd_eval *eval, const sd_branch *branch, sd_status status, bool *is_alive) {
     sd_machinery *inner = eval->inner;
     inner->conditions.count = branch->conditions;
     inner->facts.count = SD_MIN(inner->facts.count, branch->facts);
@@ -85,13 +85,13 @@ sd_status sd_leave(sd_eval *eval, const sd_branch *branch, sd_status status, boo
     return eval->terms && eval->terms->failed ? SD_STOPPED : status;
 }
 
-void sd_isolate(sd_eval *eval, bool hides_facts) {
+void sd_eval_isolate(sd_eval *eval, bool hides_facts) {
     eval->inner->hidden_conditions = eval->inner->conditions.count;
     if (hides_facts) eval->inner->hidden_facts = eval->inner->facts.count;
     eval->fails = SD_FALSE;
 }
 
-sd_term sd_rejoin(sd_eval *eval, const sd_branch *branch) {
+sd_term sd_eval_rejoin(sd_eval *eval, const sd_branch *branch) {
     sd_term own = eval->fails;
     eval->fails = branch->fails;
     return own;
@@ -112,7 +112,7 @@ static sd_range narrowed(const sd_eval *eval, sd_term term) {
     return range;
 }
 
-sd_range sd_known_range(const sd_eval *eval, sd_value integer) {
+sd_range sd_eval_known_range(const sd_eval *eval, sd_value integer) {
     if (!integer.is_term) return (sd_range){integer.integer, integer.integer};
     const sd_term_node *node = sd_term_at(eval->terms, integer.term);
     sd_range range = narrowed(eval, integer.term), inside;
@@ -123,7 +123,7 @@ sd_range sd_known_range(const sd_eval *eval, sd_value integer) {
 }
 
 static sd_range known_range(const sd_eval *eval, sd_term term) {
-    return sd_known_range(eval, (sd_value){SD_SORT_INT, true, term});
+    return sd_eval_known_range(eval, (sd_value){SD_SORT_INT, true, term});
 }
 
 static sd_term decide(const sd_eval *eval, sd_term test, int depth) {
@@ -137,7 +137,7 @@ static sd_term decide(const sd_eval *eval, sd_term test, int depth) {
     return a == node.a && b == node.b ? test : sd_term_op(eval->terms, node.op, a, b);
 }
 
-sd_term sd_decide(const sd_eval *eval, sd_term test) {
+sd_term sd_eval_decide(const sd_eval *eval, sd_term test) {
     bool has_facts = eval->inner->facts.count > eval->inner->hidden_facts;
     return has_facts ? decide(eval, test, DEPTH_CONSULTED) : test;
 }
@@ -178,7 +178,7 @@ static sd_status learn(sd_eval *eval, sd_term test, bool truth, int depth) {
     return note(eval, test, truth, truth);
 }
 
-sd_status sd_assume(sd_eval *eval, sd_term condition) {
+sd_status sd_eval_assume(sd_eval *eval, sd_term condition) {
     if (condition == SD_TRUE) return SD_OK;
     SD_TRY(SD_PUSH(eval->run, eval->inner->conditions, condition));
     return learn(eval, condition, true, DEPTH_CONSULTED);
@@ -193,17 +193,17 @@ static sd_status add_failure(sd_eval *eval, sd_term is_bad) {
     return sd_tick(eval->run, 1 + (int64_t)inner->conditions.count);
 }
 
-sd_status sd_dead_end(sd_eval *eval) {
+sd_status sd_eval_dead_end(sd_eval *eval) {
     SD_TRY(add_failure(eval, SD_TRUE));
     eval->inner->is_dead_end = true;
     return SD_INVALID;
 }
 
-sd_status sd_fail_when(sd_eval *eval, sd_term is_bad) {
+sd_status sd_eval_fail_when(sd_eval *eval, sd_term is_bad) {
     if (is_bad == SD_FALSE) return SD_OK;
-    is_bad = sd_decide(eval, is_bad);
+    is_bad = sd_eval_decide(eval, is_bad);
     if (is_bad == SD_FALSE) return SD_OK;
-    if (is_bad == SD_TRUE) return sd_dead_end(eval);
+    if (is_bad == SD_TRUE) return sd_eval_dead_end(eval);
     SD_TRY(add_failure(eval, is_bad));
     return learn(eval, is_bad, false, DEPTH_CONSULTED);
 }
@@ -220,7 +220,7 @@ static sd_status describe(sd_eval *eval, const sd_node *node, const char *format
 }
 
 sd_status sd_eval_refuse(sd_eval *eval, const sd_node *node, const char *format, ...) {
-    if (eval->inner && eval->inner->is_guessing) return sd_dead_end(eval);
+    if (eval->inner && eval->inner->is_guessing) return sd_eval_dead_end(eval);
     va_list list;
     va_start(list, format);
     sd_status status = describe(eval, node, format, list);
@@ -230,7 +230,7 @@ sd_status sd_eval_refuse(sd_eval *eval, const sd_node *node, const char *format,
 
 sd_status sd_eval_error(sd_eval *eval, const sd_node *node, bool varies, const char *format, ...) {
     if (eval->terms && (varies || !eval->is_strict || eval->inner->is_guessing))
-        return sd_dead_end(eval);
+        return sd_eval_dead_end(eval);
     va_list list;
     va_start(list, format);
     sd_status status = describe(eval, node, format, list);
@@ -238,14 +238,14 @@ sd_status sd_eval_error(sd_eval *eval, const sd_node *node, bool varies, const c
     return status;
 }
 
-sd_status sd_defer_when(sd_eval *eval, sd_term is_beyond) {
+sd_status sd_eval_defer_when(sd_eval *eval, sd_term is_beyond) {
     eval->has_deferred |= is_beyond != SD_FALSE;
-    return sd_fail_when(eval, is_beyond);
+    return sd_eval_fail_when(eval, is_beyond);
 }
 
-sd_status sd_unsupported(sd_eval *eval, const sd_node *node, const char *what) {
+sd_status sd_eval_unsupported(sd_eval *eval, const sd_node *node, const char *what) {
     eval->has_deferred = true;
-    if (!eval->is_strict) return sd_dead_end(eval);
+    if (!eval->is_strict) return sd_eval_dead_end(eval);
     eval->inner->is_guessing = false;
     return sd_eval_refuse(eval, node, "%s cannot depend on the variables", what);
 }

@@ -5,7 +5,7 @@
  * that have passed, become facts about ranges, which decide later tests and drop later checks.
  *
  * A branch that must fail has no value. It is a dead end: SD_INVALID with no fault described, which
- * unwinds to the nearest sd_leave. */
+ * unwinds to the nearest sd_eval_leave. */
 #pragma once
 #include "expr/eval.h"
 #include "expr/tree.h"
@@ -59,10 +59,10 @@ sd_status sd_eval_prepare(sd_eval *eval, const sd_scope *scope);
 
 /* Points `pointer` at `count` unset items of scratch memory, which is freed as a stack. */
 #define SD_SCRATCH(eval, pointer, count)                                                           \
-    sd_scratch(eval, (void *)&(pointer), (size_t)(count) * sizeof *(pointer))
-sd_status sd_scratch(sd_eval *eval, void *slot, size_t bytes);
+    sd_eval_scratch(eval, (void *)&(pointer), (size_t)(count) * sizeof *(pointer))
+sd_status sd_eval_scratch(sd_eval *eval, void *slot, size_t bytes);
 /* Frees what was taken since `inner->top` was `mark`. */
-static inline void sd_scratch_free(sd_eval *eval, uint64_t mark) {
+static inline void sd_eval_scratch_free(sd_eval *eval, uint64_t mark) {
     eval->inner->top = SD_MAX(mark, eval->inner->pinned);
 }
 
@@ -73,34 +73,35 @@ typedef struct sd_branch {
 } sd_branch;
 
 /* Begins a branch. */
-sd_branch sd_enter(const sd_eval *eval);
+sd_branch sd_eval_enter(const sd_eval *eval);
 /* Adds a condition to the current branch. */
-sd_status sd_assume(sd_eval *eval, sd_term condition);
+sd_status sd_eval_assume(sd_eval *eval, sd_term condition);
 /* Ends a branch whose work gave `status`. A dead end becomes SD_OK, and clears `*is_alive`. */
-sd_status sd_leave(sd_eval *eval, const sd_branch *branch, sd_status status, bool *is_alive);
+sd_status sd_eval_leave(sd_eval *eval, const sd_branch *branch, sd_status status, bool *is_alive);
 /* Sets aside the failures so far and the conditions around, until the branch ends. Afterwards
- * sd_rejoin restores the former, and returns the branch's own. */
-void sd_isolate(sd_eval *eval, bool hides_facts);
-sd_term sd_rejoin(sd_eval *eval, const sd_branch *branch);
+ * sd_eval_rejoin restores the former, and returns the branch's own. */
+void sd_eval_isolate(sd_eval *eval, bool hides_facts);
+sd_term sd_eval_rejoin(sd_eval *eval, const sd_branch *branch);
 
 /* A truth value, simplified by the facts. */
-sd_term sd_decide(const sd_eval *eval, sd_term test);
+sd_term sd_eval_decide(const sd_eval *eval, sd_term test);
 /* An integer's range, narrowed by the facts. */
-sd_range sd_known_range(const sd_eval *eval, sd_value integer);
+sd_range sd_eval_known_range(const sd_eval *eval, sd_value integer);
 
 /* Records a failure wherever `is_bad` holds in this branch, and assumes that it does not. */
-sd_status sd_fail_when(sd_eval *eval, sd_term is_bad);
-sd_status sd_dead_end(sd_eval *eval);
+sd_status sd_eval_fail_when(sd_eval *eval, sd_term is_bad);
+sd_status sd_eval_dead_end(sd_eval *eval);
 /* An error of Python's that is certain here. `varies` says that it depends on the variables. */
 sd_status sd_eval_error(sd_eval *eval, const sd_node *node, bool varies, const char *format, ...)
     SD_PRINTF(4, 5) __attribute__((cold));
-/* Leaves to the interpreter the cases in which the terms would be wrong. Not for strict grounding. */
-sd_status sd_defer_when(sd_eval *eval, sd_term is_beyond);
+/* Leaves to the interpreter the cases in which the terms would be wrong. Not for strict grounding.
+ */
+sd_status sd_eval_defer_when(sd_eval *eval, sd_term is_beyond);
 /* What terms cannot express: "<what> cannot depend on the variables". */
-sd_status sd_unsupported(sd_eval *eval, const sd_node *node, const char *what);
+sd_status sd_eval_unsupported(sd_eval *eval, const sd_node *node, const char *what);
 
 /* Fails unless the BOOL variable `ok` is true. The message is for when no operand `varies`. */
 #define SD_REQUIRE(eval, node, ok, varies, ...)                                                    \
-    ((ok).is_term              ? sd_fail_when(eval, sd_term_not((eval)->terms, (ok).term))         \
+    ((ok).is_term              ? sd_eval_fail_when(eval, sd_term_not((eval)->terms, (ok).term))    \
      : SD_LIKELY((ok).integer) ? SD_OK                                                             \
                                : sd_eval_error(eval, node, varies, __VA_ARGS__))

@@ -48,13 +48,13 @@ static sd_status sort_of_items(sd_eval *eval, const sd_node *node, const sd_list
     for (uint32_t i = 0; i < list->count; i++) {
         sd_value item = list->items[i];
         if (*sort == SD_SORT_PICK ? sd_value_is_scalar(item) : !fits(eval, item, *sort))
-            return sd_unsupported(eval, node, "a choice between such different values");
+            return sd_eval_unsupported(eval, node, "a choice between such different values");
     }
     return SD_OK;
 }
 
 static sd_value converted(sd_eval *eval, sd_value value, sd_sort sort) {
-    return sort == SD_SORT_NUMBER ? sd_to_real(eval, value) : value;
+    return sort == SD_SORT_NUMBER ? sd_eval_to_real(eval, value) : value;
 }
 
 static sd_status make_table(sd_eval *eval, const sd_list *list, sd_derived *made) {
@@ -87,8 +87,8 @@ static bool has_terms(const sd_list *list) {
     return false;
 }
 
-sd_status sd_pick(sd_eval *eval, const sd_node *node, const sd_list *list, sd_term index,
-                  sd_value *result) {
+sd_status sd_eval_pick(sd_eval *eval, const sd_node *node, const sd_list *list, sd_term index,
+                       sd_value *result) {
     sd_derived passing = {0}, *made = &passing;
     if (list->is_constant) SD_TRY(find_derived(eval, (uintptr_t)list, AS_TABLE, &made));
     if (!made->is_ready) {
@@ -105,8 +105,8 @@ sd_status sd_pick(sd_eval *eval, const sd_node *node, const sd_list *list, sd_te
     return SD_OK;
 }
 
-sd_status sd_select(sd_eval *eval, const sd_node *node, sd_value test, sd_value then,
-                    sd_value otherwise, sd_value *result) {
+sd_status sd_eval_select(sd_eval *eval, const sd_node *node, sd_value test, sd_value then,
+                         sd_value otherwise, sd_value *result) {
     if (!test.is_term) {
         *result = test.integer ? then : otherwise;
         return SD_OK;
@@ -115,10 +115,10 @@ sd_status sd_select(sd_eval *eval, const sd_node *node, sd_value test, sd_value 
     SD_TRY(sort_of_items(eval, node, &(sd_list){2, false, (sd_value[]){otherwise, then}}, &sort));
     if (sort == SD_SORT_PICK) {
         sd_collector both = {0};
-        SD_TRY(sd_collect(eval, &both, otherwise, SD_TRUE));
-        SD_TRY(sd_collect(eval, &both, then, SD_TRUE));
-        SD_TRY(sd_collected(eval, &both, result));
-        return sd_pick(eval, node, result->list, test.term, result);
+        SD_TRY(sd_eval_collect(eval, &both, otherwise, SD_TRUE));
+        SD_TRY(sd_eval_collect(eval, &both, then, SD_TRUE));
+        SD_TRY(sd_eval_collected(eval, &both, result));
+        return sd_eval_pick(eval, node, result->list, test.term, result);
     }
     sd_terms *terms = eval->terms;
     sd_term yes = sd_value_term(terms, converted(eval, then, sort));
@@ -138,7 +138,7 @@ static sd_status new_constant(sd_eval *eval, uint64_t count, sd_derived *made, s
     return SD_OK;
 }
 
-sd_status sd_cases(sd_eval *eval, const sd_node *node, sd_value scalar, sd_value *pick) {
+sd_status sd_eval_cases(sd_eval *eval, const sd_node *node, sd_value scalar, sd_value *pick) {
     *pick = scalar;
     if (scalar.sort == SD_SORT_PICK) return SD_OK;
     sd_terms *terms = eval->terms;
@@ -146,7 +146,7 @@ sd_status sd_cases(sd_eval *eval, const sd_node *node, sd_value scalar, sd_value
     bool is_table = term.op == SD_OP_TABLE;
     uint64_t width = (uint64_t)term.high - (uint64_t)term.low;
     if (term.is_real || (!is_table && width >= MAX_CASES))
-        return sd_unsupported(eval, node, "a choice among so many values");
+        return sd_eval_unsupported(eval, node, "a choice among so many values");
     uint32_t count = is_table ? term.c : (uint32_t)width + 1;
     sd_derived *made;
     int64_t kind = (is_table ? TABLE_CASES : RANGE_CASES) - (scalar.sort & 3);
@@ -164,36 +164,36 @@ sd_status sd_cases(sd_eval *eval, const sd_node *node, sd_value scalar, sd_value
     return SD_OK;
 }
 
-sd_status sd_by_cases(sd_eval *eval, const sd_node *node, sd_value choice, sd_case_fn *apply,
-                      sd_value argument, sd_value *result) {
+sd_status sd_eval_by_cases(sd_eval *eval, const sd_node *node, sd_value choice, sd_case_fn *apply,
+                           sd_value argument, sd_value *result) {
     SD_TRY(sd_check_stack(eval->run));
-    SD_TRY(sd_cases(eval, node, choice, &choice));
+    SD_TRY(sd_eval_cases(eval, node, choice, &choice));
     sd_value index = {SD_SORT_INT, true, choice.term}, *results;
-    sd_range reach = sd_known_range(eval, index);
+    sd_range reach = sd_eval_known_range(eval, index);
     int64_t first = SD_MAX(reach.low, 0),
             last = SD_MIN(reach.high, (int64_t)choice.list->count - 1);
-    if (first > last) return sd_dead_end(eval);
+    if (first > last) return sd_eval_dead_end(eval);
     sd_list *list;
     SD_TRY(SD_SCRATCH(eval, list, 1));
     SD_TRY(SD_SCRATCH(eval, results, last - first + 1));
     *list = (sd_list){.items = results};
     for (int64_t k = first; k <= last; k++) {
         SD_TRY(sd_tick(eval->run, 4));
-        sd_branch branch = sd_enter(eval);
-        SD_TRY(sd_assume(eval, sd_condition_of(sd_calc_with(eval, SD_OP_EQ, index, k))));
+        sd_branch branch = sd_eval_enter(eval);
+        SD_TRY(sd_eval_assume(eval, sd_condition_of(sd_calc_with(eval, SD_OP_EQ, index, k))));
         eval->inner->is_guessing = true;
         sd_value found = {0};
         bool is_alive;
         sd_status status = apply(eval, node, choice.list->items[k], argument, &found);
-        SD_TRY(sd_leave(eval, &branch, status, &is_alive));
+        SD_TRY(sd_eval_leave(eval, &branch, status, &is_alive));
         /* A case that fails borrows a neighbour's value, which is of a fitting sort. */
         if (!is_alive && list->count > 0) found = results[list->count - 1];
         while ((is_alive || list->count > 0) && list->count <= k - first)
             results[list->count++] = found;
     }
-    if (list->count == 0) return sd_dead_end(eval);
-    return sd_pick(eval, node, list, sd_term_with(eval->terms, SD_OP_SUB, choice.term, first),
-                   result);
+    if (list->count == 0) return sd_eval_dead_end(eval);
+    return sd_eval_pick(eval, node, list, sd_term_with(eval->terms, SD_OP_SUB, choice.term, first),
+                        result);
 }
 
 /* The items of a constant's row, or NULL if it is not a list or a string. */
@@ -245,27 +245,28 @@ static sd_status columns_of(sd_eval *eval, const sd_list *rows, int64_t which, u
 
 static sd_status length_of_case(sd_eval *eval, const sd_node *node, sd_value choice,
                                 sd_value unused, sd_value *length) {
-    return sd_length(eval, node, choice, length);
+    return sd_eval_length(eval, node, choice, length);
 }
 
-sd_status sd_pick_length(sd_eval *eval, const sd_node *node, sd_value choice, sd_value *length) {
+sd_status sd_eval_pick_length(sd_eval *eval, const sd_node *node, sd_value choice,
+                              sd_value *length) {
     const sd_list *lengths;
-    SD_TRY(sd_cases(eval, node, choice, &choice));
+    SD_TRY(sd_eval_cases(eval, node, choice, &choice));
     SD_TRY(lengths_of(eval, choice.list, &lengths));
-    if (lengths) return sd_pick(eval, node, lengths, choice.term, length);
-    return sd_by_cases(eval, node, choice, length_of_case, choice, length);
+    if (lengths) return sd_eval_pick(eval, node, lengths, choice.term, length);
+    return sd_eval_by_cases(eval, node, choice, length_of_case, choice, length);
 }
 
-sd_status sd_pick_index(sd_eval *eval, const sd_node *node, sd_value choice, sd_value index,
-                        sd_value *item) {
+sd_status sd_eval_pick_index(sd_eval *eval, const sd_node *node, sd_value choice, sd_value index,
+                             sd_value *item) {
     const sd_list *lengths, *columns;
-    SD_TRY(sd_cases(eval, node, choice, &choice));
+    SD_TRY(sd_eval_cases(eval, node, choice, &choice));
     SD_TRY(lengths_of(eval, choice.list, &lengths));
-    if (!lengths) return sd_by_cases(eval, node, choice, sd_index, index, item);
+    if (!lengths) return sd_eval_by_cases(eval, node, choice, sd_eval_index, index, item);
     sd_value length, place = {SD_SORT_INT, true, choice.term};
-    SD_TRY(sd_as_integer(eval, node, &index));
-    SD_TRY(sd_pick(eval, node, lengths, choice.term, &length));
-    SD_TRY(sd_require_index(eval, node, index, length));
+    SD_TRY(sd_eval_as_integer(eval, node, &index));
+    SD_TRY(sd_eval_pick(eval, node, lengths, choice.term, &length));
+    SD_TRY(sd_eval_require_index(eval, node, index, length));
     if (index.is_term) {
         uint32_t width = 1;
         SD_TRY(sd_tick(eval->run, lengths->count / 8));
@@ -276,5 +277,5 @@ sd_status sd_pick_index(sd_eval *eval, const sd_node *node, sd_value choice, sd_
     } else {
         SD_TRY(columns_of(eval, choice.list, index.integer, 1, &columns));
     }
-    return sd_pick(eval, node, columns, sd_value_term(eval->terms, place), item);
+    return sd_eval_pick(eval, node, columns, sd_value_term(eval->terms, place), item);
 }

@@ -10,17 +10,17 @@ typedef struct reducer {
 
 static sd_status take_addend(sd_eval *eval, sd_consumer *base, sd_value item, sd_term when) {
     reducer *self = (reducer *)base;
-    SD_TRY(sd_as_number(eval, self->node, &item));
+    SD_TRY(sd_eval_as_number(eval, self->node, &item));
     sd_value zero = self->total.sort == SD_SORT_REAL ? sd_value_real(0) : sd_value_int(0);
-    SD_TRY(sd_select(eval, self->node, sd_truth_of(when), item, zero, &item));
-    return sd_arithmetic(eval, self->node, SD_PLUS, self->total, item, &self->total);
+    SD_TRY(sd_eval_select(eval, self->node, sd_truth_of(when), item, zero, &item));
+    return sd_eval_arithmetic(eval, self->node, SD_PLUS, self->total, item, &self->total);
 }
 
-sd_status sd_call_sum(sd_eval *eval, const sd_node *node, sd_value *result) {
+sd_status sd_eval_call_sum(sd_eval *eval, const sd_node *node, sd_value *result) {
     reducer self = {{take_addend}, node, sd_value_int(0)};
-    if (node->count == 2) SD_TRY(sd_evaluate(eval, node->children[1], &self.total));
-    SD_TRY(sd_as_number(eval, node, &self.total));
-    SD_TRY(sd_consume(eval, node->children[0], &self.base));
+    if (node->count == 2) SD_TRY(sd_eval_node(eval, node->children[1], &self.total));
+    SD_TRY(sd_eval_as_number(eval, node, &self.total));
+    SD_TRY(sd_eval_consume(eval, node->children[0], &self.base));
     *result = self.total;
     return SD_OK;
 }
@@ -33,7 +33,7 @@ static sd_status take_truth(sd_eval *eval, sd_consumer *base, sd_value item, sd_
             eval, self->node,
             "each item is a whole row, which is always true; write %s(%s(row) for row in ...)",
             self->node->builtin->name, self->node->builtin->name);
-    SD_TRY(sd_truth(eval, self->node, item, &item));
+    SD_TRY(sd_eval_truth(eval, self->node, item, &item));
     if (is_any) item = sd_calc(eval, SD_OP_AND, sd_truth_of(when), item);
     else item = sd_calc(eval, SD_OP_OR, sd_not(eval, sd_truth_of(when)), item);
     self->total = sd_calc(eval, self->node->builtin->op, self->total, item);
@@ -44,16 +44,16 @@ static sd_status take_truth(sd_eval *eval, sd_consumer *base, sd_value item, sd_
     return SD_OK;
 }
 
-sd_status sd_call_quantifier(sd_eval *eval, const sd_node *node, sd_value *result) {
+sd_status sd_eval_call_quantifier(sd_eval *eval, const sd_node *node, sd_value *result) {
     reducer self = {{take_truth},
                     node,
                     sd_value_bool(node->builtin->op == SD_OP_AND),
                     eval->inner->conditions.count};
-    sd_branch branch = sd_enter(eval);
+    sd_branch branch = sd_eval_enter(eval);
     SD_TRY(SD_PUSH(eval->run, eval->inner->conditions, SD_TRUE));
-    sd_status status = sd_consume(eval, node->children[0], &self.base);
+    sd_status status = sd_eval_consume(eval, node->children[0], &self.base);
     *result = self.total;
-    return sd_leave(eval, &branch, status, NULL);
+    return sd_eval_leave(eval, &branch, status, NULL);
 }
 
 /* `best`, unless `item` is strictly better. */
@@ -71,8 +71,8 @@ static sd_status better(sd_eval *eval, const sd_node *node, sd_value best, sd_va
         return SD_OK;
     }
     sd_value wins;
-    SD_TRY(sd_compare(eval, node, op == SD_OP_MIN ? SD_LESS : SD_GREATER, item, best, &wins));
-    return sd_select(eval, node, wins, item, best, result);
+    SD_TRY(sd_eval_compare(eval, node, op == SD_OP_MIN ? SD_LESS : SD_GREATER, item, best, &wins));
+    return sd_eval_select(eval, node, wins, item, best, result);
 }
 
 /* An item that is surely there joins the one before it, if that is too. */
@@ -80,7 +80,7 @@ static sd_status take_candidate(sd_eval *eval, sd_consumer *base, sd_value item,
     reducer *self = (reducer *)base;
     sd_collector *all = &self->candidates;
     if (when != SD_TRUE || all->count == 0 || all->present[all->count - 1] != SD_TRUE)
-        return sd_collect(eval, all, item, when);
+        return sd_eval_collect(eval, all, item, when);
     return better(eval, self->node, all->items[all->count - 1], item, &all->items[all->count - 1]);
 }
 
@@ -89,18 +89,18 @@ static sd_status take_candidate(sd_eval *eval, sd_consumer *base, sd_value item,
 static sd_status best_integer(sd_eval *eval, const sd_node *node, const sd_collector *all,
                               sd_value *best) {
     sd_op op = node->builtin->op;
-    sd_range hull = sd_known_range(eval, all->items[0]);
+    sd_range hull = sd_eval_known_range(eval, all->items[0]);
     for (uint32_t i = 1; i < all->count; i++)
-        hull = sd_range_join(hull, sd_known_range(eval, all->items[i]), false);
+        hull = sd_range_join(hull, sd_eval_known_range(eval, all->items[i]), false);
     sd_value worst = *best = sd_value_int(op == SD_OP_MIN ? hull.high : hull.low);
     for (uint32_t i = all->count; i-- > 0;) {
         SD_TRY(sd_tick(eval->run, 4));
         sd_value item = all->items[i], is_there = sd_truth_of(all->present[i]);
         sd_value joined = sd_calc(eval, op, item, *best);
         if (!item.is_term && !joined.is_term && joined.integer == item.integer) {
-            SD_TRY(sd_select(eval, node, is_there, item, *best, best));
+            SD_TRY(sd_eval_select(eval, node, is_there, item, *best, best));
         } else {
-            SD_TRY(sd_select(eval, node, is_there, item, worst, &item));
+            SD_TRY(sd_eval_select(eval, node, is_there, item, worst, &item));
             *best = sd_calc(eval, op, *best, item);
         }
     }
@@ -118,28 +118,28 @@ static sd_status best_candidate(sd_eval *eval, const sd_node *node, const sd_col
         if (i == 0) *best = item;
         if (i > 0 && !are_integers) {
             SD_TRY(better(eval, node, *best, item, &joined));
-            SD_TRY(sd_select(eval, node, *exists, joined, item, &joined));
-            SD_TRY(sd_select(eval, node, is_there, joined, *best, best));
+            SD_TRY(sd_eval_select(eval, node, *exists, joined, item, &joined));
+            SD_TRY(sd_eval_select(eval, node, is_there, joined, *best, best));
         }
         *exists = sd_calc(eval, SD_OP_OR, *exists, is_there);
     }
     return are_integers ? best_integer(eval, node, all, best) : SD_OK;
 }
 
-sd_status sd_call_extreme(sd_eval *eval, const sd_node *node, sd_value *result) {
+sd_status sd_eval_call_extreme(sd_eval *eval, const sd_node *node, sd_value *result) {
     reducer self = {{take_candidate, true}, node};
     sd_value fallback, exists, item;
-    if (node->has_default) SD_TRY(sd_evaluate(eval, node->children[1], &fallback));
+    if (node->has_default) SD_TRY(sd_eval_node(eval, node->children[1], &fallback));
     if (node->has_default || node->count == 1) {
-        SD_TRY(sd_consume(eval, node->children[0], &self.base));
+        SD_TRY(sd_eval_consume(eval, node->children[0], &self.base));
     } else {
         for (uint32_t i = 0; i < node->count; i++) {
-            SD_TRY(sd_evaluate(eval, node->children[i], &item));
+            SD_TRY(sd_eval_node(eval, node->children[i], &item));
             SD_TRY(take_candidate(eval, &self.base, item, SD_TRUE));
         }
     }
     SD_TRY(best_candidate(eval, node, &self.candidates, result, &exists));
-    if (node->has_default) return sd_select(eval, node, exists, *result, fallback, result);
+    if (node->has_default) return sd_eval_select(eval, node, exists, *result, fallback, result);
     return SD_REQUIRE(eval, node, exists, false, "%s of nothing: give it a \"default=\"",
                       node->builtin->name);
 }

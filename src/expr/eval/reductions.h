@@ -2,8 +2,8 @@
 #pragma once
 #include "expr/eval/collection.h"
 
-sd_status sd_call_sum(sd_eval *eval, const sd_node *node, sd_value *result);
+sd_status sd_eval_call_sum(sd_eval *eval, const sd_node *node, sd_value *result);
 /* `all` and `any`. */
-sd_status sd_call_quantifier(sd_eval *eval, const sd_node *node, sd_value *result);
+sd_status sd_eval_call_quantifier(sd_eval *eval, const sd_node *node, sd_value *result);
 /* `min` and `max`. */
-sd_status sd_call_extreme(sd_eval *eval, const sd_node *node, sd_value *result);
+sd_status sd_eval_call_extreme(sd_eval *eval, const sd_node *node, sd_value *result);

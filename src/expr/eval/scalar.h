@@ -8,11 +8,11 @@ static inline sd_sort sd_sort_of_op(sd_op op) {
     return is_test ? SD_SORT_BOOL : sd_op_gives_real(op) ? SD_SORT_REAL : SD_SORT_INT;
 }
 
-sd_value sd_calc_term(sd_eval *eval, sd_op op, sd_value a, sd_value b);
+sd_value sd_eval_calc_term(sd_eval *eval, sd_op op, sd_value a, sd_value b);
 
 /* One operation (op.h), with no check and no conversion. */
 SD_INLINE sd_value sd_calc(sd_eval *eval, sd_op op, sd_value a, sd_value b) {
-    if (a.is_term || b.is_term) return sd_calc_term(eval, op, a, b);
+    if (a.is_term || b.is_term) return sd_eval_calc_term(eval, op, a, b);
     return (sd_value){(uint8_t)sd_sort_of_op(op), .integer = sd_op_apply(op, a.integer, b.integer)};
 }
 
@@ -34,22 +34,23 @@ static inline sd_term sd_condition_of(sd_value truth) {
 }
 
 /* Each refuses a value of another sort. An integer may be a BOOL. */
-sd_status sd_as_number(sd_eval *eval, const sd_node *node, sd_value *value);
-sd_status sd_as_integer(sd_eval *eval, const sd_node *node, sd_value *value);
+sd_status sd_eval_as_number(sd_eval *eval, const sd_node *node, sd_value *value);
+sd_status sd_eval_as_integer(sd_eval *eval, const sd_node *node, sd_value *value);
 /* A number as a REAL. */
-sd_value sd_to_real(sd_eval *eval, sd_value number);
-sd_status sd_require_finite(sd_eval *eval, const sd_node *node, sd_value real, const char *message);
+sd_value sd_eval_to_real(sd_eval *eval, sd_value number);
+sd_status sd_eval_require_finite(sd_eval *eval, const sd_node *node, sd_value real,
+                                 const char *message);
 /* While grounding: leaves a number that a real may not hold exactly to the interpreter. */
-sd_status sd_require_exact(sd_eval *eval, sd_value number);
+sd_status sd_eval_require_exact(sd_eval *eval, sd_value number);
 /* A whole REAL as an INT. */
-sd_status sd_to_integer(sd_eval *eval, const sd_node *node, sd_value whole, sd_value *integer);
+sd_status sd_eval_to_integer(sd_eval *eval, const sd_node *node, sd_value whole, sd_value *integer);
 
 /* ADD, SUB, MUL or POW of integers, which fails on overflow. */
-sd_status sd_checked_calc(sd_eval *eval, const sd_node *node, sd_op op, sd_value a, sd_value b,
-                          sd_value *result);
-sd_status sd_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation, sd_value a,
-                        sd_value b, sd_value *result);
+sd_status sd_eval_checked_calc(sd_eval *eval, const sd_node *node, sd_op op, sd_value a, sd_value b,
+                               sd_value *result);
+sd_status sd_eval_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation, sd_value a,
+                             sd_value b, sd_value *result);
 
-sd_status sd_truth(sd_eval *eval, const sd_node *node, sd_value value, sd_value *truth);
-sd_status sd_compare(sd_eval *eval, const sd_node *node, sd_relation relation, sd_value a,
-                     sd_value b, sd_value *truth);
+sd_status sd_eval_truth(sd_eval *eval, const sd_node *node, sd_value value, sd_value *truth);
+sd_status sd_eval_compare(sd_eval *eval, const sd_node *node, sd_relation relation, sd_value a,
+                          sd_value b, sd_value *truth);

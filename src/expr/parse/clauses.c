@@ -1,7 +1,7 @@
 /* `for` clauses. They come after the expression that uses their names, so they are parsed first. */
 #include "expr/parse/parser.h"
 
-const sd_token *sd_find_for(const sd_token *token) {
+const sd_token *sd_parser_find_for(const sd_token *token) {
     for (;; token += token->span + 1) {
         if (sd_token_is(token, "for")) return token;
         if (token->kind == SD_TOKEN_END || sd_token_is(token, ",") || sd_token_is(token, ")") ||
@@ -17,10 +17,10 @@ static sd_status parse_part(sd_parser *parser, sd_loops *loops, sd_pattern *patt
     if (token->span) {
         parser->token++;
         SD_TRY(parse_pattern(parser, loops, pattern));
-        return sd_expect(parser, sd_token_is(token, "(") ? ")" : "]");
+        return sd_parser_expect(parser, sd_token_is(token, "(") ? ")" : "]");
     }
     if (token->kind != SD_TOKEN_NAME)
-        return sd_unexpected(parser, "a name, as in \"i in range(n)\"");
+        return sd_parser_unexpected(parser, "a name, as in \"i in range(n)\"");
     parser->token++;
     sd_binder binder = {.slot = parser->scope->slot_count++};
     SD_TRY(sd_copy_text(parser->run, token->text, token->length, &binder.name));
@@ -48,7 +48,7 @@ static sd_status parse_clause(sd_parser *parser, bool is_filter, sd_loops *loops
     size_t first_name = loops->names.count;
     if (!is_filter) {
         SD_TRY(parse_pattern(parser, loops, &clause->pattern));
-        SD_TRY(sd_expect(parser, "in"));
+        SD_TRY(sd_parser_expect(parser, "in"));
     }
     SD_TRY(sd_parse_disjunction(parser, &clause->source));
     for (size_t i = first_name; i < loops->names.count; i++) {
@@ -72,7 +72,7 @@ sd_status sd_parse_clauses(sd_parser *parser, sd_loops *loops) {
 }
 
 sd_status sd_parse_item(sd_parser *parser, sd_node_kind kind, const sd_node **node) {
-    const sd_token *start = parser->token, *keyword = sd_find_for(start);
+    const sd_token *start = parser->token, *keyword = sd_parser_find_for(start);
     if (!keyword) return sd_parse_expression(parser, node);
     size_t outer_locals = parser->scope->locals.count;
     sd_loops loops = {0};
@@ -82,10 +82,11 @@ sd_status sd_parse_item(sd_parser *parser, sd_node_kind kind, const sd_node **no
     const sd_token *end = parser->token;
     parser->token = start;
     SD_TRY(sd_parse_expression(parser, node));
-    SD_TRY(sd_expect(parser, "for"));
+    SD_TRY(sd_parser_expect(parser, "for"));
     parser->token = end;
     parser->scope->locals.count = outer_locals;
     sd_children children = {0};
-    SD_TRY(sd_add_child(parser, &children, *node));
-    return sd_make_node(parser, start, (sd_node){kind, .clauses = loops.first}, children, node);
+    SD_TRY(sd_parser_add_child(parser, &children, *node));
+    return sd_parser_make_node(parser, start, (sd_node){kind, .clauses = loops.first}, children,
+                               node);
 }

@@ -3,7 +3,7 @@
 
 typedef sd_status parse_fn(sd_parser *parser, const sd_node **node);
 
-sd_status sd_unexpected(sd_parser *parser, const char *wanted) {
+sd_status sd_parser_unexpected(sd_parser *parser, const char *wanted) {
     const sd_token *token = parser->token;
     if (token->kind == SD_TOKEN_END)
         return sd_refuse_token(parser, token, "expected %s, but the expression ends", wanted);
@@ -13,16 +13,16 @@ sd_status sd_unexpected(sd_parser *parser, const char *wanted) {
                            SD_TOKEN_TEXT(token));
 }
 
-sd_status sd_expect(sd_parser *parser, const char *text) {
+sd_status sd_parser_expect(sd_parser *parser, const char *text) {
     if (sd_accept(parser, text)) return SD_OK;
     char quoted[16] = "\"";
     size_t length = strlen(text);
     memcpy(quoted + 1, text, length + 1);
     quoted[length + 1] = '"';
-    return sd_unexpected(parser, quoted);
+    return sd_parser_unexpected(parser, quoted);
 }
 
-sd_status sd_add_child(sd_parser *parser, sd_children *children, const sd_node *child) {
+sd_status sd_parser_add_child(sd_parser *parser, sd_children *children, const sd_node *child) {
     if (children->count == children->capacity) {
         const sd_node **items;
         children->capacity = SD_MAX(2, 2 * children->capacity);
@@ -34,8 +34,8 @@ sd_status sd_add_child(sd_parser *parser, sd_children *children, const sd_node *
     return SD_OK;
 }
 
-sd_status sd_make_node(sd_parser *parser, const sd_token *token, sd_node node, sd_children children,
-                       const sd_node **made) {
+sd_status sd_parser_make_node(sd_parser *parser, const sd_token *token, sd_node node,
+                              sd_children children, const sd_node **made) {
     sd_node *copy;
     SD_TRY(SD_ALLOC(parser->run, copy, 1));
     *copy = node;
@@ -51,7 +51,7 @@ static sd_status parse_child(sd_parser *parser, parse_fn *parse, sd_children *ch
     const sd_node *child;
     SD_TRY(sd_check_stack(parser->run));
     SD_TRY(parse(parser, &child));
-    return sd_add_child(parser, children, child);
+    return sd_parser_add_child(parser, children, child);
 }
 
 /* Passes an operator, and makes `*node` its left operand. */
@@ -59,10 +59,10 @@ static sd_status parse_right(sd_parser *parser, sd_operation operation, parse_fn
                              const sd_node **node) {
     const sd_token *token = parser->token++;
     sd_children children = {0};
-    SD_TRY(sd_add_child(parser, &children, *node));
+    SD_TRY(sd_parser_add_child(parser, &children, *node));
     SD_TRY(parse_child(parser, parse, &children));
-    return sd_make_node(parser, token, (sd_node){SD_NODE_ARITHMETIC, .operation = operation},
-                        children, node);
+    return sd_parser_make_node(parser, token, (sd_node){SD_NODE_ARITHMETIC, .operation = operation},
+                               children, node);
 }
 
 /* The position of the next token among `texts`, or -1. */
@@ -92,7 +92,7 @@ static sd_status parse_factor(sd_parser *parser, const sd_node **node) {
         signed_node = (sd_node){SD_NODE_LITERAL, .value = sd_value_int(-operand->value.integer)};
         children.count = 0;
     }
-    return sd_make_node(parser, token, signed_node, children, node);
+    return sd_parser_make_node(parser, token, signed_node, children, node);
 }
 
 static sd_status parse_product(sd_parser *parser, const sd_node **node) {
@@ -124,21 +124,21 @@ static sd_status parse_comparison(sd_parser *parser, const sd_node **node) {
     sd_children children = {0};
     SD_VEC(sd_relation) relations = {0};
     for (int found; (found = accept_relation(parser)) >= 0;) {
-        if (children.count == 0) SD_TRY(sd_add_child(parser, &children, *node));
+        if (children.count == 0) SD_TRY(sd_parser_add_child(parser, &children, *node));
         SD_TRY(SD_PUSH(parser->run, relations, (sd_relation)found));
         SD_TRY(parse_child(parser, parse_sum, &children));
         const sd_node **pair = children.items + children.count - 2;
         if (found <= SD_UNEQUAL || pair[1]->kind != SD_NODE_LITERAL ||
             pair[1]->value.sort != SD_SORT_SYMBOL)
-            SD_TRY(sd_check_symbols(parser, pair[0], pair[1]));
+            SD_TRY(sd_parser_check_symbols(parser, pair[0], pair[1]));
     }
     if (children.count == 0) return SD_OK;
     sd_relation *kept;
     SD_TRY(SD_ALLOC(parser->run, kept, relations.count));
     for (size_t i = 0; i < relations.count; i++) kept[i] = relations.items[i];
     SD_VEC_FREE(relations);
-    return sd_make_node(parser, token, (sd_node){SD_NODE_COMPARISON, .relations = kept}, children,
-                        node);
+    return sd_parser_make_node(parser, token, (sd_node){SD_NODE_COMPARISON, .relations = kept},
+                               children, node);
 }
 
 static sd_status parse_negation(sd_parser *parser, const sd_node **node) {
@@ -146,7 +146,7 @@ static sd_status parse_negation(sd_parser *parser, const sd_node **node) {
     if (!sd_accept(parser, "not")) return parse_comparison(parser, node);
     sd_children children = {0};
     SD_TRY(parse_child(parser, parse_negation, &children));
-    return sd_make_node(parser, token, (sd_node){SD_NODE_NOT}, children, node);
+    return sd_parser_make_node(parser, token, (sd_node){SD_NODE_NOT}, children, node);
 }
 
 static sd_status parse_junction(sd_parser *parser, const char *word, sd_node_kind kind,
@@ -155,9 +155,9 @@ static sd_status parse_junction(sd_parser *parser, const char *word, sd_node_kin
     const sd_token *token = parser->token;
     if (!sd_token_is(token, word)) return SD_OK;
     sd_children children = {0};
-    SD_TRY(sd_add_child(parser, &children, *node));
+    SD_TRY(sd_parser_add_child(parser, &children, *node));
     while (sd_accept(parser, word)) SD_TRY(parse_child(parser, parse, &children));
-    return sd_make_node(parser, token, (sd_node){kind}, children, node);
+    return sd_parser_make_node(parser, token, (sd_node){kind}, children, node);
 }
 
 static sd_status parse_conjunction(sd_parser *parser, const sd_node **node) {
@@ -175,8 +175,8 @@ sd_status sd_parse_expression(sd_parser *parser, const sd_node **node) {
     if (!sd_accept(parser, "if")) return SD_OK;
     sd_children children = {0};
     SD_TRY(parse_child(parser, sd_parse_disjunction, &children));
-    SD_TRY(sd_add_child(parser, &children, *node));
-    SD_TRY(sd_expect(parser, "else"));
+    SD_TRY(sd_parser_add_child(parser, &children, *node));
+    SD_TRY(sd_parser_expect(parser, "else"));
     SD_TRY(parse_child(parser, sd_parse_expression, &children));
-    return sd_make_node(parser, token, (sd_node){SD_NODE_IF}, children, node);
+    return sd_parser_make_node(parser, token, (sd_node){SD_NODE_IF}, children, node);
 }

@@ -40,7 +40,7 @@ static void read_word(sd_token *token) {
     token->number = sd_value_bool((text[0] | 32) == 't');
 }
 
-sd_status sd_check_identifier(sd_run *run, const char *name, const sd_path *at) {
+sd_status sd_lexer_check_name(sd_run *run, const char *name, const sd_path *at) {
     sd_token token = {.text = name};
     if (is_letter(name[0])) read_word(&token);
     if (token.kind == SD_TOKEN_NAME && !name[token.length]) return SD_OK;
@@ -140,7 +140,7 @@ static sd_status read_token(lexer *self, sd_token *token) {
     return match_bracket(self, token);
 }
 
-sd_status sd_tokenize(sd_run *run, const char *source, const sd_path *at, sd_tokens *tokens) {
+sd_status sd_lexer_run(sd_run *run, const char *source, const sd_path *at, sd_tokens *tokens) {
     lexer self;
     self.run = run, self.at = at, self.tokens = tokens, self.depth = 0;
     for (uint32_t column = 1;;) {

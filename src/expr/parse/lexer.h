@@ -23,7 +23,7 @@ typedef SD_VEC(sd_token) sd_tokens;
 
 /* Fills zeroed `tokens`, which point into `source` and finish with SD_TOKEN_END. The caller frees
  * them whatever this returns. */
-sd_status sd_tokenize(sd_run *run, const char *source, const sd_path *at, sd_tokens *tokens);
+sd_status sd_lexer_run(sd_run *run, const char *source, const sd_path *at, sd_tokens *tokens);
 
 static inline bool sd_token_is(const sd_token *token, const char *text) {
     return token->kind == SD_TOKEN_FIXED && token->text[0] == text[0] &&
@@ -34,7 +34,7 @@ static inline bool sd_token_is(const sd_token *token, const char *text) {
 static inline bool sd_is_continuation(char byte) { return (byte & 0xc0) == 0x80; }
 
 /* Refuses a name that an expression could not spell. */
-sd_status sd_check_identifier(sd_run *run, const char *name, const sd_path *at);
+sd_status sd_lexer_check_name(sd_run *run, const char *name, const sd_path *at);
 
 /* `return sd_fault(run, at, column, "format", ...)` refuses an expression. */
 #define sd_fault(run, at, where, ...)                                                              \

@@ -76,10 +76,10 @@ static sd_status parse_arguments(sd_parser *parser, sd_node *call, sd_children *
         }
         const sd_node *argument;
         SD_TRY(sd_parse_item(parser, SD_NODE_GENERATOR, &argument));
-        SD_TRY(sd_add_child(parser, arguments, argument));
+        SD_TRY(sd_parser_add_child(parser, arguments, argument));
         if (!sd_accept(parser, ",")) break;
     }
-    return sd_expect(parser, ")");
+    return sd_parser_expect(parser, ")");
 }
 
 static sd_status find_function(sd_parser *parser, const sd_token *token, const sd_name *name,
@@ -113,7 +113,8 @@ static sd_status parse_call(sd_parser *parser, const sd_token *token, const sd_n
     else if (call.kind == SD_NODE_HOST) least = most = call.function->arguments;
     else least = most = call.definition->parameter_count;
     if (call.has_default) most = 1;
-    if (given >= least && given <= most) return sd_make_node(parser, token, call, arguments, node);
+    if (given >= least && given <= most)
+        return sd_parser_make_node(parser, token, call, arguments, node);
     uint32_t bound = given < least ? least : most;
     const char *how = least == most ? "" : given < least ? "at least " : "at most ";
     return sd_refuse_token(parser, token, "%.*s takes %s%u argument%s, not %u",
@@ -124,7 +125,8 @@ static sd_status parse_call(sd_parser *parser, const sd_token *token, const sd_n
 static sd_status parse_next(sd_parser *parser, const sd_token *keyword, const sd_node **node) {
     SD_TRY(note_reads(parser, keyword, SD_READS_NEXT));
     const sd_token *token = parser->token;
-    if (token->kind != SD_TOKEN_NAME) return sd_unexpected(parser, "a variable or a definition");
+    if (token->kind != SD_TOKEN_NAME)
+        return sd_parser_unexpected(parser, "a variable or a definition");
     const sd_name *name = sd_scope_find_global(parser->scope, token->text, token->length);
     if (!name) return refuse_unknown(parser, token, false);
     SD_TRY(sd_parse_reference(parser, name, node));
@@ -132,8 +134,8 @@ static sd_status parse_next(sd_parser *parser, const sd_token *keyword, const sd
         return sd_refuse_token(parser, token, "\"%.*s\" already reads the next state",
                                SD_TOKEN_TEXT(token));
     sd_children children = {0};
-    SD_TRY(sd_add_child(parser, &children, *node));
-    return sd_make_node(parser, keyword, (sd_node){SD_NODE_NEXT}, children, node);
+    SD_TRY(sd_parser_add_child(parser, &children, *node));
+    return sd_parser_make_node(parser, keyword, (sd_node){SD_NODE_NEXT}, children, node);
 }
 
 sd_status sd_parse_reference(sd_parser *parser, const sd_name *name, const sd_node **node) {
@@ -153,7 +155,7 @@ sd_status sd_parse_reference(sd_parser *parser, const sd_name *name, const sd_no
                                    SD_TOKEN_TEXT(token));
         SD_TRY(use_definition(parser, token, name->definition));
     }
-    return sd_make_node(parser, token, made, (sd_children){0}, node);
+    return sd_parser_make_node(parser, token, made, (sd_children){0}, node);
 }
 
 sd_status sd_parse_name(sd_parser *parser, const sd_node **node) {
@@ -181,7 +183,7 @@ static sd_status check_symbol(sd_parser *parser, const sd_variable *variable, co
     return status;
 }
 
-sd_status sd_check_symbols(sd_parser *parser, const sd_node *left, const sd_node *right) {
+sd_status sd_parser_check_symbols(sd_parser *parser, const sd_node *left, const sd_node *right) {
     for (int side = 0; side < 2; side++) {
         const sd_node *root = side ? right : left;
         uint32_t depth = 0;

@@ -12,11 +12,11 @@ typedef sd_status whole_fn(sd_parser *parser, parts into);
 
 static sd_status parse_whole(sd_parser parser, const char *source, whole_fn *parse, parts into) {
     SD_TRY(sd_copy_path(parser.run, parser.at, &parser.at));
-    sd_status status = sd_tokenize(parser.run, source, parser.at, &parser.tokens);
+    sd_status status = sd_lexer_run(parser.run, source, parser.at, &parser.tokens);
     parser.token = parser.tokens.items;
     if (status == SD_OK) status = parse(&parser, into);
     if (status == SD_OK && parser.token->kind != SD_TOKEN_END)
-        status = sd_unexpected(&parser, "an operator or the end");
+        status = sd_parser_unexpected(&parser, "an operator or the end");
     SD_VEC_FREE(parser.tokens);
     return status;
 }
@@ -31,15 +31,15 @@ static sd_status keep(sd_parser *parser, const sd_node *root, const sd_expr **ex
 
 static sd_status whole_expression(sd_parser *parser, parts into) {
     const sd_node *root;
-    if (sd_find_for(parser->token))
-        return sd_refuse_token(parser, sd_find_for(parser->token),
+    if (sd_parser_find_for(parser->token))
+        return sd_refuse_token(parser, sd_parser_find_for(parser->token),
                                "a \"for\" needs brackets around it, as in all(... for i in ...)");
     SD_TRY(sd_parse_expression(parser, &root));
     return keep(parser, root, into.expr);
 }
 
 sd_status sd_parse_source(sd_run *run, sd_scope *scope, const char *source, unsigned may_read,
-                   const sd_path *at, const sd_expr **expr) {
+                          const sd_path *at, const sd_expr **expr) {
     return parse_whole((sd_parser){run, scope, at, .may_read = may_read}, source, whole_expression,
                        (parts){expr});
 }
@@ -58,7 +58,7 @@ sd_status sd_parse_for(sd_run *run, sd_scope *scope, const char *source, const s
 }
 
 static sd_status whole_target(sd_parser *parser, parts into) {
-    const sd_token *start = parser->token, *keyword = sd_find_for(start), *end = NULL;
+    const sd_token *start = parser->token, *keyword = sd_parser_find_for(start), *end = NULL;
     if (keyword) {
         parser->token = keyword;
         SD_TRY(whole_clauses(parser, into));
@@ -74,7 +74,7 @@ static sd_status whole_target(sd_parser *parser, parts into) {
                                "\"%.*s\" is not one",
                                SD_TOKEN_TEXT(start));
     if (keyword) {
-        SD_TRY(sd_expect(parser, "for"));
+        SD_TRY(sd_parser_expect(parser, "for"));
         parser->token = end;
     }
     return keep(parser, target, into.expr);
@@ -89,7 +89,7 @@ sd_status sd_parse_target(sd_run *run, sd_scope *scope, const char *source, cons
 static sd_status read_name(sd_parser *parser, const char **name) {
     const sd_token *token = parser->token;
     if (token->kind != SD_TOKEN_NAME)
-        return sd_unexpected(parser, "a name, as in \"total\" or \"free(x, y)\"");
+        return sd_parser_unexpected(parser, "a name, as in \"total\" or \"free(x, y)\"");
     parser->token++;
     return sd_copy_text(parser->run, token->text, token->length, name);
 }
@@ -112,7 +112,7 @@ static sd_status whole_signature(sd_parser *parser, parts into) {
         definition->parameter_count = ++count;
         if (!sd_accept(parser, ",")) break;
     }
-    return sd_expect(parser, ")");
+    return sd_parser_expect(parser, ")");
 }
 
 static sd_status declare(sd_run *run, sd_scope *scope, const char *signature, const char *source,
@@ -137,7 +137,7 @@ sd_status sd_declare_define(sd_run *run, sd_scope *scope, const char *signature,
 sd_status sd_declare_let(sd_run *run, sd_scope *scope, const char *name, const char *source,
                          const sd_path *at, sd_definition **definition) {
     sd_name local;
-    SD_TRY(sd_check_identifier(run, name, at));
+    SD_TRY(sd_lexer_check_name(run, name, at));
     SD_TRY(declare(run, scope, name, source, at, definition, &local));
     return SD_PUSH(run, scope->locals, local);
 }
@@ -169,7 +169,7 @@ static sd_status parse_body(sd_run *run, sd_scope *scope, sd_definition *definit
         SD_TRY(SD_PUSH(run, scope->locals, local));
     }
     SD_TRY(sd_parse_source(run, scope, definition->source, SD_READS_VARIABLES | SD_READS_NEXT,
-                    definition->at, &definition->body));
+                           definition->at, &definition->body));
     bool is_constant = !definition->body->reads && scope->locals.count == 0;
     return is_constant ? fold(run, &definition->body) : SD_OK;
 }

@@ -31,12 +31,12 @@ static inline bool sd_accept(sd_parser *parser, const char *text) {
 }
 
 /* grammar.c */
-sd_status sd_unexpected(sd_parser *parser, const char *wanted);
-sd_status sd_expect(sd_parser *parser, const char *text);
-sd_status sd_add_child(sd_parser *parser, sd_children *children, const sd_node *child);
+sd_status sd_parser_unexpected(sd_parser *parser, const char *wanted);
+sd_status sd_parser_expect(sd_parser *parser, const char *text);
+sd_status sd_parser_add_child(sd_parser *parser, sd_children *children, const sd_node *child);
 /* Makes a node, at the column of `token`, that takes over `children`. */
-sd_status sd_make_node(sd_parser *parser, const sd_token *token, sd_node node, sd_children children,
-                       const sd_node **made);
+sd_status sd_parser_make_node(sd_parser *parser, const sd_token *token, sd_node node,
+                              sd_children children, const sd_node **made);
 sd_status sd_parse_expression(sd_parser *parser, const sd_node **node);
 /* An expression with no `if` outside brackets. */
 sd_status sd_parse_disjunction(sd_parser *parser, const sd_node **node);
@@ -49,11 +49,11 @@ sd_status sd_parse_name(sd_parser *parser, const sd_node **node);
 /* The next token, which means `name` (NULL if it is unknown), with any arguments. */
 sd_status sd_parse_reference(sd_parser *parser, const sd_name *name, const sd_node **node);
 /* Refuses comparing a variable with a string that the model never declares. */
-sd_status sd_check_symbols(sd_parser *parser, const sd_node *left, const sd_node *right);
+sd_status sd_parser_check_symbols(sd_parser *parser, const sd_node *left, const sd_node *right);
 
 /* clauses.c */
 /* The first `for` from here to the end of the item, or NULL. */
-const sd_token *sd_find_for(const sd_token *token);
+const sd_token *sd_parser_find_for(const sd_token *token);
 /* Parses clauses, from after the first `for`, and leaves their names among the locals. */
 sd_status sd_parse_clauses(sd_parser *parser, sd_loops *loops);
 /* An expression, which becomes a node of `kind` if `for` follows it. */

@@ -3,8 +3,8 @@
 
 static sd_status make_literal(sd_parser *parser, const sd_token *token, sd_value value,
                               const sd_node **node) {
-    return sd_make_node(parser, token, (sd_node){SD_NODE_LITERAL, .value = value}, (sd_children){0},
-                        node);
+    return sd_parser_make_node(parser, token, (sd_node){SD_NODE_LITERAL, .value = value},
+                               (sd_children){0}, node);
 }
 
 static sd_status parse_string(sd_parser *parser, const sd_node **node) {
@@ -27,7 +27,7 @@ static sd_status make_list(sd_parser *parser, const sd_token *token, sd_children
                            const sd_node **node) {
     for (uint32_t i = 0; i < children.count; i++)
         if (children.items[i]->kind != SD_NODE_LITERAL)
-            return sd_make_node(parser, token, (sd_node){SD_NODE_LIST}, children, node);
+            return sd_parser_make_node(parser, token, (sd_node){SD_NODE_LIST}, children, node);
     sd_list *list;
     sd_value *items;
     SD_TRY(SD_ALLOC(parser->run, list, 1));
@@ -35,26 +35,26 @@ static sd_status make_list(sd_parser *parser, const sd_token *token, sd_children
     for (uint32_t i = 0; i < children.count; i++) items[i] = children.items[i]->value;
     *list = (sd_list){children.count, true, items};
     sd_node literal = {SD_NODE_LITERAL, .value = {SD_SORT_LIST, .list = list}};
-    return sd_make_node(parser, token, literal, children, node);
+    return sd_parser_make_node(parser, token, literal, children, node);
 }
 
 static sd_status parse_brackets(sd_parser *parser, const sd_node **node) {
     const sd_token *opening = parser->token++, *closing = opening + opening->span;
     bool is_round = sd_token_is(opening, "(");
     const char *end = is_round ? ")" : "]";
-    if (sd_find_for(parser->token)) {
+    if (sd_parser_find_for(parser->token)) {
         SD_TRY(sd_parse_item(parser, is_round ? SD_NODE_GENERATOR : SD_NODE_COMPREHENSION, node));
-        return sd_expect(parser, end);
+        return sd_parser_expect(parser, end);
     }
     sd_children children = {0};
     while (parser->token != closing) {
         SD_TRY(sd_parse_expression(parser, node));
         bool has_comma = sd_accept(parser, ",");
-        if (is_round && !has_comma && children.count == 0) return sd_expect(parser, end);
-        SD_TRY(sd_add_child(parser, &children, *node));
+        if (is_round && !has_comma && children.count == 0) return sd_parser_expect(parser, end);
+        SD_TRY(sd_parser_add_child(parser, &children, *node));
         if (!has_comma) break;
     }
-    SD_TRY(sd_expect(parser, end));
+    SD_TRY(sd_parser_expect(parser, end));
     return make_list(parser, opening, children, node);
 }
 
@@ -63,7 +63,7 @@ static sd_status parse_atom(sd_parser *parser, const sd_node **node) {
     if (token->kind == SD_TOKEN_NAME) return sd_parse_name(parser, node);
     if (token->kind == SD_TOKEN_STRING) return parse_string(parser, node);
     if (token->span) return parse_brackets(parser, node);
-    if (token->kind != SD_TOKEN_NUMBER) return sd_unexpected(parser, "a value");
+    if (token->kind != SD_TOKEN_NUMBER) return sd_parser_unexpected(parser, "a value");
     parser->token++;
     return make_literal(parser, token, token->number, node);
 }
@@ -72,20 +72,20 @@ static sd_status parse_subscript(sd_parser *parser, const sd_node **node) {
     const sd_token *opening = parser->token++;
     sd_children children = {0};
     const sd_node *index = NULL, *stop = NULL;
-    SD_TRY(sd_add_child(parser, &children, *node));
+    SD_TRY(sd_parser_add_child(parser, &children, *node));
     if (!sd_token_is(parser->token, ":")) SD_TRY(sd_parse_expression(parser, &index));
-    SD_TRY(sd_add_child(parser, &children, index));
+    SD_TRY(sd_parser_add_child(parser, &children, index));
     bool is_slice = sd_accept(parser, ":");
     if (is_slice) {
         if (!sd_token_is(parser->token, "]")) SD_TRY(sd_parse_expression(parser, &stop));
-        SD_TRY(sd_add_child(parser, &children, stop));
+        SD_TRY(sd_parser_add_child(parser, &children, stop));
     }
     if (sd_token_is(parser->token, ","))
         return sd_refuse_token(parser, parser->token,
                                "give each index its own brackets, as in board[y][x]");
-    SD_TRY(sd_expect(parser, "]"));
-    return sd_make_node(parser, opening, (sd_node){is_slice ? SD_NODE_SLICE : SD_NODE_INDEX},
-                        children, node);
+    SD_TRY(sd_parser_expect(parser, "]"));
+    return sd_parser_make_node(parser, opening, (sd_node){is_slice ? SD_NODE_SLICE : SD_NODE_INDEX},
+                               children, node);
 }
 
 sd_status sd_parse_primary(sd_parser *parser, const sd_node **node) {

@@ -133,6 +133,7 @@ static sd_range measured_range(sd_op op, interval x, interval y) {
         bool fits = x.low > -0x1p63 && x.high < 0x1p63;
         return fits ? (sd_range){(int64_t)x.low, (int64_t)x.high} : SD_ANY_RANGE;
     }
+    if (op == SD_OP_REAL_LT && is_finite(x) && y.low == INFINITY) return (sd_range){1, 1};
     if (!is_finite(x) || !is_finite(y)) return (sd_range){0, 1};
     if (op == SD_OP_REAL_EQ) return truth_range(false, x.high < y.low || y.high < x.low);
     if (op == SD_OP_REAL_LT) return truth_range(x.high < y.low, x.low >= y.high);

@@ -42,7 +42,8 @@ typedef struct sd_instruction {
 
 /* registers.c: renumbers one routine's `count` registers, each numbered as it was first written,
  * into as few as it needs at once. Stops the run if that is too many. */
-sd_status sd_assign_registers(sd_run *run, sd_instruction *code, sd_entry *entry, uint32_t count);
+sd_status sd_bytecode_assign_registers(sd_run *run, sd_instruction *code, sd_entry *entry,
+                                       uint32_t count);
 
 /* native.c: frees the machine code of an sd_program. */
 void sd_program_unmap(void *program);
@@ -50,7 +51,8 @@ void sd_program_unmap(void *program);
 typedef SD_VEC(uint8_t) sd_bytes;
 
 /* x86.c: appends a routine as machine code that may be moved. Call it only if SD_HAS_NATIVE. */
-sd_status sd_translate_routine(sd_run *run, const sd_program *program, sd_entry entry, sd_bytes *out);
+sd_status sd_bytecode_translate(sd_run *run, const sd_program *program, sd_entry entry,
+                                sd_bytes *out);
 #if defined(__x86_64__) && !defined(_WIN32)
 #define SD_HAS_NATIVE 1
 #else

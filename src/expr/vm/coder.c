@@ -33,34 +33,36 @@ bool sd_coder_check(sd_coder *coder, sd_status status) {
     return !coder->failed;
 }
 
-uint32_t sd_emit(sd_coder *coder, sd_instruction instruction, bool gives_value) {
+uint32_t sd_coder_emit(sd_coder *coder, sd_instruction instruction, bool gives_value) {
     if (gives_value) instruction.to = coder->registers++;
-    if (coder->code.count >= MAX_INSTRUCTIONS) sd_coder_check(coder, sd_run_stop(coder->run, SD_STOP_MEMORY));
+    if (coder->code.count >= MAX_INSTRUCTIONS)
+        sd_coder_check(coder, sd_run_stop(coder->run, SD_STOP_MEMORY));
     if (sd_coder_check(coder, sd_tick(coder->run, 2)))
         sd_coder_check(coder, SD_PUSH(coder->run, coder->code, instruction));
     return instruction.to;
 }
 
-uint32_t sd_new_label(sd_coder *coder) {
+uint32_t sd_coder_new_label(sd_coder *coder) {
     sd_coder_check(coder, SD_PUSH(coder->run, coder->labels, (sd_code_label){UINT32_MAX}));
     return (uint32_t)coder->labels.count - 1;
 }
 
-void sd_emit_jump(sd_coder *coder, sd_instruction jump, uint32_t label) {
+void sd_coder_emit_jump(sd_coder *coder, sd_instruction jump, uint32_t label) {
     if (coder->failed) return;
     sd_code_label *target = &coder->labels.items[label];
     target->first_use = SD_MIN(target->first_use, (uint32_t)coder->code.count);
     jump.place = label;
-    sd_emit(coder, jump, false);
+    sd_coder_emit(coder, jump, false);
 }
 
 /* Forgets the terms that were not ready at `time`. */
 static void forget_since(sd_coder *coder, uint32_t time) {
-    while (coder->computed.count > 0 && coder->computed.items[coder->computed.count - 1].time > time)
+    while (coder->computed.count > 0 &&
+           coder->computed.items[coder->computed.count - 1].time > time)
         coder->notes.items[coder->computed.items[--coder->computed.count].term].location = 0;
 }
 
-void sd_place_label(sd_coder *coder, uint32_t label) {
+void sd_coder_place_label(sd_coder *coder, uint32_t label) {
     if (coder->failed) return;
     coder->labels.items[label].place = (uint32_t)coder->code.count;
     forget_since(coder, coder->labels.items[label].first_use);
@@ -71,22 +73,25 @@ static void begin_statement(sd_coder *coder) {
     coder->branching_ends = coder->code.count + MAX_BRANCHING;
 }
 
-static sd_instruction plain(sd_code code) { return sd_instruction_of(code, SD_NO_REGISTER, SD_NO_OPERAND); }
+static sd_instruction plain(sd_code code) {
+    return sd_instruction_of(code, SD_NO_REGISTER, SD_NO_OPERAND);
+}
 
 sd_routine sd_code_begin(sd_coder *coder) {
     forget_since(coder, 0);
     coder->labels.count = coder->registers = 0;
-    sd_new_label(coder);
-    sd_new_label(coder);
-    sd_coder_check(coder, SD_PUSH(coder->run, coder->entries, (sd_entry){(uint32_t)coder->code.count}));
+    sd_coder_new_label(coder);
+    sd_coder_new_label(coder);
+    sd_coder_check(coder,
+                   SD_PUSH(coder->run, coder->entries, (sd_entry){(uint32_t)coder->code.count}));
     return (sd_routine)coder->entries.count - 1;
 }
 
 void sd_code_end(sd_coder *coder) {
-    sd_place_label(coder, RETURN_LABEL);
-    sd_emit(coder, plain(SD_CODE_RETURN), false);
-    sd_place_label(coder, GIVE_UP_LABEL);
-    sd_emit(coder, plain(SD_CODE_GIVE_UP), false);
+    sd_coder_place_label(coder, RETURN_LABEL);
+    sd_coder_emit(coder, plain(SD_CODE_RETURN), false);
+    sd_coder_place_label(coder, GIVE_UP_LABEL);
+    sd_coder_emit(coder, plain(SD_CODE_GIVE_UP), false);
     if (coder->failed) return;
     sd_entry *entry = &coder->entries.items[coder->entries.count - 1];
     entry->length = (uint32_t)coder->code.count - entry->start;
@@ -94,38 +99,43 @@ void sd_code_end(sd_coder *coder) {
     for (uint32_t i = 0; i < entry->length; i++)
         if (code[i].code == SD_CODE_BRANCH || code[i].code == SD_CODE_JUMP)
             code[i].place = coder->labels.items[code[i].place].place - entry->start;
-    sd_coder_check(coder, sd_assign_registers(coder->run, code, entry, coder->registers));
+    sd_coder_check(coder, sd_bytecode_assign_registers(coder->run, code, entry, coder->registers));
 }
 
 void sd_code_give_up_if(sd_coder *coder, sd_term test) {
     begin_statement(coder);
-    sd_lower_branch(coder, test, true, GIVE_UP_LABEL, true);
+    sd_coder_lower_branch(coder, test, true, GIVE_UP_LABEL, true);
 }
 
 void sd_code_return_if(sd_coder *coder, sd_term test) {
     begin_statement(coder);
-    sd_lower_branch(coder, test, true, RETURN_LABEL, false);
+    sd_coder_lower_branch(coder, test, true, RETURN_LABEL, false);
 }
 
 sd_code_block sd_code_if(sd_coder *coder, sd_term test) {
-    sd_code_block block = {sd_new_label(coder)};
+    sd_code_block block = {sd_coder_new_label(coder)};
     begin_statement(coder);
-    sd_lower_branch(coder, test, false, block.label, false);
+    sd_coder_lower_branch(coder, test, false, block.label, false);
     return block;
 }
 
-void sd_code_end_if(sd_coder *coder, sd_code_block block) { sd_place_label(coder, block.label); }
-
-bool sd_code_is_cheap(sd_coder *coder, sd_term term) {
-    return sd_take_notes(coder) && sd_added_cost(coder, sd_tabulate(coder, term), CHEAP) < CHEAP;
+void sd_code_end_if(sd_coder *coder, sd_code_block block) {
+    sd_coder_place_label(coder, block.label);
 }
 
-static void emit_to_stream(sd_coder *coder, sd_code code, unsigned stream, size_t place, sd_term value) {
+bool sd_code_is_cheap(sd_coder *coder, sd_term term) {
+    return sd_coder_take_notes(coder) &&
+           sd_coder_added_cost(coder, sd_coder_tabulate(coder, term), CHEAP) < CHEAP;
+}
+
+static void emit_to_stream(sd_coder *coder, sd_code code, unsigned stream, size_t place,
+                           sd_term value) {
     begin_statement(coder);
-    sd_instruction instruction = sd_instruction_of(code, SD_NO_REGISTER, sd_lower(coder, value));
+    sd_instruction instruction =
+        sd_instruction_of(code, SD_NO_REGISTER, sd_coder_lower(coder, value));
     instruction.detail = (uint8_t)stream;
     instruction.place = (uint32_t)place;
-    sd_emit(coder, instruction, false);
+    sd_coder_emit(coder, instruction, false);
 }
 
 void sd_code_store(sd_coder *coder, unsigned stream, size_t offset, size_t size, sd_term value) {
@@ -136,16 +146,20 @@ void sd_code_advance(sd_coder *coder, unsigned stream, sd_term bytes) {
     emit_to_stream(coder, SD_CODE_ADVANCE, stream, 0, bytes);
 }
 
-void sd_code_copy(sd_coder *coder, uint32_t count) { emit_to_stream(coder, SD_CODE_COPY, 1, count, SD_FALSE); }
+void sd_code_copy(sd_coder *coder, uint32_t count) {
+    emit_to_stream(coder, SD_CODE_COPY, 1, count, SD_FALSE);
+}
 
-void sd_code_patch(sd_coder *coder, uint32_t first, uint32_t count, sd_term index, sd_term mask, sd_term bits) {
+void sd_code_patch(sd_coder *coder, uint32_t first, uint32_t count, sd_term index, sd_term mask,
+                   sd_term bits) {
     begin_statement(coder);
-    sd_operand replacement = sd_lower(coder, bits);
-    uint32_t replaced = sd_lower_to_register(coder, mask);
-    sd_instruction patch = sd_instruction_of(SD_CODE_PATCH, sd_lower_index(coder, index, count), replacement);
+    sd_operand replacement = sd_coder_lower(coder, bits);
+    uint32_t replaced = sd_coder_lower_to_register(coder, mask);
+    sd_instruction patch =
+        sd_instruction_of(SD_CODE_PATCH, sd_coder_lower_index(coder, index, count), replacement);
     patch.c = replaced;
     patch.place = first;
-    sd_emit(coder, patch, false);
+    sd_coder_emit(coder, patch, false);
 }
 
 static sd_status keep(sd_run *run, const void *items, size_t size, const void *slot) {
@@ -156,7 +170,8 @@ static sd_status keep(sd_run *run, const void *items, size_t size, const void *s
     return SD_OK;
 }
 
-#define KEEP(run, vec, pointer) keep(run, (vec).items, (vec).count * sizeof *(vec).items, &(pointer))
+#define KEEP(run, vec, pointer)                                                                    \
+    keep(run, (vec).items, (vec).count * sizeof *(vec).items, &(pointer))
 
 sd_status sd_coder_finish(sd_coder *coder, sd_run *run, sd_program **program) {
     if (!sd_coder_check(coder, SD_OK)) return SD_STOPPED;
@@ -168,7 +183,8 @@ sd_status sd_coder_finish(sd_coder *coder, sd_run *run, sd_program **program) {
     made->entry_count = (uint32_t)coder->entries.count;
     made->length = (uint32_t)coder->code.count;
     made->warm_up = WARM_UP + WARM_UP_EACH * (int64_t)made->length;
-    if (!sd_arena_defer(&run->arena, sd_program_unmap, made)) return sd_run_stop(run, SD_STOP_MEMORY);
+    if (!sd_arena_defer(&run->arena, sd_program_unmap, made))
+        return sd_run_stop(run, SD_STOP_MEMORY);
     *program = made;
     return SD_OK;
 }

@@ -53,27 +53,29 @@ typedef struct sd_operand {
 /* coder.c */
 bool sd_coder_check(sd_coder *coder, sd_status status);
 /* Appends an instruction. With `gives_value`, returns the new register that it writes. */
-uint32_t sd_emit(sd_coder *coder, sd_instruction instruction, bool gives_value);
+uint32_t sd_coder_emit(sd_coder *coder, sd_instruction instruction, bool gives_value);
 /* An instruction that names no register but these. */
 static inline sd_instruction sd_instruction_of(unsigned code, uint32_t a, sd_operand b) {
-    return (sd_instruction){(uint8_t)code, 0, b.is_immediate, SD_NO_REGISTER, a, SD_NO_REGISTER, 0, b.value};
+    return (sd_instruction){(uint8_t)code,  0, b.is_immediate, SD_NO_REGISTER, a,
+                            SD_NO_REGISTER, 0, b.value};
 }
 #define SD_NO_OPERAND ((sd_operand){true, 0})
-uint32_t sd_new_label(sd_coder *coder);
-void sd_emit_jump(sd_coder *coder, sd_instruction jump, uint32_t label);
-void sd_place_label(sd_coder *coder, uint32_t label);
+uint32_t sd_coder_new_label(sd_coder *coder);
+void sd_coder_emit_jump(sd_coder *coder, sd_instruction jump, uint32_t label);
+void sd_coder_place_label(sd_coder *coder, uint32_t label);
 
 /* lower.c */
-sd_operand sd_lower(sd_coder *coder, sd_term term);
-uint32_t sd_lower_to_register(sd_coder *coder, sd_term term);
+sd_operand sd_coder_lower(sd_coder *coder, sd_term term);
+uint32_t sd_coder_lower_to_register(sd_coder *coder, sd_term term);
 /* An index that is sure to be below `count`. */
-uint32_t sd_lower_index(sd_coder *coder, sd_term index, uint32_t count);
+uint32_t sd_coder_lower_index(sd_coder *coder, sd_term index, uint32_t count);
 /* Goes to `label` if the truth of `test` is `sense`. `is_predictable` favours branches. */
-void sd_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t label, bool is_predictable);
+void sd_coder_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t label,
+                           bool is_predictable);
 /* Roughly how many instructions a term would add here, counting no further than `limit`. */
-int sd_added_cost(sd_coder *coder, sd_term term, int limit);
+int sd_coder_added_cost(sd_coder *coder, sd_term term, int limit);
 
 /* tabulate.c: brings `notes` up to date with the terms. */
-bool sd_take_notes(sd_coder *coder);
+bool sd_coder_take_notes(sd_coder *coder);
 /* A look-up that does a costly term's work, or the term itself. */
-sd_term sd_tabulate(sd_coder *coder, sd_term term);
+sd_term sd_coder_tabulate(sd_coder *coder, sd_term term);

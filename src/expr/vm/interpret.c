@@ -25,7 +25,9 @@ static char *interpret(const sd_program *program, const sd_instruction *code, co
         case SD_CODE_CELL: r[next->to] = (int64_t)cells[next->place]; break;
         case SD_CODE_CELL_AT: r[next->to] = (int64_t)cells[next->place + r[next->a]]; break;
         case SD_CODE_TABLE: r[next->to] = program->numbers[next->place + r[next->a]]; break;
-        case SD_CODE_CONFINE: r[next->to] = (uint64_t)r[next->a] < (uint64_t)b ? r[next->a] : 0; break;
+        case SD_CODE_CONFINE:
+            r[next->to] = (uint64_t)r[next->a] < (uint64_t)b ? r[next->a] : 0;
+            break;
         case SD_CODE_COMPARE: r[next->to] = relates(next->detail, r[next->a], b); break;
         case SD_CODE_SELECT: r[next->to] = r[next->a] ? b : r[next->c]; break;
         case SD_CODE_BRANCH:
@@ -33,7 +35,9 @@ static char *interpret(const sd_program *program, const sd_instruction *code, co
             break;
         case SD_CODE_JUMP: next = code + next->place - 1; break;
         case SD_CODE_STORE: memcpy(streams[next->detail] + next->place, &b, 8); break;
-        case SD_CODE_STORE_HALF: memcpy(streams[next->detail] + next->place, &(uint32_t){(uint32_t)b}, 4); break;
+        case SD_CODE_STORE_HALF:
+            memcpy(streams[next->detail] + next->place, &(uint32_t){(uint32_t)b}, 4);
+            break;
         case SD_CODE_ADVANCE: streams[next->detail] += b; break;
         case SD_CODE_COPY: memcpy(streams[1], cells, next->place * sizeof *cells); break;
         case SD_CODE_PATCH: {
@@ -47,8 +51,8 @@ static char *interpret(const sd_program *program, const sd_instruction *code, co
     }
 }
 
-char *sd_program_interpret(sd_run *run, sd_program *program, sd_routine routine, const uint64_t *cells,
-                           void *stream0, void *stream1, int64_t argument) {
+char *sd_program_interpret(sd_run *run, sd_program *program, sd_routine routine,
+                           const uint64_t *cells, void *stream0, void *stream1, int64_t argument) {
     sd_entry entry = program->entries[routine];
     run->fuel -= entry.length / 4;
     int64_t warm_up = atomic_load_explicit(&program->warm_up, memory_order_relaxed);
@@ -56,5 +60,6 @@ char *sd_program_interpret(sd_run *run, sd_program *program, sd_routine routine,
         atomic_store_explicit(&program->warm_up, warm_up - entry.length, memory_order_relaxed);
         if (warm_up <= entry.length) sd_program_translate(run, program);
     }
-    return interpret(program, program->code + entry.start, cells, (char *[]){stream0, stream1}, argument);
+    return interpret(program, program->code + entry.start, cells, (char *[]){stream0, stream1},
+                     argument);
 }

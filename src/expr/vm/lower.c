@@ -37,44 +37,48 @@ static void add_cost(sd_coder *coder, sd_term term, int *left) {
         add_cost(coder, sd_term_operand(coder->terms, node, i), left);
 }
 
-int sd_added_cost(sd_coder *coder, sd_term term, int limit) {
+int sd_coder_added_cost(sd_coder *coder, sd_term term, int limit) {
     int left = limit;
-    if (!sd_take_notes(coder)) return limit;
+    if (!sd_coder_take_notes(coder)) return limit;
     coder->visit++;
     add_cost(coder, term, &left);
     return limit - SD_MAX(left, 0);
 }
 
 static bool is_worth_skipping(sd_coder *coder, sd_term term, int cost) {
-    return coder->code.count < coder->branching_ends && sd_added_cost(coder, term, cost) >= cost &&
-           sd_added_cost(coder, sd_tabulate(coder, term), cost) >= cost;
+    return coder->code.count < coder->branching_ends &&
+           sd_coder_added_cost(coder, term, cost) >= cost &&
+           sd_coder_added_cost(coder, sd_coder_tabulate(coder, term), cost) >= cost;
 }
 
 static uint32_t in_register(sd_coder *coder, sd_operand operand) {
     if (!operand.is_immediate) return (uint32_t)operand.value;
-    return sd_emit(coder, sd_instruction_of(SD_CODE_MOVE, SD_NO_REGISTER, operand), true);
+    return sd_coder_emit(coder, sd_instruction_of(SD_CODE_MOVE, SD_NO_REGISTER, operand), true);
 }
 
-uint32_t sd_lower_to_register(sd_coder *coder, sd_term term) {
-    return in_register(coder, sd_lower(coder, term));
+uint32_t sd_coder_lower_to_register(sd_coder *coder, sd_term term) {
+    return in_register(coder, sd_coder_lower(coder, term));
 }
 
-uint32_t sd_lower_index(sd_coder *coder, sd_term index, uint32_t count) {
+uint32_t sd_coder_lower_index(sd_coder *coder, sd_term index, uint32_t count) {
     sd_range range = sd_term_range(coder->terms, index);
-    uint32_t place = sd_lower_to_register(coder, index);
+    uint32_t place = sd_coder_lower_to_register(coder, index);
     if (range.low >= 0 && range.high < count) return place;
-    return sd_emit(coder, sd_instruction_of(SD_CODE_CONFINE, place, (sd_operand){true, count}), true);
+    return sd_coder_emit(
+        coder, sd_instruction_of(SD_CODE_CONFINE, place, (sd_operand){true, count}), true);
 }
 
 static sd_instruction lower_operands(sd_coder *coder, unsigned code, sd_term a, sd_term b) {
-    sd_operand left = sd_lower(coder, a), right = sd_lower(coder, b);
+    sd_operand left = sd_coder_lower(coder, a), right = sd_coder_lower(coder, b);
     return sd_instruction_of(code, in_register(coder, left), right);
 }
 
 static sd_instruction lower_comparison(sd_coder *coder, sd_code code, sd_term_node test) {
-    static const uint8_t relations[] = {SD_IF_EQUAL, SD_IF_LESS | SD_IF_GREATER, SD_IF_LESS, SD_IF_LESS | SD_IF_EQUAL};
+    static const uint8_t relations[] = {SD_IF_EQUAL, SD_IF_LESS | SD_IF_GREATER, SD_IF_LESS,
+                                        SD_IF_LESS | SD_IF_EQUAL};
     bool swaps = sd_term_is_constant(coder->terms, test.a);
-    sd_instruction made = lower_operands(coder, code, swaps ? test.b : test.a, swaps ? test.a : test.b);
+    sd_instruction made =
+        lower_operands(coder, code, swaps ? test.b : test.a, swaps ? test.a : test.b);
     made.detail = relations[test.op - SD_OP_EQ];
     if (swaps && test.op >= SD_OP_LT) made.detail ^= SD_IF_LESS | SD_IF_GREATER;
     return made;
@@ -83,61 +87,66 @@ static sd_instruction lower_comparison(sd_coder *coder, sd_code code, sd_term_no
 static bool is_comparison(sd_op op) { return op >= SD_OP_EQ && op <= SD_OP_LE; }
 
 static void lower_jump(sd_coder *coder, uint32_t label) {
-    sd_emit_jump(coder, sd_instruction_of(SD_CODE_JUMP, SD_NO_REGISTER, SD_NO_OPERAND), label);
+    sd_coder_emit_jump(coder, sd_instruction_of(SD_CODE_JUMP, SD_NO_REGISTER, SD_NO_OPERAND),
+                       label);
 }
 
 static bool can_descend(sd_coder *coder) {
-    return sd_take_notes(coder) && sd_coder_check(coder, sd_check_stack(coder->run));
+    return sd_coder_take_notes(coder) && sd_coder_check(coder, sd_check_stack(coder->run));
 }
 
-void sd_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t label, bool is_predictable) {
+void sd_coder_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t label,
+                           bool is_predictable) {
     if (!can_descend(coder)) return;
-    if (!coder->notes.items[test].location) test = sd_tabulate(coder, test);
+    if (!coder->notes.items[test].location) test = sd_coder_tabulate(coder, test);
     sd_term_node node = *sd_term_at(coder->terms, test);
-    bool is_ready = !sd_take_notes(coder) || coder->notes.items[test].location;
+    bool is_ready = !sd_coder_take_notes(coder) || coder->notes.items[test].location;
     if (node.op == SD_OP_CONSTANT) {
         if ((node.low != 0) == sense) lower_jump(coder, label);
     } else if (!is_ready && node.op == SD_OP_NOT) {
-        sd_lower_branch(coder, node.a, !sense, label, is_predictable);
+        sd_coder_lower_branch(coder, node.a, !sense, label, is_predictable);
     } else if (!is_ready && (node.op == SD_OP_AND || node.op == SD_OP_OR) &&
                is_worth_skipping(coder, node.b, is_predictable ? 1 : WORTH_ANOTHER_BRANCH)) {
         bool decisive = node.op == SD_OP_OR;
-        uint32_t early = decisive == sense ? label : sd_new_label(coder);
-        sd_lower_branch(coder, node.a, decisive, early, is_predictable);
-        sd_lower_branch(coder, node.b, sense, label, is_predictable);
-        if (early != label) sd_place_label(coder, early);
+        uint32_t early = decisive == sense ? label : sd_coder_new_label(coder);
+        sd_coder_lower_branch(coder, node.a, decisive, early, is_predictable);
+        sd_coder_lower_branch(coder, node.b, sense, label, is_predictable);
+        if (early != label) sd_coder_place_label(coder, early);
     } else {
-        if (is_ready || !is_comparison(node.op)) node = (sd_term_node){SD_OP_NE, false, test, SD_FALSE};
+        if (is_ready || !is_comparison(node.op))
+            node = (sd_term_node){SD_OP_NE, false, test, SD_FALSE};
         sd_instruction branch = lower_comparison(coder, SD_CODE_BRANCH, node);
         if (!sense) branch.detail ^= SD_IF_ANY;
-        sd_emit_jump(coder, branch, label);
+        sd_coder_emit_jump(coder, branch, label);
     }
 }
 
 static uint32_t lower_arm(sd_coder *coder, sd_term value, uint32_t result) {
-    sd_instruction move = sd_instruction_of(SD_CODE_MOVE, SD_NO_REGISTER, sd_lower(coder, value));
+    sd_instruction move =
+        sd_instruction_of(SD_CODE_MOVE, SD_NO_REGISTER, sd_coder_lower(coder, value));
     move.to = result;
-    return sd_emit(coder, move, result == SD_NO_REGISTER);
+    return sd_coder_emit(coder, move, result == SD_NO_REGISTER);
 }
 
 static uint32_t lower_branches(sd_coder *coder, sd_term test, sd_term then, sd_term otherwise) {
-    uint32_t other = sd_new_label(coder), end = sd_new_label(coder);
-    sd_lower_branch(coder, test, false, other, false);
+    uint32_t other = sd_coder_new_label(coder), end = sd_coder_new_label(coder);
+    sd_coder_lower_branch(coder, test, false, other, false);
     uint32_t result = lower_arm(coder, then, SD_NO_REGISTER);
     lower_jump(coder, end);
-    sd_place_label(coder, other);
+    sd_coder_place_label(coder, other);
     lower_arm(coder, otherwise, result);
-    sd_place_label(coder, end);
+    sd_coder_place_label(coder, end);
     return result;
 }
 
 static uint32_t lower_if(sd_coder *coder, sd_term_node node) {
-    if (is_worth_skipping(coder, node.b, WORTH_A_BRANCH) || is_worth_skipping(coder, node.c, WORTH_A_BRANCH))
+    if (is_worth_skipping(coder, node.b, WORTH_A_BRANCH) ||
+        is_worth_skipping(coder, node.c, WORTH_A_BRANCH))
         return lower_branches(coder, node.a, node.b, node.c);
-    sd_operand otherwise = sd_lower(coder, node.c);
+    sd_operand otherwise = sd_coder_lower(coder, node.c);
     sd_instruction select = lower_operands(coder, SD_CODE_SELECT, node.a, node.b);
     select.c = in_register(coder, otherwise);
-    return sd_emit(coder, select, true);
+    return sd_coder_emit(coder, select, true);
 }
 
 /* The items from `first` to `last` of an element, as a binary search. */
@@ -152,18 +161,20 @@ static sd_term search_items(sd_terms *terms, sd_term_node element, uint32_t firs
 static uint32_t lower_load(sd_coder *coder, sd_code code, uint32_t index, uint32_t place) {
     sd_instruction load = sd_instruction_of(code, index, SD_NO_OPERAND);
     load.place = place;
-    return sd_emit(coder, load, true);
+    return sd_coder_emit(coder, load, true);
 }
 
 static uint32_t lower_node(sd_coder *coder, sd_term_node node) {
     switch (node.op) {
     case SD_OP_CELL:
-        return lower_load(coder, node.b == SD_ARGUMENT_CELL ? SD_CODE_ARGUMENT : SD_CODE_CELL, SD_NO_REGISTER, node.b);
+        return lower_load(coder, node.b == SD_ARGUMENT_CELL ? SD_CODE_ARGUMENT : SD_CODE_CELL,
+                          SD_NO_REGISTER, node.b);
     case SD_OP_CELL_AT:
     case SD_OP_TABLE:
         return lower_load(coder, node.op == SD_OP_TABLE ? SD_CODE_TABLE : SD_CODE_CELL_AT,
-                          sd_lower_index(coder, node.a, node.c), node.b);
-    case SD_OP_ELEMENT: return sd_lower_to_register(coder, search_items(coder->terms, node, 0, node.c - 1));
+                          sd_coder_lower_index(coder, node.a, node.c), node.b);
+    case SD_OP_ELEMENT:
+        return sd_coder_lower_to_register(coder, search_items(coder->terms, node, 0, node.c - 1));
     case SD_OP_IF: return lower_if(coder, node);
     case SD_OP_AND:
     case SD_OP_OR:
@@ -172,19 +183,22 @@ static uint32_t lower_node(sd_coder *coder, sd_term_node node) {
         return lower_branches(coder, node.a, SD_TRUE, node.b);
     default: break;
     }
-    if (is_comparison(node.op)) return sd_emit(coder, lower_comparison(coder, SD_CODE_COMPARE, node), true);
-    return sd_emit(coder, lower_operands(coder, node.op, node.a, node.b), true);
+    if (is_comparison(node.op))
+        return sd_coder_emit(coder, lower_comparison(coder, SD_CODE_COMPARE, node), true);
+    return sd_coder_emit(coder, lower_operands(coder, node.op, node.a, node.b), true);
 }
 
-sd_operand sd_lower(sd_coder *coder, sd_term term) {
+sd_operand sd_coder_lower(sd_coder *coder, sd_term term) {
     if (!can_descend(coder)) return SD_NO_OPERAND;
     sd_term_node node = *sd_term_at(coder->terms, term);
     if (node.op == SD_OP_CONSTANT) return (sd_operand){true, node.low};
-    if (coder->notes.items[term].location) return (sd_operand){false, coder->notes.items[term].location - 1};
-    sd_term faster = sd_tabulate(coder, term);
-    if (faster != term) return sd_lower(coder, faster);
+    if (coder->notes.items[term].location)
+        return (sd_operand){false, coder->notes.items[term].location - 1};
+    sd_term faster = sd_coder_tabulate(coder, term);
+    if (faster != term) return sd_coder_lower(coder, faster);
     uint32_t location = lower_node(coder, node);
-    if (sd_coder_check(coder, SD_PUSH(coder->run, coder->computed, (sd_computed){term, (uint32_t)coder->code.count})))
+    if (sd_coder_check(coder, SD_PUSH(coder->run, coder->computed,
+                                      (sd_computed){term, (uint32_t)coder->code.count})))
         coder->notes.items[term].location = location + 1;
     return (sd_operand){false, location};
 }

@@ -25,7 +25,8 @@ static void install(sd_program *program, const sd_bytes *code, const size_t *sta
     program->mapping_size = size;
     memcpy(mapping + table_size, code->items, code->count);
     sd_native_fn **table = (sd_native_fn **)mapping;
-    for (uint32_t i = 0; i < program->entry_count; i++) table[i] = (sd_native_fn *)(mapping + table_size + starts[i]);
+    for (uint32_t i = 0; i < program->entry_count; i++)
+        table[i] = (sd_native_fn *)(mapping + table_size + starts[i]);
     if (mprotect(mapping, size, PROT_READ | PROT_EXEC) == 0)
         atomic_store_explicit(&program->native, table, memory_order_release);
 }
@@ -39,7 +40,7 @@ static sd_status translate(sd_run *run, sd_program *program) {
         do SD_TRY(SD_PUSH(run, code, TRAP));
         while (code.count % ALIGNMENT);
         starts[i] = code.count;
-        SD_TRY(sd_translate_routine(run, program, program->entries[i], &code));
+        SD_TRY(sd_bytecode_translate(run, program, program->entries[i], &code));
     }
     if (code.items) install(program, &code, starts);
     return SD_OK;

@@ -24,7 +24,8 @@ static void assign_fast(life *lives, uint32_t count) {
         uint32_t chosen = 0;
         for (uint32_t i = 0; i < SD_FAST_REGISTERS; i++) {
             if (holders[i] && holders[i]->end <= value->start) holders[i] = NULL;
-            if (holders[chosen] && (!holders[i] || holders[i]->end > holders[chosen]->end)) chosen = i;
+            if (holders[chosen] && (!holders[i] || holders[i]->end > holders[chosen]->end))
+                chosen = i;
         }
         value->assigned = SD_NO_REGISTER;
         if (holders[chosen] && holders[chosen]->end <= value->end) continue;
@@ -58,7 +59,8 @@ static uint32_t renumbered(const life *lives, uint32_t number) {
     return number == SD_NO_REGISTER ? number : lives[number].assigned;
 }
 
-sd_status sd_assign_registers(sd_run *run, sd_instruction *code, sd_entry *entry, uint32_t count) {
+sd_status sd_bytecode_assign_registers(sd_run *run, sd_instruction *code, sd_entry *entry,
+                                       uint32_t count) {
     life *lives = NULL;
     size_t room_for_endings = entry->length * sizeof(uint32_t) / sizeof *lives + 1;
     SD_TRY(SD_RESIZE(run, lives, count + room_for_endings));

@@ -14,23 +14,27 @@ static sd_term_notes dependence(const sd_coder *coder, sd_term term) {
         return (sd_term_notes){.word = field.word, .bits = field.mask << field.shift};
     if (node->op == SD_OP_CELL) {
         bool is_small = !node->is_real && node->low >= 0;
-        return (sd_term_notes){.word = term, .bits = UINT64_MAX >> (is_small ? __builtin_clzll((uint64_t)node->high | 1) : 0)};
+        return (sd_term_notes){.word = term,
+                               .bits = UINT64_MAX >>
+                                       (is_small ? __builtin_clzll((uint64_t)node->high | 1) : 0)};
     }
     sd_term_notes notes = {.word = node->op == SD_OP_CELL_AT ? SEVERAL_WORDS : NO_WORD};
     for (uint32_t i = 0; i < sd_term_operand_count(node); i++) {
         const sd_term_notes *operand = &coder->notes.items[sd_term_operand(coder->terms, node, i)];
         if (operand->word == NO_WORD) continue;
-        notes.word = notes.word == NO_WORD || notes.word == operand->word ? operand->word : SEVERAL_WORDS;
+        notes.word =
+            notes.word == NO_WORD || notes.word == operand->word ? operand->word : SEVERAL_WORDS;
         notes.bits |= operand->bits;
     }
     return notes;
 }
 
-bool sd_take_notes(sd_coder *coder) {
+bool sd_coder_take_notes(sd_coder *coder) {
     size_t count = coder->terms->nodes.count;
     if (coder->notes.count == count) return sd_coder_check(coder, SD_OK);
     sd_coder_check(coder, SD_RESERVE(coder->run, coder->notes, count));
-    for (; coder->notes.count < count && sd_coder_check(coder, sd_tick(coder->run, 1)); coder->notes.count++)
+    for (; coder->notes.count < count && sd_coder_check(coder, sd_tick(coder->run, 1));
+         coder->notes.count++)
         coder->notes.items[coder->notes.count] = dependence(coder, (sd_term)coder->notes.count);
     return !coder->failed;
 }
@@ -45,7 +49,8 @@ static bool list_cone(sd_coder *coder, sd_term term, size_t limit, size_t depth)
         return true;
     }
     for (uint32_t i = 0; i < sd_term_operand_count(node); i++)
-        if (depth >= limit || !list_cone(coder, sd_term_operand(coder->terms, node, i), limit, depth + 1))
+        if (depth >= limit ||
+            !list_cone(coder, sd_term_operand(coder->terms, node, i), limit, depth + 1))
             return false;
     coder->tabulating_left--;
     if (coder->cone.count >= limit) return false;
@@ -60,7 +65,8 @@ static sd_term gather_bits(sd_terms *terms, sd_term word, uint64_t bits) {
         int start = __builtin_ctzll(bits), length = __builtin_ctzll(~(bits >> start));
         int64_t run = ((INT64_C(1) << length) - 1) << taken;
         sd_term moved = sd_term_with(terms, SD_OP_SHIFT_RIGHT, word, start - taken);
-        index = sd_term_op(terms, SD_OP_BIT_OR, index, sd_term_with(terms, SD_OP_BIT_AND, moved, run));
+        index =
+            sd_term_op(terms, SD_OP_BIT_OR, index, sd_term_with(terms, SD_OP_BIT_AND, moved, run));
         bits &= ~((uint64_t)run << (start - taken));
         taken += length;
     }
@@ -76,7 +82,8 @@ static sd_term make_table(sd_coder *coder, sd_term term, sd_term_notes notes) {
     do {
         values[notes.word] = (int64_t)subset;
         for (size_t i = 0; i < coder->cone.count; i++)
-            values[coder->cone.items[i]] = sd_term_compute(terms, coder->cone.items[i], values, NULL);
+            values[coder->cone.items[i]] =
+                sd_term_compute(terms, coder->cone.items[i], values, NULL);
         entries[count++] = values[term];
         subset = (subset - notes.bits) & notes.bits;
     } while (subset);
@@ -87,14 +94,16 @@ static sd_term make_table(sd_coder *coder, sd_term term, sd_term_notes notes) {
     return sd_term_table(terms, table, gather_bits(terms, notes.word, notes.bits));
 }
 
-sd_term sd_tabulate(sd_coder *coder, sd_term term) {
-    if (!sd_take_notes(coder)) return term;
+sd_term sd_coder_tabulate(sd_coder *coder, sd_term term) {
+    if (!sd_coder_take_notes(coder)) return term;
     sd_term_notes notes = coder->notes.items[term];
     if (notes.replacement) return notes.replacement;
     if (notes.word <= SEVERAL_WORDS || coder->tabulating_left <= 0) return term;
-    int bits = __builtin_popcountll(notes.bits), runs = __builtin_popcountll(notes.bits & ~(notes.bits << 1));
+    int bits = __builtin_popcountll(notes.bits),
+        runs = __builtin_popcountll(notes.bits & ~(notes.bits << 1));
     int worth = 3 + 3 * runs;
-    if (bits > MAX_BITS || runs > MAX_RUNS || sd_added_cost(coder, term, worth) < worth) return term;
+    if (bits > MAX_BITS || runs > MAX_RUNS || sd_coder_added_cost(coder, term, worth) < worth)
+        return term;
     coder->notes.items[term].replacement = term;
     if (!sd_coder_check(coder, SD_RESERVE(coder->run, coder->values, coder->notes.count)) ||
         !sd_coder_check(coder, SD_RESERVE(coder->run, coder->cone, MAX_CONE)))
@@ -104,9 +113,11 @@ sd_term sd_tabulate(sd_coder *coder, sd_term term) {
     if (!list_cone(coder, term, SD_MIN((size_t)MAX_STEPS >> bits, MAX_CONE), 0)) return term;
     size_t older = coder->notes.count;
     sd_term table = make_table(coder, term, notes);
-    if (!sd_take_notes(coder)) return term;
-    for (size_t made = older; made < coder->notes.count; made++) coder->notes.items[made].replacement = (sd_term)made;
-    if (table < older && !sd_term_is_constant(coder->terms, table)) coder->notes.items[table].replacement = table;
+    if (!sd_coder_take_notes(coder)) return term;
+    for (size_t made = older; made < coder->notes.count; made++)
+        coder->notes.items[made].replacement = (sd_term)made;
+    if (table < older && !sd_term_is_constant(coder->terms, table))
+        coder->notes.items[table].replacement = table;
     coder->notes.items[term].replacement = table;
     return table;
 }

@@ -5,7 +5,25 @@
  * that are rare or intricate call the C that the virtual machine runs. */
 #include "expr/vm/bytecode.h"
 
-enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15, NO_INDEX = RSP };
+enum {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    NO_INDEX = RSP
+};
 
 static const uint8_t fast[SD_FAST_REGISTERS] = {R8, R9, R10, R11, RBX, RBP, R12, R13, R14, R15};
 static const uint8_t clobbered[] = {RDI, RSI, RDX, R8, R9, R10, R11};
@@ -18,15 +36,54 @@ enum {
 
 /* Opcodes. A prefix lies above bit 16, and 0x0f opens one of two bytes. */
 enum {
-    ADD = 0x03, OR = 0x0b, AND = 0x23, SUB = 0x2b, XOR = 0x33, CMP = 0x3b, IMUL_IMMEDIATE = 0x69,
-    WITH_IMMEDIATE = 0x81, WITH_BYTE = 0x83, TEST = 0x85, STORE = 0x89, LOAD = 0x8b, LEA = 0x8d, SHIFT_IMMEDIATE = 0xc1,
-    STORE_IMMEDIATE = 0xc7, SHIFT = 0xd3, UNARY = 0xf7, CMOV = 0x0f40, SET = 0x0f90, IMUL = 0x0faf,
-    EXTEND_BYTE = 0x0fb6, POPCNT = 0xf30fb8, TO_XMM = 0x660f6e, FROM_XMM = 0x660f7e,
-    COPY_XMM = 0x0f28, CLEAR_XMM = 0x0f57, FROM_INTEGER = 0xf20f2a, TO_INTEGER = 0xf20f2c,
-    SQRTSD = 0xf20f51, ADDSD = 0xf20f58, MULSD = 0xf20f59, SUBSD = 0xf20f5c, MINSD = 0xf20f5d,
-    DIVSD = 0xf20f5e, MAXSD = 0xf20f5f, CMPSD = 0xf20fc2,
+    ADD = 0x03,
+    OR = 0x0b,
+    AND = 0x23,
+    SUB = 0x2b,
+    XOR = 0x33,
+    CMP = 0x3b,
+    IMUL_IMMEDIATE = 0x69,
+    WITH_IMMEDIATE = 0x81,
+    WITH_BYTE = 0x83,
+    TEST = 0x85,
+    STORE = 0x89,
+    LOAD = 0x8b,
+    LEA = 0x8d,
+    SHIFT_IMMEDIATE = 0xc1,
+    STORE_IMMEDIATE = 0xc7,
+    SHIFT = 0xd3,
+    UNARY = 0xf7,
+    CMOV = 0x0f40,
+    SET = 0x0f90,
+    IMUL = 0x0faf,
+    EXTEND_BYTE = 0x0fb6,
+    POPCNT = 0xf30fb8,
+    TO_XMM = 0x660f6e,
+    FROM_XMM = 0x660f7e,
+    COPY_XMM = 0x0f28,
+    CLEAR_XMM = 0x0f57,
+    FROM_INTEGER = 0xf20f2a,
+    TO_INTEGER = 0xf20f2c,
+    SQRTSD = 0xf20f51,
+    ADDSD = 0xf20f58,
+    MULSD = 0xf20f59,
+    SUBSD = 0xf20f5c,
+    MINSD = 0xf20f5d,
+    DIVSD = 0xf20f5e,
+    MAXSD = 0xf20f5f,
+    CMPSD = 0xf20fc2,
 };
-enum { OVERFLOWED = 0, BELOW = 2, EQUAL = 4, UNEQUAL, SIGNED = 8, LESS = 12, AT_LEAST, AT_MOST, GREATER };
+enum {
+    OVERFLOWED = 0,
+    BELOW = 2,
+    EQUAL = 4,
+    UNEQUAL,
+    SIGNED = 8,
+    LESS = 12,
+    AT_LEAST,
+    AT_MOST,
+    GREATER
+};
 
 typedef struct place {
     bool is_memory;
@@ -50,16 +107,19 @@ static place memory(unsigned base, unsigned index, size_t offset) {
 static place slot(size_t number) { return memory(RSP, NO_INDEX, 8 * number); }
 
 static place home(int64_t number) {
-    return number < SD_FAST_REGISTERS ? reg(fast[number]) : slot((size_t)number - SD_FAST_REGISTERS + FIRST_SLOW_SLOT);
+    return number < SD_FAST_REGISTERS ? reg(fast[number])
+                                      : slot((size_t)number - SD_FAST_REGISTERS + FIRST_SLOW_SLOT);
 }
 
 static void put(assembler *self, int64_t value, size_t bytes) {
     for (size_t i = 0; i < bytes; i++) *self->next++ = (uint8_t)((uint64_t)value >> 8 * i);
 }
 
-static void encode_sized(assembler *self, bool is_wide, unsigned opcode, unsigned number, place other) {
+static void encode_sized(assembler *self, bool is_wide, unsigned opcode, unsigned number,
+                         place other) {
     if (opcode >> 16) put(self, opcode >> 16, 1);
-    unsigned extensions = (unsigned)is_wide << 3 | number >> 3 << 2 | (unsigned)other.index >> 3 << 1 | other.base >> 3;
+    unsigned extensions = (unsigned)is_wide << 3 | number >> 3 << 2 |
+                          (unsigned)other.index >> 3 << 1 | other.base >> 3;
     if (extensions) put(self, 0x40 | extensions, 1);
     if (opcode & 0xff00) put(self, 0x0f, 1);
     put(self, opcode, 1);
@@ -91,7 +151,9 @@ static void load_constant(assembler *self, unsigned number, int64_t value) {
     put(self, value, is_wide ? 8 : 4);
 }
 
-static bool has_short_immediate(const sd_instruction *it) { return it->is_immediate && it->b == (int32_t)it->b; }
+static bool has_short_immediate(const sd_instruction *it) {
+    return it->is_immediate && it->b == (int32_t)it->b;
+}
 
 /* Where `b` is, after putting an immediate in rcx. */
 static place second(assembler *self, const sd_instruction *it) {
@@ -184,7 +246,8 @@ static unsigned compare(assembler *self, const sd_instruction *it) {
 }
 
 static void load_xmm(assembler *self, unsigned xmm, const sd_instruction *it, bool is_second) {
-    bool is_at_hand = is_second ? !it->is_immediate && it->b == self->in_xmm0 : it->a == self->in_xmm0;
+    bool is_at_hand =
+        is_second ? !it->is_immediate && it->b == self->in_xmm0 : it->a == self->in_xmm0;
     if (!is_at_hand) encode(self, TO_XMM, xmm, is_second ? second(self, it) : home(it->a));
     else if (xmm != 0) encode_sized(self, false, COPY_XMM, xmm, reg(0));
 }
@@ -303,7 +366,8 @@ static unsigned computation(assembler *self, const sd_instruction *it) {
         return work;
     case SD_CODE_ARGUMENT: return held(self, slot(ARGUMENT_SLOT), work);
     case SD_CODE_CELL: return held(self, memory(RDI, NO_INDEX, 8 * (size_t)it->place), work);
-    case SD_CODE_CELL_AT: return held(self, memory(RDI, held(self, home(it->a), RAX), 8 * (size_t)it->place), work);
+    case SD_CODE_CELL_AT:
+        return held(self, memory(RDI, held(self, home(it->a), RAX), 8 * (size_t)it->place), work);
     case SD_CODE_TABLE:
         load_constant(self, RCX, (int64_t)(uintptr_t)(self->program->numbers + it->place));
         return held(self, memory(RCX, held(self, home(it->a), RAX), 0), work);
@@ -332,7 +396,8 @@ static void enter(assembler *self) {
     uint32_t preserved = 0;
     for (; FIRST_PRESERVED + preserved < SD_MIN(self->registers, SD_FAST_REGISTERS); preserved++)
         push_or_pop(self, 0x50, fast[FIRST_PRESERVED + preserved]);
-    uint32_t slots = FIRST_SLOW_SLOT + SD_MAX(self->registers, SD_FAST_REGISTERS) - SD_FAST_REGISTERS;
+    uint32_t slots =
+        FIRST_SLOW_SLOT + SD_MAX(self->registers, SD_FAST_REGISTERS) - SD_FAST_REGISTERS;
     self->frame = 8 * (slots + (slots + preserved + 1) % 2); /* a call needs 16-byte alignment */
     with_immediate(self, SUB, reg(RSP), self->frame);
     store(self, slot(ARGUMENT_SLOT), RCX);
@@ -386,13 +451,21 @@ static void effect(assembler *self, const sd_instruction *it) {
         call(self, (uintptr_t)memcpy);
         return;
     case SD_CODE_PATCH: patch(self, it); return;
-    case SD_CODE_RETURN: load(self, RAX, reg(RSI)); leave(self); return;
-    case SD_CODE_GIVE_UP: load_constant(self, RAX, 0); leave(self); return;
+    case SD_CODE_RETURN:
+        load(self, RAX, reg(RSI));
+        leave(self);
+        return;
+    case SD_CODE_GIVE_UP:
+        load_constant(self, RAX, 0);
+        leave(self);
+        return;
     default: store_to_stream(self, it);
     }
 }
 
-static bool jumps(const sd_instruction *it) { return it->code == SD_CODE_BRANCH || it->code == SD_CODE_JUMP; }
+static bool jumps(const sd_instruction *it) {
+    return it->code == SD_CODE_BRANCH || it->code == SD_CODE_JUMP;
+}
 
 /* `starts` comes zeroed. It marks the targets of jumps, until their places are known. */
 static sd_status assemble(sd_run *run, assembler *self, const sd_instruction *code, uint32_t length,
@@ -406,7 +479,8 @@ static sd_status assemble(sd_run *run, assembler *self, const sd_instruction *co
         if (i == 0 || starts[i]) self->in_xmm0 = SD_NO_REGISTER;
         starts[i] = (size_t)(self->next - out->items);
         if (jumps(it)) starts[it->place] = 1;
-        bool sets_xmm0 = it->code >= SD_OP_TO_REAL && it->code <= SD_OP_COS && it->code != SD_OP_REAL_ABS;
+        bool sets_xmm0 =
+            it->code >= SD_OP_TO_REAL && it->code <= SD_OP_COS && it->code != SD_OP_REAL_ABS;
         if (it->to == SD_NO_REGISTER) effect(self, it);
         else store(self, home(it->to), computation(self, it));
         if (it->to == self->in_xmm0 && !sets_xmm0) self->in_xmm0 = SD_NO_REGISTER;
@@ -420,7 +494,8 @@ static sd_status assemble(sd_run *run, assembler *self, const sd_instruction *co
     return SD_OK;
 }
 
-sd_status sd_translate_routine(sd_run *run, const sd_program *program, sd_entry entry, sd_bytes *out) {
+sd_status sd_bytecode_translate(sd_run *run, const sd_program *program, sd_entry entry,
+                                sd_bytes *out) {
     assembler self = {.program = program, .registers = entry.registers};
     size_t *starts = NULL;
     SD_TRY(SD_RESIZE(run, starts, entry.length));

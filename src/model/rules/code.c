@@ -1,0 +1,180 @@
+#include "model/rules/code.h"
+
+#include "model/rules/next_state.h"
+
+/* Without an index, a list reserves room for every ground action. */
+#define MAX_RESERVED_WORDS (UINT64_C(1) << 22)
+
+typedef struct generator {
+    const sd_rules *rules;
+    sd_grounding ground;
+    sd_terms *terms;
+    sd_coder *coder;
+    sd_state_builder builder;
+} generator;
+
+typedef enum purpose { FOR_SEARCH, FOR_OUTCOMES, FOR_SAMPLE, FOR_WEIGHT } purpose;
+
+static void store_real(generator *self, size_t offset, sd_term real) {
+    sd_code_store(self->coder, 0, offset, sizeof(double), real);
+}
+
+static sd_status code_step(generator *self, const sd_ground_action *action,
+                           const sd_ground_outcome *outcome, purpose use, sd_term probability) {
+    sd_coder *coder = self->coder;
+    sd_ground_part amount = use == FOR_SEARCH ? outcome->cost : outcome->reward;
+    sd_code_give_up_if(coder, outcome->fails);
+    if (outcome->fails == SD_TRUE) return SD_OK;
+    sd_code_give_up_if(coder, amount.fails);
+    const sd_write *writes =
+        outcome->write_count ? &self->ground.writes.items[outcome->first_write] : NULL;
+    SD_TRY(sd_code_next_state(&self->builder, writes, outcome->write_count));
+    sd_code_store(coder, 0, offsetof(sd_step, action), sizeof(sd_action),
+                  sd_term_int(self->terms, action->label));
+    sd_code_store(coder, 0, offsetof(sd_step, done), sizeof(uint32_t), SD_FALSE);
+    store_real(self, offsetof(sd_step, cost), use == FOR_SEARCH ? amount.value : SD_FALSE);
+    store_real(self, offsetof(sd_step, probability), probability);
+    store_real(self, offsetof(sd_step, reward), use == FOR_SEARCH ? SD_FALSE : amount.value);
+    sd_code_advance(coder, 0, sd_term_int(self->terms, sizeof(sd_step)));
+    sd_code_advance(coder, 1,
+                    sd_term_int(self->terms, self->rules->layout.words * (int64_t)sizeof(sd_word)));
+    return SD_OK;
+}
+
+/* A sample is the first outcome at which the probabilities so far pass the argument. */
+static sd_status code_outcomes(generator *self, const sd_ground_action *action, purpose use) {
+    sd_terms *terms = self->terms;
+    sd_term zero = sd_term_real(terms, 0), sum = zero;
+    sd_term draw =
+        sd_term_cell(terms, SD_ARGUMENT_CELL, 1, SD_FALSE, sd_real_range(0, nextafter(1, 0)), true);
+    sd_code_give_up_if(self->coder, action->total.fails);
+    for (uint32_t i = 0; i < action->outcome_count && action->total.fails != SD_TRUE; i++) {
+        const sd_ground_outcome *outcome = &self->ground.outcomes.items[action->first_outcome + i];
+        sd_term probability =
+            sd_term_op(terms, SD_OP_REAL_DIV, outcome->probability, action->total.value);
+        sd_term when = outcome->when;
+        if (use == FOR_SAMPLE) {
+            sum =
+                sd_term_op(terms, SD_OP_REAL_ADD, sum, sd_term_if(terms, when, probability, zero));
+            when = sd_term_op(terms, SD_OP_REAL_LT, draw, sum);
+        }
+        sd_code_block block = sd_code_if(self->coder, when);
+        SD_TRY(code_step(self, action, outcome, use, probability));
+        if (use == FOR_SAMPLE) sd_code_return_if(self->coder, SD_TRUE);
+        sd_code_end_if(self->coder, block);
+    }
+    if (use == FOR_SAMPLE) sd_code_give_up_if(self->coder, SD_TRUE);
+    return SD_OK;
+}
+
+/* The routine of a label, which first finds out which of its ground actions is legal. */
+static sd_status code_label(generator *self, uint32_t first, purpose use, sd_routine *routine) {
+    *routine = sd_code_begin(self->coder);
+    if (self->ground.may_miss_actions) sd_code_give_up_if(self->coder, self->ground.guards_fail);
+    for (uint32_t i = first; i != SD_NO_ID; i = self->ground.actions.items[i].next_with_label) {
+        const sd_ground_action *action = &self->ground.actions.items[i];
+        bool is_last = action->next_with_label == SD_NO_ID;
+        sd_code_block block = sd_code_if(self->coder, is_last ? SD_TRUE : action->guard);
+        if (use == FOR_WEIGHT) {
+            sd_code_give_up_if(self->coder, action->weight.fails);
+            store_real(self, 0, action->weight.value);
+        } else {
+            SD_TRY(code_outcomes(self, action, use));
+        }
+        if (!is_last) sd_code_return_if(self->coder, SD_TRUE);
+        sd_code_end_if(self->coder, block);
+    }
+    sd_code_end(self->coder);
+    return sd_tick(self->terms->run, 1);
+}
+
+static sd_status code_labels(generator *self, sd_action_code *by_label) {
+    for (size_t label = 0; label < self->ground.first_with_label.count; label++) {
+        uint32_t first = self->ground.first_with_label.items[label];
+        sd_action_code *code = &by_label[label];
+        for (uint32_t i = first; i != SD_NO_ID; i = self->ground.actions.items[i].next_with_label) {
+            code->most_outcomes =
+                SD_MAX(code->most_outcomes, self->ground.actions.items[i].outcome_count);
+            code->is_random |= !self->ground.actions.items[i].is_sure;
+        }
+        SD_TRY(code_label(self, first, FOR_OUTCOMES, &code->outcomes));
+        code->sample = code->outcomes;
+        if (code->is_random) SD_TRY(code_label(self, first, FOR_SAMPLE, &code->sample));
+        if (self->rules->has_weights) SD_TRY(code_label(self, first, FOR_WEIGHT, &code->weight));
+    }
+    return SD_OK;
+}
+
+/* A cheap guard needs no branch: the action is written anyway, and kept only if it is legal. */
+static sd_status code_listed(generator *self, const sd_ground_action *action, sd_listing listing) {
+    bool branches = listing == SD_LIST_SUCCESSORS || !sd_code_is_cheap(self->coder, action->guard);
+    sd_code_block block = sd_code_if(self->coder, branches ? action->guard : SD_TRUE);
+    if (listing == SD_LIST_SUCCESSORS) {
+        SD_TRY(code_outcomes(self, action, FOR_SEARCH));
+    } else {
+        sd_code_store(self->coder, 0, 0, sizeof(sd_action),
+                      sd_term_int(self->terms, action->label));
+        sd_code_advance(self->coder, 0,
+                        sd_term_with(self->terms, SD_OP_MUL, branches ? SD_TRUE : action->guard,
+                                     sizeof(sd_action)));
+    }
+    sd_code_end_if(self->coder, block);
+    return sd_tick(self->terms->run, 1);
+}
+
+static sd_routine code_opening(generator *self) {
+    sd_routine routine = sd_code_begin(self->coder);
+    sd_code_give_up_if(self->coder, self->ground.terminal.fails);
+    sd_code_return_if(self->coder, self->ground.terminal.value);
+    sd_code_give_up_if(self->coder, self->ground.guards_fail);
+    return routine;
+}
+
+static sd_status code_list(generator *self, sd_listing listing, sd_rules_code *code) {
+    if (!code->index) code->lists[listing] = code_opening(self);
+    for (uint32_t i = 0; i < code->ground_actions; i++) {
+        sd_routine own = code->index ? sd_code_begin(self->coder) : code->lists[listing];
+        if (i == 0) code->lists[listing] = own;
+        SD_TRY(code_listed(self, &self->ground.actions.items[i], listing));
+        if (code->index) sd_code_end(self->coder);
+    }
+    if (!code->index) sd_code_end(self->coder);
+    return SD_OK;
+}
+
+/* What must last goes to `run`, and the rest to `slice`. */
+static sd_status generate(sd_run *run, sd_run *slice, const sd_rules *rules, sd_rules_code *code) {
+    generator self = {rules, .terms = &self.ground.terms};
+    SD_TRY(sd_rules_ground(slice, rules, &self.ground));
+    code->ground_actions = (uint32_t)self.ground.actions.count;
+    code->shares_labels = self.ground.labels.list.count < code->ground_actions;
+    SD_TRY(sd_guard_index_make(run, &self.ground, &rules->layout, &code->index));
+    if (!code->index && (uint64_t)code->ground_actions * rules->layout.words > MAX_RESERVED_WORDS)
+        return sd_run_stop(slice, SD_STOP_MEMORY);
+    sd_eval eval = {slice, .terms = self.terms};
+    SD_TRY(sd_eval_prepare(&eval, NULL));
+    SD_TRY(sd_coder_open(self.terms, &self.coder));
+    self.builder = (sd_state_builder){&eval, self.coder, &rules->layout};
+    if (code->index) {
+        code->opening = code_opening(&self);
+        sd_code_advance(self.coder, 0, SD_TRUE);
+        sd_code_end(self.coder);
+    }
+    if (!rules->world.has_chance) SD_TRY(code_list(&self, SD_LIST_SUCCESSORS, code));
+    SD_TRY(code_list(&self, SD_LIST_ACTIONS, code));
+    SD_TRY(SD_ALLOC(run, code->by_label, self.ground.labels.list.count));
+    SD_TRY(code_labels(&self, code->by_label));
+    for (size_t i = 0; i < self.ground.labels.list.count; i++)
+        SD_TRY(sd_labels_add(run, &code->labels, self.ground.labels.list.items[i], &(uint32_t){0}));
+    return sd_coder_finish(self.coder, run, &code->program);
+}
+
+sd_status sd_rules_code_make(sd_run *run, const sd_rules *rules, const sd_rules_code **code) {
+    sd_rules_code *made;
+    SD_TRY(SD_ALLOC(run, made, 1));
+    sd_run slice;
+    sd_compile_fork(run, &slice);
+    sd_status status = sd_run_join_slice(&slice, generate(run, &slice, rules, made));
+    *code = made->program ? made : NULL;
+    return status;
+}

@@ -1,0 +1,15 @@
+/* model/rules/guard_index.h: finds the few actions, among thousands, whose guards may hold.
+ * It is a trie of the guards' tests of the form `cell == constant`, like the successor generator of
+ * Fast Downward (Helmert, 2006). A look-up takes time for the branches that match, not for all. */
+#pragma once
+#include "model/rules/ground.h"
+
+typedef struct sd_guard_index sd_guard_index;
+
+/* Builds in `run`, with scratch memory from the grounding's. Gives NULL where trying every guard
+ * would be as fast. */
+sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_layout *layout,
+                              const sd_guard_index **index);
+/* Sets the bit of each ground action whose guard may hold, and returns how many that is. */
+uint32_t sd_guard_index_mark(const sd_guard_index *index, const sd_word *state,
+                             uint64_t *candidates);

@@ -1,0 +1,214 @@
+#include "model/rules/next_state.h"
+
+#include "expr/term/bits.h"
+
+enum { MAX_MOVES = 8, MAX_WORDS_STORED = 8 };
+
+/* How a variable's writes are applied, from the cheapest on. */
+enum {
+    TOGETHER,  /* to distinct known cells */
+    IN_TURN,   /* each to a known word */
+    IN_MEMORY, /* after the words have been stored */
+};
+
+/* Bits of an old word that all move by one distance. */
+typedef struct move {
+    sd_term source;
+    int distance;
+    uint64_t mask;
+} move;
+
+/* A new word is `((old & ~cleared & ~dropped) ^ flipped | inserted | moves) + added`. */
+typedef struct sd_word_change {
+    bool is_changed;
+    uint64_t cleared, flipped;
+    sd_term dropped, inserted, added;
+    move moves[MAX_MOVES];
+    uint32_t move_count;
+    sd_term result;
+} change;
+
+static sd_term shifted(sd_terms *terms, sd_term term, int distance) {
+    return sd_term_with(terms, distance < 0 ? SD_OP_SHIFT_RIGHT : SD_OP_SHIFT_LEFT, term,
+                        distance < 0 ? -distance : distance);
+}
+
+static void accumulate(sd_terms *terms, sd_op op, sd_term *total, sd_term term, int shift) {
+    *total = sd_term_op(terms, op, *total, shifted(terms, term, shift));
+}
+
+/* Updates a cell where it lies, if its new code is its old one with a simple change. */
+static bool adjust(sd_terms *terms, change *word, sd_term old, sd_term code, uint64_t mask,
+                   int shift) {
+    sd_term_node node = sd_term_get(terms, code);
+    sd_term other = node.a == old ? node.b : node.a;
+    bool has_old = node.op < SD_OP_CONSTANT && (node.a == old || node.b == old);
+    if (code == old) return true;
+    if (!has_old) return false;
+    if (mask == 1 && (node.op == SD_OP_NOT || (node.op == SD_OP_SUB && node.a == SD_TRUE)))
+        word->flipped |= UINT64_C(1) << shift;
+    else if (node.op == SD_OP_ADD) accumulate(terms, SD_OP_ADD, &word->added, other, shift);
+    else if (node.op == SD_OP_SUB && node.a == old)
+        accumulate(terms, SD_OP_SUB, &word->added, other, shift);
+    else if (mask == 1 && node.op == SD_OP_AND)
+        accumulate(terms, SD_OP_BIT_OR, &word->dropped, sd_term_not(terms, other), shift);
+    else if (mask == 1 && node.op == SD_OP_OR)
+        accumulate(terms, SD_OP_BIT_OR, &word->inserted, other, shift);
+    else return false;
+    return true;
+}
+
+static bool add_move(sd_terms *terms, change *word, sd_term code, uint64_t mask, int shift) {
+    sd_field_bits field;
+    if (!sd_term_is_field(terms, code, &field) || (field.mask & ~mask)) return false;
+    move wanted = {field.word, shift - (int)field.shift};
+    uint32_t i = 0;
+    while (i < word->move_count &&
+           (word->moves[i].source != wanted.source || word->moves[i].distance != wanted.distance))
+        i++;
+    if (i == MAX_MOVES) return false;
+    if (i == word->move_count) word->moves[word->move_count++] = wanted;
+    word->moves[i].mask |= field.mask << shift;
+    return true;
+}
+
+static void write_together(sd_state_builder *self, change *word, const sd_write *write, int shift) {
+    sd_terms *terms = self->eval->terms;
+    uint64_t mask = write->packing->mask;
+    sd_term old = sd_layout_code_term(self->eval, self->layout, 0, write->packing, write->offset);
+    sd_term code = sd_term_if(terms, write->when, write->code, old);
+    if (mask == UINT64_MAX) {
+        word->cleared = mask;
+        word->inserted = code;
+        return;
+    }
+    if (adjust(terms, word, old, code, mask, shift)) return;
+    word->cleared |= mask << shift;
+    if (sd_term_is_constant(terms, code))
+        word->flipped |= ((uint64_t)sd_term_at(terms, code)->low & mask) << shift;
+    else if (!add_move(terms, word, code, mask, shift))
+        accumulate(terms, SD_OP_BIT_OR, &word->inserted, code, shift);
+}
+
+static sd_term without(sd_terms *terms, sd_term word, sd_term bits) {
+    return sd_term_op(terms, SD_OP_BIT_AND, word, sd_term_with(terms, SD_OP_BIT_XOR, bits, -1));
+}
+
+static sd_term combine(sd_state_builder *self, uint32_t index) {
+    sd_terms *terms = self->eval->terms;
+    const change *word = &self->changes[index];
+    if (word->cleared == UINT64_MAX && !word->flipped && !word->move_count) return word->inserted;
+    uint64_t kept = word->cleared ? self->layout->used[index] & ~word->cleared : UINT64_MAX;
+    sd_term result = sd_term_with(
+        terms, SD_OP_BIT_AND, sd_layout_word_term(terms, self->layout, 0, index), (int64_t)kept);
+    result = sd_term_with(terms, SD_OP_BIT_XOR, without(terms, result, word->dropped),
+                          (int64_t)word->flipped);
+    result = sd_term_op(terms, SD_OP_BIT_OR, result, word->inserted);
+    for (const move *part = word->moves; part < word->moves + word->move_count; part++) {
+        sd_term moved =
+            sd_term_with(terms, SD_OP_BIT_AND, shifted(terms, part->source, part->distance),
+                         (int64_t)part->mask);
+        result = sd_term_op(terms, SD_OP_BIT_OR, result, moved);
+    }
+    return sd_term_op(terms, SD_OP_ADD, result, word->added);
+}
+
+/* A write, as bits in a word. */
+typedef struct placed {
+    sd_cell_place place;
+    bool has_known_word;
+    uint32_t word; /* if known */
+} placed;
+
+static placed place_write(sd_terms *terms, const sd_write *write) {
+    placed made = {sd_layout_place_cell(terms, write->packing, sd_value_term(terms, write->offset),
+                                        write->reach)};
+    made.has_known_word = sd_term_is_constant(terms, made.place.word);
+    if (made.has_known_word)
+        made.word = write->packing->word + (uint32_t)sd_term_at(terms, made.place.word)->low;
+    return made;
+}
+
+static sd_term in_place(sd_terms *terms, const sd_write *write, placed where, sd_term code) {
+    return write->packing->bits == 64
+               ? code
+               : sd_term_op(terms, SD_OP_SHIFT_LEFT, code, where.place.shift);
+}
+
+static void write_in_turn(sd_state_builder *self, const sd_write *write) {
+    sd_terms *terms = self->eval->terms;
+    placed where = place_write(terms, write);
+    sd_term *result = &self->changes[where.word].result;
+    sd_term mask = in_place(terms, write, where, sd_term_int(terms, (int64_t)write->packing->mask));
+    bool fills = write->code == sd_term_int(terms, (int64_t)write->packing->mask);
+    sd_term written =
+        sd_term_op(terms, SD_OP_BIT_OR, fills ? *result : without(terms, *result, mask),
+                   in_place(terms, write, where, write->code));
+    *result = sd_term_if(terms, write->when, written, *result);
+}
+
+static void write_in_memory(sd_state_builder *self, const sd_write *write) {
+    sd_terms *terms = self->eval->terms;
+    placed where = place_write(terms, write);
+    sd_term mask = in_place(terms, write, where, sd_term_int(terms, (int64_t)write->packing->mask));
+    sd_code_block block = sd_code_if(self->coder, write->when);
+    sd_code_patch(self->coder, write->packing->word, sd_packing_words(write->packing),
+                  where.place.word, mask, in_place(terms, write, where, write->code));
+    sd_code_end_if(self->coder, block);
+}
+
+static uint8_t *method_of(const sd_state_builder *self, const sd_write *write) {
+    return &self->methods[write->packing->variable->index];
+}
+
+static sd_status change_words(sd_state_builder *self, const sd_write *writes, const sd_write *end) {
+    sd_terms *terms = self->eval->terms;
+    for (const sd_write *write = writes; write < end; write++) {
+        bool is_in_word = write->packing->bits < 64 && place_write(terms, write).has_known_word;
+        uint8_t needed = !write->offset.is_term ? TOGETHER : is_in_word ? IN_TURN : IN_MEMORY;
+        *method_of(self, write) = SD_MAX(*method_of(self, write), needed);
+    }
+    for (const sd_write *write = writes; write < end; write++) {
+        SD_TRY(sd_tick(terms->run, 16));
+        if (*method_of(self, write) == IN_MEMORY || write->packing->bits == 0) continue;
+        placed where = place_write(terms, write);
+        change *word = &self->changes[where.word];
+        if (!word->is_changed) SD_TRY(SD_PUSH(terms->run, self->changed, where.word));
+        word->is_changed = true;
+        if (*method_of(self, write) == TOGETHER)
+            write_together(self, word, write, (int)sd_term_at(terms, where.place.shift)->low);
+    }
+    for (size_t i = 0; i < self->changed.count; i++)
+        self->changes[self->changed.items[i]].result = combine(self, self->changed.items[i]);
+    for (const sd_write *write = writes; write < end; write++)
+        if (*method_of(self, write) == IN_TURN && write->packing->bits > 0)
+            write_in_turn(self, write);
+    return terms->failed ? SD_STOPPED : SD_OK;
+}
+
+static void store_word(sd_state_builder *self, uint32_t index) {
+    const change *word = &self->changes[index];
+    sd_term value = word->is_changed
+                        ? word->result
+                        : sd_layout_word_term(self->eval->terms, self->layout, 0, index);
+    sd_code_store(self->coder, 1, index * sizeof(sd_word), sizeof(sd_word), value);
+}
+
+sd_status sd_code_next_state(sd_state_builder *self, const sd_write *writes, uint32_t count) {
+    uint32_t words = self->layout->words;
+    if (!self->changes) {
+        SD_TRY(SD_ALLOC(self->eval->run, self->changes, words));
+        SD_TRY(SD_ALLOC(self->eval->run, self->methods, self->layout->scope->variables.count));
+    }
+    if (count > 0) SD_TRY(change_words(self, writes, writes + count));
+    bool copies = words - self->changed.count > MAX_WORDS_STORED;
+    if (copies) sd_code_copy(self->coder, words);
+    for (uint32_t i = 0; i < (copies ? self->changed.count : words); i++)
+        store_word(self, copies ? self->changed.items[i] : i);
+    for (uint32_t i = 0; i < count; i++)
+        if (*method_of(self, &writes[i]) == IN_MEMORY) write_in_memory(self, &writes[i]);
+    for (uint32_t i = 0; i < count; i++) *method_of(self, &writes[i]) = TOGETHER;
+    while (self->changed.count > 0)
+        self->changes[self->changed.items[--self->changed.count]] = (change){0};
+    return SD_OK;
+}

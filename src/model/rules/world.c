@@ -1,0 +1,280 @@
+/* The operations of a world of rules: each tries the program, and then the interpreter. */
+#include "model/expr_formula.h"
+#include "model/rules/interpreter.h"
+
+static sd_status reserve_steps(sd_world *base, sd_steps *steps, size_t count) {
+    SD_TRY(SD_RESERVE(base->run, steps->list, steps->list.count + count + 1));
+    return SD_RESERVE(base->run, steps->states, steps->states.count + (count + 1) * base->words);
+}
+
+/* Appends what a routine writes, to a list with room for it. Returns false if it gives up. */
+SD_INLINE bool run_into_steps(sd_rules_world *world, sd_routine routine, const sd_word *state,
+                              sd_steps *steps) {
+    char *end = sd_program_run(world->base.run, world->code->program, routine, state,
+                               steps->list.items + steps->list.count,
+                               steps->states.items + steps->states.count, 0);
+    if (end) sd_steps_cut(&world->base, steps, (size_t)((sd_step *)end - steps->list.items));
+    return end;
+}
+
+SD_INLINE bool run_into_actions(sd_rules_world *world, sd_routine routine, const sd_word *state,
+                                sd_actions *actions) {
+    char *end = sd_program_run(world->base.run, world->code->program, routine, state,
+                               actions->items + actions->count, NULL, 0);
+    if (end) actions->count = (size_t)((sd_action *)end - actions->items);
+    return end;
+}
+
+static sd_status run_candidates(sd_rules_world *world, const sd_word *state, sd_actions *actions,
+                                sd_steps *steps, bool *succeeds) {
+    const sd_rules_code *code = world->code;
+    sd_run *run = world->base.run;
+    char room[1], *end = sd_program_run(run, code->program, code->opening, state, room, NULL, 0);
+    *succeeds = end != NULL;
+    if (!end || end == room) return SD_OK;
+    uint32_t count = sd_guard_index_mark(code->index, state, world->candidates);
+    run->fuel -= count + code->ground_actions / 256;
+    sd_status status = steps ? reserve_steps(&world->base, steps, count)
+                             : SD_RESERVE(run, *actions, actions->count + count + 1);
+    *succeeds = status == SD_OK;
+    for (uint32_t word = 0; count > 0; word++)
+        for (uint64_t *bits = &world->candidates[word]; *bits; *bits &= *bits - 1, count--) {
+            uint32_t ground = 64 * word + (uint32_t)__builtin_ctzll(*bits);
+            *succeeds = *succeeds &&
+                        (steps ? run_into_steps(world, code->lists[SD_LIST_SUCCESSORS] + ground,
+                                                state, steps)
+                               : run_into_actions(world, code->lists[SD_LIST_ACTIONS] + ground,
+                                                  state, actions));
+        }
+    return status;
+}
+
+/* Makes a list in any way that a model may need. */
+static sd_status list_with_care(sd_rules_world *world, const sd_word *state, sd_actions *actions,
+                                sd_steps *steps) {
+    const sd_rules_code *code = world->code;
+    size_t first = steps ? steps->list.count : actions->count;
+    bool succeeds = false, is_repeated = false;
+    if (code && code->index) {
+        SD_TRY(run_candidates(world, state, actions, steps, &succeeds));
+    } else if (code && steps) {
+        SD_TRY(reserve_steps(&world->base, steps, code->ground_actions));
+        succeeds = run_into_steps(world, code->lists[SD_LIST_SUCCESSORS], state, steps);
+    } else if (code) {
+        SD_TRY(SD_RESERVE(world->base.run, *actions, first + code->ground_actions + 1));
+        succeeds = run_into_actions(world, code->lists[SD_LIST_ACTIONS], state, actions);
+    }
+    world->list_count++;
+    for (size_t i = first;
+         succeeds && code->shares_labels && i < (steps ? steps->list.count : actions->count); i++) {
+        SD_TRY(sd_rules_note_listed(world, steps ? steps->list.items[i].action : actions->items[i],
+                                    &is_repeated));
+        succeeds = !is_repeated;
+    }
+    if (succeeds) return sd_tick(world->base.run, 0);
+    if (steps) sd_steps_cut(&world->base, steps, first);
+    else actions->count = first;
+    return sd_interpret_list(world, state, actions, steps);
+}
+
+static sd_status successors_with_care(sd_world *base, const sd_word *state, sd_steps *steps) {
+    return list_with_care((sd_rules_world *)base, state, NULL, steps);
+}
+
+static sd_status actions_with_care(sd_world *base, const sd_word *state, sd_actions *actions) {
+    return list_with_care((sd_rules_world *)base, state, actions, NULL);
+}
+
+/* These two are for a program with no index and no shared label. */
+static sd_status list_successors(sd_world *base, const sd_word *state, sd_steps *steps) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    SD_TRY(reserve_steps(base, steps, world->code->ground_actions));
+    if (run_into_steps(world, world->code->lists[SD_LIST_SUCCESSORS], state, steps))
+        return sd_tick(base->run, 0);
+    return sd_interpret_list(world, state, NULL, steps);
+}
+
+static sd_status list_actions(sd_world *base, const sd_word *state, sd_actions *actions) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    SD_TRY(SD_RESERVE(base->run, *actions, actions->count + world->code->ground_actions + 1));
+    if (run_into_actions(world, world->code->lists[SD_LIST_ACTIONS], state, actions))
+        return sd_tick(base->run, 0);
+    return sd_interpret_list(world, state, actions, NULL);
+}
+
+static const sd_action_code *code_of(const sd_rules_world *world, sd_action action) {
+    return world->code && action < world->code->labels.list.count ? &world->code->by_label[action]
+                                                                  : NULL;
+}
+
+static sd_status outcomes(sd_world *base, const sd_word *state, sd_action action, sd_steps *steps) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    const sd_action_code *code = code_of(world, action);
+    if (code) SD_TRY(reserve_steps(base, steps, code->most_outcomes));
+    if (code && run_into_steps(world, code->outcomes, state, steps)) return sd_tick(base->run, 0);
+    return sd_interpret_outcomes(world, state, action, steps);
+}
+
+/* A model with chance draws once for every step, so that a seed means the same however it runs. */
+static sd_status sample(sd_world *base, const sd_word *state, sd_action action, sd_random *random,
+                        sd_step *step, sd_word *next) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    const sd_action_code *code = code_of(world, action);
+    double draw = base->has_chance ? sd_random_unit(random) : 0;
+    if (code && sd_program_run(base->run, world->code->program, code->sample, state, step, next,
+                               sd_bits_of_real(draw)))
+        return sd_tick(base->run, 0);
+    return sd_interpret_sample(world, state, action, draw, step, next);
+}
+
+static sd_status weight(sd_world *base, const sd_word *state, sd_action action, double *result) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    const sd_action_code *code = code_of(world, action);
+    if (code &&
+        sd_program_run(base->run, world->code->program, code->weight, state, result, NULL, 0))
+        return SD_OK;
+    return sd_interpret_weight(world, state, action, result);
+}
+
+SD_INLINE sd_status evaluate(sd_world *base, const sd_compiled *compiled, const sd_word *state,
+                             const sd_word *next, sd_value *value) {
+    if (SD_LIKELY(sd_compiled_run(base->run, compiled, state, value))) return SD_OK;
+    return sd_interpret_value((sd_rules_world *)base, compiled, state, next, value);
+}
+
+static sd_status player(sd_world *base, const sd_word *state, uint32_t *result) {
+    const sd_compiled *compiled = &sd_rules_of(base)->player;
+    sd_value value = sd_value_int(0);
+    if (compiled->expr) SD_TRY(evaluate(base, compiled, state, NULL, &value));
+    double number = sd_number_of(value);
+    uint32_t players = base->utilities > 1 ? base->utilities : SD_MAX_PLAYERS;
+    *result = number >= 0 && number < players ? (uint32_t)number : 0;
+    if (SD_LIKELY(*result == number)) return SD_OK;
+    sd_status status =
+        sd_invalid(base->run, compiled->expr->at, "a player is a whole number from 0 to %u, not %g",
+                   players - 1, number);
+    return sd_blame_state(base, state, status);
+}
+
+static sd_status utility(sd_world *base, const sd_word *state, double *values) {
+    for (uint32_t i = 0; i < base->utilities; i++) {
+        sd_value value;
+        SD_TRY(evaluate(base, &sd_rules_of(base)->utilities.items[i], state, NULL, &value));
+        values[i] = sd_number_of(value);
+    }
+    return SD_OK;
+}
+
+static sd_status formula_number(const sd_formula *formula, sd_world *base, const sd_word *state,
+                                const sd_word *next, double *result) {
+    if (formula->reads_next) {
+        sd_word *pair = ((sd_rules_world *)base)->pair;
+        for (uint32_t i = 0; i < base->words; i++)
+            pair[i] = state[i], pair[base->words + i] = next[i];
+        state = pair;
+    }
+    sd_value value;
+    SD_TRY(evaluate(base, &((const sd_expr_formula *)formula)->compiled, state, next, &value));
+    *result = sd_number_of(value);
+    return SD_OK;
+}
+
+static sd_status formula_label(const sd_formula *formula, sd_world *base, const sd_word *state,
+                               sd_label *result) {
+    const sd_expr_formula *self = (const sd_expr_formula *)formula;
+    sd_value value;
+    SD_TRY(evaluate(base, &self->compiled, state, NULL, &value));
+    *result = sd_expr_formula_label(self, value);
+    return SD_OK;
+}
+
+static sd_status compile_formula(sd_world *base, const char *source, sd_formula_use use,
+                                 const sd_path *at, const sd_formula **formula) {
+    const sd_rules *rules = sd_rules_of(base);
+    sd_expr_formula *made;
+    SD_TRY(SD_ALLOC(base->run, made, 1));
+    made->base = (sd_formula){formula_number, formula_label};
+    *formula = &made->base;
+    return sd_expr_formula_compile(base->run, &rules->scope, source, use, at, sd_walk_read_packed,
+                                   (void *)&rules->layout, made);
+}
+
+static int64_t draw_cell(const sd_variable *variable, sd_start start, sd_random *random) {
+    if (variable->sort != SD_SORT_REAL) {
+        uint64_t count = (uint64_t)start.high - (uint64_t)start.low + 1;
+        return (int64_t)((uint64_t)start.low +
+                         (count ? sd_random_below(random, count) : sd_random_bits(random)));
+    }
+    double low = sd_real_of_bits(start.low), high = sd_real_of_bits(start.high),
+           share = sd_random_unit(random);
+    return sd_bits_of_real(fmin(fmax(low * (1 - share) + high * share, low), high) + 0.0);
+}
+
+static sd_status initial(sd_world *base, sd_random *random, sd_word *state) {
+    const sd_rules *rules = sd_rules_of(base);
+    memcpy(state, rules->start, base->words * sizeof *state);
+    for (size_t v = 0; v < rules->scope.variables.count; v++) {
+        const sd_packing *packing = &rules->layout.packings[v];
+        if (rules->starts[v].kind != SD_START_UNIFORM) continue;
+        if (!random)
+            return sd_invalid(base->run, SD_KEY(packing->variable->at, "init"),
+                              "a random \"init\" is only for rl; give one value");
+        for (uint32_t i = 0; i < packing->variable->cell_count; i++)
+            sd_layout_pack_cell(packing, i, draw_cell(packing->variable, rules->starts[v], random),
+                                state);
+    }
+    return sd_tick(base->run, rules->scope.cell_count / 8);
+}
+
+static void write_state(sd_world *base, const sd_word *state, sd_writer *out) {
+    const sd_scope *scope = &sd_rules_of(base)->scope;
+    int64_t *cells = sd_rules_cells(base);
+    sd_layout_unpack(&sd_rules_of(base)->layout, state, cells);
+    sd_begin_object(out);
+    for (size_t v = 0; v < scope->variables.count; v++) {
+        const sd_variable *variable = scope->variables.items[v];
+        sd_write_variable(sd_key(out, variable->name), scope, variable,
+                          cells + variable->first_cell);
+    }
+    sd_end_object(out);
+}
+
+static sd_status fork_world(const sd_world *base, sd_run *run, sd_world **forked) {
+    return sd_rules_open(run, sd_rules_of(base), forked);
+}
+
+const sd_rules *sd_rules_of(const sd_world *world) {
+    return ((const sd_rules_world *)world)->rules;
+}
+
+int64_t *sd_rules_cells(sd_world *world) { return ((sd_rules_world *)world)->cells; }
+
+sd_world_ops sd_rules_ops(const sd_rules_code *code) {
+    bool is_plain = code && !code->index && !code->shares_labels;
+    return (sd_world_ops){
+        .fork = fork_world,
+        .write_state = write_state,
+        .action_label = sd_rules_label,
+        .compile = compile_formula,
+        .initial = initial,
+        .successors = is_plain ? list_successors : successors_with_care,
+        .actions = is_plain ? list_actions : actions_with_care,
+        .outcomes = outcomes,
+        .sample = sample,
+        .player = player,
+        .utility = utility,
+        .weight = weight,
+    };
+}
+
+sd_status sd_rules_open(sd_run *run, const sd_rules *rules, sd_world **opened) {
+    sd_rules_world *world;
+    SD_TRY(SD_ALLOC(run, world, 1));
+    *world = (sd_rules_world){rules->world, rules, rules->code};
+    world->base.run = run;
+    SD_TRY(SD_ALLOC(run, world->cells, rules->scope.cell_count));
+    SD_TRY(SD_ALLOC(run, world->pair, 2 * rules->layout.words));
+    if (rules->code) SD_TRY(SD_ALLOC(run, world->candidates, rules->code->ground_actions / 64 + 1));
+    *opened = &world->base;
+    return sd_walker_init(run, rules, NULL, &world->walker);
+}
