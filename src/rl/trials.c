@@ -94,8 +94,8 @@ static void add_return(sd_evaluation *evaluation, double earned) {
     evaluation->losses += earned < 0;
 }
 
-sd_status sd_evaluate(const sd_environment *environment, const sd_agent *agent, int64_t wanted,
-                      sd_evaluation *evaluation) {
+sd_status sd_trials_evaluate(const sd_environment *environment, const sd_agent *agent,
+                             int64_t wanted, sd_evaluation *evaluation) {
     uint64_t episodes = wanted < 0 ? USUAL_EPISODES : (uint64_t)wanted;
     uint64_t step_limit = wanted < 0 ? USUAL_STEPS : UINT64_MAX, steps = 0;
     size_t batch = wanted < 0 ? USUAL_BATCH : SD_MIN(episodes, LARGEST_BATCH);

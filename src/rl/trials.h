@@ -40,8 +40,8 @@ typedef struct sd_evaluation {
 
 /* Plays fresh episodes: as many as `wanted`, or if that is negative up to 1000, fewer where they
  * are long. If the run stops, the evaluation covers those played by then. */
-sd_status sd_evaluate(const sd_environment *environment, const sd_agent *agent, int64_t wanted,
-                      sd_evaluation *evaluation);
+sd_status sd_trials_evaluate(const sd_environment *environment, const sd_agent *agent,
+                             int64_t wanted, sd_evaluation *evaluation);
 
 static inline double sd_evaluation_stderr(const sd_evaluation *evaluation) {
     double count = (double)evaluation->episodes;

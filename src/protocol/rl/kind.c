@@ -11,6 +11,7 @@ enum { USUAL_MAX_STEPS = 1000 };
  * its policy worked out and evaluated. */
 #define OPTIMUM_SHARE (1.0 / 3)
 #define LEARNING_SHARE 0.85
+#define LEARNING_SHARE_BEFORE_SOLVING 0.7
 #define FINISHING_SHARE 0.95
 #define GRACE (5 * SD_MILLISECOND) /* for each later phase, after a cancel */
 
@@ -112,7 +113,9 @@ static sd_status learn(sd_call *call, const schedule *limits) {
     sd_training *training = &task->training;
     if (sd_wants(call, "regret"))
         SD_TRY(sd_survey_optimum(&training->environment, time_at(limits, OPTIMUM_SHARE)));
-    call->run->deadline = time_at(limits, LEARNING_SHARE);
+    bool solves = task->engine.is_linear ? sd_linear_adds_sums(task->engine.linear)
+                                         : sd_tabular_plans(task->engine.tabular);
+    call->run->deadline = time_at(limits, solves ? LEARNING_SHARE_BEFORE_SOLVING : LEARNING_SHARE);
     SD_TRY(sd_survey_rewards(training));
     return task->engine.is_linear ? sd_linear_learn(&task->linear)
                                   : sd_tabular_learn(&task->tabular);
@@ -122,8 +125,8 @@ static sd_status evaluate(sd_rl_task *task) {
     if (!task->can_start) return SD_OK;
     sd_agent agent =
         task->engine.is_linear ? sd_linear_agent(&task->linear) : sd_tabular_agent(&task->tabular);
-    return sd_evaluate(&task->training.environment, &agent, task->evaluation_episodes,
-                       &task->evaluation);
+    return sd_trials_evaluate(&task->training.environment, &agent, task->evaluation_episodes,
+                              &task->evaluation);
 }
 
 static sd_status check_finite(sd_call *call) {

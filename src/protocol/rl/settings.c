@@ -99,7 +99,7 @@ static void plan_length(sd_call *call) {
     } else if (sd_q_table_lists(world)) {
         bool plans = sd_tabular_plans(task->engine.tabular);
         usual = fmin(fmax((double)world->dense_states * (plans ? 20 : 100), usual), 200000);
-        steps_per_ms = plans ? 500 : 2000;
+        steps_per_ms = plans ? 250 : 2000;
     }
     double time_ms = sd_clock_ms(call->run->deadline - call->run->started);
     training->planned_episodes = episodes ? (uint64_t)sd_int(episodes) : (uint64_t)usual;

@@ -1,6 +1,7 @@
 #include "rl/tabular/adp.h"
 
-#define SWEEP_PRECISION 1e-4 /* of the largest reward */
+#define SWEEP_PRECISION 1e-3 /* of the largest reward */
+#define FALLBACK_SWEEPS 200
 #define SOLVE_TOLERANCE 1e-10
 
 /* How much a pair counts in the value of a passive learner's policy. */
@@ -204,13 +205,47 @@ static sd_status solve(sd_run *run, sd_tabular *learner) {
     return status;
 }
 
+/* Value iteration in place, for when the solver's own form does not fit in memory. */
+static sd_status sweep_everywhere(sd_tabular *learner) {
+    sd_q_table *table = &learner->table;
+    for (int sweeps = 0; sweeps < FALLBACK_SWEEPS; sweeps++) {
+        for (uint32_t place = (uint32_t)table->places.count; place-- > 0;) {
+            sd_place *here = &table->places.items[place];
+            if (here->count == 0) continue;
+            SD_TRY(sd_learned_look_ahead(&learner->model, table, place));
+            if (learner->method == SD_ACTIVE_ADP) {
+                sd_learned_adopt_best(&learner->model, table, here);
+                here->value = table->pairs.items[here->best].q;
+            } else {
+                here->value = due_value(learner, here);
+            }
+        }
+    }
+    return SD_OK;
+}
+
+/* Leaves no hope in the values, in case they cannot be solved for in time. */
+static void forget_values(sd_q_table *table) {
+    for (size_t pair = 0; pair < table->pairs.count; pair++) table->pairs.items[pair].q = 0;
+    for (size_t place = 0; place < table->places.count; place++)
+        if (table->places.items[place].count > 0) table->places.items[place].value = 0;
+}
+
 sd_status sd_adp_solve(sd_tabular *learner) {
+    sd_run *run = learner->training->run, scratch;
     if (learner->table.places.count == 0) return SD_OK;
-    sd_run scratch;
-    sd_run_fork(learner->training->run, &scratch);
+    if (sd_exploration_spreads(&learner->training->settings.exploration))
+        forget_values(&learner->table);
+    sd_run_fork(run, &scratch);
     scratch.trace = NULL;
     scratch.progress = NULL;
     scratch.threads = 1;
-    SD_TRY(sd_run_join(&scratch, solve(&scratch, learner)));
-    return look_ahead_everywhere(learner);
+    sd_status status = solve(&scratch, learner);
+    if (status != SD_STOPPED || scratch.stopped != SD_STOP_MEMORY) {
+        SD_TRY(sd_run_join(&scratch, status));
+        return look_ahead_everywhere(learner);
+    }
+    SD_TRY(sd_run_join_slice(&scratch, status));
+    SD_TRY(sweep_everywhere(learner));
+    return sd_run_stop(run, SD_STOP_MEMORY);
 }

@@ -70,3 +70,12 @@ sd_status sd_learned_look_ahead(const sd_learned_model *model, sd_q_table *table
     }
     return sd_tick(table->environment->world->run, work);
 }
+
+void sd_learned_adopt_best(const sd_learned_model *model, const sd_q_table *table,
+                           sd_place *place) {
+    sd_leader leader = SD_NO_LEADER;
+    for (uint32_t i = 0; i < place->count; i++)
+        if (sd_learned_arcs(model, place->first + i).total > 0)
+            sd_leader_offer(&leader, i, table->pairs.items[place->first + i].q, NULL);
+    place->best = place->first + leader.index;
+}

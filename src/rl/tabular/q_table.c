@@ -81,6 +81,10 @@ sd_status sd_q_table_open(sd_q_table *table, sd_training *training) {
         return SD_OK;
     }
     table->rows = sd_table_of(world);
+    size_t pairs =
+        table->rows ? table->rows->rows.choices : SD_GRIDWORLD_EXIT * world->dense_states;
+    SD_TRY(SD_RESERVE(world->run, table->places, world->dense_states));
+    SD_TRY(make_room(table, pairs));
     for (sd_word state = 0; state < world->dense_states; state++) {
         sd_place place;
         SD_TRY(prepare_place(table, &state, &place));

@@ -176,15 +176,6 @@ sd_status sd_tabular_learn(sd_tabular *learner) {
     return sd_training_replay(learner->training, replay_episode, learner);
 }
 
-/* The first tried pair with the greatest Q-value; or the first of all, if none was tried. */
-static uint32_t best_tried(const sd_tabular *learner, const sd_place *place) {
-    sd_leader leader = SD_NO_LEADER;
-    for (uint32_t i = 0; i < place->count; i++)
-        if (sd_learned_arcs(&learner->model, place->first + i).total > 0)
-            sd_leader_offer(&leader, i, learner->table.pairs.items[place->first + i].q, NULL);
-    return place->first + leader.index;
-}
-
 /* The one pair that a passive learner took, or could take; else SD_NO_ID. */
 static uint32_t followed(const sd_tabular *learner, const sd_place *place) {
     if (!learner->training->experience) return place->count == 1 ? place->first : place->best;
@@ -207,7 +198,7 @@ sd_status sd_tabular_finish(sd_tabular *learner) {
             status = sd_learned_look_ahead(&learner->model, table, place);
         if (table->is_ranked) sd_place_rank(here, table->pairs.items);
         else if (sd_tabular_is_passive(learner->method)) here->best = followed(learner, here);
-        else here->best = best_tried(learner, here);
+        else sd_learned_adopt_best(&learner->model, table, here);
         if (learner->method == SD_ACTIVE_ADP) here->value = table->pairs.items[here->best].q;
     }
     return sd_tabular_plans(learner->method) ? sd_adp_solve(learner) : status;
