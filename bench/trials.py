@@ -144,7 +144,13 @@ def memory() -> None:
         for limit in limits * 2
     ]
     with node("--memory-mb", "512") as server, ThreadPoolExecutor(len(calls)) as threads:
-        replies = threads.map(lambda call: server.call("POST", f"/v1/{call[0]}", call[1]), calls)
+
+        def small() -> None:
+            require(server.call("POST", "/v1/search", ROMANIA)[1].get("cost") == 418, "crowded out")
+            time.sleep(0.01)
+
+        with repeating(small):
+            replies = list(threads.map(lambda c: server.call("POST", f"/v1/{c[0]}", c[1]), calls))
         ends = collections.Counter(
             (kind, reply.get("stopped", status))
             for (kind, _), (status, reply) in zip(calls, replies)
@@ -154,7 +160,7 @@ def memory() -> None:
         row("the most that the process held", server.megabytes("VmHWM"), "MB")
         require(all(end in ("memory", 413, 503) for _, end in ends), "another end than memory")
         require(server.megabytes("VmHWM") < 512, "the process passed its cap")
-        require(server.call("POST", "/v1/search", ROMANIA)[1]["cost"] == 418, "no answer after")
+        small()
 
 
 class MixedLoad:

@@ -23,7 +23,7 @@
 enum {
     ERRAND_SEATS = 8,
     CACHE_SHARE = 4,      /* of the memory budget, by default */
-    HEADROOM_SHARE = 8,   /* that no solve can take: for connections, bodies and replies */
+    HEADROOM_SHARE = 8,   /* that is kept for small solves, connections, bodies and replies */
     CONNECTION_SHARE = 4, /* that connections can take */
     RESERVED_FILES = 512,
 };
@@ -49,7 +49,8 @@ static void size_up(sd_server *server) {
     if (!config->cache_mb) config->cache_mb = (int64_t)(budget / CACHE_SHARE / SD_MEGABYTE);
     sd_solver *solver = &server->solver;
     solver->max_time_ms = config->max_time_ms;
-    solver->max_memory = budget - budget / HEADROOM_SHARE;
+    sd_process_budget.headroom = budget / HEADROOM_SHARE;
+    solver->max_memory = budget - sd_process_budget.headroom;
     solver->default_memory =
         SD_MIN(solver->max_memory / (size_t)config->workers, SD_DEFAULT_MEMORY_MB * SD_MEGABYTE);
 
