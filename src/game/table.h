@@ -1,0 +1,88 @@
+/* game/table.h: a transposition table, which starts small, grows with use and then forgets.
+ *
+ * An entry holds its position's whole key, so a hit is never a collision. A wide entry is a few
+ * words. A narrow one, for keys of one word, is a single word, with part of the key implied by its
+ * place. Entries come in pairs, and a newcomer replaces the one that took less work.
+ *
+ * Once `is_shared`, threads may use the table together, and it no longer grows. */
+#pragma once
+#include "core/hash.h"
+#include "core/memory.h"
+
+typedef enum sd_bound { SD_NO_BOUND, SD_LOWER_BOUND, SD_UPPER_BOUND, SD_EXACT } sd_bound;
+
+/* What a search found out about a position. */
+typedef struct sd_memo {
+    double value;
+    uint32_t move;
+    int16_t depth;
+    uint8_t bound; /* an sd_bound */
+    uint8_t work : 7;
+    bool is_proved : 1; /* it rests on no guess */
+} sd_memo;
+
+enum { SD_BUSY_SLOTS = 1 << 14 };
+
+typedef struct sd_table {
+    sd_run *run; /* whose memory this is */
+    uint64_t *words;
+    uint32_t key_words;    /* 0 if narrow */
+    uint32_t pair_words;   /* the size of two entries */
+    unsigned shift;        /* takes a hash to the number of its pair */
+    unsigned implied_bits; /* of a narrow entry's hash */
+    uint64_t multiplier;   /* takes a narrow key to its hash, one to one */
+    int64_t room;          /* stores left until it grows */
+    bool is_shared;
+    /* While shared: marks of the moves that some thread is searching now. */
+    _Atomic uint32_t *busy;
+} sd_table;
+
+sd_status sd_table_init(sd_run *run, uint32_t key_words, sd_table *table);
+sd_status sd_table_init_narrow(sd_run *run, unsigned key_bits, sd_table *table);
+/* Grows as far as the time left could fill, and readies the table for threads. */
+sd_status sd_table_share(sd_table *table);
+/* Grows if memory allows. Never stops the run for lack of it. */
+sd_status sd_table_grow(sd_table *table);
+
+/* The amount of work that an entry records, from 1 to 31. */
+static inline unsigned sd_table_work(uint64_t nodes) {
+    return (unsigned)SD_MIN(64 - __builtin_clzll(nodes | 1), 31);
+}
+
+/* `memo->bound` is SD_NO_BOUND if the key is not there. `hash` is sd_hash_words of the key. */
+void sd_table_find(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo *memo);
+sd_status sd_table_store(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo memo);
+
+/* A narrow entry is 48 bits of hash, then 5 of work and 11 of the user's own. 0 is none. */
+enum { SD_NARROW_OWN_BITS = 11, SD_NARROW_DATA_BITS = 16 };
+
+SD_INLINE uint64_t *sd_table_pair(const sd_table *table, uint64_t hash) {
+    return table->words + 2 * (hash >> table->shift);
+}
+
+SD_INLINE bool sd_table_matches(const sd_table *table, uint64_t entry, uint64_t hash) {
+    return (entry ^ hash << table->implied_bits) >> SD_NARROW_DATA_BITS == 0;
+}
+
+SD_INLINE uint16_t sd_table_find_narrow(const sd_table *table, uint64_t hash) {
+    const uint64_t *pair = sd_table_pair(table, hash);
+    uint64_t first = __atomic_load_n(&pair[0], __ATOMIC_RELAXED);
+    uint64_t second = __atomic_load_n(&pair[1], __ATOMIC_RELAXED);
+    second &= -(uint64_t)sd_table_matches(table, second, hash);
+    return (uint16_t)(sd_table_matches(table, first, hash) ? first : second);
+}
+
+SD_INLINE void sd_table_put_narrow(sd_table *table, uint64_t hash, uint16_t data) {
+    uint64_t *pair = sd_table_pair(table, hash);
+    uint64_t first = __atomic_load_n(&pair[0], __ATOMIC_RELAXED);
+    uint64_t second = __atomic_load_n(&pair[1], __ATOMIC_RELAXED);
+    bool is_new = !sd_table_matches(table, first, hash),
+         is_cheaper = (uint16_t)second < (uint16_t)first;
+    bool takes_second = is_new & (sd_table_matches(table, second, hash) | is_cheaper);
+    uint64_t check = hash << table->implied_bits >> SD_NARROW_DATA_BITS << SD_NARROW_DATA_BITS;
+    __atomic_store_n(&pair[takes_second], check | data, __ATOMIC_RELAXED);
+}
+
+SD_INLINE sd_status sd_table_count_store(sd_table *table) {
+    return table->is_shared || SD_LIKELY(--table->room > 0) ? SD_OK : sd_table_grow(table);
+}

@@ -1,0 +1,301 @@
+#include "game/textbook.h"
+
+#include "core/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATH_BUCKETS = 1024 };
+
+typedef struct window {
+    double alpha, beta;
+} window;
+
+static const window whole = {-INFINITY, INFINITY};
+
+typedef struct ranked {
+    double key;
+    uint32_t choice;
+} ranked;
+
+/* One state on the path. A frame's lists stay put while deeper frames are used. */
+typedef struct frame {
+    struct frame *parent, *deeper;
+    const sd_word *state;
+    sd_mover mover;
+    sd_actions actions;
+    SD_VEC(ranked) order;
+    SD_VEC(double) odds;
+    sd_steps steps;
+    uint32_t choice;       /* the action being searched, */
+    size_t outcome;        /* and which of its steps */
+    double *values;        /* the result */
+    double *action_values; /* of the action last searched */
+    SD_VEC(uint32_t) line;
+    uint64_t hash;
+    struct frame *same_bucket;
+    uint32_t chances; /* how many random events lie on the path above */
+} frame;
+
+typedef struct walk {
+    const sd_game *game;
+    sd_run *run;
+    sd_textbook settings;
+    sd_game_answer *answer;
+    bool is_quiet; /* a side search, which is neither counted nor traced */
+    bool has_guessed, has_repeated;
+    sd_random random;
+    frame **on_path; /* by hash; NULL if positions cannot repeat, or the depth is limited */
+} walk;
+
+static sd_status visit(walk *self, frame *at, int depth, window bounds);
+
+static size_t values_size(const walk *self) {
+    return self->game->world->utilities * sizeof(double);
+}
+
+static sd_status make_frame(walk *self, frame *parent, frame **made) {
+    SD_TRY(SD_ALLOC(self->run, *made, 1));
+    (*made)->parent = parent;
+    SD_TRY(SD_ALLOC(self->run, (*made)->values, self->game->world->utilities));
+    return SD_ALLOC(self->run, (*made)->action_values, self->game->world->utilities);
+}
+
+static void write_path(const walk *self, const frame *at, sd_writer *out) {
+    const frame *step = at;
+    while (step->parent) step = step->parent;
+    for (; step != at; step = step->deeper) {
+        sd_game_write_action(self->game, step->actions.items[step->choice], out);
+        if (step->steps.list.count > 1) sd_write_int(out, (int64_t)step->outcome);
+    }
+}
+
+/* Begins an event at a state, or with `action` at its child. */
+static sd_writer *begin_event(const walk *self, const char *name, const frame *at,
+                              const sd_action *action) {
+    sd_writer *event = self->is_quiet ? NULL : sd_trace_begin(self->run, name);
+    if (!event) return NULL;
+    sd_begin_array(sd_key(event, "path"));
+    write_path(self, at, event);
+    if (action) sd_game_write_action(self->game, *action, event);
+    sd_end_array(event);
+    return event;
+}
+
+static void trace_window(const walk *self, const char *name, const frame *at,
+                         const sd_action *action, window bounds) {
+    sd_writer *event = begin_event(self, name, at, action);
+    if (!event) return;
+    sd_write_real(sd_key(event, "alpha"), sd_game_plain(self->game, bounds.alpha));
+    sd_write_real(sd_key(event, "beta"), sd_game_plain(self->game, bounds.beta));
+    sd_trace_end(self->run);
+}
+
+static void trace_value(const walk *self, const frame *at) {
+    sd_writer *event = begin_event(self, "value", at, NULL);
+    if (!event) return;
+    uint32_t count = self->game->world->utilities;
+    sd_write_real(sd_key(event, "value"), sd_game_plain(self->game, at->values[0]));
+    if (count > 1) sd_game_write_values(self->game, at->values, sd_key(event, "values"));
+    sd_trace_end(self->run);
+}
+
+/* Sets `action_values` to the average over an action's outcomes. */
+static sd_status try_action(walk *self, frame *at, uint32_t choice, int depth, window bounds) {
+    const sd_game *game = self->game;
+    at->choice = choice;
+    SD_TRY(sd_game_outcomes(game, at->state, at->actions.items[choice], &at->steps));
+    if (!at->deeper) SD_TRY(make_frame(self, at, &at->deeper));
+    frame *child = at->deeper;
+    bool is_certain = at->steps.list.count == 1;
+    child->chances = at->chances + (!is_certain || !at->mover.sign);
+    memset(at->action_values, 0, values_size(self));
+    for (at->outcome = 0; at->outcome < at->steps.list.count; at->outcome++) {
+        child->state = sd_game_entered(game, &at->steps, at->outcome);
+        SD_TRY(visit(self, child, sd_game_deeper(at->mover, depth), is_certain ? bounds : whole));
+        for (uint32_t i = 0; i < game->world->utilities; i++)
+            at->action_values[i] +=
+                at->steps.list.items[at->outcome].probability * child->values[i];
+    }
+    if (!is_certain) child->line.count = 0;
+    return SD_OK;
+}
+
+/* The same, exactly, and without a trace or a count. */
+static sd_status peek_action(const walk *self, frame *at, uint32_t choice, int depth,
+                             bool *has_guessed) {
+    walk quiet = *self;
+    quiet.is_quiet = true;
+    quiet.settings.order = SD_ORDER_MODEL;
+    SD_TRY(try_action(&quiet, at, choice, depth, whole));
+    *has_guessed = quiet.has_guessed;
+    return SD_OK;
+}
+
+static int by_key(const void *first, const void *second) {
+    const ranked *a = first, *b = second;
+    if (a->key != b->key) return a->key < b->key ? -1 : 1;
+    return a->choice < b->choice ? -1 : 1;
+}
+
+static sd_status order_actions(walk *self, frame *at, int depth) {
+    sd_order order = at->mover.sign ? self->settings.order : SD_ORDER_MODEL;
+    SD_TRY(SD_RESERVE(self->run, at->order, at->actions.count));
+    for (uint32_t choice = 0; choice < at->actions.count; choice++) {
+        double key = -(double)choice;
+        if (order == SD_ORDER_RANDOM) key = sd_random_unit(&self->random);
+        if (order == SD_ORDER_BEST || order == SD_ORDER_WORST || order == SD_ORDER_EVALUATION) {
+            bool has_guessed;
+            SD_TRY(peek_action(self, at, choice, order == SD_ORDER_EVALUATION ? 1 : depth,
+                               &has_guessed));
+            key = (order == SD_ORDER_WORST ? 1 : -1) * at->mover.sign *
+                  at->action_values[at->mover.utility];
+        }
+        at->order.items[choice] = (ranked){key, choice};
+    }
+    if (order != SD_ORDER_MODEL) qsort(at->order.items, at->actions.count, sizeof(ranked), by_key);
+    return SD_OK;
+}
+
+/* Makes the action last searched the state's best. */
+static sd_status adopt(walk *self, frame *at) {
+    memcpy(at->values, at->action_values, values_size(self));
+    size_t rest = self->game->wants_line ? SD_MIN(at->deeper->line.count, SD_MAX_LINE - 1) : 0;
+    SD_TRY(SD_RESERVE(self->run, at->line, rest + 1));
+    at->line.items[0] = at->choice;
+    for (size_t i = 0; i < rest; i++) at->line.items[i + 1] = at->deeper->line.items[i];
+    at->line.count = rest + 1;
+    return SD_OK;
+}
+
+static sd_status publish(const walk *self, const frame *root) {
+    sd_game_answer *answer = self->answer;
+    memcpy(answer->values, root->values, values_size(self));
+    answer->line_length = (uint32_t)root->line.count;
+    for (size_t i = 0; i < root->line.count; i++) answer->line[i] = root->line.items[i];
+    return sd_game_report(self->game, answer, true);
+}
+
+static void prune(walk *self, const frame *at, size_t first, window bounds) {
+    if (self->is_quiet) return;
+    self->answer->pruned += at->actions.count - first;
+    for (size_t i = first; self->run->trace && i < at->actions.count; i++)
+        trace_window(self, "prune", at, &at->actions.items[at->order.items[i].choice], bounds);
+}
+
+static sd_status choose(walk *self, frame *at, int depth, window bounds) {
+    int sign = at->mover.sign;
+    uint32_t utility = at->mover.utility;
+    for (size_t i = 0; i < at->actions.count; i++) {
+        SD_TRY(try_action(self, at, at->order.items[i].choice, depth, bounds));
+        double value = at->action_values[utility];
+        if (!at->parent && value > bounds.alpha && value < bounds.beta)
+            self->answer->action_values[at->choice] = at->action_values[0];
+        if (i > 0 && sign * value <= sign * at->values[utility]) continue;
+        SD_TRY(adopt(self, at));
+        if (!at->parent) SD_TRY(publish(self, at));
+        if (!self->settings.prunes) continue;
+        if (sign > 0) bounds.alpha = fmax(bounds.alpha, value);
+        else bounds.beta = fmin(bounds.beta, value);
+        if (bounds.alpha < bounds.beta) continue;
+        prune(self, at, i + 1, bounds);
+        break;
+    }
+    return SD_OK;
+}
+
+static sd_status average(walk *self, frame *at, int depth) {
+    SD_TRY(SD_RESERVE(self->run, at->odds, at->actions.count));
+    SD_TRY(sd_game_odds(self->game, at->state, &at->actions, at->odds.items));
+    memset(at->values, 0, values_size(self));
+    for (uint32_t choice = 0; choice < at->actions.count; choice++) {
+        SD_TRY(try_action(self, at, choice, depth, whole));
+        for (uint32_t i = 0; i < self->game->world->utilities; i++)
+            at->values[i] += at->odds.items[choice] * at->action_values[i];
+        if (!at->parent) self->answer->action_values[choice] = at->action_values[0];
+    }
+    return at->parent ? SD_OK : publish(self, at);
+}
+
+static sd_status expand(walk *self, frame *at, int depth, window bounds) {
+    if (!at->mover.sign) return average(self, at, depth);
+    SD_TRY(order_actions(self, at, depth));
+    return choose(self, at, depth, bounds);
+}
+
+static sd_status expand_unless_repeated(walk *self, frame *at, window bounds) {
+    const sd_world *world = self->game->world;
+    at->hash = sd_hash_words(at->state, world->words);
+    frame **bucket = &self->on_path[at->hash % PATH_BUCKETS];
+    for (const frame *earlier = *bucket; earlier; earlier = earlier->same_bucket) {
+        if (earlier->hash != at->hash ||
+            memcmp(earlier->state, at->state, world->words * sizeof(sd_word)) != 0)
+            continue;
+        memset(at->values, 0, values_size(self));
+        self->has_repeated = true;
+        self->has_guessed |=
+            earlier->chances != at->chances || (world->utilities > 1 && !self->game->is_paranoid);
+        return SD_OK;
+    }
+    at->same_bucket = *bucket;
+    *bucket = at;
+    sd_status status = expand(self, at, SD_NO_DEPTH, bounds);
+    *bucket = at->same_bucket;
+    return status;
+}
+
+static sd_status find_value(walk *self, frame *at, int depth, window bounds) {
+    const sd_game *game = self->game;
+    SD_TRY(sd_game_actions(game, at->state, &at->actions));
+    bool is_over = at->actions.count == 0;
+    if (!is_over) SD_TRY(sd_game_mover(game, at->state, &at->mover));
+    if (is_over || sd_game_is_horizon(game, at->state, at->mover, depth)) {
+        self->answer->leaves += !self->is_quiet;
+        self->has_guessed |= !is_over;
+        return (is_over ? sd_game_utility : sd_game_evaluate)(game, at->state, at->values);
+    }
+    return self->on_path ? expand_unless_repeated(self, at, bounds)
+                         : expand(self, at, depth, bounds);
+}
+
+static sd_status visit(walk *self, frame *at, int depth, window bounds) {
+    SD_TRY(self->is_quiet ? sd_tick(self->run, 4) : sd_count_node(self->run));
+    SD_TRY(sd_check_stack(self->run));
+    trace_window(self, "visit", at, NULL, bounds);
+    at->line.count = 0;
+    SD_TRY(find_value(self, at, depth, bounds));
+    trace_value(self, at);
+    return SD_OK;
+}
+
+/* Pruning leaves only bounds on some actions. And an action that leads back to the start is worth
+ * what the start is, rather than the 0 of a repetition. */
+static sd_status value_actions(walk *self, frame *root) {
+    double *values = self->answer->action_values;
+    for (uint32_t choice = 0; self->has_repeated && choice < root->actions.count; choice++)
+        values[choice] = NAN;
+    for (uint32_t choice = 0; choice < root->actions.count; choice++) {
+        if (!isnan(values[choice])) continue;
+        SD_TRY(peek_action(self, root, choice, self->game->depth, &self->has_guessed));
+        values[choice] = root->action_values[0];
+    }
+    return SD_OK;
+}
+
+sd_status sd_game_textbook(const sd_game *game, sd_table *table, const void *settings,
+                           sd_game_answer *answer) {
+    sd_run *run = game->world->run;
+    walk self = {game, run, *(const sd_textbook *)settings, answer};
+    self.random = sd_random_seed(run->seed, 0);
+    if (!game->tree && !game->mnk && game->depth == SD_NO_DEPTH)
+        SD_TRY(SD_ALLOC(run, self.on_path, PATH_BUCKETS));
+    frame *root;
+    SD_TRY(make_frame(&self, NULL, &root));
+    root->state = game->start;
+    SD_TRY(visit(&self, root, game->depth, whole));
+    SD_TRY(publish(&self, root));
+    if (game->depth != SD_NO_DEPTH) answer->depth = game->depth;
+    if (game->wants_action_values) SD_TRY(value_actions(&self, root));
+    answer->is_proved = !self.has_guessed;
+    return SD_OK;
+}

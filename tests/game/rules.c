@@ -1,0 +1,217 @@
+/* `rules` games that are random graphs, with extra turns, chance and cycles. */
+#include "support/request.h"
+#include "support/suite.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum { MOST_STATES = 24, ENDS = 3, CHOICES = 2, DEEP = 99 };
+
+/* The last ENDS states end the game. An action has two even outcomes, which may be the same. */
+typedef struct graph {
+    int count;
+    int player[MOST_STATES], worth[MOST_STATES], next[MOST_STATES][CHOICES][2];
+    bool has_chance;
+} graph;
+
+static graph random_graph(sd_random *random, int count, bool has_chance, bool has_cycles) {
+    graph game = {count, .has_chance = has_chance};
+    for (int state = 0; state < count; state++) {
+        game.player[state] = (int)sd_random_below(random, 2);
+        game.worth[state] = (int)sd_random_below(random, 9) - 4;
+        int first = has_cycles ? 0 : SD_MIN(state + 1, count - 1);
+        uint64_t spread = (uint64_t)(has_cycles ? count : SD_MIN(count - first, 6));
+        for (int choice = 0; choice < CHOICES; choice++) {
+            int *next = game.next[state][choice];
+            next[0] = next[1] = first + (int)sd_random_below(random, spread);
+            if (has_chance && sd_random_below(random, 2))
+                next[1] = first + (int)sd_random_below(random, spread);
+        }
+    }
+    return game;
+}
+
+static json_t *solve_graph(const graph *game, const char *algorithm, int depth) {
+    json_t *player = json_array(), *worth = json_array(), *next = json_array();
+    for (int state = 0; state < game->count; state++) {
+        const int(*to)[2] = game->next[state];
+        json_array_append_new(player, json_integer(game->player[state]));
+        json_array_append_new(worth, json_integer(game->worth[state]));
+        json_array_append_new(next,
+                              json_pack("[[ii][ii]]", to[0][0], to[0][1], to[1][0], to[1][1]));
+    }
+    json_t *request = parse(
+        "{`model`: {`type`: `rules`, `state`: {`s`: {`min`: 0, `max`: %d, `init`: 0}},"
+        "`actions`: [{`name`: `go`, `for`: [`a in range(2)`], %s}],"
+        "`player`: `who[s]`, `terminal`: `s >= %d`, `utility`: `worth[s]`},"
+        "`algorithm`: `%s`, `include`: [`action_values`, `policy`]}",
+        game->count - 1,
+        game->has_chance
+            ? "`outcomes`: [{`for`: [`o in range(2)`], `p`: 0.5, `set`: {`s`: `to[s][a][o]`}}]"
+            : "`set`: {`s`: `to[s][a][0]`}",
+        game->count - ENDS, algorithm);
+    json_object_set_new(find(request, "/model"), "constants",
+                        json_pack("{so so so}", "who", player, "worth", worth, "to", next));
+    if (depth != DEEP) {
+        json_object_set_new(request, "params", json_pack("{si}", "depth", depth));
+        json_object_set_new(request, "evaluation", json_string("worth[s] / 2"));
+    }
+    json_t *reply = solve_json("game", request);
+    json_decref(request);
+    return reply;
+}
+
+static double recurse(const graph *game, int state, int depth, bool is_expectimax);
+
+static double recurse_after(const graph *game, int state, int choice, int depth,
+                            bool is_expectimax) {
+    const int *next = game->next[state][choice];
+    double first = recurse(game, next[0], depth - 1, is_expectimax);
+    return next[0] == next[1] ? first
+                              : (first + recurse(game, next[1], depth - 1, is_expectimax)) / 2;
+}
+
+static double recurse(const graph *game, int state, int depth, bool is_expectimax) {
+    if (state >= game->count - ENDS) return game->worth[state];
+    if (depth == 0) return game->worth[state] / 2.0;
+    double first = recurse_after(game, state, 0, depth, is_expectimax);
+    double second = recurse_after(game, state, 1, depth, is_expectimax);
+    if (game->player[state] == 0) return fmax(first, second);
+    return is_expectimax ? (first + second) / 2 : fmin(first, second);
+}
+
+static int choice_of(const json_t *action) { return string_at(action, "")[3] - '0'; }
+
+static void check_by_recursion(const graph *game, const char *algorithm, int depth) {
+    bool is_expectimax = strcmp(algorithm, "expectimax") == 0;
+    json_t *reply = solve_graph(game, algorithm, depth);
+    double truth = recurse(game, 0, depth, is_expectimax);
+    double after[] = {recurse_after(game, 0, 0, depth, is_expectimax),
+                      recurse_after(game, 0, 1, depth, is_expectimax)};
+    EXPECT(fabs(number_at(reply, "/value") - truth) < 1e-9, "%s at depth %d: the value", algorithm,
+           depth);
+    EXPECT(fabs(number_at(reply, "/action_values/0/1") - after[0]) < 1e-9 &&
+               fabs(number_at(reply, "/action_values/1/1") - after[1]) < 1e-9,
+           "%s at depth %d: the action values", algorithm, depth);
+    if (!is_expectimax || game->player[0] == 0)
+        EXPECT(fabs(after[choice_of(find(reply, "/action"))] - truth) < 1e-9, "%s: the action",
+               algorithm);
+    expect_reply(reply, depth == DEEP ? "{`status`: `optimal`}" : "{`stopped`: `finished`}");
+}
+
+SEEDED_TEST(every_algorithm_agrees_with_recursion_on_rules, 60) {
+    static const char *const algorithms[] = {"auto",       "minimax", "alphabeta",
+                                             "expectimax", "maxn",    "mcts"};
+    graph acyclic = random_graph(random, 14, seed % 2, false),
+          cyclic = random_graph(random, 9, seed % 2, true);
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++) {
+        check_by_recursion(&acyclic, algorithms[i], DEEP);
+        check_by_recursion(&cyclic, algorithms[i], 1 + seed % 4);
+    }
+}
+
+/* The start's value if each state's choice is its bit of `plan`, by squaring the Markov chain. */
+static double play_plan(const graph *game, unsigned plan, int start) {
+    enum { MOST = 8 };
+    double chain[2][MOST][MOST] = {{{0}}}, value = 0;
+    for (int state = 0; state < game->count; state++)
+        for (int outcome = 0; outcome < 2; outcome++)
+            chain[0][state][state >= game->count - ENDS
+                                ? state
+                                : game->next[state][plan >> state & 1][outcome]] += 0.5;
+    for (int round = 0; round < 12; round++) {
+        double(*from)[MOST] = chain[round % 2], (*to)[MOST] = chain[1 - round % 2];
+        memset(to, 0, sizeof chain[0]);
+        for (int i = 0; i < MOST; i++)
+            for (int j = 0; j < MOST; j++)
+                for (int k = 0; from[i][j] > 1e-30 && k < MOST; k++)
+                    to[i][k] += from[i][j] * from[j][k];
+    }
+    for (int state = game->count - ENDS; state < game->count; state++)
+        value += chain[0][start][state] * game->worth[state];
+    return value;
+}
+
+/* The best that one player can do against the other's part of `plan`. */
+static double best_reply(const graph *game, const double *values, unsigned plan, int player) {
+    unsigned own = 0;
+    for (int state = 0; state < game->count - ENDS; state++)
+        own |= (unsigned)(game->player[state] == player) << state;
+    double best = values[plan];
+    for (unsigned other = 0; other < 1u << (game->count - ENDS); other++)
+        if (((other ^ plan) & ~own) == 0) best = (player ? fmin : fmax)(best, values[other]);
+    return best;
+}
+
+/* Both players have optimal plans that depend only on the state, so trying them all is exact. */
+static double best_plans(const graph *game, int start, double *values) {
+    unsigned plans = 1u << (game->count - ENDS);
+    double best = -INFINITY;
+    for (unsigned plan = 0; plan < plans; plan++) values[plan] = play_plan(game, plan, start);
+    for (unsigned plan = 0; plan < plans; plan++)
+        best = fmax(best, best_reply(game, values, plan, 1));
+    return best;
+}
+
+SEEDED_TEST(repetition_never_corrupts_a_proof, 150) {
+    static const char *const algorithms[] = {"auto", "minimax", "alphabeta"};
+    graph game = random_graph(random, 8, seed % 2, true);
+    double values[32];
+    double after = (best_plans(&game, game.next[0][1][0], values) +
+                    best_plans(&game, game.next[0][1][1], values)) /
+                   2;
+    double truth = best_plans(&game, 0, values);
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++) {
+        json_t *reply = solve_graph(&game, algorithms[i], DEEP), *pair;
+        bool is_optimal = strcmp(string_at(reply, "/status"), "optimal") == 0;
+        EXPECT(is_optimal || (i > 0 && game.has_chance), "seed %d: %s proves nothing", seed,
+               algorithms[i]);
+        unsigned plan = 0;
+        size_t j;
+        json_array_foreach(find(reply, "/policy"), j, pair)
+            plan |= (unsigned)choice_of(find(pair, "/1")) << (int)number_at(pair, "/0/s");
+        EXPECT(!is_optimal || (fabs(number_at(reply, "/value") - truth) < 1e-7 &&
+                               fabs(number_at(reply, "/action_values/1/1") - after) < 1e-7),
+               "seed %d: %s has a wrong value", seed, algorithms[i]);
+        EXPECT(!is_optimal ||
+                   best_reply(&game, values, plan, 0) - best_reply(&game, values, plan, 1) < 1e-7,
+               "seed %d: %s has a policy that can be exploited", seed, algorithms[i]);
+        json_decref(reply);
+    }
+}
+
+#define COUNTER(limit)                                                                             \
+    "`type`: `rules`, `state`: {`n`: {`min`: 0, `max`: " #limit " , `init`: 0}},"                  \
+    "`actions`: [{`name`: `add`, `for`: [`i in [1, 2]`], `if`: `n + i <= " #limit                  \
+    "`, `set`: {`n`: `n + i`}}]"
+
+TEST(a_very_long_game_is_solved) {
+    expect_reply(
+        solve("game", "{`model`: {" COUNTER(30000) ", `player`: `n %% 2`, `utility`: `n`}}"),
+        "{`status`: `optimal`, `algorithm`: `retrograde`, `value`: 30000}");
+}
+
+TEST(players_with_their_own_utilities_are_solved) {
+    static const char *const algorithms[] = {"auto", "maxn", "mcts"};
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++)
+        expect_reply(solve("game",
+                           "{`model`: {" COUNTER(
+                               9) ", `player`: `n %% 3`, `terminal`: `n >= 3`,"
+                                  "`utility`: [`n == 4`, `n == 3`, `n`]}, `algorithm`: `%s`}",
+                           algorithms[i]),
+                     "{`status`: `optimal`, `values`: [1, 0, 4], `line`: [`add(2)`, `add(2)`]}");
+}
+
+TEST(faulty_games_are_refused) {
+    expect_refusal(solve("game", "{`model`: {" COUNTER(9) "}}"), "/model", "utility");
+    expect_refusal(solve("game", "{`model`: {" COUNTER(
+                                     9) ", `player`: 0, `utility`: `n`}, `moves`: [`add(3)`]}"),
+                   "/moves/0", "add(2)");
+    expect_refusal(solve("game", "{`model`: {" COUNTER(
+                                     9) ", `player`: 0, `utility`: [`n`, 0]}, `evaluation`: `n`}"),
+                   "/evaluation", "2 expressions");
+    expect_refusal(
+        solve("game", "{`model`: {" COUNTER(
+                          9) ", `player`: 0, `utility`: `n`}, `evaluation`: `1 / (n - 2)`}"),
+        "/evaluation", "zero");
+}
