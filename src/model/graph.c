@@ -41,7 +41,22 @@ static sd_status count_arcs(sd_run *run, sd_graph *graph) {
     return SD_OK;
 }
 
+static sd_status find_cost_per_length(sd_run *run, sd_graph *graph) {
+    double least_square = INFINITY;
+    for (size_t i = 0; i < graph->edges.count; i++) {
+        sd_edge edge = graph->edges.items[i];
+        sd_point from = graph->points[edge.from], to = graph->points[edge.to];
+        double square = (to.x - from.x) * (to.x - from.x) + (to.y - from.y) * (to.y - from.y);
+        if (i % 256 == 0) SD_TRY(sd_tick(run, 256));
+        if (SD_UNLIKELY(edge.cost * edge.cost < least_square * square))
+            least_square = edge.cost * edge.cost / square;
+    }
+    graph->cost_per_length = least_square < INFINITY ? sqrt(least_square) : 1;
+    return SD_OK;
+}
+
 sd_status sd_graph_compile(sd_run *run, sd_graph *graph) {
+    if (graph->points) SD_TRY(find_cost_per_length(run, graph));
     SD_TRY(count_arcs(run, graph));
     SD_TRY(make_room(run, sd_graph_size(graph), &graph->out));
     for (size_t i = 0; i < graph->edges.count; i++) {

@@ -44,6 +44,7 @@ typedef struct sd_graph {
     sd_adjacency out;
     SD_VEC(sd_named_action) named;
     double least_cost, greatest_cost, mean_cost;
+    double cost_per_length; /* the least of any edge, as the crow flies; 0 without coordinates */
     const struct sd_graph_index *index; /* a search's, on a stored model; or NULL */
 } sd_graph;
 

@@ -33,9 +33,9 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     if (!graph->points)
         return is_best ? SD_OK
                        : sd_invalid(run, at, "this heuristic needs the model's coordinates");
-    double scale;
+    double scale = graph->cost_per_length;
     if (is_best) name = SD_HEURISTIC_EUCLIDEAN;
-    SD_TRY(find_scale(run, graph, name, &scale));
+    if (name != SD_HEURISTIC_EUCLIDEAN) SD_TRY(find_scale(run, graph, name, &scale));
     heuristic->trust = is_best || scale >= 1 - SD_ROUNDING ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
     return sd_metric_formula(problem, name, is_best ? scale : 1, locate, &heuristic->formula);
 }
@@ -49,7 +49,7 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     const sd_graph_index *index = sd_graph_of(problem->world)->index;
     if (index && index->hierarchy && problem->avoid.count == 0)
         return sd_graph_search_hierarchy(problem, answer);
-    return sd_graph_search_dijkstra(problem, answer);
+    return sd_graph_search_stepping(problem, answer);
 }
 
 const sd_domain sd_graph_domain = {

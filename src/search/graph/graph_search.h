@@ -16,9 +16,10 @@ const char *sd_graph_index_name(const sd_graph *graph);
 /* Needs a hierarchy, and nothing to avoid. */
 sd_status sd_graph_search_hierarchy(const sd_problem *problem, sd_answer *answer);
 
-/* Dijkstra's algorithm on the graph's own arrays, from both ends if arcs can be followed backwards.
+/* Delta-stepping (Meyer and Sanders, 2003) on one thread, from both ends if arcs can be followed
+ * backwards. It takes about linear time, though no better bound than Bellman and Ford's is proved.
  */
-sd_status sd_graph_search_dijkstra(const sd_problem *problem, sd_answer *answer);
+sd_status sd_graph_search_stepping(const sd_problem *problem, sd_answer *answer);
 
 /* Makes the optimal answer of some actions, which it keeps, cutting out any cycle. */
 sd_status sd_graph_answer(const sd_problem *problem, sd_action *actions, size_t length, double cost,

@@ -1,5 +1,6 @@
 #include "core/heap.h"
 #include "search/hierarchy/parts.h"
+#include "search/nearness.h"
 
 #include <math.h>
 #include <string.h>
@@ -132,19 +133,6 @@ static void join_two_labels(query *self) {
     }
 }
 
-/* A distance with its bits inverted: nearer is greater, and zeroed memory is NaN. */
-static uint64_t nearness_of(double distance) {
-    uint64_t bits;
-    memcpy(&bits, &distance, sizeof bits);
-    return ~bits;
-}
-
-static double distance_of(uint64_t nearness) {
-    double distance;
-    memcpy(&distance, &(uint64_t){~nearness}, sizeof distance);
-    return distance;
-}
-
 /* Lists the places that might still give a shorter path, and starts fetching their labels. */
 static sd_status shortlist(query *self, const side *of, places *list) {
     SD_TRY(SD_ALLOC(self->run, list->items, of->places.count));
@@ -157,7 +145,8 @@ static sd_status shortlist(query *self, const side *of, places *list) {
 }
 
 /* Finds the forward entry that gave the best hub its distance. */
-static void find_forward_hub(query *self, const uint32_t *place, uint16_t rank, uint64_t nearness) {
+static void find_forward_hub(query *self, const uint32_t *place, uint16_t rank,
+                             sd_nearness nearness) {
     side *forward = &self->sides[SD_FORWARD];
     for (;; place++) {
         label of = label_of(self, forward, *place);
@@ -165,7 +154,7 @@ static void find_forward_hub(query *self, const uint32_t *place, uint16_t rank, 
         forward->place = *place;
         forward->hub = of.begin;
         if (of.begin < of.end && of.begin->rank == rank &&
-            nearness_of(forward->places.items[*place].distance + of.begin->distance) == nearness)
+            sd_nearness_of(forward->places.items[*place].distance + of.begin->distance) == nearness)
             return;
     }
 }
@@ -174,7 +163,7 @@ static void find_forward_hub(query *self, const uint32_t *place, uint16_t rank, 
 static sd_status join_many_labels(query *self) {
     side *forward = &self->sides[SD_FORWARD], *backward = &self->sides[SD_BACKWARD];
     places sources = {0}, targets = {0};
-    uint64_t *table;
+    sd_nearness *table;
     SD_TRY(shortlist(self, forward, &sources));
     SD_TRY(shortlist(self, backward, &targets));
     if (sources.count == 0 || targets.count == 0) return SD_OK;
@@ -184,7 +173,7 @@ static sd_status join_many_labels(query *self) {
         double start = forward->places.items[sources.items[i]].distance;
         SD_TRY(sd_tick(self->run, 1 + (of.end - of.begin) / 8));
         for (const sd_hub *hub = of.begin; hub < of.end; hub++)
-            table[hub->rank] = SD_MAX(table[hub->rank], nearness_of(start + hub->distance));
+            table[hub->rank] = SD_MAX(table[hub->rank], sd_nearness_of(start + hub->distance));
     }
     double best = self->path->distance;
     for (size_t i = 0; i < targets.count; i++) {
@@ -192,7 +181,7 @@ static sd_status join_many_labels(query *self) {
         double start = backward->places.items[targets.items[i]].distance;
         SD_TRY(sd_tick(self->run, 1 + (of.end - of.begin) / 8));
         for (const sd_hub *hub = of.begin; hub < of.end; hub++) {
-            double distance = distance_of(table[hub->rank]) + (start + hub->distance);
+            double distance = sd_distance_of(table[hub->rank]) + (start + hub->distance);
             if (SD_LIKELY(!(distance < best))) continue;
             best = distance;
             backward->place = targets.items[i];
