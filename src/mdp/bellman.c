@@ -13,6 +13,18 @@ sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount) {
                         .may_loop = discount >= 1};
 }
 
+void sd_fork_attempt(sd_run *parent, sd_run *child, uint64_t most_backups) {
+    sd_run_fork(parent, child);
+    child->node_limit = SD_MIN(child->node_limit, most_backups);
+}
+
+sd_status sd_join_attempt(sd_run *child, sd_status status) {
+    const sd_run *parent = child->parent;
+    bool was_tighter = child->node_limit < parent->node_limit - parent->nodes;
+    bool gave_up = child->stopped == SD_STOP_MEMORY || (child->stopped == SD_STOP_NODES && was_tighter);
+    return sd_run_join(child, status == SD_STOPPED && gave_up && !parent->halted ? SD_OK : status);
+}
+
 sd_status sd_refuse_overflow(sd_run *run, const double *values, uint32_t count, uint32_t *culprit) {
     for (uint32_t state = 0; state < count; state++) {
         if (fabs(values[state]) <= DBL_MAX / 4) continue;

@@ -44,6 +44,16 @@ static inline sd_status sd_count_backups(sd_run *run, uint64_t count, uint64_t w
     return sd_tick(run, (int64_t)(count + work / 4));
 }
 
+/* An attempt is a child run that may fail, for want of memory or after `most_backups`, without
+ * stopping its parent: joining it then returns SD_OK. */
+void sd_fork_attempt(sd_run *parent, sd_run *child, uint64_t most_backups);
+sd_status sd_join_attempt(sd_run *child, sd_status status);
+
+/* The backups worth spending on a side problem that may have no finite solution. */
+static inline uint64_t sd_fair_effort(uint64_t states) {
+    return (1 << 16) + 256 * states + 32 * SD_MIN(states * states, 1 << 20);
+}
+
 /* Refuses values that are infinite, or nearly. */
 sd_status sd_refuse_overflow(sd_run *run, const double *values, uint32_t count, uint32_t *culprit);
 

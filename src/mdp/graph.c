@@ -119,6 +119,24 @@ sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
     return SD_OK;
 }
 
+sd_status sd_weak_components_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
+                                  sd_components *components) {
+    sd_inflow inflow;
+    sd_sparse_builder both_ways = {.run = run};
+    SD_TRY(sd_inflow_find(run, sparse, kept, &inflow));
+    for (uint32_t state = 0; state < sparse->states; state++) {
+        for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
+            for (uint32_t i = sparse->first_entry[c]; kept[c] && i < sparse->first_entry[c + 1]; i++)
+                SD_TRY(sd_sparse_add_entry(&both_ways, sparse->target[i], 1));
+        for (uint32_t i = inflow.first[state]; i < inflow.first[state + 1]; i++)
+            SD_TRY(sd_sparse_add_entry(&both_ways, inflow.owner[inflow.inlets[i].choice], 1));
+        SD_TRY(sd_sparse_end_choice(&both_ways, 0, 0, false));
+        SD_TRY(sd_sparse_end_state(&both_ways));
+        SD_TRY(sd_tick(run, 1 + 2 * (sparse->entries / sparse->states)));
+    }
+    return sd_components_find(run, &both_ways.sparse, NULL, components);
+}
+
 /* The work of sd_end_components_find. A state is stranded when none of its kept choices can move:
  * no choice that enters it from elsewhere can then be repeated. */
 typedef struct peeler {

@@ -28,6 +28,10 @@ typedef struct sd_inflow {
 
 sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept, sd_inflow *inflow);
 
+/* The components that kept choices would make if each entry led both ways. */
+sd_status sd_weak_components_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
+                                  sd_components *components);
+
 /* Narrows `kept`, which may not be NULL, to the choices that a policy of kept choices can repeat
  * for ever. `components` then holds the maximal end components (de Alfaro 1997), and each other
  * state by itself. O(entries) a round; rounds are few unless components nest deeply. */

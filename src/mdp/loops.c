@@ -207,6 +207,31 @@ sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, sd_loops *loops
     return sd_run_join(&scratch, analyse(&self));
 }
 
+static sd_status merge_plateaus(analysis *self, const double *values, double tie) {
+    const sd_sparse *sparse = self->sparse;
+    SD_TRY(SD_ALLOC(self->run, self->kept, sparse->choices));
+    for (uint32_t state = 0; state < sparse->states; state++) {
+        for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
+            self->kept[c] = sparse->reward[c] == 0 && !sparse->may_end[c];
+            for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++)
+                self->kept[c] &= fabs(values[sparse->target[i]] - values[state]) <= tie;
+        }
+        SD_TRY(sd_tick(self->run, 1 + sparse->entries / sparse->states));
+    }
+    if (!memchr(self->kept, true, sparse->choices)) return SD_OK;
+    SD_TRY(sd_weak_components_find(self->run, sparse, self->kept, &self->components));
+    return merge_groups(self);
+}
+
+sd_status sd_loops_merge_plateaus(sd_run *run, const sd_bellman *problem, const double *values,
+                                  double tie, sd_loops *plateaus) {
+    sd_run scratch;
+    sd_run_fork(run, &scratch);
+    *plateaus = (sd_loops){.merged = problem->sparse};
+    analysis self = {&scratch, run, problem, &problem->sparse, plateaus};
+    return sd_run_join(&scratch, merge_plateaus(&self, values, tie));
+}
+
 void sd_loops_lift(const sd_loops *loops, uint32_t states, const double *merged, double *values) {
     for (uint32_t state = 0; state < states; state++)
         values[state] = merged[loops->group[state]] + (loops->offset ? loops->offset[state] : 0);

@@ -23,6 +23,11 @@ typedef struct sd_loops {
 sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, sd_loops *loops,
                          uint32_t *culprit);
 
+/* Merges instead the states that are joined by choices that pay nothing, and that enter only states
+ * whose `values` are within `tie` of their own. The merged values are at least the true ones. */
+sd_status sd_loops_merge_plateaus(sd_run *run, const sd_bellman *problem, const double *values,
+                                  double tie, sd_loops *plateaus);
+
 /* Values of the merged model to values of the `states` states of the original, and back. */
 void sd_loops_lift(const sd_loops *loops, uint32_t states, const double *merged, double *values);
 void sd_loops_project(const sd_loops *loops, uint32_t states, const double *values, double *merged);

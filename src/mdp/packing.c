@@ -28,6 +28,23 @@ static sd_status pack_choice(const sd_sparse *sparse, double discount, const sd_
                                 (sparse->reward[choice] + discount * outside) / leaving, may_end);
 }
 
+/* The states come in no order that the processor can foresee. Each stage of the look-up is started
+ * a few states after the one before. */
+SD_INLINE void prefetch_rows(const sd_sparse *sparse, const sd_packing *packing, uint32_t k) {
+    enum { STAGE = 6 };
+    if (k + 3 * STAGE >= packing->count) return;
+    __builtin_prefetch(sparse->first_choice + packing->states[k + 3 * STAGE]);
+    uint32_t choice = sparse->first_choice[packing->states[k + 2 * STAGE]];
+    __builtin_prefetch(sparse->first_entry + choice);
+    __builtin_prefetch(sparse->reward + choice);
+    __builtin_prefetch(sparse->may_end + choice);
+    __builtin_prefetch(sparse->action + choice);
+    size_t entry = sparse->first_entry[sparse->first_choice[packing->states[k + STAGE]]];
+    __builtin_prefetch(sparse->target + entry);
+    __builtin_prefetch(sparse->probability + entry);
+    __builtin_prefetch(sparse->probability + entry + 8);
+}
+
 sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_packing packing,
                   sd_sparse *packed) {
     sd_sparse_builder builder = {.run = run};
@@ -41,6 +58,7 @@ sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_pack
     SD_TRY(sd_sparse_reserve(&builder, packing.count, choices, entries + 1));
     for (uint32_t k = 0; k < packing.count; k++) {
         uint32_t state = packing.states[k], before = builder.sparse.entries;
+        prefetch_rows(sparse, &packing, k);
         for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
             SD_TRY(pack_choice(sparse, discount, &packing, state, c, &builder));
         SD_TRY(sd_sparse_end_state(&builder));

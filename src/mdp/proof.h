@@ -16,15 +16,23 @@ typedef struct sd_proof {
 sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool may_shift,
                              double *values);
 
-/* At discount 1 a small residual proves nothing by itself. Let each choice be paid its advantage
- * over `values` and a bonus a little above the residual. If x solves that MDP even roughly, then no
- * backup can raise values + x, nor lower values - x under any policy of tied choices, and the truth
- * lies between (after Hartmanns and Kaminski, "Optimistic value iteration", 2020). `merged` has no
- * loops that pay nothing. Gives up after `most_backups`. */
+/* At discount 1 a small residual proves nothing by itself. Let every step pay a bonus a little above
+ * the residual, and let values + x solve that MDP even roughly. Then no true backup can raise
+ * values + x, nor lower values - x under any policy of tied choices, so the truth lies between
+ * (after Hartmanns and Kaminski, "Optimistic value iteration", 2020).
+ *
+ * `merged` has no loops that pay nothing. The caller sets `proof->tie`, which may be widened. Gives
+ * up after `most_backups`, as it must if tied choices can make play last for an age. */
 sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const double *values,
-                                double tie, double largest_offset, uint64_t most_backups,
-                                sd_proof *proof);
+                                double largest_offset, uint64_t most_backups, sd_proof *proof);
 
-/* At discount 1: the first tied choice in each state, but another where play would never end. */
-sd_status sd_pick_ending_policy(sd_run *run, const sd_bellman *problem, const sd_loops *loops,
-                                const double *values, double tie, uint32_t *policy);
+/* No tied choice's true value is further than this from its state's value. */
+static inline double sd_proof_slack(const sd_proof *proof) {
+    return proof->tie + proof->residual + 3 * proof->rounding;
+}
+
+/* Where that proof gave up: a bound on how far the truth can lie above the values. Tied choices
+ * linger on plateaus of equal value, as where the goal is sure from each state. Letting play move
+ * freely about each plateau can only raise the values, and leaves nowhere to linger. */
+sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *values,
+                           double largest_offset, uint64_t most_backups, sd_proof *proof);

@@ -1,12 +1,12 @@
 /* Runs a method, proves a bound on what it reached, and asks for more until that is good enough. */
 #include "mdp/methods.h"
+#include "mdp/picking.h"
 #include "mdp/proof.h"
 #include "mdp/sweep.h"
 
 #include <string.h>
 
 enum {
-    FIRST_REACH = 1 << 10,    /* at discount 1, a first guess at how many steps play lasts */
     NANOSECONDS_TO_CLOSE = 4, /* for each entry */
     MOST_ATTEMPTS = 8,
 };
@@ -135,6 +135,11 @@ static sd_status enter_merged(solver *self) {
     return SD_OK;
 }
 
+static sd_picking picking_for(const solver *self, double tie) {
+    return (sd_picking){&self->problem,       self->answer->values, tie,
+                        self->loops.is_inner, self->loops.rest,     self->answer->policy};
+}
+
 /* Given values need not be level within a group, so they may be further from the truth than the
  * merged values of which `proof` speaks, and a move within a group is not always tied. */
 static sd_status extract_undiscounted(solver *self, sd_proof proof) {
@@ -148,41 +153,59 @@ static sd_status extract_undiscounted(solver *self, sd_proof proof) {
         answer->error_bound += distance + proof.rounding;
     }
     answer->is_settled &= answer->error_bound <= SD_MAX(self->goal.tolerance, 2 * proof.bound);
-    double tie = SD_MIN(proof.tie, self->goal.tolerance) + proof.rounding;
-    return sd_pick_ending_policy(self->run, &self->problem, &(sd_loops){.rest = self->loops.rest},
-                                 answer->values, tie, answer->policy);
+    sd_picking picking = picking_for(self, SD_MIN(proof.tie, self->goal.tolerance) + proof.rounding);
+    picking.is_inner = NULL;
+    return sd_pick_first(self->run, picking, true);
 }
 
-/* The backups that a proof may take, beyond a multiple of those that the values took. */
-static uint64_t first_effort(uint64_t states) {
-    return (1 << 16) + 256 * states + 32 * SD_MIN(states * states, 1 << 20);
+/* Where one proof for all tied choices is not good enough, bounds the truth from above and from
+ * below separately. The latter takes a policy of its own, and sets `*has_policy`. */
+static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *proof, bool *has_policy) {
+    const double *values = self->estimate.values;
+    double offset = self->loops.largest_offset, steps;
+    *has_policy = false;
+    proof->tie = tie_for(self, &self->merged, values);
+    SD_TRY(sd_prove_undiscounted(self->run, &self->merged, values, offset, effort, proof));
+    if (proof->bound <= self->goal.tolerance || self->goal.method == SD_MDP_EXTRACTION) return SD_OK;
+
+    sd_proof ceiling = *proof;
+    SD_TRY(sd_prove_ceiling(self->run, &self->merged, values, offset, effort, &ceiling));
+    if (!(ceiling.bound < proof->bound)) return SD_OK;
+    SD_TRY(sd_pick_direct(self->run, picking_for(self, proof->tie), &steps));
+    double bound = SD_MAX(ceiling.bound, sd_proof_slack(proof) * (steps + 1));
+    *has_policy = bound < proof->bound;
+    proof->bound = SD_MIN(bound, proof->bound);
+    return SD_OK;
 }
 
-static sd_status solve_undiscounted(solver *self) {
-    self->reach = FIRST_REACH;
-    aim(self);
-    self->merged = self->problem;
-    SD_TRY(sd_loops_merge(self->run, &self->problem, &self->loops, &self->answer->culprit));
-    if (self->loops.group) SD_TRY(enter_merged(self));
-    uint64_t effort = first_effort(self->merged.sparse.states);
+static sd_status iterate_undiscounted(solver *self) {
+    bool extracts = self->goal.method == SD_MDP_EXTRACTION, has_policy;
+    uint64_t effort = sd_fair_effort(self->merged.sparse.states);
     sd_proof proof;
     for (int attempt = 1;; attempt++) {
         uint64_t before = self->run->nodes;
         sd_status status = run_method(self, &self->merged);
-        if (self->goal.method != SD_MDP_EXTRACTION) lift(self, self->estimate.values);
+        if (!extracts) lift(self, self->estimate.values);
         SD_TRY(status);
         effort += 4 * (self->run->nodes - before);
-        SD_TRY(sd_prove_undiscounted(self->run, &self->merged, self->estimate.values,
-                                     tie_for(self, &self->merged, self->estimate.values),
-                                     self->loops.largest_offset, effort, &proof));
+        SD_TRY(prove_undiscounted(self, effort, &proof, &has_policy));
         if (conclude(self, proof, attempt)) break;
-        self->reach *= isfinite(proof.bound) ? 4 * proof.bound / self->goal.tolerance : FIRST_REACH;
-        effort *= 2;
+        self->reach *= isfinite(proof.bound) ? 4 * proof.bound / self->goal.tolerance : 1024;
         aim(self);
     }
-    if (self->goal.method == SD_MDP_EXTRACTION) return extract_undiscounted(self, proof);
-    return sd_pick_ending_policy(self->run, &self->problem, &self->loops, self->answer->values,
-                                 proof.tie, self->answer->policy);
+    if (extracts) return extract_undiscounted(self, proof);
+    if (has_policy) return SD_OK;
+    bool may_linger = self->loops.group || isinf(proof.bound);
+    return sd_pick_first(self->run, picking_for(self, proof.tie), may_linger);
+}
+
+static sd_status solve_undiscounted(solver *self) {
+    self->reach = SD_MIN(64 + 16.0 * self->problem.sparse.states, 1 << 14); /* a guess */
+    aim(self);
+    self->merged = self->problem;
+    SD_TRY(sd_loops_merge(self->run, &self->problem, &self->loops, &self->answer->culprit));
+    if (self->loops.group) SD_TRY(enter_merged(self));
+    return iterate_undiscounted(self);
 }
 
 /* The best that can be said of the values in hand, at the cost of one sweep. */

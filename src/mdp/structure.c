@@ -1,6 +1,6 @@
 /* `auto`: the choice of a method, for the whole model or for each of its components. */
-#include "mdp/graph.h"
 #include "mdp/methods.h"
+#include "mdp/ordering.h"
 #include "mdp/packing.h"
 
 #include <string.h>
@@ -25,12 +25,6 @@ typedef struct divider {
     uint32_t index, count;
     const uint32_t *states;
 } divider;
-
-/* A method that runs out of memory gives way to one that needs less. */
-static sd_status join_attempt(sd_run *child, sd_status status) {
-    bool gives_way = status == SD_STOPPED && child->stopped == SD_STOP_MEMORY;
-    return sd_run_join(child, gives_way ? SD_OK : status);
-}
 
 /* The value that a state would reach if it alone were backed up for ever. */
 static double settle_state(const sd_bellman *problem, uint32_t state, const double *values) {
@@ -73,79 +67,6 @@ static sd_status sweep_in_place(divider *self, uint64_t most_sweeps, bool *is_se
     return SD_OK;
 }
 
-/* What the state's best choice would earn if it could be repeated until play left the component;
- * -INFINITY if no choice ever leaves. */
-static double prospect_of(const divider *self, uint32_t state) {
-    const sd_sparse *sparse = &self->problem->sparse;
-    double discount = self->problem->discount, best = -INFINITY;
-    for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
-        double inside = 0, outside = 0;
-        for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++) {
-            uint32_t target = sparse->target[i];
-            if (self->components.of[target] == self->index) inside += sparse->probability[i];
-            else outside += sparse->probability[i] * self->estimate->values[target];
-        }
-        double leaving = 1 - discount * inside;
-        if (leaving < 1e-12) continue;
-        double prospect = (sparse->reward[c] + discount * outside) / leaving;
-        best = SD_MAX(best, prospect);
-    }
-    return best;
-}
-
-/* The component's states in order of distance from those with the best prospects. */
-typedef struct ordering {
-    uint32_t *states, count;
-    uint32_t levels;
-    double floor; /* below the component's values, or at discount 1 probably so */
-} ordering;
-
-static void enlist(divider *self, ordering *order, uint32_t state) {
-    self->position[state] = order->count;
-    order->states[order->count++] = state;
-}
-
-static sd_status enlist_sources(sd_run *run, divider *self, ordering *order) {
-    const sd_sparse *sparse = &self->problem->sparse;
-    double *prospects, least = INFINITY, most = -INFINITY, sum = 0, toll = 0;
-    SD_TRY(SD_ALLOC(run, prospects, self->count));
-    for (uint32_t k = 0; k < self->count; k++) {
-        const uint32_t *range = sparse->first_choice + self->states[k];
-        double prospect = prospects[k] = prospect_of(self, self->states[k]), reward = -INFINITY;
-        if (prospect > -INFINITY) least = SD_MIN(least, prospect);
-        most = SD_MAX(most, prospect);
-        for (uint32_t c = range[0]; c < range[1]; c++) reward = SD_MAX(reward, sparse->reward[c]);
-        if (prospect == -INFINITY && reward < 0) toll += reward;
-        SD_TRY(sd_tick(run, 2 + sparse->first_entry[range[1]] - sparse->first_entry[range[0]]));
-    }
-    order->floor = isfinite(least + toll) ? least + toll : 0;
-    for (uint32_t k = 0; k < self->count; k++) sum += SD_MAX(prospects[k], order->floor);
-    double good = SD_MIN((sum / self->count + most) / 2, most);
-    for (uint32_t k = 0; k < self->count; k++)
-        if (!(prospects[k] < good)) enlist(self, order, self->states[k]);
-    return SD_OK;
-}
-
-static sd_status order_component(sd_run *run, divider *self, ordering *order) {
-    const sd_inflow *inflow = &self->inflow;
-    SD_TRY(SD_ALLOC(run, order->states, self->count));
-    SD_TRY(enlist_sources(run, self, order));
-    for (uint32_t k = 0, level_end = 0; k < order->count; k++) {
-        if (k == level_end) {
-            level_end = order->count;
-            order->levels++;
-        }
-        uint32_t state = order->states[k];
-        for (uint32_t i = inflow->first[state]; i < inflow->first[state + 1]; i++) {
-            uint32_t source = inflow->owner[inflow->inlets[i].choice];
-            if (self->position[source] == SD_NO_ID && self->components.of[source] == self->index)
-                enlist(self, order, source);
-        }
-        SD_TRY(sd_tick(run, 1 + inflow->first[state + 1] - inflow->first[state]));
-    }
-    return SD_OK;
-}
-
 /* Sweeps carry news far in few steps but settle slowly where play lingers, and policy iteration does
  * the opposite. They take turns, of doubling length. */
 static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep, sd_estimate *part) {
@@ -161,10 +82,10 @@ static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep,
 static sd_status solve_packed(sd_run *run, divider *self) {
     const sd_bellman *problem = self->problem;
     double *values = self->estimate->values;
-    ordering order = {0};
+    sd_ordering order = {problem, &self->components, &self->inflow, values, self->index, self->position};
     sd_sparse sparse;
     sd_estimate part = {.target = self->estimate->target};
-    SD_TRY(order_component(run, self, &order));
+    SD_TRY(sd_order_component(run, &order));
     SD_TRY(SD_ALLOC(run, part.values, self->count));
     SD_TRY(sd_pack(run, &problem->sparse, problem->discount,
                    (sd_packing){order.states, self->count, self->position, values}, &sparse));
@@ -193,7 +114,7 @@ static sd_status try_packed(divider *self, bool *is_settled) {
     sd_status status = solve_packed(&scratch, self);
     for (uint32_t k = 0; k < self->count; k++) self->position[self->states[k]] = SD_NO_ID;
     *is_settled = status == SD_OK;
-    return join_attempt(&scratch, status);
+    return sd_join_attempt(&scratch, status);
 }
 
 static sd_status solve_component(divider *self) {
@@ -224,7 +145,7 @@ sd_status sd_solve_by_structure(sd_run *run, const sd_bellman *problem, sd_estim
     if (!problem->may_loop) {
         sd_run_fork(run, &scratch);
         sd_policy_plan plan = {.most_rounds = FRUGAL_ROUNDS, .is_frugal = true};
-        SD_TRY(join_attempt(&scratch, sd_policy_iterate(&scratch, problem, plan, estimate)));
+        SD_TRY(sd_join_attempt(&scratch, sd_policy_iterate(&scratch, problem, plan, estimate)));
         if (estimate->is_settled) return SD_OK;
     }
     sd_run_fork(run, &scratch);

@@ -49,7 +49,7 @@ static void leaky(workshop *self, uint32_t state, uint32_t states) {
 static void banded(workshop *self, uint32_t state, uint32_t states) {
     for (uint32_t level = state; level < SD_MIN(state + 12, states); level++) {
         for (uint32_t sold = 0; sold < 16; sold++) move(self, level - SD_MIN(sold, level), 1.0 / 16);
-        choice(self, SD_MIN(level, 9) - (level > state ? 2 : 0) - level / 16.0, false);
+        choice(self, fmin(level, 9) - (level > state ? 2 : 0) - level / 16.0, false);
     }
 }
 
@@ -142,7 +142,7 @@ static void check_shape(shape_fn *shape, uint32_t states, double discount, const
     self.truth = converge(&self, NULL);
     sd_mdp_answer answer = solve_by(&self, SD_MDP_AUTO);
     if (method) ck_assert_str_eq(answer.method, method);
-    if (shape != free_maze) expect_within_bound(&self, &answer, converge(&self, answer.policy));
+    expect_within_bound(&self, &answer, converge(&self, answer.policy));
     solve_by(&self, SD_MDP_VALUE_ITERATION);
     solve_by(&self, SD_MDP_POLICY_ITERATION);
     sd_run_release(&self.run);
