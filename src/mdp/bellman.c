@@ -21,7 +21,8 @@ void sd_fork_attempt(sd_run *parent, sd_run *child, uint64_t most_backups) {
 sd_status sd_join_attempt(sd_run *child, sd_status status) {
     const sd_run *parent = child->parent;
     bool was_tighter = child->node_limit < parent->node_limit - parent->nodes;
-    bool gave_up = child->stopped == SD_STOP_MEMORY || (child->stopped == SD_STOP_NODES && was_tighter);
+    bool gave_up =
+        child->stopped == SD_STOP_MEMORY || (child->stopped == SD_STOP_NODES && was_tighter);
     return sd_run_join(child, status == SD_STOPPED && gave_up && !parent->halted ? SD_OK : status);
 }
 
@@ -29,7 +30,8 @@ sd_status sd_refuse_overflow(sd_run *run, const double *values, uint32_t count, 
     for (uint32_t state = 0; state < count; state++) {
         if (fabs(values[state]) <= DBL_MAX / 4) continue;
         *culprit = state;
-        return sd_invalid(run, SD_KEY(NULL, "model"), "the values are too large for a number to hold");
+        return sd_invalid(run, SD_KEY(NULL, "model"),
+                          "the values are too large for a number to hold");
     }
     return SD_OK;
 }

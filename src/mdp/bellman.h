@@ -26,8 +26,8 @@ static inline double sd_rounding(const sd_bellman *problem, double magnitude) {
 
 /* What a sweep did to the values. */
 typedef struct sd_change {
-    double low, high; /* the least and the greatest rise */
-    double magnitude; /* of the values before and after; INFINITY after an overflow */
+    double low, high;  /* the least and the greatest rise */
+    double magnitude;  /* of the values before and after; INFINITY after an overflow */
     uint32_t switches; /* of a state's choice */
 } sd_change;
 
@@ -57,7 +57,8 @@ static inline uint64_t sd_fair_effort(uint64_t states) {
 /* Refuses values that are infinite, or nearly. */
 sd_status sd_refuse_overflow(sd_run *run, const double *values, uint32_t count, uint32_t *culprit);
 
-/* Tells the watcher, if anyone wants to know. `change` led to the values of `step`, or from them. */
+/* Tells the watcher, if anyone wants to know. `change` led to the values of `step`, or from them.
+ */
 void sd_watch(sd_run *run, const sd_bellman *problem, sd_mdp_step step, sd_change change);
 
 /* Decides when an iteration is over. Set `target` and `patience`, and zero the rest. */

@@ -33,7 +33,8 @@ static sd_status classify(mender *self, uint32_t component, bool *is_safe) {
             escapes |= self->is_safe[sparse->target[i]];
             rests &= parts->of[sparse->target[i]] == component;
         }
-        SD_TRY(sd_tick(self->run, 1 + sparse->first_entry[choice + 1] - sparse->first_entry[choice]));
+        SD_TRY(
+            sd_tick(self->run, 1 + sparse->first_entry[choice + 1] - sparse->first_entry[choice]));
     }
     *is_safe = escapes || rests;
     return SD_OK;
@@ -109,7 +110,8 @@ static sd_status rescue_all(mender *self) {
     const sd_sparse *sparse = self->sparse;
     for (uint32_t state = 0; state < sparse->states; state++)
         for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
-            self->kept[c] = !self->is_safe[state] && (!self->ending.allowed || self->ending.allowed[c]);
+            self->kept[c] =
+                !self->is_safe[state] && (!self->ending.allowed || self->ending.allowed[c]);
     SD_TRY(sd_inflow_find(self->run, sparse, self->kept, &self->inflow));
     SD_TRY(SD_ALLOC(self->run, self->progress, sparse->choices));
     SD_TRY(SD_ALLOC(self->run, self->offered, sparse->states));

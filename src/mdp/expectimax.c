@@ -53,7 +53,8 @@ static sd_status appraise_action(searcher *self, uint32_t index, sd_action actio
                                  appraisal *found) {
     sd_world *world = self->world;
     size_t first = self->steps.list.count;
-    SD_TRY(world->ops->outcomes(world, sd_state_table_get(&self->met, index), action, &self->steps));
+    SD_TRY(
+        world->ops->outcomes(world, sd_state_table_get(&self->met, index), action, &self->steps));
     SD_TRY(SD_PUSH(self->run, self->path, action));
     size_t end = self->steps.list.count;
     sd_mean reward = {0};
@@ -137,7 +138,8 @@ static sd_status record(searcher *self, double rounding, bool keeps_pick, sd_loo
         result->actions.items[i] = self->actions.items[i];
         result->q.items[i] = self->q.items[i];
         bool is_wanted = result->action == SD_NO_ACTION || self->actions.items[i] == held;
-        if (is_wanted && self->q.items[i] >= best - 2 * rounding) result->action = self->actions.items[i];
+        if (is_wanted && self->q.items[i] >= best - 2 * rounding)
+            result->action = self->actions.items[i];
     }
     result->actions.count = result->q.count = count;
     self->actions.count = self->q.count = 0;
@@ -161,7 +163,8 @@ static void report(searcher *self, const sd_lookahead *result) {
     if (result->action != SD_NO_ACTION)
         sd_write_label(sd_key(out, "action"),
                        self->world->ops->action_label(self->world, result->action));
-    if (isfinite(result->error_bound)) sd_write_real(sd_key(out, "error_bound"), result->error_bound);
+    if (isfinite(result->error_bound))
+        sd_write_real(sd_key(out, "error_bound"), result->error_bound);
 }
 
 static sd_status deepen(searcher *self, double tolerance, uint64_t horizon, sd_lookahead *result) {
@@ -173,16 +176,19 @@ static sd_status deepen(searcher *self, double tolerance, uint64_t horizon, sd_l
         if (depth > UINT32_MAX) return sd_run_stop(self->run, SD_STOP_MEMORY);
         SD_TRY(expand(self, 0, depth, &root));
         double rounding = ((double)self->most_outcomes + 4) * DBL_EPSILON * self->largest_value *
-                          SD_MAX(self->discount, 1) * sd_discounted_steps(self->discount, (double)depth);
+                          SD_MAX(self->discount, 1) *
+                          sd_discounted_steps(self->discount, (double)depth);
         bool is_whole = !root.is_cut || depth == horizon || self->discount == 0;
         double unseen = is_whole ? 0 : beyond(self, depth, horizon);
-        bool is_still = is_endless && self->expanded == self->met.count && depth > self->met.count &&
+        bool is_still = is_endless && self->expanded == self->met.count &&
+                        depth > self->met.count &&
                         fabs(root.value - result->value) <= SD_MAX(tolerance / 4, rounding);
         SD_TRY(record(self, rounding, is_endless && root.is_cut, result));
         result->depth = depth;
         result->value = root.value;
         result->error_bound = unseen + rounding;
-        result->is_settled = is_whole || (horizon == SD_NO_HORIZON && unseen <= SD_MAX(tolerance / 2, rounding));
+        result->is_settled =
+            is_whole || (horizon == SD_NO_HORIZON && unseen <= SD_MAX(tolerance / 2, rounding));
         report(self, result);
         if (result->is_settled || is_still) return SD_OK;
     }

@@ -10,7 +10,8 @@ typedef struct search {
     const sd_sparse *sparse;
     const bool *kept;
     sd_components *found;
-    /* By state: 0 if unseen, SD_NO_ID once in a component, else the least number that it reaches. */
+    /* By state: 0 if unseen, SD_NO_ID once in a component, else the least number that it reaches.
+     */
     uint32_t *low;
     frame *frames;
     uint32_t depth, numbered;
@@ -94,7 +95,8 @@ sd_status sd_components_find(sd_run *run, const sd_sparse *sparse, const bool *k
     return sd_run_join(&scratch, search_all(&self));
 }
 
-sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept, sd_inflow *inflow) {
+sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
+                         sd_inflow *inflow) {
     const uint32_t *first_entry = sparse->first_entry;
     SD_TRY(SD_ALLOC(run, inflow->first, (size_t)sparse->states + 2));
     SD_TRY(SD_ALLOC(run, inflow->owner, sparse->choices));
@@ -126,7 +128,8 @@ sd_status sd_weak_components_find(sd_run *run, const sd_sparse *sparse, const bo
     SD_TRY(sd_inflow_find(run, sparse, kept, &inflow));
     for (uint32_t state = 0; state < sparse->states; state++) {
         for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
-            for (uint32_t i = sparse->first_entry[c]; kept[c] && i < sparse->first_entry[c + 1]; i++)
+            for (uint32_t i = sparse->first_entry[c]; kept[c] && i < sparse->first_entry[c + 1];
+                 i++)
                 SD_TRY(sd_sparse_add_entry(&both_ways, sparse->target[i], 1));
         for (uint32_t i = inflow.first[state]; i < inflow.first[state + 1]; i++)
             SD_TRY(sd_sparse_add_entry(&both_ways, inflow.owner[inflow.inlets[i].choice], 1));

@@ -92,8 +92,10 @@ sd_status sd_horizon_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goa
                            sd_horizon *horizon, sd_mdp_answer *answer) {
     planner self = {run, sd_bellman_of(sparse, goal.discount), horizon, answer};
     *answer = (sd_mdp_answer){.error_bound = INFINITY, .culprit = SD_NO_ID};
-    self.sweep = (sd_sweep){&self.problem, .pick = SD_PICK_FIRST, .margin = first_margin(&self.problem)};
-    if (goal.method == SD_MDP_Q_VALUE_ITERATION) SD_TRY(SD_ALLOC(run, self.sweep.q, sparse->choices));
+    self.sweep =
+        (sd_sweep){&self.problem, .pick = SD_PICK_FIRST, .margin = first_margin(&self.problem)};
+    if (goal.method == SD_MDP_Q_VALUE_ITERATION)
+        SD_TRY(SD_ALLOC(run, self.sweep.q, sparse->choices));
     SD_TRY(SD_ALLOC(run, self.sweep.next, sparse->states));
     SD_TRY(SD_ALLOC(run, self.sweep.policy, sparse->states));
     SD_TRY(SD_ALLOC(run, horizon->later, sparse->states));

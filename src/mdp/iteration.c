@@ -40,7 +40,7 @@ typedef struct improver {
     double *swept; /* the values at the latest improvement */
     sd_sparse_builder chain;
     uint32_t *chained; /* the policy whose rows `chain` has */
-    sd_change change; /* of the latest improvement */
+    sd_change change;  /* of the latest improvement */
 } improver;
 
 static sd_status open_improver(improver *self) {
@@ -150,7 +150,8 @@ static sd_status modified_policy_iterate(improver *self) {
         if (round > 0 || !estimate->is_cold) {
             SD_TRY(improve(self));
             accept_sweep(self);
-            sd_watch(self->run, problem, (sd_mdp_step){estimate->values, self->sweep.policy}, self->change);
+            sd_watch(self->run, problem, (sd_mdp_step){estimate->values, self->sweep.policy},
+                     self->change);
             estimate->is_settled = sd_is_finished(&finish, problem, self->change);
             if (estimate->is_settled) break;
         }
@@ -176,8 +177,8 @@ static sd_status evaluate_in(sd_run *run, improver *self, bool is_frugal, double
     enum { CHEAP_SWEEPS = 16, ALWAYS_CHEAP = 1 << 20 };
     const sd_sparse *chain = &self->chain.sparse;
     double discount = self->problem->discount, *values = self->estimate->values;
-    double cheap = ALWAYS_CHEAP + SD_MAX(CHEAP_SWEEPS * sweep_cost(chain),
-                                         2 * sweep_cost(&self->problem->sparse));
+    double cheap = ALWAYS_CHEAP +
+                   SD_MAX(CHEAP_SWEEPS * sweep_cost(chain), 2 * sweep_cost(&self->problem->sparse));
     /* No elimination stores more than states * sqrt(cost / states) weights of 8 bytes. */
     double room = (double)sd_memory_left(run) / 64, affordable = room * room / chain->states;
     double cost = sd_elimination_cost(chain, is_frugal ? cheap : SD_MAX(cheap, affordable));
@@ -239,6 +240,7 @@ sd_status sd_policy_iterate(sd_run *run, const sd_bellman *problem, sd_policy_pl
     improver self = {&scratch, problem, estimate};
     sd_status status = open_improver(&self);
     if (status == SD_OK) status = policy_iterate(&self, plan);
-    if (status == SD_OK && plan.is_frugal && !estimate->is_settled) status = modified_policy_iterate(&self);
+    if (status == SD_OK && plan.is_frugal && !estimate->is_settled)
+        status = modified_policy_iterate(&self);
     return sd_run_join(&scratch, status);
 }

@@ -33,7 +33,8 @@ static sd_status order_states(sd_run *run, const sd_sparse *chain, uint32_t *sta
     memset(position, 0xff, chain->states * sizeof *position);
     for (uint32_t root = 0, count = 0; root < chain->states; root++) {
         uint32_t first = count;
-        for (uint32_t state = root; position[state] == SD_NO_ID; state = likeliest_move(chain, state)) {
+        for (uint32_t state = root; position[state] == SD_NO_ID;
+             state = likeliest_move(chain, state)) {
             position[state] = count;
             states[count++] = state;
             SD_TRY(sd_tick(run, 1 + chain->entries / chain->states));
@@ -51,7 +52,8 @@ static sd_status sweep(krylov *self, const double *from, double reward_share, do
     for (uint32_t first = 0; first < chain.states; first += STATES_PER_TICK) {
         uint32_t end = SD_MIN(first + STATES_PER_TICK, chain.states);
         for (uint32_t state = first; state < end; state++)
-            change[state] = reward_share * chain.reward[state] + sd_mdp_expect(&chain, state, change);
+            change[state] =
+                reward_share * chain.reward[state] + sd_mdp_expect(&chain, state, change);
         SD_TRY(sd_count_backups(self->run, end - first,
                                 chain.first_entry[end] - chain.first_entry[first]));
     }

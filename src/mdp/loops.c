@@ -183,7 +183,8 @@ static sd_status refuse_traps(analysis *self) {
     uint32_t trapped;
     SD_TRY(sd_find_trap(self->run, &loops->merged, &trapped));
     if (trapped == SD_NO_ID) return SD_OK;
-    for (*self->culprit = 0; (loops->group ? loops->group[*self->culprit] : *self->culprit) != trapped;)
+    for (*self->culprit = 0;
+         (loops->group ? loops->group[*self->culprit] : *self->culprit) != trapped;)
         ++*self->culprit;
     return sd_invalid(self->run, SD_KEY(NULL, "discount"),
                       "at discount 1 the values are unbounded or undefined: play can neither end "
@@ -237,7 +238,8 @@ void sd_loops_lift(const sd_loops *loops, uint32_t states, const double *merged,
         values[state] = merged[loops->group[state]] + (loops->offset ? loops->offset[state] : 0);
 }
 
-void sd_loops_project(const sd_loops *loops, uint32_t states, const double *values, double *merged) {
+void sd_loops_project(const sd_loops *loops, uint32_t states, const double *values,
+                      double *merged) {
     for (uint32_t state = 0; state < states; state++)
         merged[loops->group[state]] = values[state] - (loops->offset ? loops->offset[state] : 0);
 }

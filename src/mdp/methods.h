@@ -22,7 +22,7 @@ typedef struct sd_policy_plan {
     /* The first policy, in which SD_NO_ID is any choice; NULL for one greedy for the values. */
     const uint32_t *policy;
     uint64_t most_rounds;
-    bool is_rough;    /* early policies may be evaluated only roughly */
+    bool is_rough; /* early policies may be evaluated only roughly */
     /* Once a policy is costly to solve for by elimination, only sweep its rows a few times between
      * improvements (Puterman and Shin 1978). That is fast where play mixes well, and gives up
      * within a few sweeps where it does not. */
@@ -36,7 +36,8 @@ sd_status sd_policy_iterate(sd_run *run, const sd_bellman *problem, sd_policy_pl
 
 /* Sweeps in place, in the states' order, behind a front that moves on as the values settle; blocks
  * of states whose successors have not changed are skipped. For states in order of distance from the
- * rewards, values that start low, and a discount of 1 (packing.h). Gives up after the work of `most_sweeps`. */
+ * rewards, values that start low, and a discount of 1 (packing.h). Gives up after the work of
+ * `most_sweeps`. */
 sd_status sd_wavefront(sd_run *run, const sd_bellman *problem, double most_sweeps,
                        sd_estimate *estimate);
 

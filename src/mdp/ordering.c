@@ -21,7 +21,8 @@ static outlook outlook_of(const sd_ordering *order, uint32_t state) {
             else outside += sparse->probability[i] * order->values[target];
         }
         double leaving = 1 - discount * inside;
-        double prospect = leaving < 1e-12 ? -INFINITY : (sparse->reward[c] + discount * outside) / leaving;
+        double prospect =
+            leaving < 1e-12 ? -INFINITY : (sparse->reward[c] + discount * outside) / leaving;
         best = (outlook){SD_MAX(best.reward, sparse->reward[c]), SD_MAX(best.prospect, prospect)};
     }
     return best;
@@ -47,8 +48,10 @@ static sd_status find_sources(sd_run *run, sd_ordering *order, sd_heap *sources,
     order->floor = isfinite(least + tolls) ? least + tolls : 0;
     double ordinary = isfinite(mean) ? mean + (most - mean) / 16 : -INFINITY;
     for (uint32_t k = 0; k < count; k++) {
-        bool stands_out = prospects[k] > ordinary || (sources->count == 0 && !(prospects[k] < most));
-        if (stands_out) SD_TRY(sd_heap_push(run, sources, (sd_heap_entry){-prospects[k], k, states[k]}));
+        bool stands_out =
+            prospects[k] > ordinary || (sources->count == 0 && !(prospects[k] < most));
+        if (stands_out)
+            SD_TRY(sd_heap_push(run, sources, (sd_heap_entry){-prospects[k], k, states[k]}));
         SD_TRY(sd_tick(run, 1));
     }
     sd_block_free(prospects);
@@ -56,7 +59,8 @@ static sd_status find_sources(sd_run *run, sd_ordering *order, sd_heap *sources,
 }
 
 static void enlist(sd_ordering *order, uint32_t state) {
-    if (order->position[state] != SD_NO_ID || order->components->of[state] != order->component) return;
+    if (order->position[state] != SD_NO_ID || order->components->of[state] != order->component)
+        return;
     order->position[state] = order->count;
     order->states[order->count++] = state;
 }

@@ -1,8 +1,8 @@
 /* mdp/packing.h: some states of an MDP, copied in a chosen order into an MDP of their own.
  *
  * The copy has the same values, and its discount is 1. The original discount is folded into its
- * probabilities, the values of the states left outside into its rewards, and each choice's chance of
- * staying put into both: a backup then does at once what endless backups of that state would. */
+ * probabilities, the values of the states left outside into its rewards, and each choice's chance
+ * of staying put into both: a backup then does at once what endless backups of that state would. */
 #pragma once
 #include "mdp/bellman.h"
 

@@ -75,7 +75,8 @@ static sd_status count_steps_in(sd_run *run, picker *self, double *most_steps) {
     sd_change change;
     SD_TRY(SD_ALLOC(run, sweep.next, sparse.states));
     SD_TRY(sd_sweep_run(run, &sweep, &change));
-    if (change.high + sd_rounding(&counter, change.magnitude) < 0.5) *most_steps = 2 * change.magnitude;
+    if (change.high + sd_rounding(&counter, change.magnitude) < 0.5)
+        *most_steps = 2 * change.magnitude;
     return SD_OK;
 }
 

@@ -1,5 +1,5 @@
-/* mdp/picking.h: at discount 1, a policy that earns given values. Being greedy is not enough: a loop
- * that pays nothing ties with the way out, and so does one that ends only after an age. */
+/* mdp/picking.h: at discount 1, a policy that earns given values. Being greedy is not enough: a
+ * loop that pays nothing ties with the way out, and so does one that ends only after an age. */
 #pragma once
 #include "mdp/bellman.h"
 

@@ -20,7 +20,8 @@ sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool m
         shift = (change.low + change.high) / 2 * reach;
         for (uint32_t state = 0; state < problem->sparse.states; state++) values[state] += shift;
     }
-    proof.bound = ((proof.residual + proof.rounding) * reach + 4 * DBL_EPSILON * fabs(shift)) * ROUND_UP;
+    proof.bound =
+        ((proof.residual + proof.rounding) * reach + 4 * DBL_EPSILON * fabs(shift)) * ROUND_UP;
     return proof;
 }
 
@@ -64,7 +65,8 @@ static sd_status prove_undiscounted(sd_run *run, const sd_bellman *merged, const
     sd_run attempt;
     sd_fork_attempt(run, &attempt, most_backups);
     sd_status status = solve_with_bonus(&attempt, merged, values, sweep.next, proof);
-    return attempt.stopped == SD_STOP_MEMORY ? sd_run_join(&attempt, status) : sd_join_attempt(&attempt, status);
+    return attempt.stopped == SD_STOP_MEMORY ? sd_run_join(&attempt, status)
+                                             : sd_join_attempt(&attempt, status);
 }
 
 sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const double *values,
@@ -72,7 +74,8 @@ sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const dou
     sd_run scratch;
     sd_run_fork(run, &scratch);
     proof->bound = INFINITY;
-    return sd_run_join(&scratch, prove_undiscounted(&scratch, merged, values, largest_offset, most_backups, proof));
+    return sd_run_join(&scratch, prove_undiscounted(&scratch, merged, values, largest_offset,
+                                                    most_backups, proof));
 }
 
 static sd_status prove_ceiling(sd_run *run, const sd_bellman *merged, const double *values,
@@ -97,5 +100,6 @@ sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *
     sd_run scratch;
     sd_run_fork(run, &scratch);
     proof->bound = INFINITY;
-    return sd_run_join(&scratch, prove_ceiling(&scratch, merged, values, largest_offset, most_backups, proof));
+    return sd_run_join(
+        &scratch, prove_ceiling(&scratch, merged, values, largest_offset, most_backups, proof));
 }

@@ -16,8 +16,8 @@ typedef struct sd_proof {
 sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool may_shift,
                              double *values);
 
-/* At discount 1 a small residual proves nothing by itself. Let every step pay a bonus a little above
- * the residual, and let values + x solve that MDP even roughly. Then no true backup can raise
+/* At discount 1 a small residual proves nothing by itself. Let every step pay a bonus a little
+ * above the residual, and let values + x solve that MDP even roughly. Then no true backup can raise
  * values + x, nor lower values - x under any policy of tied choices, so the truth lies between
  * (after Hartmanns and Kaminski, "Optimistic value iteration", 2020).
  *

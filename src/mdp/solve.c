@@ -28,7 +28,8 @@ typedef struct solver {
 /* A quarter of the tolerance goes on ties. Two truly equal choices differ by up to twice the error
  * of the values, which a small model brings within that quarter. */
 static void aim(solver *self) {
-    bool is_exact = self->goal.method == SD_MDP_AUTO || self->goal.method == SD_MDP_POLICY_ITERATION;
+    bool is_exact =
+        self->goal.method == SD_MDP_AUTO || self->goal.method == SD_MDP_POLICY_ITERATION;
     self->tie = self->goal.tolerance / self->reach / 4;
     if (!sd_is_small(&self->problem)) self->estimate.target = 2.5 * self->tie;
     else self->estimate.target = is_exact ? 0 : self->tie / self->reach / 2;
@@ -76,15 +77,17 @@ static bool conclude(solver *self, sd_proof proof, int attempt) {
     enum { NEAR_FLOOR = 8 };
     bool at_floor = SD_MAX(proof.residual, proof.tie) <= NEAR_FLOOR * proof.rounding;
     self->answer->error_bound = proof.bound;
-    self->answer->is_settled = proof.bound <= self->goal.tolerance || (at_floor && isfinite(proof.bound));
+    self->answer->is_settled =
+        proof.bound <= self->goal.tolerance || (at_floor && isfinite(proof.bound));
     return self->answer->is_settled || at_floor || attempt == MOST_ATTEMPTS ||
            self->goal.method == SD_MDP_EXTRACTION;
 }
 
 static sd_sweep greedy_sweep(const solver *self) {
     const double *values = self->answer->values;
-    return (sd_sweep){&self->problem, values,           self->next,
-                      SD_PICK_FIRST,  self->answer->policy, tie_for(self, &self->problem, values)};
+    return (sd_sweep){&self->problem,       values,
+                      self->next,           SD_PICK_FIRST,
+                      self->answer->policy, tie_for(self, &self->problem, values)};
 }
 
 static sd_proof prove_discounted(solver *self, sd_change change) {
@@ -114,7 +117,8 @@ static void lift(solver *self, const double *merged) {
 static void watch_merged(void *context, sd_run *run, const sd_mdp_step *step) {
     solver *self = context;
     lift(self, step->values);
-    sd_mdp_step lifted = {self->answer->values, .residual = step->residual, .error_bound = INFINITY};
+    sd_mdp_step lifted = {self->answer->values, .residual = step->residual,
+                          .error_bound = INFINITY};
     self->goal.watcher.call(self->goal.watcher.context, run, &lifted);
 }
 
@@ -153,20 +157,23 @@ static sd_status extract_undiscounted(solver *self, sd_proof proof) {
         answer->error_bound += distance + proof.rounding;
     }
     answer->is_settled &= answer->error_bound <= SD_MAX(self->goal.tolerance, 2 * proof.bound);
-    sd_picking picking = picking_for(self, SD_MIN(proof.tie, self->goal.tolerance) + proof.rounding);
+    sd_picking picking =
+        picking_for(self, SD_MIN(proof.tie, self->goal.tolerance) + proof.rounding);
     picking.is_inner = NULL;
     return sd_pick_first(self->run, picking, true);
 }
 
 /* Where one proof for all tied choices is not good enough, bounds the truth from above and from
  * below separately. The latter takes a policy of its own, and sets `*has_policy`. */
-static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *proof, bool *has_policy) {
+static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *proof,
+                                    bool *has_policy) {
     const double *values = self->estimate.values;
     double offset = self->loops.largest_offset, steps;
     *has_policy = false;
     proof->tie = tie_for(self, &self->merged, values);
     SD_TRY(sd_prove_undiscounted(self->run, &self->merged, values, offset, effort, proof));
-    if (proof->bound <= self->goal.tolerance || self->goal.method == SD_MDP_EXTRACTION) return SD_OK;
+    if (proof->bound <= self->goal.tolerance || self->goal.method == SD_MDP_EXTRACTION)
+        return SD_OK;
 
     sd_proof ceiling = *proof;
     SD_TRY(sd_prove_ceiling(self->run, &self->merged, values, offset, effort, &ceiling));
@@ -213,7 +220,8 @@ static void close_early(solver *self) {
     sd_sweep sweep = greedy_sweep(self);
     sd_change change = sd_sweep_now(&sweep);
     self->answer->is_settled = false;
-    self->answer->error_bound = self->problem.may_loop ? INFINITY : prove_discounted(self, change).bound;
+    self->answer->error_bound =
+        self->problem.may_loop ? INFINITY : prove_discounted(self, change).bound;
 }
 
 static sd_status solve(solver *self) {

@@ -67,9 +67,10 @@ static sd_status sweep_in_place(divider *self, uint64_t most_sweeps, bool *is_se
     return SD_OK;
 }
 
-/* Sweeps carry news far in few steps but settle slowly where play lingers, and policy iteration does
- * the opposite. They take turns, of doubling length. */
-static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep, sd_estimate *part) {
+/* Sweeps carry news far in few steps but settle slowly where play lingers, and policy iteration
+ * does the opposite. They take turns, of doubling length. */
+static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep,
+                            sd_estimate *part) {
     double sweeps = is_deep ? FIRST_SWEEPS : 2;
     for (uint64_t rounds = FIRST_ROUNDS; !part->is_settled; rounds *= 2, sweeps *= 2) {
         SD_TRY(sd_wavefront(run, packed, sweeps, part));
@@ -82,7 +83,8 @@ static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep,
 static sd_status solve_packed(sd_run *run, divider *self) {
     const sd_bellman *problem = self->problem;
     double *values = self->estimate->values;
-    sd_ordering order = {problem, &self->components, &self->inflow, values, self->index, self->position};
+    sd_ordering order = {problem, &self->components, &self->inflow,
+                         values,  self->index,       self->position};
     sd_sparse sparse;
     sd_estimate part = {.target = self->estimate->target};
     SD_TRY(sd_order_component(run, &order));

@@ -79,7 +79,8 @@ static sd_change sweep_first(sd_sweep sweep, sd_bellman problem, uint32_t from, 
         uint32_t pick = first_choice[state];
         for (uint32_t choice = pick; choice < first_choice[state + 1]; choice++) {
             double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.successors);
-            double widest = least_margin + WIDEST_TIE * (fabs(q) + fabs(problem.sparse.reward[choice]));
+            double widest =
+                least_margin + WIDEST_TIE * (fabs(q) + fabs(problem.sparse.reward[choice]));
             bool is_better = q - SD_MIN(sweep.margin, widest) > picked;
             if (sweep.q) sweep.q[choice] = q;
             best = SD_MAX(best, q);
@@ -105,13 +106,15 @@ typedef struct contest {
 static void judge_rivals(sd_sweep sweep, sd_bellman problem, contest *group) {
     const sd_sparse *sparse = &problem.sparse;
     for (uint32_t i = 0; i < group->rivals; i++) {
-        size_t soon = sparse->first_entry[group->rival[SD_MIN(i + RIVALS_AHEAD, group->rivals - 1)]];
+        size_t soon =
+            sparse->first_entry[group->rival[SD_MIN(i + RIVALS_AHEAD, group->rivals - 1)]];
         __builtin_prefetch(sparse->target + soon);
         __builtin_prefetch(sparse->target + soon + 8);
         __builtin_prefetch(sparse->probability + soon);
         __builtin_prefetch(sparse->probability + soon + 8);
         uint32_t choice = group->rival[i], place = group->place[i];
-        double q = sd_mdp_q(sparse, choice, problem.discount, sweep.successors), best = group->best[place];
+        double q = sd_mdp_q(sparse, choice, problem.discount, sweep.successors),
+               best = group->best[place];
         sweep.q[choice] = q - sweep.drift;
         group->winner[place] ^= (group->winner[place] ^ choice) & -(uint32_t)(q > best);
         group->best[place] = SD_MAX(best, q);
@@ -183,7 +186,8 @@ static sd_status sweep_share(sd_run *run, unsigned member, void *context) {
     shared_sweep *shared = context;
     const sd_sparse *sparse = &shared->sweep->problem->sparse;
     shared->changes[member] = no_change;
-    for (size_t from; (from = atomic_fetch_add(&shared->next_state, shared->stride)) < sparse->states;) {
+    for (size_t from;
+         (from = atomic_fetch_add(&shared->next_state, shared->stride)) < sparse->states;) {
         uint32_t to = (uint32_t)SD_MIN(from + shared->stride, sparse->states);
         merge(&shared->changes[member], sweep_states(shared->sweep, (uint32_t)from, to));
         uint32_t entries = sparse->first_entry[sparse->first_choice[to]] -

@@ -4,8 +4,8 @@
 #include "mdp/bellman.h"
 
 typedef enum sd_pick {
-    SD_PICK_NONE,   /* `policy` is unused */
-    SD_PICK_FIRST,  /* the first choice within `margin` of the best; the change's `low` is by that */
+    SD_PICK_NONE,  /* `policy` is unused */
+    SD_PICK_FIRST, /* the first choice within `margin` of the best; the change's `low` is by that */
     SD_PICK_BETTER, /* `policy` changes only for a gain above `margin` */
 } sd_pick;
 

@@ -85,7 +85,8 @@ static sd_status pass(wavefront *self, uint32_t *rear, uint32_t front) {
         SD_TRY(back_up_block(self, block));
         for (uint32_t i = self->first_reader[block]; i < self->first_reader[block + 1]; i++) {
             if (self->readers[i] >= next_rear) break;
-            if (self->pending[self->readers[i]] > self->estimate->target) next_rear = self->readers[i];
+            if (self->pending[self->readers[i]] > self->estimate->target)
+                next_rear = self->readers[i];
         }
     }
     SD_TRY(sd_tick(self->run, 1 + (front - *rear) / 4));

@@ -1,5 +1,7 @@
 #include "model/gridworld.h"
 
+#include "model/cell_formula.h"
+
 #include <string.h>
 
 enum { DIRECTIONS = 4, MOST_OUTCOMES = 3 };
@@ -52,6 +54,19 @@ static void write_state(sd_world *world, const sd_word *state, sd_writer *out) {
 static sd_label action_label(sd_world *world, sd_action action) {
     static const sd_label labels[] = {{"N", 1}, {"S", 1}, {"E", 1}, {"W", 1}, {"exit", 4}};
     return labels[action];
+}
+
+static void fill_position(const sd_world *world, const sd_word *state, int64_t *cells) {
+    cells[0] = grid_in(world)->cells.items[*state].x;
+    cells[1] = grid_in(world)->cells.items[*state].y;
+}
+
+static sd_status compile(sd_world *world, const char *source, sd_formula_use use, const sd_path *at,
+                         const sd_formula **formula) {
+    const sd_cell_input inputs[] = {{"x", 0, grid_in(world)->width - 1},
+                                    {"y", 0, grid_in(world)->height - 1}};
+    return sd_cell_formula_compile(world, inputs, SD_COUNT(inputs), fill_position, source, use, at,
+                                   formula);
 }
 
 static sd_status initial(sd_world *world, sd_random *random, sd_word *state) {
@@ -111,7 +126,7 @@ static sd_status sample(sd_world *world, const sd_word *state, sd_action action,
 
 #define SHARED_OPS                                                                                 \
     .fork = fork_world, .write_state = write_state, .action_label = action_label,                  \
-    .actions = list_actions, .outcomes = list_outcomes, .sample = sample
+    .compile = compile, .actions = list_actions, .outcomes = list_outcomes, .sample = sample
 
 static const sd_world_ops without_start = {SHARED_OPS};
 static const sd_world_ops with_start = {SHARED_OPS, .initial = initial};

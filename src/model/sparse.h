@@ -17,11 +17,11 @@
 typedef struct sd_sparse {
     uint32_t states, choices, entries;
     uint32_t *first_choice, *first_entry;
-    sd_action *action;   /* by choice */
-    double *reward;      /* by choice: its mean */
-    bool *may_end;       /* by choice: some outcome ends the episode */
-    uint32_t *target;    /* by entry */
-    double *probability; /* by entry: above 0 */
+    sd_action *action;                /* by choice */
+    double *reward;                   /* by choice: its mean */
+    bool *may_end;                    /* by choice: some outcome ends the episode */
+    uint32_t *target;                 /* by entry */
+    double *probability;              /* by entry: above 0 */
     const struct sd_sharing *sharing; /* NULL unless sd_sparse_share_rows found it worthwhile */
 } sd_sparse;
 

@@ -155,7 +155,8 @@ static sd_status order_batches(sorter *self) {
         key[i] = draft->states.items[state].is_terminal ? SD_NO_ID : self->rank[state];
         spare[i] = i;
     }
-    SD_TRY(sort_batches(self->run, key, spare, count, self->states, self->first_batch, self->order));
+    SD_TRY(
+        sort_batches(self->run, key, spare, count, self->states, self->first_batch, self->order));
     count = self->first_batch[self->states];
     SD_TRY(number_choices(self, key, &choices));
     if (choices == count) return SD_OK;

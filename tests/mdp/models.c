@@ -36,8 +36,9 @@ TEST(state_rewards_are_paid_on_leaving_and_by_terminal_states) {
                                     "`s2`:`end`,`p`:1,`r`:1}],`terminal`:[`end`],"
                                     "`state_rewards`:{`a`:2,`end`:8}")),
                  "{`states`:[`end`,`a`],`values`:[8,7],`policy`:[null,`go`]}");
-    expect_refusal(solve("mdp", TABLE("`transitions`:[[`cool`,0,`cool`,1]],`state_rewards`:{`col`:1}")),
-                   "/model/state_rewards/col", "did you mean \"cool\"");
+    expect_refusal(
+        solve("mdp", TABLE("`transitions`:[[`cool`,0,`cool`,1]],`state_rewards`:{`col`:1}")),
+        "/model/state_rewards/col", "did you mean \"cool\"");
 }
 
 TEST(integer_states_come_in_order_and_differ_from_strings) {
@@ -67,11 +68,14 @@ TEST(a_gridworld_is_checked) {
     expect_refusal(solve("mdp", GRID("`rows`:[[`#`]]")), "/model/rows", "not a wall");
     expect_refusal(solve("mdp", STARTING_AT, "[0,0]"), "/start", "wall");
     expect_refusal(solve("mdp", STARTING_AT, "[0,1]"), "/start", "outside");
-    expect_reply(solve("mdp", STARTING_AT, "[1,0]"), "{`value`:1,`action`:`exit`,`states`:[[1,0]]}");
+    expect_reply(solve("mdp", STARTING_AT, "[1,0]"),
+                 "{`value`:1,`action`:`exit`,`states`:[[1,0]]}");
 }
 
 /* A number that tells outcomes apart. */
-static double signature(sd_step step, sd_word next) { return step.reward + (double)next + step.done; }
+static double signature(sd_step step, sd_word next) {
+    return step.reward + (double)next + step.done;
+}
 
 static void compare_samples_with_outcomes(const char *text) {
     enum { DRAWS = 20000 };
@@ -91,7 +95,8 @@ static void compare_samples_with_outcomes(const char *text) {
             double gap = 0;
             ck_assert_int_eq(world->ops->outcomes(world, &state, actions.items[a], &steps), SD_OK);
             for (size_t i = 0; i < steps.list.count; i++)
-                gap += steps.list.items[i].probability * signature(steps.list.items[i], steps.states.items[i]);
+                gap += steps.list.items[i].probability *
+                       signature(steps.list.items[i], steps.states.items[i]);
             for (int i = 0; i < DRAWS; i++) {
                 sd_step step;
                 sd_word next;

@@ -15,7 +15,8 @@ void toy_make(toy *model, int states, sd_random *random) {
     int branching = 1 + below(random, MOST_OUTCOMES), ending = below(random, 3);
     *model = (toy){states};
     for (int s = 0; s < states; s++) {
-        model->actions[s] = s > 0 && below(random, 8) < ending ? 0 : 1 + below(random, MOST_ACTIONS);
+        model->actions[s] =
+            s > 0 && below(random, 8) < ending ? 0 : 1 + below(random, MOST_ACTIONS);
         model->state_reward[s] = model->actions[s] ? 0 : below(random, 7) - 3;
         for (int a = 0; a < model->actions[s]; a++) {
             for (int k = below(random, branching); k >= 0; k--) {
@@ -41,7 +42,8 @@ json_t *toy_request(const toy *model, double discount, const char *algorithm, sd
     json_t *rows = find(request, "/model/transitions");
     bool shuffles = below(random, 2);
     for (int s = 0; s < model->states; s++) {
-        if (!model->actions[s]) json_array_append_new(find(request, "/model/terminal"), json_integer(s));
+        if (!model->actions[s])
+            json_array_append_new(find(request, "/model/terminal"), json_integer(s));
         json_array_append_new(find(request, "/model/state_rewards"),
                               json_pack("[ii]", s, model->state_reward[s]));
     }
@@ -114,14 +116,16 @@ static void follow(const toy *model, const int *policy, chain *c) {
     }
     for (int via = 0; via < n; via++)
         for (int s = 0; s < n; s++)
-            for (int t = 0; c->reaches[s][via] && t < n; t++) c->reaches[s][t] |= c->reaches[via][t];
+            for (int t = 0; c->reaches[s][via] && t < n; t++)
+                c->reaches[s][t] |= c->reaches[via][t];
 }
 
 /* The expected total up to the first visit to a state that is `held` at 0. */
 static void total_until(const chain *c, const bool *held, double discount, long double *values) {
     static matrix a;
     for (int s = 0; s < c->n; s++) {
-        for (int t = 0; t < c->n; t++) a[s][t] = (s == t) - (held[s] ? 0 : discount * c->step[s][t]);
+        for (int t = 0; t < c->n; t++)
+            a[s][t] = (s == t) - (held[s] ? 0 : discount * c->step[s][t]);
         a[s][c->n] = held[s] ? 0 : c->step[s][c->n];
     }
     eliminate(a, c->n, values);

@@ -29,5 +29,6 @@ long double toy_q(const toy *model, int state, int action, double discount,
 /* The values of a policy. At discount 1, a state that can reach a loop on which anything is paid
  * gets INFINITY if such a loop gains on average, and otherwise -INFINITY. */
 void toy_evaluate(const toy *model, const int *policy, double discount, long double *values);
-/* The best of all policies: by trying each at discount 1, else by improving one until it is stable. */
+/* The best of all policies: by trying each at discount 1, else by improving one until it is stable.
+ */
 void toy_solve(const toy *model, double discount, long double *values);

@@ -99,8 +99,12 @@ static void check_optimisers(int seed, double discount, sd_random *random) {
 }
 
 SEEDED_TEST(optimisers_are_right_at_discount_0, 40 * SEEDS) { check_optimisers(seed, 0, random); }
-SEEDED_TEST(optimisers_are_right_at_discount_09, 150 * SEEDS) { check_optimisers(seed, 0.9, random); }
-SEEDED_TEST(optimisers_are_right_at_discount_09999, 150 * SEEDS) { check_optimisers(seed, 0.9999, random); }
+SEEDED_TEST(optimisers_are_right_at_discount_09, 150 * SEEDS) {
+    check_optimisers(seed, 0.9, random);
+}
+SEEDED_TEST(optimisers_are_right_at_discount_09999, 150 * SEEDS) {
+    check_optimisers(seed, 0.9999, random);
+}
 SEEDED_TEST(optimisers_are_right_at_discount_1, 1200 * SEEDS) { check_optimisers(seed, 1, random); }
 
 static const double discounts[] = {0, 0.9, 0.9999, 1};
@@ -129,7 +133,8 @@ SEEDED_TEST(a_policy_is_extracted_and_its_values_judged, 600 * SEEDS) {
     double noise = seed % 3 ? 0 : pow(10, -(double)sd_random_below(random, 6));
     json_t *pairs = json_array();
     for (int s = 0; s < t.model.states; s++)
-        json_array_append_new(pairs, json_pack("[if]", s, (double)t.truth[s] + noise * sd_random_normal(random)));
+        json_array_append_new(
+            pairs, json_pack("[if]", s, (double)t.truth[s] + noise * sd_random_normal(random)));
     t.request = toy_request(&t.model, t.discount, "policy_extraction", random);
     json_object_set_new(t.request, "values", pairs);
     t.reply = solve_json("mdp", t.request);
@@ -180,7 +185,8 @@ SEEDED_TEST(horizons_are_right_and_bounded_when_cut_short, 300 * SEEDS) {
     t.request = toy_request(&t.model, t.discount, algorithms[seed % 3], random);
     json_object_set_new(t.request, "horizon", json_integer(steps));
     bool is_cut = seed % 7 == 0;
-    if (is_cut) json_object_set_new(t.request, "limits", json_pack("{si}", "nodes", 4 * t.model.states));
+    if (is_cut)
+        json_object_set_new(t.request, "limits", json_pack("{si}", "nodes", 4 * t.model.states));
     t.reply = solve_json("mdp", t.request);
     HOLDS(&t, is_cut || has_status(&t, "optimal"));
     if (seed % 3 == 2) t.model.states = 1;
@@ -193,7 +199,8 @@ SEEDED_TEST(expectimax_needs_no_horizon, 120 * SEEDS) {
     begin(&t, seed, discounts[seed % 3 == 2 ? 3 : seed % 3], random);
     if (!is_finite(&t)) return;
     t.request = toy_request(&t.model, t.discount, "expectimax", random);
-    json_object_set_new(t.request, "limits", json_pack("{si}", "nodes", t.discount < 1 ? 1000000 : 2000));
+    json_object_set_new(t.request, "limits",
+                        json_pack("{si}", "nodes", t.discount < 1 ? 1000000 : 2000));
     t.reply = solve_json("mdp", t.request);
     HOLDS(&t, t.discount == 1 || has_status(&t, "optimal"));
     t.model.states = 1;

@@ -9,7 +9,8 @@
     "{`model`:{`type`:`table`,`terminal`:[`hot`],`transitions`:[[`cool`,`slow`,`cool`,1,1],"       \
     "[`cool`,`fast`,`cool`,0.5,2],[`cool`,`fast`,`warm`,0.5,2],[`warm`,`slow`,`cool`,0.5,1],"      \
     "[`warm`,`slow`,`warm`,0.5,1],[`warm`,`fast`,`hot`,1,-10]]}," members "}"
-#define UNDISCOUNTED(rows) "{`discount`:1,`algorithm`:`%s`,`model`:{`type`:`table`,`transitions`:[" rows "]}}"
+#define UNDISCOUNTED(rows)                                                                         \
+    "{`discount`:1,`algorithm`:`%s`,`model`:{`type`:`table`,`transitions`:[" rows "]}}"
 
 static const char *const optimisers[] = {"auto", "value_iteration", "q_value_iteration",
                                          "policy_iteration"};
@@ -19,8 +20,9 @@ TEST(a_horizon_gives_a_policy_for_each_step) {
                  "{`status`:`optimal`,`values`:[3.5,2.5,0],`value`:null,"
                  "`policies`:[[`fast`,`slow`,null],[`fast`,`slow`,null]],"
                  "`q_values`:[[[`slow`,3],[`fast`,3.5]],[[`slow`,2.5],[`fast`,-10]],[]]}");
-    expect_reply(solve("mdp", CAR("`discount`:2,`horizon`:2,`policy`:{`cool`:`slow`,`warm`:`fast`}")),
-                 "{`algorithm`:`policy_evaluation`,`values`:[3,-10,0]}");
+    expect_reply(
+        solve("mdp", CAR("`discount`:2,`horizon`:2,`policy`:{`cool`:`slow`,`warm`:`fast`}")),
+        "{`algorithm`:`policy_evaluation`,`values`:[3,-10,0]}");
     expect_reply(solve("mdp", CAR("`discount`:1,`horizon`:0")),
                  "{`values`:[0,0,0],`policy`:[null,null,null],`policies`:[],`error_bound`:0}");
     expect_refusal(solve("mdp", CAR("`discount`:1,`horizon`:1e9")), "/horizon", "omit");
@@ -29,11 +31,15 @@ TEST(a_horizon_gives_a_policy_for_each_step) {
 
 TEST(fields_that_would_be_ignored_are_refused) {
     expect_refusal(solve("mdp", CAR("`discount`:1.5")), "/discount", "horizon");
-    expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`policy_evaluation`")), "/policy", "needs");
-    expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`policy_extraction`")), "/values", "needs");
+    expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`policy_evaluation`")), "/policy",
+                   "needs");
+    expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`policy_extraction`")), "/values",
+                   "needs");
     expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`expectimax`")), "/start", "needs");
-    expect_refusal(solve("mdp", CAR("`discount`:1,`horizon`:2,`algorithm`:`policy_iteration`")), "/horizon", "takes no");
-    expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`value_iteration`,`policy`:{}")), "/policy", "takes no");
+    expect_refusal(solve("mdp", CAR("`discount`:1,`horizon`:2,`algorithm`:`policy_iteration`")),
+                   "/horizon", "takes no");
+    expect_refusal(solve("mdp", CAR("`discount`:0.9,`algorithm`:`value_iteration`,`policy`:{}")),
+                   "/policy", "takes no");
     expect_refusal(solve("mdp", CAR("`discount`:0.9,`states`:[]")), "/states", "only says");
     expect_refusal(solve("mdp", CAR("`discount`:0.9,`start`:`cold`")), "/start", "unknown state");
 }
@@ -45,7 +51,8 @@ TEST(a_map_must_cover_the_states_with_legal_actions) {
                    "/policy", "\"stop\" cannot be taken in state \"warm\"");
     expect_refusal(solve("mdp", CAR("`discount`:0.9,`policy`:[[`cool`,`slow`],[`cool`,`fast`]]")),
                    "/policy/1/1", "another action");
-    expect_refusal(solve("mdp", CAR("`discount`:0.9,`values`:{`cool`:1}")), "/values", "state \"warm\"");
+    expect_refusal(solve("mdp", CAR("`discount`:0.9,`values`:{`cool`:1}")), "/values",
+                   "state \"warm\"");
     expect_reply(solve("mdp", CAR("`discount`:0.9,`values`:{`cool`:5,`warm`:0}")),
                  "{`algorithm`:`policy_extraction`,`status`:`approximate`,`values`:[5,0,0],"
                  "`policy`:[`slow`,`slow`,null]}");
@@ -75,13 +82,18 @@ static void expect_event(json_t *reply, size_t index, const char *expected) {
 TEST(traces_show_the_textbook_steps) {
     expect_event(solve("mdp", CAR("`discount`:0.5,`include`:[`trace`]")), 1,
                  "{`event`:`sweep`,`values`:[2.75,1.75,0]}");
-    expect_event(solve("mdp", CAR("`discount`:0.5,`include`:[`trace`],`algorithm`:`q_value_iteration`")), 0,
-                 "{`q_values`:[[[`slow`,1],[`fast`,2]],[[`slow`,1],[`fast`,-10]],[]]}");
-    expect_event(solve("mdp", CAR("`discount`:0.5,`include`:[`trace`],`algorithm`:`policy_iteration`")), 0,
-                 "{`values`:[2,2,0],`policy`:[`slow`,`slow`,null]}");
-    expect_event(solve("mdp", CAR("`discount`:0.5,`include`:[`trace`],`policy`:{`cool`:`slow`,`warm`:`fast`}")),
-                 1, "{`values`:[1.5,-10,0]}");
-    expect_event(solve("mdp", CAR("`discount`:1,`horizon`:2,`start`:`cool`,`include`:[`trace`],`algorithm`:`expectimax`")),
+    expect_event(
+        solve("mdp", CAR("`discount`:0.5,`include`:[`trace`],`algorithm`:`q_value_iteration`")), 0,
+        "{`q_values`:[[[`slow`,1],[`fast`,2]],[[`slow`,1],[`fast`,-10]],[]]}");
+    expect_event(
+        solve("mdp", CAR("`discount`:0.5,`include`:[`trace`],`algorithm`:`policy_iteration`")), 0,
+        "{`values`:[2,2,0],`policy`:[`slow`,`slow`,null]}");
+    expect_event(
+        solve("mdp",
+              CAR("`discount`:0.5,`include`:[`trace`],`policy`:{`cool`:`slow`,`warm`:`fast`}")),
+        1, "{`values`:[1.5,-10,0]}");
+    expect_event(solve("mdp", CAR("`discount`:1,`horizon`:2,`start`:`cool`,`include`:[`trace`],`"
+                                  "algorithm`:`expectimax`")),
                  1, "{`event`:`visit`,`path`:[`fast`],`state`:`warm`,`steps_left`:1,`value`:1}");
 }
 
@@ -89,16 +101,28 @@ TEST(loops_at_discount_1) {
     for (size_t i = 0; i < SD_COUNT(optimisers); i++) {
         const char *name = optimisers[i];
         /* Waiting ties, and earns nothing. */
-        expect_reply(solve("mdp", UNDISCOUNTED("[0,`wait`,0,1],[0,`go`,0,1,1,true],[1,`back`,0,1],[1,`go`,1,1,1,true]"), name),
-                     "{`status`:`optimal`,`values`:[1,1],`policy`:[`go`,`back`]}");
+        expect_reply(
+            solve("mdp",
+                  UNDISCOUNTED(
+                      "[0,`wait`,0,1],[0,`go`,0,1,1,true],[1,`back`,0,1],[1,`go`,1,1,1,true]"),
+                  name),
+            "{`status`:`optimal`,`values`:[1,1],`policy`:[`go`,`back`]}");
         /* A gain that must be paid back cannot be had by putting it off to the last step. */
-        expect_reply(solve("mdp", UNDISCOUNTED("[0,`borrow`,1,1,1],[0,`wait`,0,1],[1,`repay`,1,1,-2,true]"), name),
-                     "{`status`:`optimal`,`values`:[0,-2],`policy`:[`wait`,`repay`]}");
+        expect_reply(
+            solve("mdp", UNDISCOUNTED("[0,`borrow`,1,1,1],[0,`wait`,0,1],[1,`repay`,1,1,-2,true]"),
+                  name),
+            "{`status`:`optimal`,`values`:[0,-2],`policy`:[`wait`,`repay`]}");
         /* Gains and losses that cancel, though not in binary. */
-        expect_reply(solve("mdp", UNDISCOUNTED("[0,`on`,1,1,0.1],[1,`on`,2,1,0.2],[2,`on`,0,1,-0.3],[2,`off`,2,1,0,true]"), name),
-                     "{`status`:`optimal`,`values`:[0.3,0.2,0],`policy`:[`on`,`on`,`off`]}");
-        expect_refusal(solve("mdp", UNDISCOUNTED("[0,0,1,1],[1,0,2,1,2],[2,0,1,1,-1.999],[2,1,2,1,5,true]"), name),
-                       "/discount", "gain for ever");
+        expect_reply(
+            solve("mdp",
+                  UNDISCOUNTED(
+                      "[0,`on`,1,1,0.1],[1,`on`,2,1,0.2],[2,`on`,0,1,-0.3],[2,`off`,2,1,0,true]"),
+                  name),
+            "{`status`:`optimal`,`values`:[0.3,0.2,0],`policy`:[`on`,`on`,`off`]}");
+        expect_refusal(
+            solve("mdp", UNDISCOUNTED("[0,0,1,1],[1,0,2,1,2],[2,0,1,1,-1.999],[2,1,2,1,5,true]"),
+                  name),
+            "/discount", "gain for ever");
         expect_refusal(solve("mdp", UNDISCOUNTED("[0,0,1,1],[0,1,0,1,0,true],[1,0,1,1,-1]"), name),
                        "/discount", "state 1");
     }
@@ -113,7 +137,8 @@ TEST(a_forbidding_reward_does_not_spoil_the_bound) {
 
 TEST(a_tolerance_of_0_stops_at_the_rounding_floor) {
     for (size_t i = 0; i < SD_COUNT(optimisers); i++) {
-        json_t *reply = solve("mdp", CAR("`discount`:0.99,`algorithm`:`%s`,`params`:{`tolerance`:0}"), optimisers[i]);
+        json_t *reply = solve(
+            "mdp", CAR("`discount`:0.99,`algorithm`:`%s`,`params`:{`tolerance`:0}"), optimisers[i]);
         ck_assert_double_lt(number_at(reply, "/error_bound"), 1e-9);
         expect_reply(reply, "{`status`:`optimal`,`stopped`:`finished`,`values`:[150.5,149.5,0]}");
     }
@@ -144,9 +169,11 @@ static const known_answer known_answers[] = {
 static void check_known_answer(const known_answer *known, json_t *request) {
     json_t *reply = solve_json("mdp", request);
     double precision = known->value > 1000 ? 5e-5 : 1e-6;
-    EXPECT(fabs(number_at(reply, "/value") - known->value) <= precision, "%s: %s", known->file, json_dumps(reply, 0));
+    EXPECT(fabs(number_at(reply, "/value") - known->value) <= precision, "%s: %s", known->file,
+           json_dumps(reply, 0));
     json_t *action = parse("[%s]", known->action ? known->action : "null");
-    EXPECT(!known->action || json_equal(find(action, "/0"), find(reply, "/action")), "%s: %s", known->file, json_dumps(reply, 0));
+    EXPECT(!known->action || json_equal(find(action, "/0"), find(reply, "/action")), "%s: %s",
+           known->file, json_dumps(reply, 0));
     json_decref(action);
 
     json_t *evaluation = json_copy(request);
@@ -161,11 +188,13 @@ static void check_known_answer(const known_answer *known, json_t *request) {
 }
 
 TEST(published_problems_have_their_known_answers) {
-    for (const known_answer *known = known_answers; known < known_answers + SD_COUNT(known_answers); known++) {
+    for (const known_answer *known = known_answers; known < known_answers + SD_COUNT(known_answers);
+         known++) {
         char *text = read_data_set(known->file);
         if (!text) return;
         json_t *request = json_loads(text, 0, NULL);
-        if (known->discount != 0) json_object_set_new(request, "discount", json_real(known->discount));
+        if (known->discount != 0)
+            json_object_set_new(request, "discount", json_real(known->discount));
         for (size_t i = 0; i < SD_COUNT(optimisers); i++) {
             json_object_set_new(request, "algorithm", json_string(optimisers[i]));
             check_known_answer(known, request);

@@ -48,14 +48,16 @@ static void leaky(workshop *self, uint32_t state, uint32_t states) {
 /* Each action orders up to a level, from which demand takes its share. */
 static void banded(workshop *self, uint32_t state, uint32_t states) {
     for (uint32_t level = state; level < SD_MIN(state + 12, states); level++) {
-        for (uint32_t sold = 0; sold < 16; sold++) move(self, level - SD_MIN(sold, level), 1.0 / 16);
+        for (uint32_t sold = 0; sold < 16; sold++)
+            move(self, level - SD_MIN(sold, level), 1.0 / 16);
         choice(self, fmin(level, 9) - (level > state ? 2 : 0) - level / 16.0, false);
     }
 }
 
 static void maze(workshop *self, uint32_t state, uint32_t states, double toll) {
     uint32_t side = (uint32_t)sqrt(states), x = state % side, y = state / side;
-    uint32_t next[] = {state - (y ? side : 0), state + (y + 1 < side ? side : 0), state + (x + 1 < side), state - (x > 0)};
+    uint32_t next[] = {state - (y ? side : 0), state + (y + 1 < side ? side : 0),
+                       state + (x + 1 < side), state - (x > 0)};
     if (state == states / 3 || any(self, 200) == 0) {
         choice(self, state == states / 3 ? 1 : -1, true);
         return;
@@ -68,12 +70,19 @@ static void maze(workshop *self, uint32_t state, uint32_t states, double toll) {
     }
 }
 
-static void costly_maze(workshop *self, uint32_t state, uint32_t states) { maze(self, state, states, 0.01); }
-static void free_maze(workshop *self, uint32_t state, uint32_t states) { maze(self, state, states, 0); }
+static void costly_maze(workshop *self, uint32_t state, uint32_t states) {
+    maze(self, state, states, 0.01);
+}
+static void free_maze(workshop *self, uint32_t state, uint32_t states) {
+    maze(self, state, states, 0);
+}
 
 /* Stages of a few states each, which lead only to later stages. */
 static void staged(workshop *self, uint32_t state, uint32_t states) {
-    uint32_t size = state < states / 2 ? 1 : state < states / 4 * 3 ? 4 : 64, first = state / size * size;
+    uint32_t size = state < states / 2       ? 1
+                    : state < states / 4 * 3 ? 4
+                                             : 64,
+             first = state / size * size;
     for (int action = 0; action < 3; action++) {
         uint32_t onward = first + size + any(self, 8);
         move(self, SD_MIN(first + any(self, size), states - 1), 0.75);
@@ -100,7 +109,8 @@ static long double *converge(workshop *self, const uint32_t *policy) {
         for (uint32_t k = 0; k < 2 * model->states; k++) {
             uint32_t s = k < model->states ? k : 2 * model->states - 1 - k;
             long double best = exact_q(self, policy ? policy[s] : model->first_choice[s], values);
-            for (uint32_t c = model->first_choice[s] + 1; !policy && c < model->first_choice[s + 1]; c++) {
+            for (uint32_t c = model->first_choice[s] + 1; !policy && c < model->first_choice[s + 1];
+                 c++) {
                 long double q = exact_q(self, c, values);
                 best = SD_MAX(best, q);
             }
@@ -122,15 +132,18 @@ static void build(workshop *self, shape_fn *shape, uint32_t states, double disco
     OK(sd_sparse_finish(&self->builder, &self->model));
 }
 
-static void expect_within_bound(const workshop *self, const sd_mdp_answer *answer, const long double *truth) {
+static void expect_within_bound(const workshop *self, const sd_mdp_answer *answer,
+                                const long double *truth) {
     for (uint32_t s = 0; s < self->model.states; s++)
-        EXPECT(fabsl(answer->values[s] - truth[s]) <= answer->error_bound + 1e-9L, "state %u: %.12g, not %.12Lg within %g", s,
-               answer->values[s], truth[s], answer->error_bound);
+        EXPECT(fabsl(answer->values[s] - truth[s]) <= answer->error_bound + 1e-9L,
+               "state %u: %.12g, not %.12Lg within %g", s, answer->values[s], truth[s],
+               answer->error_bound);
 }
 
 static sd_mdp_answer solve_by(workshop *self, sd_mdp_method method) {
     sd_mdp_answer answer;
-    OK(sd_mdp_solve(&self->run, &self->model, (sd_mdp_goal){self->discount, 1e-6, method}, &answer));
+    OK(sd_mdp_solve(&self->run, &self->model, (sd_mdp_goal){self->discount, 1e-6, method},
+                    &answer));
     ck_assert(answer.is_settled && answer.error_bound <= 1e-6);
     if (self->truth) expect_within_bound(self, &answer, self->truth);
     return answer;
@@ -194,9 +207,12 @@ TEST(any_limit_leaves_a_sound_answer) {
                 sd_run_init(&run, &self.error);
                 if (is_memory) sd_run_limit_memory(&run, (size_t)limit);
                 else run.node_limit = (uint64_t)limit / 16;
-                sd_status status = sd_mdp_solve(&run, &self.model, (sd_mdp_goal){self.discount, 1e-6}, &answer);
+                sd_status status =
+                    sd_mdp_solve(&run, &self.model, (sd_mdp_goal){self.discount, 1e-6}, &answer);
                 EXPECT(status == (answer.is_settled ? SD_OK : SD_STOPPED), "limit %g", limit);
-                EXPECT(status == SD_OK || run.stopped == (is_memory ? SD_STOP_MEMORY : SD_STOP_NODES), "limit %g", limit);
+                EXPECT(status == SD_OK ||
+                           run.stopped == (is_memory ? SD_STOP_MEMORY : SD_STOP_NODES),
+                       "limit %g", limit);
                 if (answer.values) expect_within_bound(&self, &answer, self.truth);
                 sd_run_release(&run);
             }

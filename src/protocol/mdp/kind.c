@@ -2,16 +2,16 @@
 #include "protocol/mdp/listing.h"
 #include "protocol/mdp/task.h"
 
-#pragma weak sd_rules_type
-
 static const sd_field params[] = {
     {"tolerance", SD_NUMBER(0, INFINITY),
-     "The `error_bound` to reach. Where rounding forbids that, the work stops at the rounding floor.",
+     "The `error_bound` to reach. Where rounding forbids that, the work stops at the rounding "
+     "floor.",
      "1e-6", SD_INTO(sd_mdp_goal, tolerance)},
     {0},
 };
 
-#define ENGINE(job, method) .params = params, .engine = &(const sd_mdp_engine){job, method}
+#define ENGINE(job, method)                                                                        \
+    .params = params, .engine = &(const sd_mdp_engine) { job, method }
 #define OPTIMAL "Values within `error_bound` of the optimal ones, and a policy that earns them."
 
 static const sd_algorithm algorithms[] = {
@@ -23,8 +23,8 @@ static const sd_algorithm algorithms[] = {
     {"value_iteration",
      "Backs up every state from the last sweep's values, starting from zero or from `values`.",
      OPTIMAL, ENGINE(SD_MDP_JOB_SOLVE, SD_MDP_VALUE_ITERATION)},
-    {"q_value_iteration", "Value iteration that keeps, and traces, a value for each action.", OPTIMAL,
-     ENGINE(SD_MDP_JOB_SOLVE, SD_MDP_Q_VALUE_ITERATION)},
+    {"q_value_iteration", "Value iteration that keeps, and traces, a value for each action.",
+     OPTIMAL, ENGINE(SD_MDP_JOB_SOLVE, SD_MDP_Q_VALUE_ITERATION)},
     {"policy_iteration",
      "Solves for a policy's values and improves it, until it is stable. Starts from `policy`, or "
      "from each state's first action.",
@@ -35,7 +35,8 @@ static const sd_algorithm algorithms[] = {
      "A greedy policy; `error_bound` says how far the given values are from the optimal ones.",
      ENGINE(SD_MDP_JOB_SOLVE, SD_MDP_EXTRACTION)},
     {"expectimax",
-     "Searches the tree below `start`, to the `horizon` if there is one, without listing the states.",
+     "Searches the tree below `start`, to the `horizon` if there is one, without listing the "
+     "states.",
      "The value at `start`, within `error_bound`, and the best action there.",
      ENGINE(SD_MDP_JOB_SEARCH, SD_MDP_AUTO)},
     {0},
@@ -47,9 +48,11 @@ static const sd_field request[] = {
      .required = true},
     {"horizon", SD_INTEGER(0, 1e15), "How many steps are left. Without it, play has no limit."},
     {"start", &sd_state_type,
-     "The state at which to report `value` and `action`. By default the model's own, if it has one."},
+     "The state at which to report `value` and `action`. By default the model's own, if it has "
+     "one."},
     {"policy", &sd_policy_type,
-     "A per-state map of actions: the policy to evaluate, or for `policy_iteration` to start from."},
+     "A per-state map of actions: the policy to evaluate, or for `policy_iteration` to start "
+     "from."},
     {"values", SD_STATE_MAP(&sd_number),
      "A per-state map: the values to extract a policy from, or for value iteration to start from."},
     {"states", &sd_states_type, "The states to which arrays `policy` and `values` run parallel."},
@@ -62,9 +65,11 @@ static const sd_field result[] = {
     {"error_bound", &sd_number,
      "A proved bound on the distance of any value from the truth. Absent if none is known."},
     {"states", &sd_listed_states_type,
-     "Every state; on `rules`, those that can be reached from `start`; after a search, just `start`."},
+     "Every state; on `rules`, those that can be reached from `start`; after a search, just "
+     "`start`."},
     {"values", &sd_listed_values_type, "The value of each of `states`."},
-    {"policy", &sd_listed_policy_type, "The action for each of `states`; null where play has ended."},
+    {"policy", &sd_listed_policy_type,
+     "The action for each of `states`; null where play has ended."},
     {"policies", SD_ARRAY(&sd_listed_policy_type),
      "With a `horizon`: entry k is the policy with k + 1 steps left."},
     {0},
@@ -85,9 +90,11 @@ static const sd_field stats[] = {
 
 const sd_kind sd_mdp_kind = {
     .name = "mdp",
-    .help = "Solves a Markov decision process: each state's value, with a proved bound on its error, "
-            "and a policy that earns it.",
-    .models = (const sd_model_type *const[]){&sd_table_type, &sd_gridworld_type, &sd_rules_type, NULL},
+    .help =
+        "Solves a Markov decision process: each state's value, with a proved bound on its error, "
+        "and a policy that earns it.",
+    .models =
+        (const sd_model_type *const[]){&sd_table_type, &sd_gridworld_type, &sd_rules_type, NULL},
     .algorithms = algorithms,
     .request = request,
     .result = result,

@@ -51,8 +51,7 @@ void sd_write_q_values(sd_writer *out, const sd_listing *listing) {
 
 void sd_listing_write(sd_call *call, const sd_listing *listing) {
     if (sd_result(call, "states")) write_states(call->out, listing);
-    if (listing->values && sd_result(call, "values"))
-        sd_write_values(call->out, listing);
+    if (listing->values && sd_result(call, "values")) sd_write_values(call->out, listing);
     if (listing->policy && sd_result(call, "policy"))
         sd_write_actions(call->out, listing->world, listing->policy, listing->count);
     if (listing->q && sd_result(call, "q_values")) sd_write_q_values(call->out, listing);

@@ -6,8 +6,9 @@
 
 const sd_type sd_policy_type = {
     SD_FORM_EITHER,
-    .options = SD_OPTIONS(SD_BULK(SD_EITHER(SD_STATE_PAIR(&sd_label_type), &sd_label_type, &sd_null)),
-                          SD_MAP(SD_EITHER(&sd_label_type, &sd_null)), &sd_expression_type),
+    .options =
+        SD_OPTIONS(SD_BULK(SD_EITHER(SD_STATE_PAIR(&sd_label_type), &sd_label_type, &sd_null)),
+                   SD_MAP(SD_EITHER(&sd_label_type, &sd_null)), &sd_expression_type),
 };
 const sd_type sd_states_type = {SD_FORM_ARRAY, .items = &sd_state_type, .bulk = true};
 

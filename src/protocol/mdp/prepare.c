@@ -31,7 +31,8 @@ static sd_status refuse_field(sd_call *call, const char *field, const char *why)
 static sd_status check_fields(sd_call *call) {
     sd_mdp_task *task = call->task;
     sd_mdp_method method = task->engine.method;
-    bool evaluates = task->engine.job == SD_MDP_JOB_EVALUATE, extracts = method == SD_MDP_EXTRACTION;
+    bool evaluates = task->engine.job == SD_MDP_JOB_EVALUATE,
+         extracts = method == SD_MDP_EXTRACTION;
     bool sweeps = method == SD_MDP_VALUE_ITERATION || method == SD_MDP_Q_VALUE_ITERATION;
     bool reads_policy = evaluates || method == SD_MDP_POLICY_ITERATION;
     bool reads_values = extracts || (sweeps && !task->has_horizon);
@@ -60,10 +61,12 @@ static sd_status read_start(sd_call *call) {
     sd_world *world = task->world;
     const json_t *start = sd_get(call->request, "start");
     if (!start && !world->ops->initial)
-        return task->engine.job == SD_MDP_JOB_SEARCH ? refuse_field(call, "start", "needs a") : SD_OK;
+        return task->engine.job == SD_MDP_JOB_SEARCH ? refuse_field(call, "start", "needs a")
+                                                     : SD_OK;
     SD_TRY(SD_ALLOC(call->run, task->start, world->words));
     sd_random random = sd_random_seed(call->run->seed, 0);
-    if (world->ops->initial) SD_TRY(world->ops->initial(world, start ? &random : NULL, task->start));
+    if (world->ops->initial)
+        SD_TRY(world->ops->initial(world, start ? &random : NULL, task->start));
     return start ? call->model->type->read_state(world, start, SD_KEY(NULL, "start"), task->start)
                  : SD_OK;
 }

@@ -16,11 +16,13 @@ static sd_status choose_actions(sd_call *call, const uint32_t **chosen) {
     uint32_t *policy;
     SD_TRY(SD_ALLOC(call->run, policy, sparse->states));
     for (uint32_t state = 0; state < sparse->states; state++) {
-        uint32_t first = sparse->first_choice[state], count = sparse->first_choice[state + 1] - first;
+        uint32_t first = sparse->first_choice[state],
+                 count = sparse->first_choice[state + 1] - first;
         sd_word room;
         if (!sd_sparse_is_terminal(sparse, state))
-            SD_TRY(sd_policy_choose(&task->policy, task->world, sd_mdp_state(&task->mdp, state, &room),
-                                    sparse->action + first, count, &policy[state]));
+            SD_TRY(sd_policy_choose(&task->policy, task->world,
+                                    sd_mdp_state(&task->mdp, state, &room), sparse->action + first,
+                                    count, &policy[state]));
         policy[state] += first;
         SD_TRY(sd_tick(call->run, 2 + count));
     }
@@ -38,11 +40,12 @@ static sd_status given_value(sd_mdp_task *task, uint32_t index, double *value) {
     if (listed != SD_NO_ID) *value = task->values.items[listed];
     else if (task->values_formula && !sd_sparse_is_terminal(sparse, index))
         return task->values_formula->number(task->values_formula, task->world, state, NULL, value);
-    else if (range[1] - range[0] == 1 && sparse->first_entry[range[0]] == sparse->first_entry[range[1]])
+    else if (range[1] - range[0] == 1 &&
+             sparse->first_entry[range[0]] == sparse->first_entry[range[1]])
         *value = sparse->reward[range[0]];
     else if (task->goal.method == SD_MDP_EXTRACTION)
-        return sd_invalid(task->world->run, SD_KEY(NULL, "values"), "there is no value for state %s",
-                          sd_state_show(task->world, state).text);
+        return sd_invalid(task->world->run, SD_KEY(NULL, "values"),
+                          "there is no value for state %s", sd_state_show(task->world, state).text);
     return SD_OK;
 }
 
@@ -65,7 +68,8 @@ static sd_status plan(sd_call *call) {
     if (task->engine.job == SD_MDP_JOB_EVALUATE) {
         sd_sparse_builder chain = {.run = call->run};
         SD_TRY(sd_chain_select(&chain, sparse, task->goal.policy));
-        sd_status status = sd_horizon_solve(call->run, &chain.sparse, task->goal, horizon, &task->answer);
+        sd_status status =
+            sd_horizon_solve(call->run, &chain.sparse, task->goal, horizon, &task->answer);
         if (task->answer.values)
             memcpy(task->answer.policy, task->goal.policy, sparse->states * sizeof(uint32_t));
         return status;
@@ -73,7 +77,8 @@ static sd_status plan(sd_call *call) {
     horizon->keeps_policies = sd_wants(call, "policies");
     if (horizon->keeps_policies && horizon->steps > MOST_POLICY_ENTRIES / sparse->states)
         return sd_invalid(call->run, SD_KEY(NULL, "horizon"),
-                          "%" PRIu64 " policies of %u states each are more than %d actions to list; "
+                          "%" PRIu64
+                          " policies of %u states each are more than %d actions to list; "
                           "put \"policies\" in \"omit\"",
                           horizon->steps, sparse->states, MOST_POLICY_ENTRIES);
     return sd_horizon_solve(call->run, sparse, task->goal, horizon, &task->answer);
@@ -112,7 +117,8 @@ static sd_status solve_listed(sd_call *call) {
 
     const double *later = task->has_horizon ? task->horizon.later : answer->values;
     for (uint32_t choice = 0; task->q && choice < sparse->choices; choice++)
-        task->q[choice] = task->horizon.steps ? sd_mdp_q(sparse, choice, task->goal.discount, later) : 0;
+        task->q[choice] =
+            task->horizon.steps ? sd_mdp_q(sparse, choice, task->goal.discount, later) : 0;
     call->verdict = answer->is_settled ? SD_OPTIMAL : SD_APPROXIMATE;
     if (!call->ran) call->ran = answer->method;
     return SD_OK;
@@ -121,7 +127,8 @@ static sd_status solve_listed(sd_call *call) {
 static sd_status search(sd_call *call) {
     sd_mdp_task *task = call->task;
     sd_lookahead *found = &task->lookahead;
-    sd_status status = sd_expectimax(task->world, task->start, task->goal, task->horizon.steps, found);
+    sd_status status =
+        sd_expectimax(task->world, task->start, task->goal, task->horizon.steps, found);
     if (found->depth == 0 || (status != SD_OK && status != SD_STOPPED)) return status;
     call->verdict = found->is_settled ? SD_OPTIMAL : SD_APPROXIMATE;
     call->ran = "expectimax";
@@ -142,7 +149,8 @@ sd_status sd_mdp_task_solve(sd_call *call) {
     if (task->engine.job == SD_MDP_JOB_SEARCH) return search(call);
     sd_status status = sd_mdp_compile(task->world, task->start, 1, &task->mdp);
     if (status == SD_OK) return solve_listed(call);
-    bool may_search = call->algorithm == call->kind->algorithms && task->start && !task->has_policy &&
-                      !task->has_values && task->horizon.steps > 0 && !call->run->trace;
+    bool may_search = call->algorithm == call->kind->algorithms && task->start &&
+                      !task->has_policy && !task->has_values && task->horizon.steps > 0 &&
+                      !call->run->trace;
     return status == SD_STOPPED && may_search ? search_briefly(call) : status;
 }

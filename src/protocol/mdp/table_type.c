@@ -75,8 +75,9 @@ static sd_status read_dense_rewards(table_reader *self, const json_t *json, cons
         size_t count = json_array_size(rows.item);
         if (self->reward_rows++ == 0) self->reward_columns = count;
         if (count != self->reward_columns)
-            return sd_invalid(self->run, &rows.at, "this row has %zu rewards, but the first has %zu",
-                              count, self->reward_columns);
+            return sd_invalid(self->run, &rows.at,
+                              "this row has %zu rewards, but the first has %zu", count,
+                              self->reward_columns);
         for (size_t i = 0; i < count; i++) {
             const json_t *reward = json_array_get(rows.item, i);
             SD_TRY(SD_PUSH(self->run, self->rewards,
@@ -103,7 +104,8 @@ static sd_status read_dense_row(table_reader *self, const json_t *json, const sd
     if (isnan(row.reward)) return SD_OK;
     for (row.target = 0; row.target < count; row.target++) {
         row.probability = json_number_value(json_array_get(json, row.target));
-        if (row.probability > 0 || row.target == 0) SD_TRY(sd_table_add_row(self->run, draft, &row));
+        if (row.probability > 0 || row.target == 0)
+            SD_TRY(sd_table_add_row(self->run, draft, &row));
     }
     return sd_tick(self->run, (int64_t)count);
 }

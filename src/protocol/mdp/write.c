@@ -23,7 +23,8 @@ static sd_listing listing_of(const sd_mdp_task *task, const double *values, cons
 }
 
 static void trace_step(const sd_mdp_task *task, sd_run *run, const sd_mdp_step *step) {
-    if (run->trace && task->mdp.sparse.states > SD_TRACE_MAX_BYTES / 8) run->trace->truncated = true;
+    if (run->trace && task->mdp.sparse.states > SD_TRACE_MAX_BYTES / 8)
+        run->trace->truncated = true;
     sd_writer *out = sd_trace_begin(run, "sweep");
     if (!out) return;
     sd_listing listing = listing_of(task, step->values, step->q);
@@ -37,7 +38,8 @@ static void trace_step(const sd_mdp_task *task, sd_run *run, const sd_mdp_step *
 void sd_mdp_task_watch(void *context, sd_run *run, const sd_mdp_step *reached) {
     const sd_mdp_task *task = context;
     sd_mdp_step step = *reached;
-    if (task->engine.job == SD_MDP_JOB_EVALUATE) step.policy = NULL; /* its choices are the chain's */
+    if (task->engine.job == SD_MDP_JOB_EVALUATE)
+        step.policy = NULL; /* its choices are the chain's */
     trace_step(task, run, &step);
     sd_writer *out = sd_progress_begin(run, false);
     if (!out) return;
@@ -66,7 +68,8 @@ void sd_mdp_task_write_stats(sd_call *call, sd_writer *out) {
 
 /* `start` is the start's index in `listing`. */
 static void write_listing(sd_call *call, const sd_listing *listing, uint32_t start, double bound) {
-    if (start != SD_NO_ID && sd_result(call, "value")) sd_write_real(call->out, listing->values[start]);
+    if (start != SD_NO_ID && sd_result(call, "value"))
+        sd_write_real(call->out, listing->values[start]);
     if (start != SD_NO_ID && listing->policy[start] != SD_NO_ACTION && sd_result(call, "action"))
         sd_write_action(call->out, listing->world, listing->policy[start]);
     if (isfinite(bound) && sd_result(call, "error_bound")) sd_write_real(call->out, bound);
