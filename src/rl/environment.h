@@ -14,8 +14,8 @@
 /* Where episodes begin. With none listed, the world's own first state. */
 typedef struct sd_starts {
     SD_VEC(sd_word) states;
-    /* Empty unless the world's first state is random: the bits of each state that override it. */
-    SD_VEC(sd_word) masks;
+    /* Empty, or the bits of each state that come from a random first state of the world's. */
+    SD_VEC(sd_word) drawn_bits;
     SD_VEC(double) cumulative; /* of the weights */
     bool is_uneven;
 } sd_starts;
@@ -60,6 +60,9 @@ static inline double sd_environment_optimum(const sd_environment *environment,
     return environment->optimal[sd_mdp_find(&environment->solved, start)];
 }
 
+/* In a game, rewards are player 0's; unless each has a utility, all the others minimise them. */
+static inline bool sd_is_game(const sd_world *world) { return world->ops->player; }
+
 /* How many of a game's utilities a learner must have room for: 1 if it is no game. */
 static inline uint32_t sd_payoff_count(const sd_world *world) {
     return SD_MAX(world->utilities, 1);
@@ -68,7 +71,7 @@ static inline uint32_t sd_payoff_count(const sd_world *world) {
 sd_status sd_terminal_worth(sd_world *world, const sd_word *state, double *worth);
 
 /* One thread's place in an episode. */
-typedef struct sd_walker {
+typedef struct sd_actor {
     const sd_environment *environment;
     sd_world *world;
     sd_random random;
@@ -80,26 +83,26 @@ typedef struct sd_walker {
     double optimum;
     SD_VEC(uint32_t) name_of; /* by action */
     void *scratch;            /* an agent's */
-} sd_walker;
+} sd_actor;
 
-sd_status sd_walker_open(sd_walker *walker, const sd_environment *environment, sd_world *world);
-sd_status sd_walker_begin(sd_walker *walker, sd_random random);
+sd_status sd_actor_open(sd_actor *actor, const sd_environment *environment, sd_world *world);
+sd_status sd_actor_begin(sd_actor *actor, sd_random random);
 /* Takes the legal action with this index. */
-sd_status sd_walker_step(sd_walker *walker, uint32_t index, double *reward);
+sd_status sd_actor_step(sd_actor *actor, uint32_t index, double *reward);
 
-static inline bool sd_walker_goes_on(const sd_walker *walker) {
-    return walker->legal.count > 0 && walker->steps < walker->environment->max_steps;
+static inline bool sd_actor_goes_on(const sd_actor *actor) {
+    return actor->legal.count > 0 && actor->steps < actor->environment->max_steps;
 }
 
 /* The index of the action that the environment's policy takes now. */
-sd_status sd_walker_follow(sd_walker *walker, uint32_t *index);
+sd_status sd_actor_follow(sd_actor *actor, uint32_t *index);
 
-sd_status sd_walker_look_up(sd_walker *walker, sd_action action, sd_labels *names, uint32_t *name);
+sd_status sd_actor_look_up(sd_actor *actor, sd_action action, sd_labels *names, uint32_t *name);
 
 /* The name of an action. A new one is added to `names`, which is the environment's list; or, if
  * that is NULL because other threads are reading it, comes back as SD_NO_ID. */
-SD_INLINE sd_status sd_walker_name(sd_walker *walker, sd_action action, sd_labels *names,
-                                   uint32_t *name) {
-    *name = action < walker->name_of.count ? walker->name_of.items[action] : SD_NO_ID;
-    return SD_LIKELY(*name != SD_NO_ID) ? SD_OK : sd_walker_look_up(walker, action, names, name);
+SD_INLINE sd_status sd_actor_name(sd_actor *actor, sd_action action, sd_labels *names,
+                                  uint32_t *name) {
+    *name = action < actor->name_of.count ? actor->name_of.items[action] : SD_NO_ID;
+    return SD_LIKELY(*name != SD_NO_ID) ? SD_OK : sd_actor_look_up(actor, action, names, name);
 }

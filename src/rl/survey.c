@@ -97,7 +97,7 @@ sd_status sd_survey_rewards(sd_training *training) {
     double best = seen.best_ongoing * horizon + seen.best_final;
     exploration->k = exploration->c = size;
     /* A game's minimiser hopes for a loss of player 0's. */
-    exploration->r_plus = best > 0 && !environment->world->utilities ? best : SD_MAX(best, size);
+    exploration->r_plus = best > 0 && !sd_is_game(environment->world) ? best : SD_MAX(best, size);
     return SD_OK;
 }
 

@@ -3,10 +3,10 @@
 #pragma once
 #include "rl/environment.h"
 
-/* A fixed policy. It is shared by threads, so all that `act` changes is the walker's. */
+/* A fixed policy. It is shared by threads, so all that `act` changes is the actor's. */
 typedef struct sd_agent {
-    /* Points `*index` at one of the walker's legal actions. */
-    sd_status (*act)(const struct sd_agent *agent, sd_walker *walker, uint32_t *index);
+    /* Points `*index` at one of the actor's legal actions. */
+    sd_status (*act)(const struct sd_agent *agent, sd_actor *actor, uint32_t *index);
     const void *learner;
     const double *weights;
 } sd_agent;
@@ -29,21 +29,21 @@ typedef struct sd_trials {
     sd_trial *results; /* agent by agent; the caller's memory */
 } sd_trials;
 
-/* `walker` is the calling thread's. In a game an agent is player 0, and the others are random. */
-sd_status sd_trials_play(sd_walker *walker, const sd_trials *trials);
+/* `actor` is the calling thread's. In a game an agent is player 0, and the others are random. */
+sd_status sd_trials_play(sd_actor *actor, const sd_trials *trials);
 
-typedef struct sd_evaluation {
+typedef struct sd_scorecard {
     uint64_t episodes;
     uint64_t wins, losses; /* returns above and below 0 */
     double mean, squares;  /* the sum of squared distances from the mean */
-} sd_evaluation;
+} sd_scorecard;
 
 /* Plays fresh episodes: as many as `wanted`, or if that is negative up to 1000, fewer where they
  * are long. If the run stops, the evaluation covers those played by then. */
 sd_status sd_trials_evaluate(const sd_environment *environment, const sd_agent *agent,
-                             int64_t wanted, sd_evaluation *evaluation);
+                             int64_t wanted, sd_scorecard *evaluation);
 
-static inline double sd_evaluation_stderr(const sd_evaluation *evaluation) {
+static inline double sd_scorecard_stderr(const sd_scorecard *evaluation) {
     double count = (double)evaluation->episodes;
     return count > 1 ? sqrt(evaluation->squares / (count - 1) / count) : 0;
 }

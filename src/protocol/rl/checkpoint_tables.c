@@ -149,7 +149,7 @@ static void write_q_values(const sd_q_table *table, sd_writer *out) {
 static void write_transitions(const sd_tabular *learner, sd_writer *out) {
     sd_begin_array(out);
     for (size_t i = 0; i < learner->model.arcs.count; i++) {
-        const sd_arc *arc = &learner->model.arcs.items[i];
+        const sd_learned_arc *arc = &learner->model.arcs.items[i];
         sd_begin_array(out);
         sd_q_table_write_state(&learner->table, arc->place, out);
         sd_q_table_write_action(&learner->table, arc->pair, out);

@@ -28,7 +28,7 @@ static sd_status add_rows(sd_call *call, const json_t *weights) {
 }
 
 /* The row that has this key, or SD_NO_ID. */
-static uint32_t find_row(const sd_linear *learner, const char *key) {
+static uint32_t find_row(const sd_linear_learner *learner, const char *key) {
     const sd_labels *names = &learner->training->environment.names;
     if (!sd_linear_learns_values(learner->method))
         return sd_labels_find(names, action_of(names, key));
@@ -95,7 +95,7 @@ static sd_status read_vector(sd_call *call, const json_t *json, const sd_path *a
 }
 
 static sd_status read_scales(sd_call *call, const json_t *scales) {
-    sd_linear *learner = &((sd_rl_task *)call->task)->linear;
+    sd_linear_learner *learner = &((sd_rl_task *)call->task)->linear;
     const char *name;
     json_t *json;
     json_object_foreach((json_t *)scales, name, json) {
@@ -107,7 +107,7 @@ static sd_status read_scales(sd_call *call, const json_t *scales) {
 }
 
 static sd_status read_population(sd_call *call, const json_t *members) {
-    sd_linear *learner = &((sd_rl_task *)call->task)->linear;
+    sd_linear_learner *learner = &((sd_rl_task *)call->task)->linear;
     size_t size = learner->weights.count, count = json_array_size(members);
     SD_TRY(SD_RESIZE(call->run, learner->population.items, count * size + 1));
     learner->population.count = learner->population.capacity = count * size;
@@ -164,7 +164,7 @@ static sd_status read_sums(sd_call *call, const json_t *json) {
 }
 
 sd_status sd_rl_read_weights(sd_call *call, const json_t *initial) {
-    sd_linear *learner = &((sd_rl_task *)call->task)->linear;
+    sd_linear_learner *learner = &((sd_rl_task *)call->task)->linear;
     const json_t *weights = sd_get(initial, "weights"), *sums = sd_get(initial, "sums");
     SD_TRY(sd_rl_require_member(call, initial, "weights"));
     if (!sd_linear_learns_values(learner->method)) SD_TRY(add_rows(call, weights));
@@ -187,7 +187,7 @@ static void write_blocks(const sd_features *features, const char *key, bool is_s
     }
 }
 
-static void write_sums(const sd_linear *learner, sd_writer *out) {
+static void write_sums(const sd_linear_learner *learner, sd_writer *out) {
     const sd_sums *sums = &learner->sums;
     size_t size = learner->weights.count;
     char digits[SD_NUMBER_BYTES];
@@ -215,7 +215,7 @@ static void write_sums(const sd_linear *learner, sd_writer *out) {
     sd_end_object(out);
 }
 
-void sd_rl_write_weights(const sd_linear *learner, sd_writer *out) {
+void sd_rl_write_weights(const sd_linear_learner *learner, sd_writer *out) {
     const sd_features *features = learner->features;
     sd_linear_write(learner, learner->weights.items, sd_key(out, "weights"));
     sd_begin_object(sd_key(out, "scales"));

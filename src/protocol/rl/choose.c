@@ -21,7 +21,7 @@ static const char *fitting_linear(const sd_call *call) {
     const sd_features *features = &task->features;
     bool can_solve =
         features->row_size + features->shared_size <= FEW_WEIGHTS && !has_param(call, "alpha");
-    if (task->training.environment.world->utilities) return "approximate_td";
+    if (sd_is_game(task->training.environment.world)) return "approximate_td";
     if (has(call, "policy")) return can_solve ? "least_squares" : "approximate_td";
     if (has(call, "experience")) return can_solve ? "least_squares" : "approximate_q";
     /* A few plain features can seldom express Q, but often a good policy. */
@@ -34,7 +34,7 @@ static const char *fitting_tabular(const sd_call *call) {
     const sd_rl_task *task = call->task;
     const sd_world *world = task->training.environment.world;
     if (has(call, "policy")) return has_param(call, "alpha") ? "td" : "passive_adp";
-    if (world->utilities || has_param(call, "alpha")) return "q_learning";
+    if (sd_is_game(world) || has_param(call, "alpha")) return "q_learning";
     return "active_adp";
 }
 
@@ -81,8 +81,8 @@ static sd_status check_auto_params(sd_call *call) {
 static sd_status check_game(sd_call *call) {
     const sd_rl_task *task = call->task;
     const sd_rl_engine *engine = &task->engine;
-    uint32_t utilities = task->training.environment.world->utilities;
-    if (!utilities) return SD_OK;
+    uint32_t utilities = sd_payoff_count(task->training.environment.world);
+    if (!sd_is_game(task->training.environment.world)) return SD_OK;
     if (has(call, "experience"))
         return sd_invalid(call->run, SD_KEY(NULL, "experience"),
                           "a model with a \"player\" is learned by self-play, not from logs");
@@ -151,7 +151,7 @@ static const char *obstacle(const sd_call *call, const char *extra) {
         return "this learner has values of states only";
     if (strcmp(extra, "regret") != 0) return NULL;
     if (has(call, "experience")) return "the learner plays no episodes of its own";
-    if (task->training.environment.world->utilities) return "a game has no one optimal value";
+    if (sd_is_game(task->training.environment.world)) return "a game has no one optimal value";
     return task->has_random_start ? "a model with a random \"init\" cannot be solved exactly; list "
                                     "whole states in \"starts\""
                                   : NULL;
@@ -175,7 +175,7 @@ sd_status sd_rl_choose(sd_call *call) {
     task->engine = *(const sd_rl_engine *)task->algorithm->engine;
     call->ran = task->algorithm->name;
     sd_linear_method *method = &task->engine.linear;
-    if (*method == SD_APPROXIMATE_TD && task->training.environment.world->utilities)
+    if (*method == SD_APPROXIMATE_TD && sd_is_game(task->training.environment.world))
         *method = SD_SELF_PLAY;
     if (*method == SD_LEAST_SQUARES_VALUES && least_squares_learns_q(call))
         *method = SD_LEAST_SQUARES_Q;

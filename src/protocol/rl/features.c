@@ -1,7 +1,10 @@
 /* A request's `features`. */
+#include "model/rules/rules.h"
 #include "protocol/rl/task.h"
 
 #include <string.h>
+
+enum { MOST_USUAL_FEATURES = 256 };
 
 typedef struct tiling {
     int64_t tilings, bins;
@@ -61,27 +64,67 @@ static sd_status read_tiling(sd_call *call, const json_t *json, sd_feature *feat
     return SD_OK;
 }
 
+/* Compiles the feature's `source`, unless it is a tile coding, and adds it. */
+static sd_status add_feature(sd_call *call, sd_feature feature) {
+    sd_rl_task *task = call->task;
+    sd_world *world = task->training.environment.world;
+    sd_label name = {feature.name, (int64_t)strlen(feature.name)};
+    uint32_t id;
+    if (feature.source && !world->ops->compile)
+        return sd_invalid(call->run, feature.at, "a %s model takes no expressions",
+                          call->model->type->name);
+    if (feature.source)
+        SD_TRY(world->ops->compile(world, feature.source, SD_FORMULA_FEATURE, feature.at,
+                                   &feature.formula));
+    SD_TRY(sd_labels_add(call->run, &task->feature_names, name, &id));
+    return sd_features_add(call->run, &task->features, feature);
+}
+
 static sd_status read_feature(sd_call *call, const char *name, const json_t *json,
                               const sd_path *at) {
-    sd_rl_task *task = call->task;
     sd_feature feature = {.name = name};
-    uint32_t id;
     SD_TRY(sd_copy_path(call->run, at, &feature.at));
-    if (json_is_object(json)) {
-        SD_TRY(read_tiling(call, json, &feature));
-    } else {
-        SD_TRY(sd_expression_source(call->run, json, &feature.source));
-        SD_TRY(sd_read_formula(call, task->training.environment.world, json, SD_FORMULA_FEATURE, at,
-                               &feature.formula));
+    SD_TRY(json_is_object(json) ? read_tiling(call, json, &feature)
+                                : sd_expression_source(call->run, json, &feature.source));
+    return add_feature(call, feature);
+}
+
+/* Whether the request leaves the features to us: a table would never meet a real state twice. */
+static bool needs_usual_features(const sd_call *call) {
+    const sd_rl_engine *engine = call->algorithm->engine;
+    const json_t *initial = sd_get(call->request, "initial");
+    if (call->model->type != &sd_rules_type || sd_get(call->request, "experience")) return false;
+    bool wants_table = sd_wants(call, "q_values") || sd_wants(call, "model") ||
+                       (initial && !sd_get(initial, "weights"));
+    if (engine ? !engine->is_linear : wants_table) return false;
+    const sd_scope *scope = &((const sd_rules *)call->model->data)->scope;
+    for (size_t i = 0; i < scope->variables.count; i++)
+        if (scope->variables.items[i]->sort == SD_SORT_REAL)
+            return scope->cell_count <= MOST_USUAL_FEATURES;
+    return false;
+}
+
+/* A constant, and each number of the state. Each is named by its expression. */
+static sd_status add_usual_features(sd_call *call) {
+    static const sd_path at = {.key = "features"};
+    const sd_scope *scope = &((const sd_rules *)call->model->data)->scope;
+    SD_TRY(add_feature(call, (sd_feature){.name = "1", .source = "1", .at = &at}));
+    for (uint32_t cell = 0; cell < scope->cell_count; cell++) {
+        const sd_variable *variable = sd_scope_variable_of(scope, cell);
+        if (variable->sort == SD_SORT_SYMBOL || variable->sort == SD_SORT_LABEL) continue;
+        sd_shown name = sd_variable_cell_name(variable, cell - variable->first_cell);
+        sd_feature feature = {.at = &at};
+        SD_TRY(sd_copy_text(call->run, name.text, strlen(name.text), &feature.name));
+        feature.source = feature.name;
+        SD_TRY(add_feature(call, feature));
     }
-    SD_TRY(sd_labels_add(call->run, &task->feature_names, (sd_label){name, (int64_t)strlen(name)},
-                         &id));
-    return sd_features_add(call->run, &task->features, feature);
+    return SD_OK;
 }
 
 sd_status sd_rl_read_features(sd_call *call) {
     const json_t *features = sd_get(call->request, "features");
     const sd_path at = {.key = "features"};
+    if (!features && needs_usual_features(call)) return add_usual_features(call);
     if (json_is_array(sd_get(features, "tiles"))) return read_feature(call, "tiles", features, &at);
     const char *name;
     json_t *json;

@@ -2,8 +2,6 @@
 #include "protocol/rl/task.h"
 #include "rl/survey.h"
 
-#pragma weak sd_rules_type
-
 enum { USUAL_MAX_STEPS = 1000 };
 #define USUAL_DISCOUNT 0.99
 
@@ -52,7 +50,7 @@ static sd_status open_environment(sd_call *call) {
                           "there is no \"model\" to have any");
     if (!call->model) SD_TRY(sd_rl_model_logs(call));
     SD_TRY(call->model->type->open(call->run, call->model->data, &environment->world));
-    environment->discount = environment->world->utilities ? 1 : USUAL_DISCOUNT;
+    environment->discount = sd_is_game(environment->world) ? 1 : USUAL_DISCOUNT;
     if (discount) environment->discount = json_number_value(discount);
     environment->max_steps = max_steps ? (uint64_t)sd_int(max_steps) : USUAL_MAX_STEPS;
     return sd_rl_read_starts(call);

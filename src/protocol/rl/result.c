@@ -153,7 +153,7 @@ static void write_model(const sd_tabular *learner, sd_writer *out) {
     sd_write_string(sd_key(out, "type"), "table");
     sd_begin_array(sd_key(out, "transitions"));
     for (size_t i = 0; i < learner->model.arcs.count; i++) {
-        const sd_arc *arc = &learner->model.arcs.items[i];
+        const sd_learned_arc *arc = &learner->model.arcs.items[i];
         sd_begin_array(out);
         write_name(table, arc->place, out);
         sd_q_table_write_action(table, arc->pair, out);
@@ -180,7 +180,7 @@ static void write_table(sd_call *call) {
 
 static void append(sd_writer *text, const char *part) { sd_write_bytes(text, part, strlen(part)); }
 
-static void write_sum(const sd_linear *learner, size_t row, sd_writer *out) {
+static void write_sum(const sd_linear_learner *learner, size_t row, sd_writer *out) {
     const sd_features *features = learner->features;
     sd_writer text = {.budget = out->budget};
     for (size_t i = 0; i < features->list.count; i++) {
@@ -198,7 +198,7 @@ static void write_sum(const sd_linear *learner, size_t row, sd_writer *out) {
 }
 
 static void write_weights(sd_call *call) {
-    const sd_linear *learner = &((sd_rl_task *)call->task)->linear;
+    const sd_linear_learner *learner = &((sd_rl_task *)call->task)->linear;
     sd_writer *out = call->out;
     if (sd_result(call, "weights")) sd_linear_write(learner, learner->weights.items, out);
     if (!sd_linear_learns_values(learner->method) || learner->features->has_tiles ||
@@ -210,12 +210,12 @@ static void write_weights(sd_call *call) {
 }
 
 static void write_evaluation(const sd_rl_task *task, sd_writer *out) {
-    const sd_evaluation *evaluation = &task->evaluation;
+    const sd_scorecard *evaluation = &task->evaluation;
     sd_begin_object(out);
     sd_write_real(sd_key(out, "mean"), evaluation->mean);
-    sd_write_real(sd_key(out, "stderr"), sd_evaluation_stderr(evaluation));
+    sd_write_real(sd_key(out, "stderr"), sd_scorecard_stderr(evaluation));
     sd_write_int(sd_key(out, "episodes"), (int64_t)evaluation->episodes);
-    if (task->training.environment.world->utilities) {
+    if (sd_is_game(task->training.environment.world)) {
         sd_write_int(sd_key(out, "wins"), (int64_t)evaluation->wins);
         sd_write_int(sd_key(out, "losses"), (int64_t)evaluation->losses);
     }

@@ -1,5 +1,7 @@
 /* Where episodes begin: `start`, `starts`, or the model's own first state. */
+#include "model/rules/rules.h"
 #include "protocol/rl/task.h"
+#include "protocol/rules/scope_reader.h"
 
 #include <string.h>
 
@@ -26,16 +28,29 @@ static sd_status add_start(sd_call *call, double weight, const sd_path *at) {
     return SD_PUSH(call->run, starts->cumulative, total);
 }
 
-/* Finds the bits that `json` sets: those that come out the same from opposite defaults. */
-static sd_status add_mask(sd_call *call, const json_t *json, const sd_path *at) {
-    sd_rl_task *task = call->task;
-    sd_world *world = task->training.environment.world;
-    sd_starts *starts = &task->training.environment.starts;
-    const sd_word *listed = starts->states.items + starts->masks.count;
-    for (uint32_t i = 0; i < world->words; i++) task->state[i] = ~task->blank[i];
-    SD_TRY(call->model->type->read_state(world, json, at, task->state));
-    for (uint32_t i = 0; i < world->words; i++)
-        SD_TRY(SD_PUSH(call->run, starts->masks, ~(task->state[i] ^ listed[i])));
+/* Notes which cells `json` leaves to a random `init`. */
+static sd_status add_drawn_bits(sd_call *call, const json_t *json, const sd_path *at) {
+    sd_environment *environment = &((sd_rl_task *)call->task)->training.environment;
+    const sd_rules *rules = sd_rules_of(environment->world);
+    sd_starts *starts = &environment->starts;
+    size_t first = starts->drawn_bits.count;
+    bool *given = NULL;
+    while (starts->drawn_bits.count < starts->states.count)
+        SD_TRY(SD_PUSH(call->run, starts->drawn_bits, 0));
+    SD_TRY(SD_RESIZE(call->run, given, rules->scope.cell_count));
+    SD_TRY(sd_read_assignment(call->run, &rules->scope, json, at, false,
+                              sd_rules_cells(environment->world), given));
+    for (size_t v = 0; v < rules->scope.variables.count; v++) {
+        const sd_packing *packing = &rules->layout.packings[v];
+        if (rules->starts[v].kind != SD_START_UNIFORM) continue;
+        for (uint32_t i = 0; i < packing->variable->cell_count; i++) {
+            if (given[packing->variable->first_cell + i]) continue;
+            uint32_t shift = packing->shift + i % packing->cells_per_word * packing->bits;
+            starts->drawn_bits.items[first + packing->word + i / packing->cells_per_word] |=
+                packing->mask << shift;
+        }
+    }
+    sd_block_free(given);
     return SD_OK;
 }
 
@@ -44,7 +59,7 @@ static sd_status read_start(sd_call *call, const json_t *json, const sd_path *at
     SD_TRY(sd_rl_read_state(call, json, at));
     if (weight == 0) return SD_OK;
     SD_TRY(add_start(call, weight, at));
-    return task->has_random_start ? add_mask(call, json, at) : SD_OK;
+    return task->has_random_start ? add_drawn_bits(call, json, at) : SD_OK;
 }
 
 static sd_status read_pair(void *context, const json_t *key, const sd_path *key_at,
@@ -87,9 +102,9 @@ static sd_status read_formula(sd_call *call, const json_t *json) {
     SD_TRY(sd_read_formula(call, world, json, SD_FORMULA_NUMBER, &starts_at, &formula));
     if (!sd_q_table_lists(world)) {
         sd_mdp reached;
-        if (task->has_random_start)
+        if (task->has_random_start || !world->ops->initial)
             return sd_invalid(call->run, &starts_at,
-                              "a model with a random \"init\" has no list of states to weigh");
+                              "a model with no fixed \"init\" has no list of states to weigh");
         SD_TRY(sd_mdp_compile(world, task->blank, 1, &reached));
         return weigh_states(call, formula, &reached, reached.sparse.states);
     }
@@ -108,29 +123,20 @@ static sd_status read_starts(sd_call *call, const json_t *json) {
 }
 
 /* Where the request sets every variable, the model's own draw is not needed. */
-static void drop_full_masks(sd_rl_task *task) {
+static void drop_unused_draws(sd_rl_task *task) {
     sd_starts *starts = &task->training.environment.starts;
-    for (size_t i = 0; i < starts->masks.count; i++)
-        if (~starts->masks.items[i] & task->drawn_bits[i % task->training.environment.world->words])
-            return;
-    starts->masks.count = 0;
+    for (size_t i = 0; i < starts->drawn_bits.count; i++)
+        if (starts->drawn_bits.items[i]) return;
+    starts->drawn_bits.count = 0;
     task->has_random_start = false;
 }
 
-/* Fills `blank` with a first state of the model, and finds the bits in which those differ. */
-static sd_status probe_initial(sd_call *call) {
-    enum { DRAWS = 64 };
-    sd_rl_task *task = call->task;
+/* Fills `blank` with a first state of the model. */
+static sd_status probe_initial(sd_rl_task *task) {
     sd_world *world = task->training.environment.world;
     sd_random random = sd_random_seed(0, 0), unused = random;
     SD_TRY(world->ops->initial(world, &random, task->blank));
     task->has_random_start = random.state != unused.state;
-    for (int draw = 0; task->has_random_start && draw < DRAWS; draw++) {
-        SD_TRY(sd_tick(call->run, world->words));
-        SD_TRY(world->ops->initial(world, &random, task->state));
-        for (uint32_t i = 0; i < world->words; i++)
-            task->drawn_bits[i] |= task->state[i] ^ task->blank[i];
-    }
     return SD_OK;
 }
 
@@ -141,21 +147,20 @@ sd_status sd_rl_read_starts(sd_call *call) {
     const json_t *start = sd_get(call->request, "start"), *starts = sd_get(call->request, "starts");
     SD_TRY(SD_ALLOC(call->run, task->blank, world->words));
     SD_TRY(SD_ALLOC(call->run, task->state, world->words));
-    SD_TRY(SD_ALLOC(call->run, task->drawn_bits, world->words));
     if (!environment->has_dynamics && (start || starts))
         return sd_invalid(call->run, start ? &start_at : &starts_at,
                           "there is no \"model\" to start in; logs have their own starts");
     if (!environment->has_dynamics) return SD_OK;
     if (start && starts)
         return sd_invalid(call->run, &starts_at, "give \"start\" or \"starts\", not both");
-    if (world->ops->initial) SD_TRY(probe_initial(call));
+    if (world->ops->initial) SD_TRY(probe_initial(task));
     task->can_start = start || starts || world->ops->initial;
     if (!task->can_start && !sd_get(call->request, "experience"))
         return sd_invalid(call->run, &start_at,
                           "episodes must begin somewhere: give \"start\" or \"starts\"");
     if (start || starts) {
         SD_TRY(start ? read_start(call, start, &start_at, 1) : read_starts(call, starts));
-        drop_full_masks(task);
+        drop_unused_draws(task);
     } else if (task->can_start && !task->has_random_start) {
         memcpy(task->state, task->blank, world->words * sizeof *task->state);
         SD_TRY(add_start(call, 1, &start_at));

@@ -22,13 +22,12 @@ typedef struct sd_rl_task {
     sd_features features;
     sd_labels feature_names;
     sd_tabular tabular;
-    sd_linear linear;
+    sd_linear_learner linear;
     sd_word *blank, *state; /* the default for a state that is read, and room for it */
-    sd_word *drawn_bits;    /* those that differ between the model's first states */
     sd_actions legal;       /* scratch */
     bool has_random_start, can_start;
     int64_t evaluation_episodes; /* negative for the usual number */
-    sd_evaluation evaluation;
+    sd_scorecard evaluation;
 } sd_rl_task;
 
 /* algorithms.c */
@@ -79,7 +78,7 @@ sd_status sd_rl_read_tables(sd_call *call, const json_t *initial);
 void sd_rl_write_tables(const sd_tabular *learner, sd_writer *out);
 
 sd_status sd_rl_read_weights(sd_call *call, const json_t *initial);
-void sd_rl_write_weights(const sd_linear *learner, sd_writer *out);
+void sd_rl_write_weights(const sd_linear_learner *learner, sd_writer *out);
 
 /* result.c */
 extern const sd_field sd_rl_result_fields[], sd_rl_extra_fields[], sd_rl_stats_fields[];

@@ -26,9 +26,9 @@ SD_INLINE sd_status measure(const sd_feature *feature, const sd_formula *formula
 }
 
 static sd_status read_tiles(const sd_feature *feature, uint32_t number, sd_world *world,
-                            const sd_word *state, sd_term *terms) {
+                            const sd_word *state, sd_component *terms) {
     uint32_t tilings = feature->tilings, side = feature->bins + 1;
-    for (uint32_t t = 0; t < tilings; t++) terms[t] = (sd_term){1, t, number};
+    for (uint32_t t = 0; t < tilings; t++) terms[t] = (sd_component){1, t, number};
     for (uint32_t j = 0; j < feature->axis_count; j++) {
         const sd_axis *axis = &feature->axes[j];
         double value;
@@ -48,12 +48,12 @@ static sd_status read_tiles(const sd_feature *feature, uint32_t number, sd_world
 }
 
 sd_status sd_features_read(const sd_features *features, sd_world *world, const sd_word *state,
-                           sd_term *terms) {
+                           sd_component *terms) {
     for (uint32_t i = 0; i < features->list.count; i++) {
         const sd_feature *feature = &features->list.items[i];
         if (feature->is_shared) continue;
         if (feature->formula) {
-            *terms = (sd_term){0, feature->first, i};
+            *terms = (sd_component){0, feature->first, i};
             SD_TRY(measure(feature, feature->formula, world, state, NULL, &terms++->value));
         } else {
             SD_TRY(read_tiles(feature, i, world, state, terms));
@@ -64,7 +64,7 @@ sd_status sd_features_read(const sd_features *features, sd_world *world, const s
 }
 
 sd_status sd_features_expect(const sd_features *features, sd_world *world, const sd_word *state,
-                             sd_action action, sd_steps *scratch, sd_term *terms) {
+                             sd_action action, sd_steps *scratch, sd_component *terms) {
     sd_steps_cut(world, scratch, 0);
     SD_TRY(world->ops->outcomes(world, state, action, scratch));
     for (uint32_t i = 0; i < features->list.count; i++) {
@@ -76,7 +76,7 @@ sd_status sd_features_expect(const sd_features *features, sd_world *world, const
             SD_TRY(measure(feature, feature->formula, world, state, next, &value));
             mean += scratch->list.items[j].probability * value;
         }
-        *terms++ = (sd_term){mean, feature->first, i};
+        *terms++ = (sd_component){mean, feature->first, i};
         SD_TRY(sd_tick(world->run, (int64_t)scratch->list.count));
     }
     return SD_OK;

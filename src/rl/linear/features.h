@@ -36,26 +36,26 @@ typedef struct sd_features {
 } sd_features;
 
 /* An entry of a vector. */
-typedef struct sd_term {
+typedef struct sd_component {
     double value;
     uint32_t index, feature;
-} sd_term;
+} sd_component;
 
 /* Adds a feature, and gives it its place among the weights. */
 sd_status sd_features_add(sd_run *run, sd_features *features, sd_feature feature);
 
 /* Fills the `active` terms of a state, indexed within a row. */
 sd_status sd_features_read(const sd_features *features, sd_world *world, const sd_word *state,
-                           sd_term *terms);
+                           sd_component *terms);
 /* Fills the `shared_size` terms of an action, each the mean over its outcomes. */
 sd_status sd_features_expect(const sd_features *features, sd_world *world, const sd_word *state,
-                             sd_action action, sd_steps *scratch, sd_term *terms);
+                             sd_action action, sd_steps *scratch, sd_component *terms);
 
 static inline size_t sd_row_start(const sd_features *features, size_t row) {
     return features->shared_size + row * features->row_size;
 }
 
-static inline double sd_dot(const sd_term *terms, size_t count, const double *weights) {
+static inline double sd_dot(const sd_component *terms, size_t count, const double *weights) {
     double sum = 0;
     for (size_t i = 0; i < count; i++) sum += terms[i].value * weights[terms[i].index];
     return sum;

@@ -36,8 +36,8 @@ sd_status sd_sums_copy(sd_run *run, sd_sums *to, const sd_sums *from) {
     return SD_OK;
 }
 
-sd_status sd_sums_add(sd_linear *learner, const sd_term *from, const sd_term *to, size_t count,
-                      double reward) {
+sd_status sd_sums_add(sd_linear_learner *learner, const sd_component *from, const sd_component *to,
+                      size_t count, double reward) {
     sd_sums *sums = &learner->sums;
     double discount = learner->training->environment.discount;
     const double *eligibility = learner->eligibility;
@@ -99,7 +99,7 @@ static sd_status eliminate(sd_run *run, sd_sums *system) {
     return SD_OK;
 }
 
-static sd_status solve_copy(sd_linear *learner, sd_sums *system, bool *has_changed) {
+static sd_status solve_copy(sd_linear_learner *learner, sd_sums *system, bool *has_changed) {
     sd_run *run = learner->training->run;
     size_t size = learner->sums.size;
     bool is_empty = true;
@@ -118,7 +118,7 @@ static sd_status solve_copy(sd_linear *learner, sd_sums *system, bool *has_chang
     return sd_linear_trace(learner, NULL, "steps", (double)learner->training->steps);
 }
 
-sd_status sd_sums_solve(sd_linear *learner, bool *has_changed) {
+sd_status sd_sums_solve(sd_linear_learner *learner, bool *has_changed) {
     sd_sums system = {0};
     bool is_new = false;
     bool is_usable = !learner->sums.is_partial && learner->sums.size == learner->weights.count;

@@ -10,7 +10,7 @@
 sd_status sd_sums_widen(sd_run *run, sd_sums *sums, size_t size);
 sd_status sd_sums_copy(sd_run *run, sd_sums *to, const sd_sums *from);
 /* Adds a step between two vectors of `count` terms; `to` is NULL at an episode's end. */
-sd_status sd_sums_add(sd_linear *learner, const sd_term *from, const sd_term *to, size_t count,
-                      double reward);
+sd_status sd_sums_add(sd_linear_learner *learner, const sd_component *from, const sd_component *to,
+                      size_t count, double reward);
 /* Sets the weights, unless the sums are empty or the run stops. `has_changed` may be NULL. */
-sd_status sd_sums_solve(sd_linear *learner, bool *has_changed);
+sd_status sd_sums_solve(sd_linear_learner *learner, bool *has_changed);

@@ -11,22 +11,22 @@ enum { PILOT_EPISODES = 20, PILOT_STEPS = 2000 };
 /* No true value is this many times the largest reward. */
 #define DIVERGED 1e8
 
-sd_status sd_linear_open(sd_linear *learner, sd_training *training, sd_linear_method method,
+sd_status sd_linear_open(sd_linear_learner *learner, sd_training *training, sd_linear_method method,
                          const sd_features *features) {
     sd_run *run = training->run;
-    *learner = (sd_linear){.method = method, .training = training, .features = features};
+    *learner = (sd_linear_learner){.method = method, .training = training, .features = features};
     SD_TRY(SD_ALLOC(run, learner->scales, features->list.count));
     SD_TRY(SD_ALLOC(run, learner->from, features->active + features->shared_size));
     SD_TRY(SD_ALLOC(run, learner->to, features->active + features->shared_size));
     if (training->settings.lambda > 0)
         SD_TRY(SD_ALLOC(run, learner->eligibility, features->row_size));
-    for (size_t i = 0; i < SD_COUNT(learner->views); i++)
-        SD_TRY(sd_view_open(run, &learner->views[i], features));
-    SD_TRY(sd_walker_open(&learner->walker, &training->environment, training->environment.world));
+    for (size_t i = 0; i < SD_COUNT(learner->situations); i++)
+        SD_TRY(sd_situation_open(run, &learner->situations[i], features));
+    SD_TRY(sd_actor_open(&learner->actor, &training->environment, training->environment.world));
     return sd_linear_widen(learner);
 }
 
-sd_status sd_linear_widen(sd_linear *learner) {
+sd_status sd_linear_widen(sd_linear_learner *learner) {
     sd_run *run = learner->training->run;
     const sd_environment *environment = &learner->training->environment;
     size_t rows = sd_linear_learns_values(learner->method) ? sd_payoff_count(environment->world)
@@ -45,43 +45,44 @@ sd_status sd_linear_widen(sd_linear *learner) {
     return SD_OK;
 }
 
-static void rescale_by_view(sd_linear *learner, const sd_view *view) {
-    sd_linear_rescale(learner, view->terms, learner->features->active);
-    sd_linear_rescale(learner, view->shared.items,
-                      view->options.count * learner->features->shared_size);
+static void rescale_by_situation(sd_linear_learner *learner, const sd_situation *situation) {
+    sd_linear_rescale(learner, situation->terms, learner->features->active);
+    sd_linear_rescale(learner, situation->shared.items,
+                      situation->options.count * learner->features->shared_size);
 }
 
-static sd_status pilot_logs(sd_linear *learner) {
+static sd_status pilot_logs(sd_linear_learner *learner) {
     const sd_experience *experience = learner->training->experience;
-    sd_view *view = &learner->views[0];
+    sd_situation *situation = &learner->situations[0];
     for (uint32_t i = 0; i < SD_MIN(experience->states.count, PILOT_STEPS); i++) {
-        SD_TRY(
-            sd_view_read(view, learner->walker.world, sd_state_table_get(&experience->states, i)));
-        rescale_by_view(learner, view);
+        SD_TRY(sd_situation_read(situation, learner->actor.world,
+                                 sd_state_table_get(&experience->states, i)));
+        rescale_by_situation(learner, situation);
     }
     return SD_OK;
 }
 
 /* A few random episodes, from which nothing is learned but the actions and the features' sizes. */
-static sd_status pilot(sd_linear *learner) {
+static sd_status pilot(sd_linear_learner *learner) {
     sd_training *training = learner->training;
-    sd_walker *walker = &learner->walker;
+    sd_actor *actor = &learner->actor;
     if (training->experience) return pilot_logs(learner);
     for (uint64_t episode = 0, steps = 0; episode < PILOT_EPISODES; episode++) {
-        SD_TRY(sd_walker_begin(walker,
-                               sd_random_seed(training->run->seed, SD_STREAM_PILOT + episode)));
-        for (; sd_walker_goes_on(walker) && steps < PILOT_STEPS; steps++) {
+        SD_TRY(
+            sd_actor_begin(actor, sd_random_seed(training->run->seed, SD_STREAM_PILOT + episode)));
+        for (; sd_actor_goes_on(actor) && steps < PILOT_STEPS; steps++) {
             double reward;
-            SD_TRY(sd_view_walker(&learner->views[0], walker, &training->environment.names));
-            rescale_by_view(learner, &learner->views[0]);
-            uint64_t index = sd_random_below(&walker->random, walker->legal.count);
-            SD_TRY(sd_walker_step(walker, (uint32_t)index, &reward));
+            SD_TRY(
+                sd_situation_actor(&learner->situations[0], actor, &training->environment.names));
+            rescale_by_situation(learner, &learner->situations[0]);
+            uint64_t index = sd_random_below(&actor->random, actor->legal.count);
+            SD_TRY(sd_actor_step(actor, (uint32_t)index, &reward));
         }
     }
     return sd_linear_widen(learner);
 }
 
-static bool needs_pilot(const sd_linear *learner) {
+static bool needs_pilot(const sd_linear_learner *learner) {
     const sd_training *training = learner->training;
     if (!training->experience && training->planned_episodes == 0) return false;
     if (learner->method >= SD_POLICY_SEARCH) return true;
@@ -91,7 +92,7 @@ static bool needs_pilot(const sd_linear *learner) {
     return true;
 }
 
-sd_status sd_linear_learn(sd_linear *learner) {
+sd_status sd_linear_learn(sd_linear_learner *learner) {
     for (size_t i = 0; i < learner->weights.count; i++)
         sd_linear_note_reward(learner, learner->weights.items[i]);
     if (needs_pilot(learner)) SD_TRY(pilot(learner));
@@ -101,7 +102,7 @@ sd_status sd_linear_learn(sd_linear *learner) {
     return sd_temporal_learn(learner);
 }
 
-static sd_status refuse_divergence(const sd_linear *learner) {
+static sd_status refuse_divergence(const sd_linear_learner *learner) {
     const sd_training *training = learner->training;
     bool blames_alpha = training->settings.alpha.is_given;
     return sd_invalid(
@@ -112,33 +113,34 @@ static sd_status refuse_divergence(const sd_linear *learner) {
                      : "lower the discount, add a constant feature, or try policy_search");
 }
 
-sd_status sd_linear_finish(sd_linear *learner) {
+sd_status sd_linear_finish(sd_linear_learner *learner) {
     sd_status status = sd_linear_adds_sums(learner->method) ? sd_sums_solve(learner, NULL) : SD_OK;
     for (size_t i = 0; i < learner->weights.count; i++)
         if (!isfinite(learner->weights.items[i])) return refuse_divergence(learner);
     return status;
 }
 
-static sd_status act_greedily(const sd_agent *agent, sd_walker *walker, uint32_t *index) {
-    const sd_linear *learner = agent->learner;
-    sd_view *view = walker->scratch;
-    if (SD_UNLIKELY(!view)) {
-        SD_TRY(SD_ALLOC(walker->world->run, view, 1));
-        SD_TRY(sd_view_open(walker->world->run, view, learner->features));
-        walker->scratch = view;
+static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *index) {
+    const sd_linear_learner *learner = agent->learner;
+    sd_situation *situation = actor->scratch;
+    if (SD_UNLIKELY(!situation)) {
+        SD_TRY(SD_ALLOC(actor->world->run, situation, 1));
+        SD_TRY(sd_situation_open(actor->world->run, situation, learner->features));
+        actor->scratch = situation;
     }
-    SD_TRY(sd_view_walker(view, walker, NULL));
-    *index = sd_view_best(view, agent->weights, learner->rows, NULL).index;
+    SD_TRY(sd_situation_actor(situation, actor, NULL));
+    *index = sd_situation_best(situation, agent->weights, learner->rows, NULL).index;
     return SD_OK;
 }
 
-sd_agent sd_linear_agent(const sd_linear *learner) {
+sd_agent sd_linear_agent(const sd_linear_learner *learner) {
     if (learner->method == SD_SELF_PLAY) return sd_self_play_agent(learner);
     if (sd_linear_learns_values(learner->method)) return sd_following_agent;
     return (sd_agent){act_greedily, learner, learner->weights.items};
 }
 
-const char *sd_linear_row_key(const sd_linear *learner, size_t row, char number[SD_NUMBER_BYTES]) {
+const char *sd_linear_row_key(const sd_linear_learner *learner, size_t row,
+                              char number[SD_NUMBER_BYTES]) {
     sd_label label = {NULL, (int64_t)row};
     if (!sd_linear_learns_values(learner->method))
         label = learner->training->environment.names.list.items[row];
@@ -163,7 +165,7 @@ static void write_group(const sd_features *features, const double *weights, bool
     sd_end_object(out);
 }
 
-void sd_linear_write(const sd_linear *learner, const double *weights, sd_writer *out) {
+void sd_linear_write(const sd_linear_learner *learner, const double *weights, sd_writer *out) {
     const sd_features *features = learner->features;
     sd_begin_object(out);
     if (features->shared_size) write_group(features, weights, true, sd_key(out, "*"));
@@ -175,10 +177,10 @@ void sd_linear_write(const sd_linear *learner, const double *weights, sd_writer 
     sd_end_object(out);
 }
 
-sd_status sd_linear_trace(const sd_linear *learner, const sd_word *state, const char *key,
+sd_status sd_linear_trace(const sd_linear_learner *learner, const sd_word *state, const char *key,
                           double value) {
     sd_run *run = learner->training->run;
-    sd_world *world = learner->walker.world;
+    sd_world *world = learner->actor.world;
     sd_writer *out = sd_trace_begin(run, "update");
     if (!out) return SD_OK;
     sd_write_int(sd_key(out, "episode"), (int64_t)learner->training->episodes);
@@ -190,19 +192,19 @@ sd_status sd_linear_trace(const sd_linear *learner, const sd_word *state, const 
     return sd_tick(run, (int64_t)learner->weights.count);
 }
 
-sd_status sd_linear_forget(sd_linear *learner) {
+sd_status sd_linear_forget(sd_linear_learner *learner) {
     if (!learner->eligibility) return SD_OK;
     memset(learner->eligibility, 0, learner->features->row_size * sizeof *learner->eligibility);
     return sd_tick(learner->training->run, learner->features->row_size / 8);
 }
 
-sd_status sd_linear_begin_episode(sd_linear *learner) {
+sd_status sd_linear_begin_episode(sd_linear_learner *learner) {
     const sd_training *training = learner->training;
     learner->alpha = sd_training_rate(training, training->settings.alpha);
     return sd_linear_forget(learner);
 }
 
-sd_status sd_linear_credit(sd_linear *learner, const sd_term *terms) {
+sd_status sd_linear_credit(sd_linear_learner *learner, const sd_component *terms) {
     const sd_training *training = learner->training;
     if (!learner->eligibility) return SD_OK;
     double fade = training->environment.discount * training->settings.lambda;
@@ -213,14 +215,14 @@ sd_status sd_linear_credit(sd_linear *learner, const sd_term *terms) {
 }
 
 /* The factor by which the default step size treats a feature as if it lay between -1 and 1. */
-static double leveller(const sd_linear *learner, uint32_t feature) {
+static double leveller(const sd_linear_learner *learner, uint32_t feature) {
     if (learner->training->settings.alpha.is_given) return 1;
     double square = learner->scales[feature] * learner->scales[feature];
     return square > 0 ? 1 / square : 0;
 }
 
 /* The default step size is the share of the error that an update removes, at most. */
-static double step_size(sd_linear *learner, const sd_term *terms, size_t count) {
+static double step_size(sd_linear_learner *learner, const sd_component *terms, size_t count) {
     if (learner->training->settings.alpha.is_given) return learner->alpha;
     sd_linear_rescale(learner, terms, count);
     double norm = 0;
@@ -229,8 +231,8 @@ static double step_size(sd_linear *learner, const sd_term *terms, size_t count) 
     return learner->alpha / SD_MAX(norm, 1);
 }
 
-sd_status sd_linear_descend(sd_linear *learner, const sd_term *terms, size_t count, size_t start,
-                            double target) {
+sd_status sd_linear_descend(sd_linear_learner *learner, const sd_component *terms, size_t count,
+                            size_t start, double target) {
     double *weights = learner->weights.items + start;
     double error = target - sd_dot(terms, count, weights);
     if (!(fabs(error) <= DIVERGED * SD_MAX(learner->largest_reward, 1)))

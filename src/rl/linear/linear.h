@@ -5,7 +5,7 @@
  * diverge, which is a fault that names its cure. Sutton and Barto, chapters 9, 10 and 12. */
 #pragma once
 #include "core/number.h"
-#include "rl/linear/view.h"
+#include "rl/linear/situation.h"
 #include "rl/training.h"
 #include "rl/trials.h"
 
@@ -31,7 +31,7 @@ typedef struct sd_sums {
     bool is_partial; /* they are being made again, so the weights know more than they do */
 } sd_sums;
 
-typedef struct sd_linear {
+typedef struct sd_linear_learner {
     sd_linear_method method;
     sd_training *training;
     const sd_features *features;
@@ -43,12 +43,12 @@ typedef struct sd_linear {
     SD_VEC(double) population; /* the genetic search's: members of `genome_size` weights */
     size_t genome_size;
 
-    sd_walker walker;
-    sd_view views[2];
-    sd_term *from, *to;  /* of an option */
-    double *eligibility; /* one row's; NULL unless lambda is above 0 */
+    sd_actor actor;
+    sd_situation situations[2];
+    sd_component *from, *to; /* of an option */
+    double *eligibility;     /* one row's; NULL unless lambda is above 0 */
     double alpha;
-} sd_linear;
+} sd_linear_learner;
 
 static inline bool sd_linear_learns_values(sd_linear_method method) {
     return method <= SD_LEAST_SQUARES_VALUES;
@@ -58,25 +58,27 @@ static inline bool sd_linear_adds_sums(sd_linear_method method) {
 }
 
 /* A checkpoint may be put into the weights between this call and sd_linear_learn. */
-sd_status sd_linear_open(sd_linear *learner, sd_training *training, sd_linear_method method,
+sd_status sd_linear_open(sd_linear_learner *learner, sd_training *training, sd_linear_method method,
                          const sd_features *features);
 /* Gives each of the environment's names a row of weights, and least squares room for them. */
-sd_status sd_linear_widen(sd_linear *learner);
-sd_status sd_linear_learn(sd_linear *learner);
+sd_status sd_linear_widen(sd_linear_learner *learner);
+sd_status sd_linear_learn(sd_linear_learner *learner);
 /* Makes the weights the answer, even if learning was stopped. */
-sd_status sd_linear_finish(sd_linear *learner);
+sd_status sd_linear_finish(sd_linear_learner *learner);
 /* The policy that the learner ends with: the followed one, if it is passive. */
-sd_agent sd_linear_agent(const sd_linear *learner);
+sd_agent sd_linear_agent(const sd_linear_learner *learner);
 
 /* Writes `weights` as {action: {feature: weight}}, with those that no action owns under "*". */
-void sd_linear_write(const sd_linear *learner, const double *weights, sd_writer *out);
+void sd_linear_write(const sd_linear_learner *learner, const double *weights, sd_writer *out);
 /* The key of a row in that form. */
-const char *sd_linear_row_key(const sd_linear *learner, size_t row, char number[SD_NUMBER_BYTES]);
+const char *sd_linear_row_key(const sd_linear_learner *learner, size_t row,
+                              char number[SD_NUMBER_BYTES]);
 
 /* The rest is shared by the files of this folder. */
 
 /* Notes the sizes of some features in `scales`. */
-static inline void sd_linear_rescale(sd_linear *learner, const sd_term *terms, size_t count) {
+static inline void sd_linear_rescale(sd_linear_learner *learner, const sd_component *terms,
+                                     size_t count) {
     for (size_t i = 0; i < count; i++) {
         double *scale = &learner->scales[terms[i].feature];
         *scale = SD_MAX(*scale, fabs(terms[i].value));
@@ -84,20 +86,20 @@ static inline void sd_linear_rescale(sd_linear *learner, const sd_term *terms, s
 }
 
 /* Sets the step size for an episode, and forgets the eligibility. */
-sd_status sd_linear_begin_episode(sd_linear *learner);
-sd_status sd_linear_forget(sd_linear *learner);
+sd_status sd_linear_begin_episode(sd_linear_learner *learner);
+sd_status sd_linear_forget(sd_linear_learner *learner);
 /* Notes `reward` among those by which divergence is judged. */
-static inline void sd_linear_note_reward(sd_linear *learner, double reward) {
+static inline void sd_linear_note_reward(sd_linear_learner *learner, double reward) {
     learner->largest_reward = SD_MAX(learner->largest_reward, fabs(reward));
 }
 /* Fades the eligibility, if there is one, and adds the terms of a state to it. */
-sd_status sd_linear_credit(sd_linear *learner, const sd_term *terms);
+sd_status sd_linear_credit(sd_linear_learner *learner, const sd_component *terms);
 /* Moves the sum of `terms` with the weights from `start` on towards `target`. */
-sd_status sd_linear_descend(sd_linear *learner, const sd_term *terms, size_t count, size_t start,
-                            double target);
+sd_status sd_linear_descend(sd_linear_learner *learner, const sd_component *terms, size_t count,
+                            size_t start, double target);
 /* Notes the weights in the trace, if there is one. `state` may be NULL. */
-sd_status sd_linear_trace(const sd_linear *learner, const sd_word *state, const char *key,
+sd_status sd_linear_trace(const sd_linear_learner *learner, const sd_word *state, const char *key,
                           double value);
 
 /* Approximate TD, approximate Q-learning and least squares: those that learn from each step. */
-sd_status sd_temporal_learn(sd_linear *learner);
+sd_status sd_temporal_learn(sd_linear_learner *learner);

@@ -8,7 +8,7 @@ enum { REMATCH_FACTOR = 4 };
 #define MOST_NOISE 3.0
 
 typedef struct contest {
-    sd_linear *learner;
+    sd_linear_learner *learner;
     size_t size;       /* of a candidate */
     size_t candidates; /* how many play in a round */
     size_t trials;
@@ -23,7 +23,7 @@ static void set_reach(const contest *self, const sd_feature *feature, double sca
         self->reach[start + feature->first + i] = scale > 0 ? 1 / scale : 1;
 }
 
-static sd_status open_contest(contest *self, sd_linear *learner) {
+static sd_status open_contest(contest *self, sd_linear_learner *learner) {
     const sd_training *training = learner->training;
     const sd_features *features = learner->features;
     sd_run *run = training->run;
@@ -58,7 +58,7 @@ static sd_status play(const contest *self, const sd_agent *agents, size_t count,
                         .first_stream = training->earlier_episodes + training->episodes,
                         .counts_nodes = true,
                         .results = self->results};
-    sd_status status = sd_trials_play(&self->learner->walker, &trials);
+    sd_status status = sd_trials_play(&self->learner->actor, &trials);
     memset(scores, 0, count * sizeof *scores);
     for (size_t i = 0; i < count * episodes && self->results[i].is_whole; i++) {
         const sd_trial *trial = &self->results[i];
@@ -72,7 +72,7 @@ static sd_status play(const contest *self, const sd_agent *agents, size_t count,
 
 /* Scores the candidates, and crowns the best if it deserves it. */
 static sd_status play_round(const contest *self) {
-    sd_linear *learner = self->learner;
+    sd_linear_learner *learner = self->learner;
     const sd_training *training = learner->training;
     size_t count = SD_MIN(self->candidates + 1, training->planned_episodes - training->episodes);
     SD_TRY(play(self, self->agents, count, self->trials, self->scores));
@@ -120,7 +120,7 @@ static sd_random round_random(const sd_training *training) {
                           SD_STREAM_SEARCH + training->earlier_episodes + training->episodes);
 }
 
-sd_status sd_policy_search_climb(sd_linear *learner) {
+sd_status sd_policy_search_climb(sd_linear_learner *learner) {
     sd_training *training = learner->training;
     contest self;
     double *candidates;
@@ -145,7 +145,7 @@ static void plant(const contest *self, const double *weights, size_t count, doub
 }
 
 static sd_status start_population(const contest *self, sd_genetic *genetic) {
-    const sd_linear *learner = self->learner;
+    const sd_linear_learner *learner = self->learner;
     const sd_rl_settings *given = &learner->training->settings;
     sd_run *run = learner->training->run;
     sd_gene *genes;
@@ -164,7 +164,7 @@ static sd_status start_population(const contest *self, sd_genetic *genetic) {
     return SD_OK;
 }
 
-static sd_status keep_population(sd_linear *learner, const sd_genetic *genetic) {
+static sd_status keep_population(sd_linear_learner *learner, const sd_genetic *genetic) {
     size_t count = genetic->size * genetic->shape.length;
     SD_TRY(SD_RESERVE(learner->training->run, learner->population, count));
     memcpy(learner->population.items, genetic->genomes, count * sizeof *genetic->genomes);
@@ -173,7 +173,7 @@ static sd_status keep_population(sd_linear *learner, const sd_genetic *genetic) 
     return SD_OK;
 }
 
-sd_status sd_policy_search_breed(sd_linear *learner) {
+sd_status sd_policy_search_breed(sd_linear_learner *learner) {
     sd_training *training = learner->training;
     if (learner->weights.count == 0) return sd_policy_search_climb(learner); /* nothing to breed */
     contest self;

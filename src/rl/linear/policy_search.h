@@ -8,6 +8,6 @@
 #include "rl/linear/linear.h"
 
 /* The candidates are the champion with noise added, some with little and some with much. */
-sd_status sd_policy_search_climb(sd_linear *learner);
+sd_status sd_policy_search_climb(sd_linear_learner *learner);
 /* The candidates are a generation of the genetic algorithm, whose fitness is the mean return. */
-sd_status sd_policy_search_breed(sd_linear *learner);
+sd_status sd_policy_search_breed(sd_linear_learner *learner);

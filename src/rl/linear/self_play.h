@@ -6,6 +6,6 @@
 #pragma once
 #include "rl/linear/linear.h"
 
-sd_status sd_self_play_learn(sd_linear *learner);
+sd_status sd_self_play_learn(sd_linear_learner *learner);
 /* Plays as /v1/game would at depth 1, with the weighted sum as its evaluation. */
-sd_agent sd_self_play_agent(const sd_linear *learner);
+sd_agent sd_self_play_agent(const sd_linear_learner *learner);

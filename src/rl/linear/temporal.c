@@ -7,21 +7,22 @@ enum { POLICY_ROUNDS = 20 };
 /* One step. `to` is NULL if the episode ended there, with `worth`. */
 typedef struct transition {
     const sd_word *state;
-    const sd_view *from, *to;
+    const sd_situation *from, *to;
     uint32_t option;
     double reward, worth;
 } transition;
 
-static sd_status learn_step(sd_linear *learner, const transition *step) {
+static sd_status learn_step(sd_linear_learner *learner, const transition *step) {
     const sd_features *features = learner->features;
     size_t count = features->active + features->shared_size;
-    const sd_term *from = step->from->terms, *to = step->to ? step->to->terms : NULL;
+    const sd_component *from = step->from->terms, *to = step->to ? step->to->terms : NULL;
     if (!sd_linear_learns_values(learner->method)) {
-        sd_view_spread(step->from, step->option, learner->from);
+        sd_situation_spread(step->from, step->option, learner->from);
         from = learner->from;
         if (step->to) {
-            sd_leader best = sd_view_best(step->to, learner->weights.items, learner->rows, NULL);
-            sd_view_spread(step->to, best.index, learner->to);
+            sd_leader best =
+                sd_situation_best(step->to, learner->weights.items, learner->rows, NULL);
+            sd_situation_spread(step->to, best.index, learner->to);
             to = learner->to;
         }
     }
@@ -35,49 +36,54 @@ static sd_status learn_step(sd_linear *learner, const transition *step) {
     return sd_linear_trace(learner, step->state, "target", target);
 }
 
-static sd_status look(sd_linear *learner, sd_view *view) {
-    sd_walker *walker = &learner->walker;
+static sd_status look(sd_linear_learner *learner, sd_situation *situation) {
+    sd_actor *actor = &learner->actor;
     if (sd_linear_learns_values(learner->method))
-        return sd_features_read(learner->features, walker->world, walker->state, view->terms);
-    SD_TRY(sd_view_walker(view, walker, &learner->training->environment.names));
+        return sd_features_read(learner->features, actor->world, actor->state, situation->terms);
+    SD_TRY(sd_situation_actor(situation, actor, &learner->training->environment.names));
     return sd_linear_widen(learner);
 }
 
-static sd_status choose(sd_linear *learner, const sd_view *view, uint64_t odds, uint32_t *option) {
-    sd_walker *walker = &learner->walker;
-    if (sd_linear_learns_values(learner->method)) return sd_walker_follow(walker, option);
-    sd_dice dice = sd_dice_from(&walker->random);
-    if (sd_dice_explore(&dice, odds)) *option = sd_dice_below(&dice, (uint32_t)view->options.count);
-    else *option = sd_view_best(view, learner->weights.items, learner->rows, &walker->random).index;
+static sd_status choose(sd_linear_learner *learner, const sd_situation *situation, uint64_t odds,
+                        uint32_t *option) {
+    sd_actor *actor = &learner->actor;
+    if (sd_linear_learns_values(learner->method)) return sd_actor_follow(actor, option);
+    sd_dice dice = sd_dice_from(&actor->random);
+    if (sd_dice_explore(&dice, odds))
+        *option = sd_dice_below(&dice, (uint32_t)situation->options.count);
+    else
+        *option =
+            sd_situation_best(situation, learner->weights.items, learner->rows, &actor->random)
+                .index;
     return SD_OK;
 }
 
-static sd_status play_episode(sd_linear *learner) {
+static sd_status play_episode(sd_linear_learner *learner) {
     sd_training *training = learner->training;
-    sd_walker *walker = &learner->walker;
+    sd_actor *actor = &learner->actor;
     uint64_t odds = sd_training_odds(training);
     SD_TRY(sd_linear_begin_episode(learner));
-    SD_TRY(sd_walker_begin(walker, sd_training_random(training)));
-    if (walker->legal.count > 0) SD_TRY(look(learner, &learner->views[0]));
-    for (unsigned side = 0; sd_walker_goes_on(walker); side ^= 1) {
-        transition step = {.from = &learner->views[side]};
+    SD_TRY(sd_actor_begin(actor, sd_training_random(training)));
+    if (actor->legal.count > 0) SD_TRY(look(learner, &learner->situations[0]));
+    for (unsigned side = 0; sd_actor_goes_on(actor); side ^= 1) {
+        transition step = {.from = &learner->situations[side]};
         SD_TRY(sd_training_count_step(training));
         SD_TRY(choose(learner, step.from, odds, &step.option));
-        SD_TRY(sd_walker_step(walker, step.option, &step.reward));
-        step.state = walker->previous;
-        if (walker->legal.count > 0) {
-            SD_TRY(look(learner, &learner->views[side ^ 1]));
-            step.to = &learner->views[side ^ 1];
+        SD_TRY(sd_actor_step(actor, step.option, &step.reward));
+        step.state = actor->previous;
+        if (actor->legal.count > 0) {
+            SD_TRY(look(learner, &learner->situations[side ^ 1]));
+            step.to = &learner->situations[side ^ 1];
         } else {
-            step.worth = walker->worth[0];
+            step.worth = actor->worth[0];
         }
         SD_TRY(learn_step(learner, &step));
     }
-    return sd_training_record(training, walker->earned, walker->optimum);
+    return sd_training_record(training, actor->earned, actor->optimum);
 }
 
 /* Least-squares policy iteration, online (Busoniu and others, 2010). */
-static sd_status improve_policy(sd_linear *learner) {
+static sd_status improve_policy(sd_linear_learner *learner) {
     sd_sums *sums = &learner->sums;
     SD_TRY(sd_sums_solve(learner, NULL));
     for (size_t i = 0; i < sums->size; i++) {
@@ -88,7 +94,7 @@ static sd_status improve_policy(sd_linear *learner) {
     return SD_OK;
 }
 
-static sd_status play(sd_linear *learner) {
+static sd_status play(sd_linear_learner *learner) {
     sd_training *training = learner->training;
     for (int round = 0; sd_training_goes_on(training);) {
         int due = SD_MIN((int)(sd_training_progress(training) * POLICY_ROUNDS), POLICY_ROUNDS - 1);
@@ -100,44 +106,46 @@ static sd_status play(sd_linear *learner) {
 }
 
 /* Where the logs show no action, or all count: the model's legal ones, or else every one known. */
-static sd_status list_all_options(sd_linear *learner, const sd_word *state, sd_view *view) {
+static sd_status list_all_options(sd_linear_learner *learner, const sd_word *state,
+                                  sd_situation *situation) {
     sd_environment *environment = &learner->training->environment;
-    sd_walker *walker = &learner->walker;
+    sd_actor *actor = &learner->actor;
     sd_run *run = learner->training->run;
     if (!environment->has_dynamics) {
         for (uint32_t name = 0; name < learner->rows; name++)
-            SD_TRY(SD_PUSH(run, view->options, (sd_move){.name = name}));
+            SD_TRY(SD_PUSH(run, situation->options, (sd_move){.name = name}));
         return SD_OK;
     }
-    walker->legal.count = 0;
-    SD_TRY(walker->world->ops->actions(walker->world, state, &walker->legal));
-    for (size_t i = 0; i < walker->legal.count; i++) {
-        sd_move move = {.action = walker->legal.items[i]};
-        SD_TRY(sd_walker_name(walker, move.action, NULL, &move.name));
+    actor->legal.count = 0;
+    SD_TRY(actor->world->ops->actions(actor->world, state, &actor->legal));
+    for (size_t i = 0; i < actor->legal.count; i++) {
+        sd_move move = {.action = actor->legal.items[i]};
+        SD_TRY(sd_actor_name(actor, move.action, NULL, &move.name));
         bool is_learned = move.name != SD_NO_ID || learner->features->row_size == 0;
-        if (is_learned) SD_TRY(SD_PUSH(run, view->options, move));
+        if (is_learned) SD_TRY(SD_PUSH(run, situation->options, move));
     }
     return SD_OK;
 }
 
-/* Views a logged state with its shown pairs from `first` up to `end`, or else with all actions. */
-static sd_status look_back(sd_linear *learner, uint32_t id, uint32_t first, uint32_t end,
-                           sd_view *view) {
+/* Reads a logged state with its shown pairs from `first` up to `end`, or else with all actions. */
+static sd_status look_back(sd_linear_learner *learner, uint32_t id, uint32_t first, uint32_t end,
+                           sd_situation *situation) {
     const sd_experience *experience = learner->training->experience;
     const sd_word *state = sd_state_table_get(&experience->states, id);
-    view->options.count = 0;
+    situation->options.count = 0;
     if (!sd_linear_learns_values(learner->method)) {
         for (uint32_t pair = first; pair < end; pair++)
-            SD_TRY(SD_PUSH(learner->training->run, view->options, experience->shown.items[pair]));
-        if (first == end) SD_TRY(list_all_options(learner, state, view));
+            SD_TRY(
+                SD_PUSH(learner->training->run, situation->options, experience->shown.items[pair]));
+        if (first == end) SD_TRY(list_all_options(learner, state, situation));
     }
-    return sd_view_read(view, learner->walker.world, state);
+    return sd_situation_read(situation, learner->actor.world, state);
 }
 
-static sd_status replay_step(sd_linear *learner, const sd_logged *logged) {
+static sd_status replay_step(sd_linear_learner *learner, const sd_logged *logged) {
     const sd_training *training = learner->training;
     const sd_experience *experience = training->experience;
-    sd_view *from = &learner->views[0], *to = &learner->views[1];
+    sd_situation *from = &learner->situations[0], *to = &learner->situations[1];
     transition step = {.state = sd_state_table_get(&experience->states, logged->state),
                        .from = from,
                        .reward = logged->reward};
@@ -152,7 +160,7 @@ static sd_status replay_step(sd_linear *learner, const sd_logged *logged) {
 }
 
 static sd_status replay_episode(void *context, const sd_logged *step, const sd_logged *end) {
-    sd_linear *learner = context;
+    sd_linear_learner *learner = context;
     SD_TRY(sd_linear_begin_episode(learner));
     for (; step < end; step++) {
         if (step->strays) continue;
@@ -165,7 +173,7 @@ static sd_status replay_episode(void *context, const sd_logged *step, const sd_l
 
 /* Least-squares policy iteration (Lagoudakis and Parr, 2003): the sums are made again from the same
  * steps for each new greedy policy, until the weights stand still. */
-static sd_status iterate_policy(sd_linear *learner, const sd_sums *earlier) {
+static sd_status iterate_policy(sd_linear_learner *learner, const sd_sums *earlier) {
     sd_run *run = learner->training->run;
     const sd_experience *experience = learner->training->experience;
     for (int round = 1; round < POLICY_ROUNDS; round++) {
@@ -181,7 +189,7 @@ static sd_status iterate_policy(sd_linear *learner, const sd_sums *earlier) {
     return SD_OK;
 }
 
-sd_status sd_temporal_learn(sd_linear *learner) {
+sd_status sd_temporal_learn(sd_linear_learner *learner) {
     sd_training *training = learner->training;
     if (!training->experience) return play(learner);
     if (learner->method != SD_LEAST_SQUARES_Q)

@@ -61,7 +61,7 @@ static sd_status back_up(sd_tabular *learner, uint32_t place) {
     double change = learner->training->environment.discount * (value - here->value);
     here->value = value;
     for (uint32_t id = sd_learned_first_into(model, place); id != SD_NO_ID;) {
-        const sd_arc *arc = &model->arcs.items[id];
+        const sd_learned_arc *arc = &model->arcs.items[id];
         learner->table.pairs.items[arc->pair].q +=
             change * arc->count / model->of_pair.items[arc->pair].total;
         SD_TRY(sd_adp_review(learner, arc->place));
@@ -83,7 +83,7 @@ static sd_status sweep(sd_tabular *learner) {
     return SD_OK;
 }
 
-sd_status sd_adp_update(sd_tabular *learner, const sd_visit *visit) {
+sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit) {
     const sd_training *training = learner->training;
     const sd_arrival *arrival = &visit->arrival;
     sd_sweep_queue *queue = &learner->queue;
@@ -133,7 +133,7 @@ static sd_status add_arcs(sd_sparse_builder *builder, const sd_learned_model *mo
                           double share, choice *open) {
     sd_arc_list list = sd_learned_arcs(model, pair);
     for (uint32_t id = list.first; id != SD_NO_ID; id = model->arcs.items[id].next_of_pair) {
-        const sd_arc *arc = &model->arcs.items[id];
+        const sd_learned_arc *arc = &model->arcs.items[id];
         double probability = share * arc->count / list.total;
         SD_TRY(sd_tick(builder->run, 1));
         open->reward += probability * arc->reward;

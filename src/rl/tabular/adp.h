@@ -12,6 +12,6 @@ sd_status sd_adp_resume(sd_tabular *learner);
 /* Takes account of new Q-values in `place`. */
 sd_status sd_adp_review(sd_tabular *learner, uint32_t place);
 /* Takes account of a step that has been counted in the model, and sweeps. */
-sd_status sd_adp_update(sd_tabular *learner, const sd_visit *visit);
+sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit);
 /* Sets values, Q-values and the policy to those of the model. Untried actions take no part. */
 sd_status sd_adp_solve(sd_tabular *learner);

@@ -16,10 +16,10 @@ sd_status sd_learned_add(sd_learned_model *model, const sd_q_table *table, uint3
     SD_TRY(make_room(run, model, pair, arrival.next));
     SD_TRY(sd_state_table_add(run, &model->keys, &key, &id));
     sd_arc_list *list = &model->of_pair.items[pair];
-    sd_arc *arc = &model->arcs.items[id];
+    sd_learned_arc *arc = &model->arcs.items[id];
     if (id == model->arcs.count) {
         uint32_t *into = &model->into.items[arrival.next];
-        *arc = (sd_arc){0, 0, place, pair, arrival.next, list->first, *into, arrival.done};
+        *arc = (sd_learned_arc){0, 0, place, pair, arrival.next, list->first, *into, arrival.done};
         model->arcs.count++;
         list->first = id;
         if (!arrival.done) *into = id;
@@ -61,7 +61,7 @@ sd_status sd_learned_look_ahead(const sd_learned_model *model, sd_q_table *table
         sd_arc_list list = sd_learned_arcs(model, pair);
         double sum = 0;
         for (uint32_t id = list.first; id != SD_NO_ID; work++) {
-            const sd_arc *arc = &model->arcs.items[id];
+            const sd_learned_arc *arc = &model->arcs.items[id];
             sum +=
                 arc->count * (arc->reward + (arc->done ? 0 : discount * places[arc->next].value));
             id = arc->next_of_pair;

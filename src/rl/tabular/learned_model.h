@@ -5,13 +5,13 @@
 
 /* One outcome of a pair. It is on the list of that pair and, unless `done`, of the place entered.
  */
-typedef struct sd_arc {
+typedef struct sd_learned_arc {
     double count;  /* times seen; with known transitions, its probability */
     double reward; /* the mean */
     uint32_t place, pair, next;
     uint32_t next_of_pair, next_into; /* SD_NO_ID ends a list */
     bool done;
-} sd_arc;
+} sd_learned_arc;
 
 typedef struct sd_arc_list {
     uint32_t first;
@@ -20,7 +20,7 @@ typedef struct sd_arc_list {
 
 /* Empty when zeroed. */
 typedef struct sd_learned_model {
-    SD_VEC(sd_arc) arcs;
+    SD_VEC(sd_learned_arc) arcs;
     sd_state_table keys; /* by arc: its pair, place entered and `done` */
     SD_VEC(sd_arc_list) of_pair;
     SD_VEC(uint32_t) into; /* by place */

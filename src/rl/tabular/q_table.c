@@ -34,20 +34,20 @@ static void add_place(sd_q_table *table, sd_place place) {
 
 /* Does all that can fail in adding the place of `state`. */
 static sd_status prepare_place(sd_q_table *table, const sd_word *state, sd_place *place) {
-    sd_walker *walker = &table->walker;
-    sd_world *world = walker->world;
-    walker->legal.count = 0;
-    SD_TRY(world->ops->actions(world, state, &walker->legal));
-    *place = (sd_place){.count = table->is_closed ? 0 : (uint32_t)walker->legal.count};
+    sd_actor *actor = &table->actor;
+    sd_world *world = actor->world;
+    actor->legal.count = 0;
+    SD_TRY(world->ops->actions(world, state, &actor->legal));
+    *place = (sd_place){.count = table->is_closed ? 0 : (uint32_t)actor->legal.count};
     SD_TRY(make_room(table, place->count));
     for (uint32_t i = 0; i < place->count; i++) {
         sd_move *move = &table->moves.items[table->pairs.count + i];
-        move->action = walker->legal.items[i];
-        SD_TRY(sd_walker_name(walker, move->action, &table->environment->names, &move->name));
+        move->action = actor->legal.items[i];
+        SD_TRY(sd_actor_name(actor, move->action, &table->environment->names, &move->name));
     }
-    if (walker->legal.count == 0) {
-        SD_TRY(sd_terminal_worth(world, state, walker->worth));
-        place->value = walker->worth[0];
+    if (actor->legal.count == 0) {
+        SD_TRY(sd_terminal_worth(world, state, actor->worth));
+        place->value = actor->worth[0];
     } else if (table->has_sides) {
         uint32_t player;
         SD_TRY(world->ops->player(world, state, &player));
@@ -73,7 +73,7 @@ static sd_status add_logged_places(sd_q_table *table, sd_experience *experience)
 sd_status sd_q_table_open(sd_q_table *table, sd_training *training) {
     sd_world *world = training->environment.world;
     table->environment = &training->environment;
-    SD_TRY(sd_walker_open(&table->walker, table->environment, world));
+    SD_TRY(sd_actor_open(&table->actor, table->environment, world));
     if (training->experience) return add_logged_places(table, training->experience);
     if (!sd_q_table_lists(world)) {
         SD_TRY(SD_ALLOC(world->run, table->states, 1));
@@ -102,7 +102,7 @@ sd_status sd_q_table_place(sd_q_table *table, const sd_word *state, uint32_t *pl
     if (*place != SD_NO_ID) return SD_OK;
     sd_place added;
     SD_TRY(prepare_place(table, state, &added));
-    SD_TRY(sd_state_table_add(table->walker.world->run, table->states, state, place));
+    SD_TRY(sd_state_table_add(table->actor.world->run, table->states, state, place));
     add_place(table, added);
     return SD_OK;
 }
@@ -144,8 +144,8 @@ sd_status sd_q_table_sample(sd_q_table *table, uint32_t place, uint32_t pair, sd
                draw_row(table->rows, table->rows->rows.first_choice[place] + index, random));
         return SD_OK;
     }
-    sd_world *world = table->walker.world;
-    sd_word room, *entered = table->walker.state;
+    sd_world *world = table->actor.world;
+    sd_word room, *entered = table->actor.state;
     sd_step step;
     uint32_t next;
     /* A generator of its own, so that later draws do not depend on whether the world was asked. */

@@ -46,9 +46,9 @@ typedef struct sd_q_table {
     bool is_closed;         /* a new place gets no pairs, as the logs show it none */
     bool is_ranked;         /* the learner's values are Q-values: see ranking.h */
     bool is_passive;
-    bool has_sides;   /* places note who minimises */
-    uint32_t widest;  /* the most pairs of any place */
-    sd_walker walker; /* scratch */
+    bool has_sides;  /* places note who minimises */
+    uint32_t widest; /* the most pairs of any place */
+    sd_actor actor;  /* scratch */
 } sd_q_table;
 
 /* Whether a table of this world has a place for each state from the outset. */
@@ -81,8 +81,8 @@ SD_INLINE sd_status sd_q_table_start(sd_q_table *table, sd_random *random, uint3
         *place = (uint32_t)starts->states.items[sd_starts_draw(starts, random)];
         return SD_OK;
     }
-    SD_TRY(sd_environment_start(environment, environment->world, random, table->walker.state));
-    return sd_q_table_place(table, table->walker.state, place);
+    SD_TRY(sd_environment_start(environment, environment->world, random, table->actor.state));
+    return sd_q_table_place(table, table->actor.state, place);
 }
 
 /* Draws an outcome of `pair` into its `last`. It may add a place. */

@@ -18,7 +18,7 @@ void sd_place_rank(sd_place *place, const sd_pair *pairs) {
 }
 
 void sd_place_begin(const sd_q_table *table, sd_place *place, size_t number) {
-    sd_random random = sd_random_seed(table->walker.world->run->seed, SD_STREAM_SEARCH + number);
+    sd_random random = sd_random_seed(table->actor.world->run->seed, SD_STREAM_SEARCH + number);
     sd_place_rank(place, table->pairs.items);
     sd_dice dice = sd_dice_from(&random);
     sd_place_pick(place, sd_ranking_of(table, false), &dice);

@@ -7,9 +7,8 @@
  * In a narrow place `ties` lists the `tie_count` best pairs, four bits each, counted from `first`.
  * In a wider one, `tie_count` only says whether there are several. */
 #pragma once
+#include "expr/op.h"
 #include "rl/tabular/q_table.h"
-
-#include <string.h>
 
 #define SD_NARROW_PLACE 8
 
@@ -40,20 +39,14 @@ SD_INLINE void sd_place_pick(sd_place *place, sd_ranking table, sd_dice *dice) {
     place->shortcut = table.shortcuts[place->best];
 }
 
-SD_INLINE uint64_t sd_bits_of(double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 /* Sets a Q-value of a ranked place, and picks again. */
 SD_INLINE void sd_place_set_q(sd_place *place, sd_ranking table, sd_pair *pair, double q,
                               sd_dice *dice) {
     double old = pair->q;
     pair->q = q;
     /* Whether a best value has changed: one branch, where two would each be hard to predict. */
-    uint64_t is_high = SD_MAX(q, old) >= place->value;
-    if (SD_UNLIKELY((sd_bits_of(q) ^ sd_bits_of(old)) & -is_high)) {
+    int64_t is_high = SD_MAX(q, old) >= place->value;
+    if (SD_UNLIKELY((sd_bits_of_real(q) ^ sd_bits_of_real(old)) & -is_high)) {
         bool stays_best = !table.is_narrow && place->count > SD_NARROW_PLACE &&
                           place->tie_count == 1 && old == place->value && q > old;
         if (stays_best) place->value = q;

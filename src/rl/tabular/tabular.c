@@ -10,7 +10,7 @@ sd_status sd_tabular_open(sd_tabular *learner, sd_training *training, sd_tabular
         .keeps_model = wants_model || sd_tabular_plans(method) || method == SD_ACTIVE_TD,
         .table.is_ranked = sd_tabular_learns_q(method),
         .table.is_passive = sd_tabular_is_passive(method),
-        .table.has_sides = training->environment.world->utilities && sd_tabular_learns_q(method),
+        .table.has_sides = sd_is_game(training->environment.world) && sd_tabular_learns_q(method),
     };
     return sd_q_table_open(&learner->table, training);
 }
@@ -38,7 +38,7 @@ static sd_status follow(sd_tabular *learner, uint32_t place, sd_random *random, 
     }
     if (here->best == SD_NO_ID) {
         sd_world *world = table->environment->world;
-        sd_actions *legal = &table->walker.legal;
+        sd_actions *legal = &table->actor.legal;
         sd_word room;
         uint32_t index;
         legal->count = 0;
@@ -93,7 +93,7 @@ static sd_status play_episode(sd_tabular *learner, uint32_t place, sd_random ran
     *earned = 0;
     learner->dice = sd_dice_from(&random);
     for (uint64_t left = environment->max_steps; left-- > 0;) {
-        sd_visit visit = {.place = place, .pair = onward};
+        sd_tabular_step visit = {.place = place, .pair = onward};
         SD_TRY(sd_training_count_step(learner->training));
         if (visit.pair == SD_NO_ID) SD_TRY(choose(learner, place, &random, &visit.pair));
         if (!table->pairs.items[visit.pair].last.is_sure)
@@ -141,7 +141,7 @@ static sd_status replay_episode(void *context, const sd_logged *step, const sd_l
     sd_tabular_set_rates(learner);
     for (; step < end; step++) {
         if (step->strays) continue;
-        sd_visit visit = {step->state, step->pair, {step->reward, step->next, step->done}};
+        sd_tabular_step visit = {step->state, step->pair, {step->reward, step->next, step->done}};
         bool goes_on = sd_logged_goes_on(step, end);
         SD_TRY(sd_training_count_step(learner->training));
         SD_TRY(sd_tick(learner->training->run, learner->table.widest / 4));
@@ -204,19 +204,19 @@ sd_status sd_tabular_finish(sd_tabular *learner) {
     return sd_tabular_plans(learner->method) ? sd_adp_solve(learner) : status;
 }
 
-static sd_status act_greedily(const sd_agent *agent, sd_walker *walker, uint32_t *index) {
+static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *index) {
     const sd_q_table *table = agent->learner;
-    uint32_t place = sd_q_table_find(table, walker->state), name;
+    uint32_t place = sd_q_table_find(table, actor->state), name;
     const sd_place *here = place == SD_NO_ID ? NULL : &table->places.items[place];
     if (!here || here->count == 0) {
-        *index = (uint32_t)sd_random_below(&walker->random, walker->legal.count);
+        *index = (uint32_t)sd_random_below(&actor->random, actor->legal.count);
         return SD_OK;
     }
     *index = here->best - here->first;
     if (!table->is_closed) return SD_OK;
     /* The logs order a state's actions in their own way, and show only legal ones. */
-    for (*index = 0; *index + 1 < walker->legal.count; ++*index) {
-        SD_TRY(sd_walker_name(walker, walker->legal.items[*index], NULL, &name));
+    for (*index = 0; *index + 1 < actor->legal.count; ++*index) {
+        SD_TRY(sd_actor_name(actor, actor->legal.items[*index], NULL, &name));
         if (name == table->moves.items[here->best].name) break;
     }
     return SD_OK;

@@ -21,10 +21,10 @@ typedef enum sd_tabular_method {
     SD_SARSA,
 } sd_tabular_method;
 
-typedef struct sd_visit {
+typedef struct sd_tabular_step {
     uint32_t place, pair;
     sd_arrival arrival;
-} sd_visit;
+} sd_tabular_step;
 
 /* The places whose values are out of date, the most wrong first. */
 typedef struct sd_sweep_queue {
@@ -40,7 +40,7 @@ typedef struct sd_tabular {
     bool keeps_model;
     sd_learned_model model;
     sd_sweep_queue queue;
-    SD_VEC(sd_visit) path; /* direct evaluation's episode so far */
+    SD_VEC(sd_tabular_step) path; /* direct evaluation's episode so far */
     /* This episode's step size; or if it is negative, that of a pair's nth update is
      * patience / (patience + n - 1). */
     double alpha, patience;
@@ -94,10 +94,10 @@ SD_INLINE double sd_step_size(double alpha, double patience, double updates) {
 /* What the exploration rule hopes that a place is worth to its mover, by its Q-values. */
 double sd_tabular_outlook(const sd_tabular *learner, const sd_place *place);
 /* Notes an update in the trace, if there is one. */
-sd_status sd_tabular_trace(const sd_tabular *learner, const sd_visit *visit);
+sd_status sd_tabular_trace(const sd_tabular *learner, const sd_tabular_step *visit);
 /* Learns from one step. `onward` is the pair taken next, or SD_NO_ID if there is none or the method
  * does not ask for it; `is_last` says that no step goes on from this one. */
-sd_status sd_tabular_update(sd_tabular *learner, const sd_visit *visit, uint32_t onward,
+sd_status sd_tabular_update(sd_tabular *learner, const sd_tabular_step *visit, uint32_t onward,
                             bool is_last);
 /* Plays the episodes of epsilon-greedy Q-learning, just as the general loop would. */
 sd_status sd_q_learning_play(sd_tabular *learner);

@@ -16,7 +16,7 @@ double sd_tabular_outlook(const sd_tabular *learner, const sd_place *place) {
     return best;
 }
 
-sd_status sd_tabular_trace(const sd_tabular *learner, const sd_visit *visit) {
+sd_status sd_tabular_trace(const sd_tabular *learner, const sd_tabular_step *visit) {
     sd_run *run = learner->training->run;
     sd_writer *out = sd_trace_begin(run, "update");
     if (!out) return SD_OK;
@@ -38,7 +38,7 @@ sd_status sd_tabular_trace(const sd_tabular *learner, const sd_visit *visit) {
 }
 
 /* Q(s,a) += alpha (r + discount Q(s',a') - Q(s,a)), where a' is `onward` or else the best. */
-static void update_q(sd_tabular *learner, const sd_visit *visit, uint32_t onward) {
+static void update_q(sd_tabular *learner, const sd_tabular_step *visit, uint32_t onward) {
     sd_pair *pairs = learner->table.pairs.items, *pair = &pairs[visit->pair];
     sd_place *here = &learner->table.places.items[visit->place];
     const sd_place *there = &learner->table.places.items[visit->arrival.next];
@@ -65,7 +65,7 @@ static double hoped_value(const sd_tabular *learner, const sd_place *place) {
 }
 
 /* V(s) += alpha (r + discount V(s') - V(s)). */
-static void update_value(sd_tabular *learner, const sd_visit *visit) {
+static void update_value(sd_tabular *learner, const sd_tabular_step *visit) {
     sd_place *places = learner->table.places.items, *here = &places[visit->place];
     double later = visit->arrival.done ? 0 : hoped_value(learner, &places[visit->arrival.next]);
     double target = visit->arrival.reward + learner->training->environment.discount * later;
@@ -78,7 +78,7 @@ static sd_status average_path(sd_tabular *learner, const sd_arrival *end) {
     sd_place *places = learner->table.places.items;
     double to_go = end->done ? 0 : places[end->next].value;
     while (learner->path.count > 0) {
-        const sd_visit *visit = &learner->path.items[--learner->path.count];
+        const sd_tabular_step *visit = &learner->path.items[--learner->path.count];
         sd_place *here = &places[visit->place];
         to_go = visit->arrival.reward + learner->training->environment.discount * to_go;
         here->value += (to_go - here->value) / ++here->visits;
@@ -88,7 +88,7 @@ static sd_status average_path(sd_tabular *learner, const sd_arrival *end) {
     return SD_OK;
 }
 
-sd_status sd_tabular_update(sd_tabular *learner, const sd_visit *visit, uint32_t onward,
+sd_status sd_tabular_update(sd_tabular *learner, const sd_tabular_step *visit, uint32_t onward,
                             bool is_last) {
     const sd_training *training = learner->training;
     if (learner->keeps_model && !training->settings.known_transitions)
