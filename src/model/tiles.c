@@ -111,7 +111,7 @@ sd_status sd_tiles_open(sd_run *run, const sd_tiles *tiles, sd_world **world) {
     };
     tiles_world *opened;
     SD_TRY(SD_ALLOC(run, opened, 1));
-    *opened = (tiles_world){{&ops, run, word_count(tiles)}, tiles};
+    *opened = (tiles_world){{&ops, run, word_count(tiles), .step_cost = 1}, tiles};
     *world = &opened->base;
     return SD_OK;
 }

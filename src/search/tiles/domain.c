@@ -79,11 +79,8 @@ static sd_status fails_parity(const sd_problem *problem, bool *is_hopeless) {
     return SD_OK;
 }
 
-static double step_cost(const sd_world *world) { return 1; }
-
 const sd_domain sd_tiles_domain = {
     .default_goal = default_goal,
-    .step_cost = step_cost,
     .heuristic = make_heuristic,
     .is_hopeless = fails_parity,
     .solve = sd_tiles_solve,
