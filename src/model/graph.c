@@ -130,6 +130,7 @@ sd_status sd_graph_open(sd_run *run, const sd_graph *graph, sd_world **world) {
     sd_graph_world *self;
     SD_TRY(SD_ALLOC(run, self, 1));
     *self = (sd_graph_world){{&ops, run, .words = 1, .dense_states = sd_graph_size(graph)}, graph};
+    if (graph->least_cost == graph->greatest_cost) self->world.step_cost = graph->least_cost;
     *world = &self->world;
     return SD_OK;
 }

@@ -1,6 +1,6 @@
 #include "model/grid.h"
 
-#include <string.h>
+#include "model/cell_formula.h"
 
 /* Written without branches, so that the compiler does many cells at once. */
 static void find_moves(const sd_terrain *restrict above, const sd_terrain *restrict row,
@@ -57,6 +57,20 @@ static sd_label action_label(sd_world *world, sd_action action) {
     return (sd_label){names[action], action >= SD_NORTH_EAST ? 2 : 1};
 }
 
+static void fill_cells(const sd_world *world, const sd_word *state, int64_t *cells) {
+    sd_spot spot = sd_grid_spot(sd_grid_of(world), *state);
+    cells[0] = spot.x - 1;
+    cells[1] = spot.y - 1;
+}
+
+static sd_status compile(sd_world *world, const char *source, sd_formula_use use, const sd_path *at,
+                         const sd_formula **formula) {
+    const sd_grid *grid = sd_grid_of(world);
+    const sd_cell_input inputs[] = {{"x", 0, grid->width - 1}, {"y", 0, grid->height - 1}};
+    return sd_cell_formula_compile(world, inputs, SD_COUNT(inputs), fill_cells, source, use, at,
+                                   formula);
+}
+
 static sd_status successors(sd_world *world, const sd_word *state, sd_steps *steps) {
     const sd_grid *grid = sd_grid_of(world);
     uint32_t from = (uint32_t)*state;
@@ -78,11 +92,14 @@ sd_status sd_grid_open(sd_run *run, const sd_grid *grid, sd_world **world) {
         .fork = fork_world,
         .write_state = write_state,
         .action_label = action_label,
+        .compile = compile,
         .successors = successors,
     };
     sd_grid_world *self;
     SD_TRY(SD_ALLOC(run, self, 1));
     *self = (sd_grid_world){{&ops, run, .words = 1, .dense_states = sd_grid_size(grid)}, grid};
+    if (!grid->has_diagonals && grid->least_cost == grid->greatest_cost)
+        self->world.step_cost = grid->least_cost;
     *world = &self->world;
     return SD_OK;
 }

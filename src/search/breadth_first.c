@@ -64,7 +64,7 @@ sd_status sd_search_breadth_first(const sd_problem *problem, const sd_strategy *
     search s = {
         .problem = problem,
         .answer = answer,
-        .is_hasty = strategy->is_hasty && problem->step_cost > 0,
+        .is_hasty = strategy->is_hasty && problem->world->step_cost > 0,
         .space = sd_space_of(problem->world, strategy->mode == SD_TREE_MODE),
         .least_step = INFINITY,
         .goal = SD_NO_ID,

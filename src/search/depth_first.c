@@ -175,7 +175,7 @@ sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *st
     SD_TRY(copy_path(&s, &answer->route));
     answer->rests_on_heuristic = strategy->bound == SD_BOUND_COST;
     bool counts_cost = strategy->bound == SD_BOUND_COST ||
-                       (strategy->bound == SD_BOUND_DEPTH && problem->step_cost > 0);
+                       (strategy->bound == SD_BOUND_DEPTH && problem->world->step_cost > 0);
     answer->verdict = counts_cost ? SD_OPTIMAL : SD_FEASIBLE;
     return SD_OK;
 }

@@ -27,7 +27,8 @@ static sd_status run_auto(sd_search *search) {
         if (answer->method) return SD_OK;
     }
     SD_TRY(need_heuristic(search));
-    bool is_blind = !problem->heuristic.formula, is_level = is_blind && problem->step_cost > 0;
+    bool is_blind = !problem->heuristic.formula,
+         is_level = is_blind && problem->world->step_cost > 0;
     answer->method = is_level ? "bfs" : is_blind ? "ucs" : "astar";
     search->engine = is_level ? sd_search_breadth_first : sd_search_best_first;
     search->strategy = (sd_strategy){.weight = 1, .reopens = true, .is_hasty = !is_traced};
@@ -100,7 +101,8 @@ static sd_status add_extras(sd_search *search) {
 
 sd_status sd_search_solve(sd_search *search) {
     const sd_domain *domain = search->domain;
-    if (domain->step_cost) search->problem.step_cost = domain->step_cost(search->problem.world);
+    sd_world *world = search->problem.world;
+    if (domain->step_cost) world->step_cost = domain->step_cost(world);
     sd_status status = find_route(search);
     if (status == SD_OK) {
         trace_goal(search);

@@ -3,7 +3,7 @@
 #include "protocol/value.h"
 
 /* Each NAME has an sd_NAME_type (registry.h) and an sd_NAME_domain (search/domain.h). */
-#define EACH_MODEL(MODEL) MODEL(graph) MODEL(grid) MODEL(tiles)
+#define EACH_MODEL(MODEL) MODEL(graph) MODEL(grid) MODEL(tiles) MODEL(rules)
 
 #define TYPE_OF(name) &sd_##name##_type,
 #define DOMAIN_OF(name) &sd_##name##_domain,

@@ -40,11 +40,6 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     return sd_metric_formula(problem, name, is_best ? scale : 1, locate, &heuristic->formula);
 }
 
-static double step_cost(const sd_world *world) {
-    const sd_graph *graph = sd_graph_of(world);
-    return graph->least_cost == graph->greatest_cost ? graph->least_cost : 0;
-}
-
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     const sd_graph_index *index = sd_graph_of(problem->world)->index;
     if (index && index->hierarchy && problem->avoid.count == 0)
@@ -54,7 +49,7 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
 
 const sd_domain sd_graph_domain = {
     .is_listed = true,
-    .step_cost = step_cost,
+
     .heuristic = make_heuristic,
     .solve = solve,
 };

@@ -20,11 +20,6 @@ static sd_status admit(sd_world *world, const sd_word *state, const sd_path *at)
                       sd_state_show(world, state).text);
 }
 
-static double step_cost(const sd_world *world) {
-    const sd_grid *grid = sd_grid_of(world);
-    return !grid->has_diagonals && grid->least_cost == grid->greatest_cost ? grid->least_cost : 0;
-}
-
 static sd_point locate(const sd_world *world, sd_word state) {
     sd_spot spot = sd_grid_spot(sd_grid_of(world), state);
     return (sd_point){spot.x, spot.y};
@@ -62,7 +57,7 @@ const sd_domain sd_grid_domain = {
     .default_start = default_start,
     .default_goal = default_goal,
     .admit = admit,
-    .step_cost = step_cost,
+
     .heuristic = make_heuristic,
     .solve = solve,
     .nearest = sd_grid_find_nearest,
