@@ -184,13 +184,27 @@ static sd_status has_text(sd_eval *eval, const sd_node *node, sd_value whole, sd
     return sd_tick(eval->run, text_of(eval, whole).number / 16);
 }
 
-/* Neither subtraction nor product may overflow here, so only modest ranges take this short cut. */
-static bool is_modest(const sd_eval *eval, sd_value integer) {
-    sd_range range = sd_eval_known_range(eval, integer);
-    return range.low > INT64_MIN / 4 && range.high < INT64_MAX / 4;
+/* Terms find an item's place in a range by a subtraction, which must not overflow. */
+static sd_status require_modest(sd_eval *eval, const sd_node *node, sd_value integer) {
+    sd_value is_huge = sd_calc(eval, SD_OP_OR, sd_calc_with(eval, SD_OP_LT, integer, INT64_MIN / 4),
+                               sd_calc(eval, SD_OP_LT, sd_value_int(INT64_MAX / 4), integer));
+    if (sd_condition_of(is_huge) == SD_FALSE) return SD_OK;
+    if (eval->is_strict)
+        return sd_eval_unsupported(eval, node, "whether so large a number is in a range");
+    return sd_eval_defer_when(eval, sd_condition_of(is_huge));
+}
+
+static bool is_known(const sd_span *span) {
+    return !span->start.is_term && !span->step.is_term && !span->length.is_term;
 }
 
 static sd_value is_in_span(sd_eval *eval, const sd_span *span, sd_value item) {
+    if (is_known(span) && !item.is_term) {
+        __int128 offset = (__int128)item.integer - span->start.integer;
+        __int128 steps = offset / span->step.integer;
+        return sd_value_bool(steps * span->step.integer == offset && steps >= 0 &&
+                             steps < span->length.integer);
+    }
     sd_value distance = sd_calc(eval, SD_OP_SUB, item, span->start);
     sd_value place = sd_calc(eval, SD_OP_DIV, distance, span->step);
     sd_value truth =
@@ -218,9 +232,13 @@ static sd_status take_candidate(sd_eval *eval, sd_consumer *base, sd_value item,
 static sd_status contains(sd_eval *eval, const sd_node *node, sd_value collection, sd_value item,
                           sd_value *truth) {
     if (sd_value_is_scalar(collection)) return has_text(eval, node, collection, item, truth);
-    if (collection.sort == SD_SORT_RANGE && sd_value_is_integer(item) && is_modest(eval, item) &&
-        is_modest(eval, collection.span->start)) {
-        *truth = is_in_span(eval, collection.span, item);
+    if (collection.sort == SD_SORT_RANGE && sd_value_is_integer(item)) {
+        const sd_span *span = collection.span;
+        if (item.is_term || !is_known(span)) {
+            SD_TRY(require_modest(eval, node, item));
+            SD_TRY(require_modest(eval, node, span->start));
+        }
+        *truth = is_in_span(eval, span, item);
         return SD_OK;
     }
     finder self = {{take_candidate}, node, item, sd_value_bool(false)};

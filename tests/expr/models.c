@@ -1,0 +1,192 @@
+/* Random rules: the program's steps against the interpreter's. */
+#include "../support/suite.h"
+#include "generator.h"
+#include "model/rules/interpreter.h"
+#include "sandbox.h"
+
+#define PICK(self, forms) (forms)[sd_random_below((self)->random, SD_COUNT(forms))]
+
+/* Each row sets one variable, so that one of each has no repeated key. */
+static void generate_settings(generator *self) {
+    static const char *const settings[][5] = {
+        {"`a`: `($I) % 6`", "`a`: `a + 1`", "`a`: `a - f`", "`a`: `v[$X]`", "`a`: `$N`"},
+        {"`b`: `-b`", "`b`: `b + side`", "`b`: 2", "`b`: `max(-3, min(3, $I))`", "`b`: `b`"},
+        {"`f`: `not f`", "`f`: `1 - f`", "`f`: `f and $B`", "`f`: `f or $B`", "`f`: `on[2]`"},
+        {"`s`: `'E'`", "`s`: `$S`", "`m`: `s`", "`m`: `'X' if $B else 2`", "`side`: `-side`"},
+        {"`big`: `$I`", "`r`: `$R`", "`w[$X]`: `$N`", "`w`: `[r, 1, w[0]]`",
+         "`w[k] for k in range(a // 2)`: `r`"},
+        {"`v[$X]`: `$X`", "`v[$X]`: 1, `v[0 + $X]`: `$X`",
+         "`v[k] for k in range(4)`: `v[(k + 1) % 4]`",
+         "`v[k] for k in range(min($X, 9))`: `v[3 - k]`, `v[0]`: `v[3]`", "`v`: `$L`"},
+        {"`g[$X][$X]`: `($I) % 3`, `g[4][6]`: 1", "`g[1][0 + $X]`: 2, `g[1][0]`: `$X`",
+         "`g[$X]`: `g[0]`",
+         "`g[i][j] for i in range(5) for j in range(i) if g[i][j] == f`: `g[j][i]`", "`g`: 1"},
+        {"`on[k] for k in range(6)`: `on[k] and k != a`", "`on[a]`: true",
+         "`on[k] for k in v if $B`: `f`", "`on[0]`: `on[5]`, `on[5]`: `on[0]`",
+         "`on[k] for k in range(2) for j in range(2) if $B`: `j`"},
+    };
+    const char *separator = "";
+    generate(self, "{", 0);
+    for (size_t i = 0; i < SD_COUNT(settings); i++) {
+        if (sd_random_below(self->random, 4) > 0) continue;
+        generate(self, separator, 0);
+        generate(self, PICK(self, settings[i]), (int)sd_random_below(self->random, 3));
+        separator = ", ";
+    }
+    generate(self, "}", 0);
+}
+
+static void generate_action(generator *self, bool has_chance) {
+    static const char *const heads[] = {
+        "`name`: `go`, `for`: [`k0 in range(3)`]",
+        "`name`: `go`, `for`: [`k0 in range(3, 3 + a) if $+$B$-`]",
+        "`name`: `hop`, `for`: [`k0 in ragged[v[0] % 4]`]",
+        "`name`: `tie`, `for`: [`k0 in [a, b + 9]`, `c in [s]`]",
+        "`name`: `many`, `for`: [`i in range(6)`, `k0 in range(5)`, `j in range(4) if a == i and "
+        "v[j] == k0`]",
+        "`name`: `pair`, `for`: [`k0, j in pairs`]",
+    };
+    static const char *const amounts[] = {"1",
+                                          "`abs($N)`",
+                                          "`next.total + next.f`",
+                                          "`abs(next.g[$X][1] + lazy)`",
+                                          "`abs(next.at(k0 % 2, 1) * next.w[1])`",
+                                          "`(next.s == s) + (next.m == 2)`"};
+    static const char *const odds[][2] = {
+        {"0.25", "`0.75 / 2`"}, {"`a / 5`", "`(1 - a / 5) / 2`"}, {"`f`", "`v[0] / 4`"}};
+    generate(self, "{", 0);
+    generate(self, PICK(self, heads), 1);
+    generate(self,
+             "$+, `let`: {`lazy`: `$I`}, `if`: `$B or k0 == 1`, `weight`: `abs($I)`, `cost`: ", 1);
+    generate(self, PICK(self, amounts), 1);
+    generate(self, ", `reward`: ", 0);
+    generate(self, PICK(self, amounts), 1);
+    generate(self, ", `set`: [", 0);
+    generate_settings(self);
+    generate(self, ", ", 0);
+    generate_settings(self);
+    generate(self, "]", 0);
+    const char *const *p = PICK(self, odds);
+    for (int i = 0; has_chance && i < 2; i++) {
+        generate(self,
+                 i ? "}, {`for`: [`o in range(2)`], `reward`: `o + next.a`, `p`: "
+                   : ", `outcomes`: [{`p`: ",
+                 0);
+        generate(self, p[i], 0);
+        generate(self, ", `set`: ", 0);
+        generate_settings(self);
+    }
+    generate(self, has_chance ? "}]}$-" : "}$-", 0);
+}
+
+static void expect_same_steps(sd_world *world, const sd_step *a, const sd_word *a_states,
+                              const sd_steps *b, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const sd_step *x = &a[i], *y = &b->list.items[i];
+        EXPECT(x->action == y->action && x->cost == y->cost && x->reward == y->reward &&
+                   x->probability == y->probability && !x->done,
+               "step %zu differs", i);
+        const sd_word *ours = a_states + i * world->words,
+                      *theirs = b->states.items + i * world->words;
+        EXPECT(memcmp(ours, theirs, world->words * sizeof *ours) == 0, "%s enters %s, not %s",
+               world->ops->action_label(world, x->action).text, sd_state_show(world, ours).text,
+               sd_state_show(world, theirs).text);
+    }
+}
+
+/* Returns how many steps were compared. */
+static size_t compare_lists(sd_world *world, sd_status fast_status, const sd_steps *fast,
+                            sd_status plain_status, const sd_steps *plain) {
+    EXPECT(fast_status == plain_status, "status %d, not %d: %s", fast_status, plain_status,
+           world->run->error->detail);
+    if (fast_status != SD_OK) return 0;
+    EXPECT(fast->list.count == plain->list.count, "%zu steps, not %zu", fast->list.count,
+           plain->list.count);
+    expect_same_steps(world, fast->list.items, fast->states.items, plain, plain->list.count);
+    return plain->list.count;
+}
+
+static size_t compare_action(sd_world *world, const sd_word *state, sd_action action,
+                             sd_random *random) {
+    sd_rules_world *plain = (sd_rules_world *)world;
+    double weight, plain_weight;
+    sd_status status = world->ops->weight(world, state, action, &weight);
+    EXPECT(status == sd_interpret_weight(plain, state, action, &plain_weight),
+           "weights disagree on failing");
+    EXPECT(status != SD_OK || weight == plain_weight, "weights differ");
+    sd_steps fast = {0}, slow = {0};
+    status = world->ops->outcomes(world, state, action, &fast);
+    size_t count = compare_lists(world, status, &fast,
+                                 sd_interpret_outcomes(plain, state, action, &slow), &slow);
+    if (count == 0) return 0;
+    sd_random same = *random;
+    EXPECT(world->ops->sample(world, state, action, random, fast.list.items, fast.states.items) ==
+               SD_OK,
+           "no sample");
+    sd_interpret_sample(plain, state, action, sd_random_unit(&same), slow.list.items,
+                        slow.states.items);
+    expect_same_steps(world, fast.list.items, fast.states.items, &slow, 1);
+    return count;
+}
+
+static size_t compare_state(sd_world *world, const sd_word *state, sd_random *random) {
+    sd_rules_world *plain = (sd_rules_world *)world;
+    sd_steps fast = {0}, slow = {0};
+    size_t count = 0;
+    if (world->ops->successors) {
+        sd_status status = world->ops->successors(world, state, &fast);
+        count = compare_lists(world, status, &fast, sd_interpret_list(plain, state, NULL, &slow),
+                              &slow);
+    }
+    sd_actions actions = {0}, expected = {0};
+    sd_status status = world->ops->actions(world, state, &actions);
+    EXPECT(status == sd_interpret_list(plain, state, &expected, NULL), "lists disagree on failing");
+    if (status != SD_OK) return count;
+    EXPECT(actions.count == expected.count, "%zu actions, not %zu", actions.count, expected.count);
+    for (size_t i = 0; i < actions.count; i++) {
+        EXPECT(actions.items[i] == expected.items[i], "action %zu differs", i);
+        count += compare_action(world, state, actions.items[i], random);
+    }
+    return count;
+}
+
+TEST(compiled_rules_agree_with_the_interpreter) {
+    enum { MODELS = 300, STATES = 30 };
+    static generator text;
+    size_t compared = 0, indexed = 0;
+    for (uint64_t seed = 0; seed < MODELS; seed++) {
+        sd_random random = sd_random_seed(seed, 2);
+        text.random = &random;
+        text.length = 0;
+        generate(&text,
+                 "{`type`: `rules`, " SANDBOX_NAMES ", `terminal`: `a == 5 and $B`, `actions`: [",
+                 1);
+        generate_action(&text, seed % 3 == 0);
+        generate(&text, ", ", 0);
+        generate_action(&text, false);
+        generate(&text, "]}", 0);
+        sd_error error;
+        sd_model *model;
+        EXPECT(sandbox_load(text.text, &error, &model) == SD_OK, "seed %d: %s: %s", (int)seed,
+               error.pointer, error.detail);
+        const sd_rules *rules = model->data;
+        sd_run run;
+        sd_world *world;
+        sd_run_init(&run, &error);
+        EXPECT(rules->code && sd_rules_open(&run, rules, &world) == SD_OK,
+               "seed %d is not compiled", (int)seed);
+        indexed += rules->code->index != NULL;
+        for (int i = 0; i < STATES; i++) {
+            int64_t cells[SANDBOX_CELLS];
+            sd_word state[SANDBOX_WORDS];
+            sandbox_draw(&rules->scope, &random, cells);
+            sd_layout_pack(&rules->layout, cells, state);
+            if (i == STATES / 2) sd_program_translate(&run, rules->code->program);
+            compared += compare_state(world, state, &random);
+        }
+        sd_run_release(&run);
+        sd_model_free(model);
+    }
+    ck_assert_uint_gt(compared, MODELS * STATES);
+    ck_assert_uint_gt(indexed, MODELS / 20);
+}
