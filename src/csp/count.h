@@ -6,19 +6,20 @@
 /* Zero when zeroed. Copy one with sd_count_set, as it may own a block of its run. */
 typedef struct sd_count {
     uint64_t small;   /* the value, if there are no digits */
-    uint32_t *digits; /* in base 10^9, the lowest first */
+    uint64_t *digits; /* in base 10^18, the lowest first */
     uint32_t length;
 } sd_count;
 
+#define SD_COUNT_BASE UINT64_C(1000000000000000000)
 #define SD_SMALL_COUNT(value) (&(sd_count){.small = (value)})
 
 static inline bool sd_count_is_zero(const sd_count *count) {
     return !count->digits && count->small == 0;
 }
 
-/* The value, or UINT64_MAX if it is larger. */
+/* The value, or UINT64_MAX if it is 10^18 or more. */
 static inline uint64_t sd_count_clamp(const sd_count *count) {
-    return count->digits ? UINT64_MAX : count->small;
+    return count->digits || count->small >= SD_COUNT_BASE ? UINT64_MAX : count->small;
 }
 
 /* Each changes its first count, which must not be the second, and leaves it alone on failure. */

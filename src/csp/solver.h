@@ -7,7 +7,7 @@
  * child, whose memory is freed when it returns. */
 #pragma once
 #include "csp/count.h"
-#include "model/csp/model.h"
+#include "model/csp/names.h"
 
 #define SD_CSP_ALL UINT64_MAX
 
@@ -76,8 +76,3 @@ void sd_csp_show_progress(sd_run *run, const sd_csp_answer *answer);
 /* Whether the solver should return now: `wanted` are held, and if it optimises, the bound has
  * reached the cutoff. */
 bool sd_csp_has_enough(const sd_csp_answer *answer);
-
-/* For traces: the variable's name, as "q[3]", and a value of it as the user would write it. */
-void sd_csp_write_variable(sd_writer *out, const sd_csp_model *model, uint32_t variable);
-void sd_csp_write_value(sd_writer *out, const sd_csp_model *model, uint32_t variable,
-                        sd_csp_value value);

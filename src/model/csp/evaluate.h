@@ -20,3 +20,6 @@ static inline int64_t sd_csp_quotient(int64_t a, int64_t b) {
 }
 
 static inline int64_t sd_csp_modulo(int64_t a, int64_t b) { return a - sd_csp_quotient(a, b) * b; }
+
+/* What the real operation `op` makes of the node's operands, finite or not. */
+double sd_csp_evaluate_real(sd_csp_op op, const sd_csp_node *node, const sd_csp_value *values);

@@ -77,6 +77,7 @@ typedef enum sd_csp_op {
     SD_CSP_TO_REAL, /* of an integer */
     SD_CSP_SUM,     /* of two or more, added from the left */
     SD_CSP_DIVIDE,
+    SD_CSP_ROUND_TO, /* a, to b decimal places */
     SD_CSP_SQRT,
     SD_CSP_EXP,
     SD_CSP_LOG,
@@ -92,6 +93,7 @@ typedef enum sd_csp_op {
 typedef struct sd_csp_node {
     uint8_t op; /* an sd_csp_op */
     bool is_real;
+    bool compares_reals; /* a comparison whose operands are real */
     uint32_t count;
     const uint32_t *operands;
     /* Hold under every assignment within the model's domains. A boolean is any integer node whose
@@ -110,7 +112,7 @@ typedef struct sd_csp_node {
 typedef struct sd_csp_constraint {
     uint32_t node;
     /* Numbers the entry of `constraints` and the bindings that it came from (source.h); ascending.
-     * SD_NO_ID if it only keeps the objective from failing. */
+     */
     uint32_t origin;
 } sd_csp_constraint;
 
@@ -165,4 +167,10 @@ static inline uint64_t sd_csp_domain_rank(const sd_csp_domain *domain, int64_t v
 static inline bool sd_csp_domain_has(const sd_csp_domain *domain, int64_t value) {
     if (value < domain->min.integer || value > domain->max.integer) return false;
     return !domain->values || domain->values[sd_csp_domain_rank(domain, value)] == value;
+}
+
+/* The same for a domain of either kind. */
+static inline bool sd_csp_domain_holds(const sd_csp_domain *domain, sd_csp_value value) {
+    if (domain->size > 0) return sd_csp_domain_has(domain, value.integer);
+    return value.real >= domain->min.real && value.real <= domain->max.real;
 }

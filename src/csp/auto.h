@@ -1,0 +1,17 @@
+/* csp/auto.h: the choice of a complete method, by the shape of one component. */
+#pragma once
+#include "csp/solver.h"
+
+/* The method that ran on the largest problem so far. */
+typedef struct sd_csp_choice {
+    const char *name;
+    uint32_t size;
+} sd_csp_choice;
+
+typedef struct sd_csp_auto_params {
+    sd_csp_choice *choice; /* kept up to date */
+} sd_csp_auto_params;
+
+/* Uses dynamic programming where the constraint graph is so narrow that its time is known to be
+ * short, and the engine elsewhere. Takes no continuous model. */
+sd_csp_solver sd_csp_auto;

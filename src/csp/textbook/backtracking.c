@@ -1,0 +1,233 @@
+#include "csp/textbook/filter.h"
+#include "csp/textbook/textbook.h"
+
+#include <stdlib.h>
+
+enum { MOST_COMBINATIONS = 256 };
+
+typedef struct candidate {
+    uint32_t rank;
+    size_t ruled_out; /* of the neighbours' values */
+} candidate;
+
+typedef struct frame {
+    uint32_t variable;
+    size_t first, next, end; /* among the candidates */
+    size_t trail_length;
+} frame;
+
+typedef struct search {
+    sd_csp_filter filter;
+    sd_csp_network *network;
+    const sd_csp_backtracking_params *params;
+    sd_csp_answer *answer;
+    sd_csp_factor cost; /* has no tests */
+    uint32_t *order;    /* the fixed variables, then the others */
+    uint32_t fixed_count;
+    frame *frames;
+    SD_VEC(candidate) candidates;
+} search;
+
+/* With no filter, the orderings still need to know which values are legal. So the domains are
+ * forward checked in silence, and an empty one is noticed only when its variable is chosen. */
+static bool tracks_domains(const search *s) {
+    return s->params->filter != SD_CSP_NO_FILTER || s->params->variable == SD_CSP_FEWEST_VALUES ||
+           s->params->value == SD_CSP_LEAST_CONSTRAINING;
+}
+
+static void set_assigned(search *s, uint32_t v, bool is_assigned) {
+    sd_csp_variable *variable = &s->network->variables[v];
+    variable->is_assigned = is_assigned;
+    for (uint32_t f = 0; f < variable->degree; f++) {
+        if (is_assigned) variable->factors[f]->unassigned--;
+        else variable->factors[f]->unassigned++;
+    }
+    s->network->run->fuel -= variable->degree;
+}
+
+static void assign(search *s, uint32_t v, uint32_t rank) {
+    s->network->values[v] = sd_csp_value_at(&s->network->variables[v], rank);
+    set_assigned(s, v, true);
+}
+
+/* Whether a variable just assigned agrees with the earlier ones, where no filter has seen to it.
+ * A constraint on three or more is also judged by bounds before all of them have values. */
+static sd_status check(search *s, uint32_t v, bool *agrees) {
+    const sd_csp_variable *variable = &s->network->variables[v];
+    *agrees = true;
+    for (uint32_t f = 0; f < variable->degree && *agrees && s->params->filter != SD_CSP_AC3; f++) {
+        const sd_csp_factor *factor = variable->factors[f];
+        SD_TRY(sd_tick(s->network->run, 1));
+        if (factor->unassigned == 0) {
+            *agrees = tracks_domains(s) || sd_csp_factor_holds(s->network, factor);
+        } else if (factor->arity > 2 && !factor->is_pairs &&
+                   (factor->unassigned > 1 || s->params->filter == SD_CSP_NO_FILTER)) {
+            sd_csp_load_bounds(s->network, factor);
+            *agrees = sd_csp_factor_may_hold(s->network, factor);
+        }
+    }
+    return SD_OK;
+}
+
+/* No completion of the assignment costs less. Exact once it is whole. */
+static int64_t least_cost(search *s) {
+    if (!s->network->problem->optimises) return 0;
+    sd_csp_load_bounds(s->network, &s->cost);
+    sd_csp_factor_may_hold(s->network, &s->cost);
+    return s->network->bounds[s->network->model->cost].min.integer;
+}
+
+static uint32_t choose_variable(const search *s, uint32_t depth) {
+    if (depth < s->fixed_count || s->params->variable == SD_CSP_FIRST_VARIABLE)
+        return s->order[depth];
+    const sd_csp_variable *variables = s->network->variables;
+    uint32_t count = s->network->model->variable_count, best = SD_NO_ID;
+    for (uint32_t v = 0; v < count; v++)
+        if (!variables[v].is_assigned &&
+            (best == SD_NO_ID || variables[v].left < variables[best].left))
+            best = v;
+    s->network->run->fuel -= count / 2;
+    return best;
+}
+
+static int compare_candidates(const void *left, const void *right) {
+    const candidate *a = left, *b = right;
+    if (a->ruled_out != b->ruled_out) return a->ruled_out < b->ruled_out ? -1 : 1;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+static sd_status sort_by_harm(search *s, const frame *top) {
+    bool was_silent = s->filter.is_silent;
+    s->filter.is_silent = true;
+    for (size_t i = top->first; i < top->end; i++) {
+        SD_TRY(sd_tick(s->network->run, 8));
+        assign(s, top->variable, s->candidates.items[i].rank);
+        SD_TRY(sd_csp_forward_check(&s->filter, top->variable));
+        s->candidates.items[i].ruled_out = s->filter.trail.count - top->trail_length;
+        sd_csp_restore(&s->filter, top->trail_length);
+        set_assigned(s, top->variable, false);
+    }
+    s->filter.is_silent = was_silent;
+    qsort(s->candidates.items + top->first, top->end - top->first, sizeof(candidate),
+          compare_candidates);
+    return SD_OK;
+}
+
+static void put_hint_first(search *s, const frame *top) {
+    const sd_csp_problem *problem = s->network->problem;
+    const sd_csp_variable *variable = &s->network->variables[top->variable];
+    if (!problem->hint || !problem->is_hinted[top->variable]) return;
+    candidate *items = s->candidates.items;
+    for (size_t i = top->first; i < top->end; i++) {
+        candidate hinted = items[i];
+        if (sd_csp_value_at(variable, hinted.rank).integer != problem->hint[top->variable].integer)
+            continue;
+        for (; i > top->first; i--) items[i] = items[i - 1];
+        items[i] = hinted;
+        return;
+    }
+}
+
+static sd_status open_frame(search *s, uint32_t depth) {
+    size_t first = depth ? s->frames[depth - 1].end : 0;
+    frame *top = &s->frames[depth];
+    *top = (frame){choose_variable(s, depth), first, first, first, s->filter.trail.count};
+    const sd_csp_variable *variable = &s->network->variables[top->variable];
+    SD_TRY(sd_tick(s->network->run, variable->size));
+    SD_TRY(SD_RESERVE(s->network->run, s->candidates, first + variable->left));
+    for (uint32_t rank = 0; rank < variable->size; rank++)
+        if (!variable->is_removed[rank]) s->candidates.items[top->end++] = (candidate){rank, 0};
+    if (s->params->value == SD_CSP_LEAST_CONSTRAINING && variable->left > 1)
+        SD_TRY(sort_by_harm(s, top));
+    put_hint_first(s, top);
+    return SD_OK;
+}
+
+static void undo(search *s, const frame *top) {
+    sd_csp_trace_step(s->network, "undo", top->variable);
+    sd_csp_restore(&s->filter, top->trail_length);
+    set_assigned(s, top->variable, false);
+}
+
+static sd_status infer(search *s, uint32_t variable) {
+    if (s->params->filter == SD_CSP_AC3) return sd_csp_filter_arcs(&s->filter, variable);
+    return tracks_domains(s) ? sd_csp_forward_check(&s->filter, variable) : SD_OK;
+}
+
+/* Assigns the frame's next value that survives, if it has one. */
+static sd_status advance(search *s, frame *top, bool *has_value) {
+    for (*has_value = false; top->next < top->end;) {
+        bool agrees;
+        SD_TRY(sd_tick(s->network->run, 1));
+        assign(s, top->variable, s->candidates.items[top->next++].rank);
+        SD_TRY(check(s, top->variable, &agrees));
+        if (!agrees) {
+            set_assigned(s, top->variable, false);
+            continue;
+        }
+        SD_TRY(sd_count_node(s->network->run));
+        sd_csp_trace_step(s->network, "assign", top->variable);
+        SD_TRY(infer(s, top->variable));
+        *has_value = !s->filter.is_wiped_out && least_cost(s) < s->answer->cutoff.integer;
+        if (*has_value) break;
+        s->answer->stats.backtracks++;
+        undo(s, top);
+    }
+    return SD_OK;
+}
+
+static sd_status explore(search *s) {
+    uint32_t count = s->network->model->variable_count, depth = 0;
+    for (bool descends = true;;) {
+        if (depth == count) {
+            SD_TRY(sd_csp_report_values(s->network, s->answer, least_cost(s)));
+            if (sd_csp_has_enough(s->answer)) return SD_OK;
+            descends = false;
+        } else {
+            bool is_new = descends;
+            if (is_new) SD_TRY(open_frame(s, depth));
+            uint64_t nodes = s->network->run->nodes;
+            SD_TRY(advance(s, &s->frames[depth], &descends));
+            s->answer->stats.backtracks += is_new && nodes == s->network->run->nodes;
+        }
+        if (descends) depth++;
+        else if (depth == 0) break;
+        else undo(s, &s->frames[--depth]);
+    }
+    s->answer->is_exhausted = true;
+    return SD_OK;
+}
+
+static sd_status prepare(search *s) {
+    sd_csp_network *network = s->network;
+    const sd_csp_problem *problem = network->problem;
+    uint32_t count = network->model->variable_count;
+    SD_TRY(SD_ALLOC(network->run, s->frames, count));
+    SD_TRY(SD_ALLOC(network->run, s->order, count));
+    for (uint32_t v = 0; v < count; v++)
+        if (sd_csp_is_fixed(problem, v)) s->order[s->fixed_count++] = v;
+    for (uint32_t v = 0, placed = s->fixed_count; v < count; v++)
+        if (!sd_csp_is_fixed(problem, v)) s->order[placed++] = v;
+    if (!problem->optimises) return SD_OK;
+    sd_csp_walk *walk = &network->walk;
+    sd_csp_walk_begin(walk);
+    sd_csp_walk_add(walk, network->model->cost);
+    SD_TRY(sd_csp_walk_end(network->run, walk));
+    s->cost = (sd_csp_factor){walk->variable_count, walk->count, walk->found, .work = walk->count};
+    return SD_OK;
+}
+
+sd_status sd_csp_backtracking(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    search s = {.params = problem->params, .answer = answer};
+    s.network = &s.filter.network;
+    SD_TRY(sd_csp_filter_init(run, problem, &answer->stats, &s.filter));
+    s.filter.most_combinations = MOST_COMBINATIONS;
+    s.filter.is_silent = s.params->filter == SD_CSP_NO_FILTER;
+    SD_TRY(prepare(&s));
+    if (tracks_domains(&s)) SD_TRY(sd_csp_filter_nodes(&s.filter));
+    if (s.params->filter == SD_CSP_AC3) SD_TRY(sd_csp_filter_arcs(&s.filter, SD_NO_ID));
+    answer->is_exhausted = s.filter.is_wiped_out;
+    if (answer->is_exhausted) return SD_OK;
+    sd_csp_raise_bound(run, answer, (sd_csp_value){least_cost(&s)});
+    return sd_csp_has_enough(answer) ? SD_OK : explore(&s);
+}

@@ -1,0 +1,56 @@
+/* model/csp/lower.h: from the terms that the evaluator grounds (expr/term.h), which are binary and
+ * index one dimension, to the nodes of a ground model. */
+#pragma once
+#include "core/labels.h"
+#include "expr/term.h"
+#include "model/csp/builder.h"
+
+/* The rows of each distinct `table`, as the globals find them. */
+typedef struct sd_csp_tables {
+    sd_run *run; /* for what the model keeps */
+    SD_VEC(const sd_csp_table *) list;
+    sd_labels contents;     /* numbered as `list` is */
+    sd_state_table sources; /* (constant list, width) */
+    sd_csp_ids of_source;
+} sd_csp_tables;
+
+/* The tag of a global's term is its operation, plus this times the number of its table. */
+#define SD_CSP_TABLE_TAG 64
+
+typedef struct sd_csp_lookup {
+    const sd_csp_table *table;
+    sd_csp_interval bounds;
+} sd_csp_lookup;
+
+typedef struct sd_csp_lowering {
+    sd_csp_builder builder;
+    const sd_terms *terms;
+    const sd_csp_tables *tables;
+    uint8_t *uses;   /* by term */
+    uint32_t *nodes; /* by term */
+    SD_VEC(struct sd_csp_pending) stack;
+    sd_csp_ids operands;
+    SD_VEC(sd_csp_term) tests; /* a node, and a constant that it is compared with */
+    SD_VEC(int64_t) members;
+    sd_labels lookup_keys, set_keys;
+    SD_VEC(sd_csp_lookup) lookups;
+    SD_VEC(const sd_csp_domain *) sets;
+} sd_csp_lowering;
+
+/* Set the builder's runs, `terms` and `tables` first. Then call sd_csp_want on each root,
+ * sd_csp_plan, and sd_csp_lower on ever later terms. */
+sd_status sd_csp_lowering_init(sd_csp_lowering *lowering);
+void sd_csp_want(sd_csp_lowering *lowering, sd_term root);
+/* Finds what the roots need, and makes the variables. */
+sd_status sd_csp_plan(sd_csp_lowering *lowering, const sd_csp_domain *domains, uint32_t count);
+sd_status sd_csp_lower(sd_csp_lowering *lowering, sd_term first, sd_term end);
+/* The node of a wanted term that has been lowered. */
+uint32_t sd_csp_node_of(sd_csp_lowering *lowering, sd_term term);
+uint32_t sd_csp_truth_of(sd_csp_lowering *lowering, sd_term term);
+
+/* Of an SD_OP_TABLE; and of an SD_OP_ELEMENT or an SD_OP_CELL_AT. */
+uint32_t sd_csp_lower_lookup(sd_csp_lowering *lowering, const sd_term_node *term);
+uint32_t sd_csp_lower_element(sd_csp_lowering *lowering, const sd_term_node *term);
+/* Replaces tests of one node for several constants, among the `operands` of an OR, by one test of
+ * membership. */
+sd_status sd_csp_merge_tests(sd_csp_lowering *lowering);
