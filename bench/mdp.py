@@ -101,7 +101,8 @@ def check(name: str, result: Json, values: list[float] | None) -> None:
 
 
 def compare(daemon: harness.Daemon, case: Case, is_full: bool) -> None:
-    model, rest = case.model(), {"discount": case.discount, "limits": LIMITS}
+    model = case.model()
+    rest: Json = {"discount": case.discount, "limits": LIMITS}
     request = f'{{"model":{model},{compact(rest)[1:]}'.encode()
     with tempfile.NamedTemporaryFile() as file:
         file.write(request)

@@ -60,6 +60,19 @@ static void close_component(search *self, uint32_t root) {
     found->first[++found->count] = self->finished;
 }
 
+/* The model's own order has far better locality than the search's. */
+static sd_status sort_members(search *self) {
+    sd_components *found = self->found;
+    uint32_t *next = self->low;
+    for (uint32_t component = 0; component < found->count; component++)
+        next[component] = found->first[component];
+    for (uint32_t state = 0; state < self->sparse->states; state++) {
+        found->states[next[found->of[state]]++] = state;
+        SD_TRY(sd_tick(self->run, 1));
+    }
+    return SD_OK;
+}
+
 static sd_status search_all(search *self) {
     const sd_sparse *sparse = self->sparse;
     SD_TRY(SD_ALLOC(self->run, self->low, sparse->states));
@@ -78,7 +91,7 @@ static sd_status search_all(search *self) {
             self->depth--;
         }
     }
-    return SD_OK;
+    return sort_members(self);
 }
 
 sd_status sd_components_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
@@ -98,8 +111,9 @@ sd_status sd_components_find(sd_run *run, const sd_sparse *sparse, const bool *k
 sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
                          sd_inflow *inflow) {
     const uint32_t *first_entry = sparse->first_entry;
-    SD_TRY(SD_ALLOC(run, inflow->first, (size_t)sparse->states + 2));
-    SD_TRY(SD_ALLOC(run, inflow->owner, sparse->choices));
+    *inflow = (sd_inflow){0};
+    SD_TRY(SD_RESIZE(run, inflow->first, (size_t)sparse->states + 2));
+    SD_TRY(SD_RESIZE(run, inflow->owner, sparse->choices));
     uint32_t *first = inflow->first;
     for (uint32_t choice = 0, state = 0; choice < sparse->choices; choice++) {
         state += choice == sparse->first_choice[state + 1];
@@ -110,7 +124,7 @@ sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
         SD_TRY(sd_tick(run, 1 + first_entry[choice + 1] - first_entry[choice]));
     }
     for (uint32_t state = 0; state < sparse->states; state++) first[state + 2] += first[state + 1];
-    SD_TRY(SD_ALLOC(run, inflow->inlets, first[sparse->states + 1]));
+    SD_TRY(SD_RESIZE(run, inflow->inlets, first[sparse->states + 1]));
     for (uint32_t choice = 0; choice < sparse->choices; choice++) {
         if (kept && !kept[choice]) continue;
         for (uint32_t i = first_entry[choice]; i < first_entry[choice + 1]; i++)
@@ -119,6 +133,13 @@ sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept,
         SD_TRY(sd_tick(run, 1 + first_entry[choice + 1] - first_entry[choice]));
     }
     return SD_OK;
+}
+
+void sd_inflow_release(sd_inflow *inflow) {
+    sd_block_free(inflow->first);
+    sd_block_free(inflow->inlets);
+    sd_block_free(inflow->owner);
+    *inflow = (sd_inflow){0};
 }
 
 sd_status sd_weak_components_find(sd_run *run, const sd_sparse *sparse, const bool *kept,

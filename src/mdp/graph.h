@@ -4,7 +4,7 @@
 #include "model/sparse.h"
 
 /* Strongly connected components, numbered so that no edge leads to a higher number. Component c has
- * states[first[c]] to states[first[c + 1] - 1]. Zero it first; it can then be filled many times. */
+ * states[first[c]] to states[first[c + 1] - 1], ascending. Zero it first; it can then be filled many times. */
 typedef struct sd_components {
     uint32_t count;
     uint32_t *of, *states, *first;
@@ -27,6 +27,9 @@ typedef struct sd_inflow {
 } sd_inflow;
 
 sd_status sd_inflow_find(sd_run *run, const sd_sparse *sparse, const bool *kept, sd_inflow *inflow);
+
+/* Frees it early. */
+void sd_inflow_release(sd_inflow *inflow);
 
 /* The components that kept choices would make if each entry led both ways. */
 sd_status sd_weak_components_find(sd_run *run, const sd_sparse *sparse, const bool *kept,

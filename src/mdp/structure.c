@@ -75,7 +75,10 @@ static sd_status take_turns(sd_run *run, const sd_bellman *packed, bool is_deep,
     for (uint64_t rounds = FIRST_ROUNDS; !part->is_settled; rounds *= 2, sweeps *= 2) {
         SD_TRY(sd_wavefront(run, packed, sweeps, part));
         sd_policy_plan plan = {.most_rounds = rounds, .is_rough = true};
-        if (!part->is_settled) SD_TRY(sd_policy_iterate(run, packed, plan, part));
+        if (part->is_settled) break;
+        sd_run attempt;
+        sd_run_fork(run, &attempt);
+        SD_TRY(sd_join_attempt(&attempt, sd_policy_iterate(&attempt, packed, plan, part)));
     }
     return SD_OK;
 }
@@ -88,6 +91,7 @@ static sd_status solve_packed(sd_run *run, divider *self) {
     sd_sparse sparse;
     sd_estimate part = {.target = self->estimate->target};
     SD_TRY(sd_order_component(run, &order));
+    if (self->count > problem->sparse.states / 2) sd_inflow_release(&self->inflow);
     SD_TRY(SD_ALLOC(run, part.values, self->count));
     SD_TRY(sd_pack(run, &problem->sparse, problem->discount,
                    (sd_packing){order.states, self->count, self->position, values}, &sparse));
@@ -104,10 +108,12 @@ static sd_status solve_packed(sd_run *run, divider *self) {
 /* Leaves `*is_settled` false if the copy, or what solves it, does not fit in memory. */
 static sd_status try_packed(divider *self, bool *is_settled) {
     const sd_sparse *sparse = &self->problem->sparse;
-    if (!self->position) {
+    if (!self->inflow.inlets) {
         size_t needed = 8 * ((size_t)sparse->entries + sparse->choices + sparse->states);
         if (sd_memory_left(self->run) / 2 < needed) return SD_OK;
         SD_TRY(sd_inflow_find(self->run, sparse, NULL, &self->inflow));
+    }
+    if (!self->position) {
         SD_TRY(SD_ALLOC(self->run, self->position, sparse->states));
         memset(self->position, 0xff, sparse->states * sizeof *self->position);
     }

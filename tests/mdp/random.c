@@ -3,9 +3,7 @@
 #include "support/request.h"
 #include "support/suite.h"
 
-#ifndef SEEDS
-#define SEEDS 1
-#endif
+enum { SEEDS = 1 }; /* raise it for a longer hunt */
 
 static const char *const optimisers[] = {"auto", "value_iteration", "q_value_iteration",
                                          "policy_iteration"};

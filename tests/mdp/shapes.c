@@ -32,7 +32,7 @@ typedef void shape_fn(workshop *self, uint32_t state, uint32_t states);
 
 static void mixed(workshop *self, uint32_t state, uint32_t states) {
     for (int action = 0; action < 3; action++) {
-        uint32_t count = 4 << any(self, 2);
+        uint32_t count = 4U << any(self, 2);
         for (uint32_t i = 0; i < count; i++) move(self, any(self, states), 1.0 / count);
         choice(self, sd_random_unit(&self->random), false);
     }

@@ -60,9 +60,12 @@ static sd_status read_start(sd_call *call) {
     sd_mdp_task *task = call->task;
     sd_world *world = task->world;
     const json_t *start = sd_get(call->request, "start");
-    if (!start && !world->ops->initial)
-        return task->engine.job == SD_MDP_JOB_SEARCH ? refuse_field(call, "start", "needs a")
-                                                     : SD_OK;
+    if (!start && !world->ops->initial) {
+        if (call->model->type == &sd_rules_type)
+            return sd_invalid(call->run, SD_KEY(NULL, "start"),
+                              "give a \"start\", or an \"init\" for each variable of the state");
+        return task->engine.job == SD_MDP_JOB_SEARCH ? refuse_field(call, "start", "needs a") : SD_OK;
+    }
     SD_TRY(SD_ALLOC(call->run, task->start, world->words));
     sd_random random = sd_random_seed(call->run->seed, 0);
     if (world->ops->initial)

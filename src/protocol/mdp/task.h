@@ -41,4 +41,4 @@ sd_status sd_mdp_task_solve(sd_call *call);
 void sd_mdp_task_write_stats(sd_call *call, sd_writer *out);
 void sd_mdp_task_write(sd_call *call);
 /* The watcher that writes the trace and the progress; its context is the task. */
-void sd_mdp_task_watch(void *context, sd_run *run, const sd_mdp_step *step);
+void sd_mdp_task_watch(void *context, sd_run *run, const sd_mdp_step *reached);
