@@ -1,7 +1,7 @@
 /* A state costs its place in the space, 12 bytes for its parent and g, and its frontier entry. */
+#include "search/batch.h"
 #include "search/engines.h"
 #include "search/frontier.h"
-#include "search/space.h"
 
 #define CLOSED SD_MOST_STATES /* a bit of the state's parent */
 
@@ -13,7 +13,7 @@ typedef struct search {
     sd_parents parents;
     SD_VEC(double) costs;
     sd_frontier frontier;
-    sd_steps steps;
+    sd_batch batch;
     bool missed_reopening;
     uint32_t goal;
 } search;
@@ -53,54 +53,64 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t parent, doub
 /* The first steps are all there is to tell how keys will grow. The frontier is empty at that point.
  */
 static void tune_frontier(search *s) {
+    const sd_steps *steps = &s->batch.steps;
     double total = 0;
-    for (size_t i = 0; i < s->steps.list.count; i++) total += s->steps.list.items[i].cost;
+    for (size_t i = 0; i < steps->list.count; i++) total += steps->list.items[i].cost;
     sd_queue_release(&s->frontier.rest);
-    sd_queue_init(&s->frontier.rest, total / (double)SD_MAX(s->steps.list.count, 1), 1);
-}
-
-static sd_status expand(search *s, uint32_t id, double bound) {
-    sd_world *world = s->problem->world;
-    const sd_word *state = sd_space_state(&s->space, id);
-    double g = s->costs.items[id];
-    SD_TRY(sd_count_expansion(s->problem, state, g, bound, s->answer));
-    s->parents.items[id] |= CLOSED;
-    sd_steps_cut(world, &s->steps, 0);
-    SD_TRY(sd_successors(s->problem, state, &s->steps));
-    sd_space_prefetch(&s->space, &s->steps);
-    if (SD_UNLIKELY(id == 0)) tune_frontier(s);
-    SD_TRY(sd_tick(world->run, (int64_t)s->steps.states.count));
-    s->answer->generated += s->steps.list.count;
-    for (size_t i = 0; i < s->steps.list.count; i++) {
-
-        SD_TRY(reach(s, s->steps.states.items + i * world->words, id,
-                     g + s->steps.list.items[i].cost));
-    }
-    return SD_OK;
+    sd_queue_init(&s->frontier.rest, total / (double)SD_MAX(steps->list.count, 1), 1);
 }
 
 static bool orders_by_lower_bound(const sd_strategy *strategy) {
     return !strategy->ignores_cost && strategy->weight <= 1;
 }
 
-static sd_status sweep(search *s) {
-    bool has_bound = orders_by_lower_bound(&s->strategy);
-    SD_TRY(reach(s, s->problem->start, 0, 0));
-    while (!sd_frontier_is_empty(&s->frontier)) {
-        double key;
+/* States of one key share a batch only where no successor could come between them, or order is
+ * free. */
+static sd_status fill_batch(search *s) {
+    bool may_share = s->strategy.weight == 0 || s->strategy.is_hasty, is_goal;
+    double key;
+    sd_batch_clear(&s->batch);
+    do {
         uint32_t id;
         SD_TRY(sd_frontier_pop(s->problem->world->run, &s->frontier, &key, &id));
-        if (s->parents.items[id] & CLOSED) {
-            SD_TRY(sd_tick(s->problem->world->run, 2));
-            continue;
-        }
-        bool is_goal;
-        SD_TRY(sd_is_goal(s->problem, sd_space_state(&s->space, id), &is_goal));
+        SD_TRY(sd_tick(s->problem->world->run, 1));
+        if (s->parents.items[id] & CLOSED) continue;
+        const sd_word *state = sd_space_state(&s->space, id);
+        SD_TRY(sd_is_goal(s->problem, state, &is_goal));
         if (is_goal) {
             s->goal = id;
             break;
         }
-        SD_TRY(expand(s, id, has_bound ? key : NAN));
+        SD_TRY(sd_count_expansion(s->problem, state, s->costs.items[id],
+                                  orders_by_lower_bound(&s->strategy) ? key : NAN, s->answer));
+        s->parents.items[id] |= CLOSED;
+        SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, id));
+    } while (may_share && sd_batch_has_room(&s->batch, &s->space) &&
+             sd_frontier_has_tie(&s->frontier, key));
+    return SD_OK;
+}
+
+static sd_status reach_batch(search *s) {
+    const sd_batch *batch = &s->batch;
+    uint32_t words = s->problem->world->words;
+    sd_batch_prefetch(batch, &s->space, s->costs.items);
+    if (SD_UNLIKELY(s->answer->generated == 0)) tune_frontier(s);
+    s->answer->generated += batch->steps.list.count;
+    for (size_t i = 0, step = 0; i < batch->count; i++) {
+        double g = s->costs.items[batch->ids[i]];
+        for (; step < batch->ends[i]; step++)
+            SD_TRY(reach(s, batch->steps.states.items + step * words, batch->ids[i],
+                         g + batch->steps.list.items[step].cost));
+    }
+    return SD_OK;
+}
+
+static sd_status sweep(search *s) {
+    SD_TRY(reach(s, s->problem->start, 0, 0));
+    while (!sd_frontier_is_empty(&s->frontier)) {
+        SD_TRY(fill_batch(s));
+        if (s->goal != SD_NO_ID) break;
+        SD_TRY(reach_batch(s));
     }
     return SD_OK;
 }
@@ -121,8 +131,8 @@ sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *str
     SD_VEC_FREE(s.costs);
     status = sd_space_conclude(problem, &s.space, &s.parents, status, s.goal,
                                !strategy->ignores_cost, answer);
-    if (answer->verdict == SD_FEASIBLE && s.goal != SD_NO_ID &&
-        orders_by_lower_bound(&s.strategy) && !s.missed_reopening) {
+    if (answer->verdict == SD_FEASIBLE && status == SD_OK && orders_by_lower_bound(&s.strategy) &&
+        !s.missed_reopening) {
         answer->verdict = SD_OPTIMAL;
         answer->rests_on_heuristic = s.strategy.weight > 0;
     }

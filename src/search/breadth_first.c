@@ -1,6 +1,6 @@
 /* States are numbered as they arrive, so the space itself is the queue. */
+#include "search/batch.h"
 #include "search/engines.h"
-#include "search/space.h"
 
 typedef struct search {
     const sd_problem *problem;
@@ -9,7 +9,7 @@ typedef struct search {
     sd_space space;
     sd_parents parents;
     SD_VEC(double) costs; /* kept only for a trace */
-    sd_steps steps;
+    sd_batch batch;
     double least_step;
     uint32_t goal;
 } search;
@@ -31,30 +31,43 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t parent, doub
     return s->is_hasty && s->goal == SD_NO_ID ? test(s, id) : SD_OK;
 }
 
-static sd_status expand(search *s, uint32_t id) {
-    sd_world *world = s->problem->world;
-    const sd_word *state = sd_space_state(&s->space, id);
-    double g = s->costs.items ? s->costs.items[id] : 0;
-    SD_TRY(sd_count_expansion(s->problem, state, g, NAN, s->answer));
-    sd_steps_cut(world, &s->steps, 0);
-    SD_TRY(sd_successors(s->problem, state, &s->steps));
-    sd_space_prefetch(&s->space, &s->steps);
-    s->answer->generated += s->steps.list.count;
-    for (size_t i = 0; i < s->steps.list.count; i++) {
-        double cost = s->steps.list.items[i].cost;
-        s->least_step = SD_MIN(s->least_step, cost);
-        SD_TRY(sd_tick(world->run, world->words));
-        SD_TRY(reach(s, s->steps.states.items + i * world->words, id, g + cost));
+static double cost_of(const search *s, uint32_t id) {
+    return s->costs.items ? s->costs.items[id] : 0;
+}
+
+static sd_status fill_batch(search *s, uint32_t *next) {
+    sd_batch_clear(&s->batch);
+    do {
+        if (!s->is_hasty) SD_TRY(test(s, *next));
+        if (s->goal != SD_NO_ID) break;
+        SD_TRY(sd_count_expansion(s->problem, sd_space_state(&s->space, *next), cost_of(s, *next),
+                                  NAN, s->answer));
+        SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, *next));
+    } while (++*next < s->parents.count && sd_batch_has_room(&s->batch, &s->space));
+    return SD_OK;
+}
+
+static sd_status reach_batch(search *s) {
+    const sd_batch *batch = &s->batch;
+    uint32_t words = s->problem->world->words;
+    sd_batch_prefetch(batch, &s->space, NULL);
+    s->answer->generated += batch->steps.list.count;
+    for (size_t i = 0, step = 0; i < batch->count; i++) {
+        double g = cost_of(s, batch->ids[i]);
+        for (; step < batch->ends[i]; step++) {
+            double cost = batch->steps.list.items[step].cost;
+            s->least_step = SD_MIN(s->least_step, cost);
+            SD_TRY(reach(s, batch->steps.states.items + step * words, batch->ids[i], g + cost));
+        }
     }
     return SD_OK;
 }
 
 static sd_status sweep(search *s) {
     SD_TRY(reach(s, s->problem->start, 0, 0));
-    for (uint32_t id = 0; id < s->parents.count; id++) {
-        if (!s->is_hasty) SD_TRY(test(s, id));
-        if (s->goal != SD_NO_ID) break;
-        SD_TRY(expand(s, id));
+    for (uint32_t next = 0; next < s->parents.count && s->goal == SD_NO_ID;) {
+        SD_TRY(fill_batch(s, &next));
+        SD_TRY(reach_batch(s));
     }
     return SD_OK;
 }
@@ -71,7 +84,7 @@ sd_status sd_search_breadth_first(const sd_problem *problem, const sd_strategy *
     };
     sd_status status = sweep(&s);
     status = sd_space_conclude(problem, &s.space, &s.parents, status, s.goal, false, answer);
-    if (answer->verdict == SD_FEASIBLE && s.goal != SD_NO_ID) {
+    if (answer->verdict == SD_FEASIBLE && status == SD_OK) {
         /* Any route has as many steps, and that many of its first steps were all seen. */
         double least = 0;
         for (size_t i = 0; i < answer->route.length; i++) least += s.least_step;

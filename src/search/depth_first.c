@@ -1,4 +1,5 @@
-/* The path is a stack of frames over one stack of steps, so its depth is bounded only by memory.
+/* The path is a stack of frames, so its depth is bounded only by memory. The steps of the top
+ * frames are kept on a second stack; those of a very deep path's lower frames are generated again.
  *
  * A state's `measure` is what the bound limits: its depth, or its g. Graph mode passes over a state
  * that any round has reached with a smaller measure, or this round with the same. That keeps the
@@ -8,9 +9,10 @@
 #include "search/engines.h"
 #include "search/space.h"
 
+enum { MOST_STEPS_KEPT = 1 << 16 };
+
 typedef struct frame {
-    size_t next, end; /* its steps yet to take; the one before `next` is on the path */
-    double g;
+    uint32_t taken, count; /* of its steps; the last one taken is on the path */
 } frame;
 
 typedef struct __attribute__((packed)) visit {
@@ -23,8 +25,9 @@ typedef struct search {
     const sd_strategy *strategy;
     sd_answer *answer;
     SD_VEC(frame) path;
+    SD_VEC(double) costs;   /* g along the path; kept only for a bound on cost, or a trace */
+    SD_VEC(sd_word) states; /* of the path, and then the one being visited */
     sd_steps steps;
-    sd_word *state; /* the one being visited */
     sd_space space;
     SD_VEC(visit) visits;
     size_t most_visits;
@@ -32,27 +35,33 @@ typedef struct search {
     bool found;
 } search;
 
-static const sd_word *state_on_path(const search *s, size_t depth) {
-    if (depth == 0) return s->problem->start;
-    return s->steps.states.items + (s->path.items[depth - 1].next - 1) * s->problem->world->words;
+static sd_word *state_at(const search *s, size_t depth) {
+    return s->states.items + depth * s->problem->world->words;
 }
 
 /* With no room to remember a state, it is enough that the path does not cross itself. */
-static sd_status is_on_path(const search *s, bool *is_repeat) {
+static sd_status is_on_path(const search *s, const sd_word *state, bool *is_repeat) {
     uint32_t words = s->problem->world->words;
     for (size_t depth = s->path.count; depth-- > 0 && !*is_repeat;)
-        *is_repeat = sd_same_state(state_on_path(s, depth), s->state, words);
+        *is_repeat = sd_same_state(state_at(s, depth), state, words);
     return sd_tick(s->problem->world->run, (int64_t)s->path.count / 4);
 }
 
-static sd_status remember(search *s, double measure, bool *is_repeat) {
+static sd_status has_met(search *s, const sd_word *state, bool *is_repeat) {
+    uint32_t known = sd_space_count(&s->space), id;
+    SD_TRY(sd_space_add(&s->space, state, &id));
+    *is_repeat = id < known;
+    return SD_OK;
+}
+
+static sd_status remember(search *s, const sd_word *state, double measure, bool *is_repeat) {
     visit now = {measure, (uint32_t)s->answer->iterations};
     uint32_t id;
     if (s->visits.count < s->most_visits) {
-        SD_TRY(sd_space_add(&s->space, s->state, &id));
+        SD_TRY(sd_space_add(&s->space, state, &id));
         if (id == s->visits.count) return SD_PUSH(s->problem->world->run, s->visits, now);
-    } else if ((id = sd_space_find(&s->space, s->state)) == SD_NO_ID) {
-        return is_on_path(s, is_repeat);
+    } else if ((id = sd_space_find(&s->space, state)) == SD_NO_ID) {
+        return is_on_path(s, state, is_repeat);
     }
     visit *before = &s->visits.items[id];
     *is_repeat = before->round == now.round ? !sd_is_cheaper(measure, before->measure)
@@ -68,38 +77,41 @@ static bool cuts_off(search *s, double value) {
     return true;
 }
 
-static sd_status expand(search *s, double g) {
+static sd_status expand(search *s, const sd_word *state, double g) {
     double bound = s->strategy->bound == SD_BOUND_COST ? s->bound : NAN;
-    SD_TRY(sd_count_expansion(s->problem, s->state, g, bound, s->answer));
+    SD_TRY(sd_count_expansion(s->problem, state, g, bound, s->answer));
+    if (s->steps.list.count > MOST_STEPS_KEPT) sd_steps_cut(s->problem->world, &s->steps, 0);
     size_t first = s->steps.list.count;
-    SD_TRY(sd_successors(s->problem, s->state, &s->steps));
+    SD_TRY(sd_successors(s->problem, state, &s->steps));
     s->answer->generated += s->steps.list.count - first;
-    return SD_PUSH(s->problem->world->run, s->path, (frame){first, s->steps.list.count, g});
+    sd_run *run = s->problem->world->run;
+    s->costs.count = s->path.count;
+    if (s->strategy->bound == SD_BOUND_COST || run->trace) SD_TRY(SD_PUSH(run, s->costs, g));
+    return SD_PUSH(run, s->path, (frame){0, (uint32_t)(s->steps.list.count - first)});
 }
 
-SD_INLINE sd_status enter(search *s, const sd_word *state, double g) {
+SD_INLINE sd_status enter(search *s, const sd_word *entered, double g) {
     sd_world *world = s->problem->world;
     sd_bound kind = s->strategy->bound;
     double depth = (double)(int64_t)s->path.count;
     SD_TRY(sd_tick(world->run, world->words));
-    for (uint32_t i = 0; i < world->words; i++) s->state[i] = state[i];
+    SD_TRY(SD_RESERVE(world->run, s->states, (s->path.count + 1) * world->words));
+    sd_word *state = state_at(s, s->path.count);
+    for (uint32_t i = 0; i < world->words; i++) state[i] = entered[i];
     if (s->strategy->mode == SD_GRAPH_MODE) {
         bool is_repeat = false;
-        SD_TRY(remember(s,
-                        kind == SD_BOUND_COST    ? g
-                        : kind == SD_BOUND_DEPTH ? depth
-                                                 : 0,
-                        &is_repeat));
+        SD_TRY(kind ? remember(s, state, kind == SD_BOUND_COST ? g : depth, &is_repeat)
+                    : has_met(s, state, &is_repeat));
         if (is_repeat) return SD_OK;
     }
     if (kind == SD_BOUND_COST) {
         double h;
-        SD_TRY(sd_estimate(s->problem, s->state, &h));
+        SD_TRY(sd_estimate(s->problem, state, &h));
         if (cuts_off(s, g + SD_MAX(h, 0))) return SD_OK;
     }
-    SD_TRY(sd_is_goal(s->problem, s->state, &s->found));
+    SD_TRY(sd_is_goal(s->problem, state, &s->found));
     if (s->found || (kind == SD_BOUND_DEPTH && cuts_off(s, depth + 1))) return SD_OK;
-    return expand(s, g);
+    return expand(s, state, g);
 }
 
 static sd_status run_round(search *s) {
@@ -107,20 +119,25 @@ static sd_status run_round(search *s) {
     SD_TRY(enter(s, s->problem->start, 0));
     while (s->path.count && !s->found) {
         frame *top = &s->path.items[s->path.count - 1];
-        if (top->next == top->end) {
-            sd_steps_cut(world, &s->steps, --s->path.count ? top[-1].end : 0);
+        if (top->taken == top->count) {
+            sd_steps_cut(world, &s->steps,
+                         s->steps.list.count - SD_MIN(s->steps.list.count, top->count));
+            s->path.count--;
             continue;
         }
-        size_t step = top->next++;
+        if (s->steps.list.count == 0)
+            SD_TRY(sd_successors(s->problem, state_at(s, s->path.count - 1), &s->steps));
+        size_t step = s->steps.list.count - top->count + top->taken++;
+        double g = s->costs.items ? s->costs.items[s->path.count - 1] : 0;
         SD_TRY(enter(s, s->steps.states.items + step * world->words,
-                     top->g + s->steps.list.items[step].cost));
+                     g + s->steps.list.items[step].cost));
     }
     return SD_OK;
 }
 
 static sd_status deepen(search *s) {
     sd_run *run = s->problem->world->run;
-    SD_TRY(SD_ALLOC(run, s->state, s->problem->world->words));
+
     if (s->strategy->bound == SD_BOUND_COST)
         SD_TRY(sd_estimate(s->problem, s->problem->start, &s->next_bound));
     do {
@@ -137,22 +154,24 @@ static sd_status deepen(search *s) {
     return SD_OK;
 }
 
-static sd_status copy_path(const search *s, sd_route *route) {
-    size_t words = s->problem->world->words;
+static sd_status copy_path(search *s, sd_route *route) {
+    sd_world *world = s->problem->world;
     SD_TRY(sd_route_begin(s->problem, s->path.count, route));
     for (size_t i = 0; i < s->path.count; i++) {
-        const sd_step *step = &s->steps.list.items[s->path.items[i].next - 1];
+        sd_steps_cut(world, &s->steps, 0);
+        SD_TRY(sd_successors(s->problem, state_at(s, i), &s->steps));
+        const sd_step *step = &s->steps.list.items[s->path.items[i].taken - 1];
         route->actions[i] = step->action;
         route->cost += step->cost;
-        memcpy(route->states + (i + 1) * words, state_on_path(s, i + 1), words * sizeof(sd_word));
     }
+    memcpy(route->states, s->states.items, (s->path.count + 1) * world->words * sizeof(sd_word));
     return SD_OK;
 }
 
-/* Plain depth-first search needs every state; the others spend up to half of the memory. */
-static size_t most_visits(const sd_world *world, sd_bound bound) {
+/* As many as fit in half of the memory, while their tables grow too. */
+static size_t most_visits(const sd_world *world) {
     size_t bytes = world->words * sizeof(sd_word) + sizeof(visit) + 3 * sizeof(uint32_t);
-    return bound == SD_BOUND_NONE ? SIZE_MAX : sd_memory_left(world->run) / 2 / bytes / 2;
+    return sd_memory_left(world->run) / 2 / bytes / 2;
 }
 
 sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *strategy,
@@ -162,7 +181,7 @@ sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *st
         .strategy = strategy,
         .answer = answer,
         .space = sd_space_of(problem->world, false),
-        .most_visits = most_visits(problem->world, strategy->bound),
+        .most_visits = most_visits(problem->world),
     };
     sd_status status = deepen(&s);
     sd_space_release(&s.space);

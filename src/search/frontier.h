@@ -60,6 +60,13 @@ SD_INLINE sd_status sd_frontier_pop(sd_run *run, sd_frontier *frontier, double *
     return SD_OK;
 }
 
+/* Whether the next id surely has the same key as the one just taken. */
+static inline bool sd_frontier_has_tie(const sd_frontier *frontier, double key) {
+    if (frontier->rest.heap.count && frontier->rest.heap.items[0].key == key) return true;
+    return frontier->in_buckets && key == (int)frontier->lowest &&
+           frontier->buckets.items[frontier->lowest].ids.count;
+}
+
 static inline void sd_frontier_release(sd_frontier *frontier) {
     for (size_t i = 0; i < frontier->buckets.count; i++)
         SD_VEC_FREE(frontier->buckets.items[i].ids);

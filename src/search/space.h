@@ -30,16 +30,6 @@ static inline uint32_t sd_space_find(const sd_space *space, const sd_word *state
     return space->direct ? space->direct[*state] - 1 : sd_state_table_find(&space->table, state);
 }
 
-/* Starts fetching the places of the states that `steps` enter, so that the misses overlap. */
-SD_INLINE void sd_space_prefetch(const sd_space *space, const sd_steps *steps) {
-    const sd_state_table *table = &space->table;
-    if (table->mask < 1 << 16) return;
-    for (size_t i = 0; i < steps->states.count; i += table->words) {
-        uint64_t hash = sd_hash_words(steps->states.items + i, table->words);
-        __builtin_prefetch(&table->slots[hash & table->mask]);
-    }
-}
-
 sd_status sd_space_go_direct(sd_space *space);
 
 /* Finds or adds `state`. It is new if `*id` is the count before the call. */

@@ -1,7 +1,7 @@
 #include "search/survey.h"
 
 #include "core/heap.h"
-#include "search/space.h"
+#include "search/batch.h"
 
 /* A step, in the list of those that enter one state. */
 typedef struct entrance {
@@ -17,7 +17,7 @@ typedef struct survey {
     bool is_listed; /* then a state is its own id, and `space` is unused */
     sd_word listed;
     sd_space space;
-    sd_steps steps;
+    sd_batch batch;
     SD_VEC(double) estimates; /* NaN until needed */
     uint32_t *first_entrance;
     SD_VEC(entrance) entrances;
@@ -44,32 +44,50 @@ static sd_status is_left_out(survey *s, uint32_t id, bool *is_out) {
     return sd_state_set_has(s->world, &s->problem->avoid, state_of(s, id), is_out);
 }
 
-/* Visits every step, discovering the states as it goes. */
-SD_INLINE sd_status each_step(survey *s, step_fn *visit) {
-    uint32_t to;
-    if (!s->is_listed) SD_TRY(sd_space_add(&s->space, s->problem->start, &to));
+static sd_status each_listed_step(survey *s, step_fn *visit) {
+    sd_steps *steps = &s->batch.steps;
     for (uint32_t from = 0; from < state_count(s); from++) {
         bool is_out;
-        SD_TRY(s->is_listed ? sd_tick(s->world->run, 2) : sd_count_node(s->world->run));
+        SD_TRY(sd_tick(s->world->run, 2 + (int64_t)steps->list.count));
         SD_TRY(is_left_out(s, from, &is_out));
-        if (is_out) continue;
-        sd_steps_cut(s->world, &s->steps, 0);
-        SD_TRY(sd_successors(s->problem, state_of(s, from), &s->steps));
-        sd_space_prefetch(&s->space, &s->steps);
-        for (size_t i = 0; i < s->steps.list.count; i++) {
-            const sd_word *next = s->steps.states.items + i * s->world->words;
-            SD_TRY(sd_tick(s->world->run, s->world->words));
-            if (s->is_listed) to = (uint32_t)*next;
-            else SD_TRY(sd_space_add(&s->space, next, &to));
-            if (visit) SD_TRY(visit(s, from, to, &s->steps.list.items[i]));
+        sd_batch_clear(&s->batch);
+        if (!is_out) SD_TRY(sd_successors(s->problem, state_of(s, from), steps));
+        for (size_t i = 0; i < steps->list.count; i++)
+            SD_TRY(visit(s, from, (uint32_t)steps->states.items[i], &steps->list.items[i]));
+    }
+    return SD_OK;
+}
+
+/* Discovers the states as it goes. `visit` may be NULL. */
+static sd_status each_reachable_step(survey *s, step_fn *visit) {
+    sd_batch *batch = &s->batch;
+    uint32_t to;
+    SD_TRY(sd_space_add(&s->space, s->problem->start, &to));
+    for (uint32_t next = 0; next < state_count(s);) {
+        sd_batch_clear(batch);
+        do {
+            SD_TRY(sd_count_node(s->world->run));
+            SD_TRY(sd_batch_add(batch, s->problem, &s->space, next));
+        } while (++next < state_count(s) && sd_batch_has_room(batch, &s->space));
+        sd_batch_prefetch(batch, &s->space, NULL);
+        for (size_t i = 0, step = 0; i < batch->count; i++) {
+            for (; step < batch->ends[i]; step++) {
+                SD_TRY(sd_space_add(&s->space, batch->steps.states.items + step * s->world->words,
+                                    &to));
+                if (visit) SD_TRY(visit(s, batch->ids[i], to, &batch->steps.list.items[step]));
+            }
         }
     }
     return SD_OK;
 }
 
+static sd_status each_step(survey *s, step_fn *visit) {
+    return s->is_listed ? each_listed_step(s, visit) : each_reachable_step(s, visit);
+}
+
 sd_status sd_count_states(const sd_problem *problem, uint64_t *count) {
     survey s = {problem, problem->world, .space = sd_space_of(problem->world, false)};
-    sd_status status = each_step(&s, NULL);
+    sd_status status = each_reachable_step(&s, NULL);
     *count = state_count(&s);
     sd_space_release(&s.space);
     return status;

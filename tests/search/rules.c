@@ -73,8 +73,27 @@ TEST(an_unchecked_heuristic_needs_vouching_for) {
 
 TEST(an_extra_that_is_cut_short_keeps_the_route) {
     expect_reply(solve("search", "{" PLANE ", `goal`: `p[0] == 2`, `limits`: {`nodes`: 1000}, "
-                                           "`include`: [`state_count`, `heuristic_check`]}"),
+                                 "`include`: [`state_count`, `heuristic_check`]}"),
                  "{`status`: `optimal`, `stopped`: `nodes`, `cost`: 2, `state_count`: null}");
+}
+
+/* Enough states for batches, and for a depth-first path to outgrow the steps that it keeps. */
+TEST(a_large_space_is_searched_exactly) {
+    const char *cube =
+        "`model`: {`type`: `rules`, `state`: {`p`: {`shape`: 3, `min`: 0, `max`: 9999, `init`: 0}},"
+        "`actions`: [{`name`: `go`, `for`: [`i in range(3)`, `d in [1, -1]`], `if`: `0 <= p[i] + d "
+        "< 50`,"
+        "`set`: {`p[i]`: `p[i] + d`}, `cost`: `1 + i`}]}, `omit`: [`states`, `actions`]";
+    const char *algorithms[] = {"auto", "dfs", "bfs", "ucs"};
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++)
+        expect_reply(
+            solve("search", "{%s, `algorithm`: `%s`, `goal`: false}", cube, algorithms[i]),
+            "{`status`: `infeasible`, `stats`: {`expanded`: 125000, `generated`: 735000}}");
+    expect_reply(solve("search",
+                       "{%s, `goal`: `min(p) == 49`, `heuristic`: `49 - min(p)`, `include`: "
+                       "[`state_count`, `heuristic_check`]}",
+                       cube),
+                 "{`status`: `optimal`, `cost`: 294, `state_count`: 125000}");
 }
 
 TEST(deepening_goes_on_when_it_can_remember_no_more) {

@@ -1,0 +1,44 @@
+/* search/batch.h: the successors of several states at once. In a space too big for the cache,
+ * nearly all the time goes in waiting for the table; a batch asks for all that it will need before
+ * it waits. */
+#pragma once
+#include "search/space.h"
+
+enum { SD_BATCH_STATES = 64, SD_BATCH_STEPS = 128, SD_CACHED_STATES = 1 << 16 };
+
+/* Empty when zeroed. The steps of `ids[i]` end at `ends[i]`, where those of the next begin. */
+typedef struct sd_batch {
+    size_t count;
+    uint32_t ids[SD_BATCH_STATES];
+    size_t ends[SD_BATCH_STATES];
+    sd_steps steps;
+} sd_batch;
+
+static inline void sd_batch_clear(sd_batch *batch) {
+    batch->count = batch->steps.list.count = batch->steps.states.count = 0;
+}
+
+/* In a small space a batch is one state. */
+static inline bool sd_batch_has_room(const sd_batch *batch, const sd_space *space) {
+    return sd_space_count(space) >= SD_CACHED_STATES && batch->count < SD_BATCH_STATES &&
+           batch->steps.list.count < SD_BATCH_STEPS;
+}
+
+SD_INLINE sd_status sd_batch_add(sd_batch *batch, const sd_problem *problem, const sd_space *space,
+                                 uint32_t id) {
+    size_t first = batch->steps.states.count;
+    SD_TRY(sd_successors(problem, sd_space_state(space, id), &batch->steps));
+    batch->ids[batch->count] = id;
+    batch->ends[batch->count++] = batch->steps.list.count;
+    return sd_tick(space->world->run, (int64_t)(batch->steps.states.count - first));
+}
+
+void sd_batch_fetch(const sd_batch *batch, const sd_space *space, const double *by_id);
+
+/* Starts fetching what adding the successors will read, and their items of `by_id` if it is given.
+ */
+static inline void sd_batch_prefetch(const sd_batch *batch, const sd_space *space,
+                                     const double *by_id) {
+    if (sd_space_count(space) >= SD_CACHED_STATES && !space->is_tree)
+        sd_batch_fetch(batch, space, by_id);
+}
