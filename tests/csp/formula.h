@@ -45,5 +45,5 @@ void formula_print(const formula *f, int x_count, FILE *out);
 
 /* From `low` to `high`, inclusive. */
 static inline int draw(sd_random *random, int low, int high) {
-    return low + (int)sd_random_below(random, (uint64_t)(high - low + 1));
+    return low + (int)sd_random_below(random, (uint64_t)(high - low) + 1);
 }

@@ -2,8 +2,6 @@
 
 #include "model/csp/scaling.h"
 
-#include <float.h>
-
 /* A term that is used once, by another of its family, has no node: it is part of its user's. */
 enum { UNUSED, ABSORBED, WANTED };
 
@@ -49,10 +47,10 @@ static sd_csp_op family_of(const sd_terms *terms, const sd_term_node *term) {
     }
 }
 
-/* If the term says that a real is finite, as `abs(real) <= DBL_MAX`, gives that real. */
+/* If the term says that a real is finite, as `abs(real) < infinity`, gives that real. */
 static bool is_finiteness(const sd_terms *terms, const sd_term_node *term, sd_term *real) {
-    if (term->op != SD_OP_REAL_LE || !sd_term_is_constant(terms, term->b) ||
-        sd_term_at(terms, term->b)->low != sd_bits_of_real(DBL_MAX))
+    if (term->op != SD_OP_REAL_LT || !sd_term_is_constant(terms, term->b) ||
+        sd_term_at(terms, term->b)->low != sd_bits_of_real(INFINITY))
         return false;
     const sd_term_node *size = sd_term_at(terms, term->a);
     *real = size->op == SD_OP_REAL_ABS ? size->a : term->a;
@@ -189,7 +187,7 @@ static uint32_t lower_finiteness(sd_csp_lowering *l, sd_term real) {
     uint32_t sides[2];
     if (node.op == SD_CSP_CONSTANT && term->op < SD_COUNT(OPS) && OPS[term->op]) {
         /* Its operands turned out to be constants, and it may have been folded to a false 0. */
-        node = (sd_csp_node){OPS[term->op], .count = sd_term_operand_count(term), sides};
+        node = (sd_csp_node){(uint8_t)OPS[term->op], .count = sd_term_operand_count(term), sides};
         for (uint32_t i = 0; i < node.count; i++)
             sides[i] = sd_csp_node_of(l, sd_term_operand(l->terms, term, i));
     }

@@ -39,18 +39,18 @@ typedef struct sd_csp_lowering {
 
 /* Set the builder's runs, `terms` and `tables` first. Then call sd_csp_want on each root,
  * sd_csp_plan, and sd_csp_lower on ever later terms. */
-sd_status sd_csp_lowering_init(sd_csp_lowering *lowering);
-void sd_csp_want(sd_csp_lowering *lowering, sd_term root);
+sd_status sd_csp_lowering_init(sd_csp_lowering *l);
+void sd_csp_want(sd_csp_lowering *l, sd_term root);
 /* Finds what the roots need, and makes the variables. */
-sd_status sd_csp_plan(sd_csp_lowering *lowering, const sd_csp_domain *domains, uint32_t count);
-sd_status sd_csp_lower(sd_csp_lowering *lowering, sd_term first, sd_term end);
+sd_status sd_csp_plan(sd_csp_lowering *l, const sd_csp_domain *domains, uint32_t count);
+sd_status sd_csp_lower(sd_csp_lowering *l, sd_term first, sd_term end);
 /* The node of a wanted term that has been lowered. */
-uint32_t sd_csp_node_of(sd_csp_lowering *lowering, sd_term term);
-uint32_t sd_csp_truth_of(sd_csp_lowering *lowering, sd_term term);
+uint32_t sd_csp_node_of(sd_csp_lowering *l, sd_term id);
+uint32_t sd_csp_truth_of(sd_csp_lowering *l, sd_term term);
 
 /* Of an SD_OP_TABLE; and of an SD_OP_ELEMENT or an SD_OP_CELL_AT. */
-uint32_t sd_csp_lower_lookup(sd_csp_lowering *lowering, const sd_term_node *term);
-uint32_t sd_csp_lower_element(sd_csp_lowering *lowering, const sd_term_node *term);
+uint32_t sd_csp_lower_lookup(sd_csp_lowering *l, const sd_term_node *term);
+uint32_t sd_csp_lower_element(sd_csp_lowering *l, const sd_term_node *term);
 /* Replaces tests of one node for several constants, among the `operands` of an OR, by one test of
  * membership. */
-sd_status sd_csp_merge_tests(sd_csp_lowering *lowering);
+sd_status sd_csp_merge_tests(sd_csp_lowering *l);

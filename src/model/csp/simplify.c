@@ -77,7 +77,7 @@ uint32_t sd_csp_make(sd_csp_builder *builder, sd_csp_node node) {
 uint32_t sd_csp_make_unary(sd_csp_builder *builder, sd_csp_op op, uint32_t a) {
     bool is_real = op == SD_CSP_ABS ? sd_csp_node_at(builder, a)->is_real
                                     : op >= SD_CSP_TO_REAL && op <= SD_CSP_COS;
-    return sd_csp_make(builder, (sd_csp_node){op, is_real, .count = 1, .operands = &a});
+    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, is_real, .count = 1, .operands = &a});
 }
 
 /* A test of a variable for a value that its domain lacks. */
@@ -95,7 +95,7 @@ static uint32_t make_comparison(sd_csp_builder *builder, sd_csp_op op, uint32_t 
     uint32_t sides[] = {swaps ? b : a, swaps ? a : b};
     if (is_symmetric && !is_real && misses(builder, sides[0], sides[1]))
         return op == SD_CSP_EQUAL ? builder->zero : builder->one;
-    return sd_csp_make(builder, (sd_csp_node){op, false, is_real, 2, sides});
+    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, false, is_real, 2, sides});
 }
 
 uint32_t sd_csp_make_binary(sd_csp_builder *builder, sd_csp_op op, uint32_t a, uint32_t b) {
@@ -111,7 +111,7 @@ uint32_t sd_csp_make_binary(sd_csp_builder *builder, sd_csp_op op, uint32_t a, u
     if (op == SD_CSP_POWER && !is_real && sd_csp_is_constant(builder, b) &&
         sd_csp_node_at(builder, b)->min.integer == 2)
         return sd_csp_make_binary(builder, SD_CSP_PRODUCT, a, a);
-    return sd_csp_make(builder, (sd_csp_node){op, is_real, .count = 2, .operands = operands});
+    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, is_real, .count = 2, .operands = operands});
 }
 
 uint32_t sd_csp_make_if(sd_csp_builder *builder, uint32_t test, uint32_t then, uint32_t otherwise) {
@@ -148,7 +148,7 @@ uint32_t sd_csp_make_chain(sd_csp_builder *builder, sd_csp_op op, uint32_t *oper
             operands[kept++] = operands[i];
     if (kept <= 1) return kept ? operands[0] : neutral;
     bool is_real = sd_csp_node_at(builder, operands[0])->is_real;
-    return sd_csp_make(builder, (sd_csp_node){op, is_real, .count = kept, .operands = operands});
+    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, is_real, .count = kept, .operands = operands});
 }
 
 uint32_t sd_csp_make_clamp(sd_csp_builder *builder, uint32_t a, int64_t min, int64_t max) {
