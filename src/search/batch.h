@@ -12,10 +12,13 @@ typedef struct sd_batch {
     uint32_t ids[SD_BATCH_STATES];
     size_t ends[SD_BATCH_STATES];
     sd_steps steps;
+    size_t guess_count;
+    uint32_t
+        guesses[2 * SD_BATCH_STEPS]; /* by step: the likeliest id of the state that it enters */
 } sd_batch;
 
 static inline void sd_batch_clear(sd_batch *batch) {
-    batch->count = batch->steps.list.count = batch->steps.states.count = 0;
+    batch->count = batch->guess_count = batch->steps.list.count = batch->steps.states.count = 0;
 }
 
 /* In a small space a batch is one state. */
@@ -33,12 +36,28 @@ SD_INLINE sd_status sd_batch_add(sd_batch *batch, const sd_problem *problem, con
     return sd_tick(space->world->run, (int64_t)(batch->steps.states.count - first));
 }
 
-void sd_batch_fetch(const sd_batch *batch, const sd_space *space, const double *by_id);
+void sd_batch_fetch(sd_batch *batch, const sd_space *space, const double *by_id);
 
 /* Starts fetching what adding the successors will read, and their items of `by_id` if it is given.
  */
-static inline void sd_batch_prefetch(const sd_batch *batch, const sd_space *space,
-                                     const double *by_id) {
+static inline void sd_batch_prefetch(sd_batch *batch, const sd_space *space, const double *by_id) {
     if (sd_space_count(space) >= SD_CACHED_STATES && !space->is_tree)
         sd_batch_fetch(batch, space, by_id);
+}
+
+static inline const sd_word *sd_batch_state(const sd_batch *batch, const sd_space *space,
+                                            size_t step) {
+    return batch->steps.states.items + step * space->table.words;
+}
+
+/* sd_space_add for the state that a step enters. A right guess spares a probe of uncertain length.
+ */
+SD_INLINE sd_status sd_batch_enter(const sd_batch *batch, sd_space *space, size_t step,
+                                   uint32_t *id) {
+    const sd_word *state = sd_batch_state(batch, space, step);
+    if (step < batch->guess_count) {
+        *id = batch->guesses[step];
+        if (sd_same_state(sd_space_state(space, *id), state, space->table.words)) return SD_OK;
+    }
+    return sd_space_add(space, state, id);
 }

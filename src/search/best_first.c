@@ -27,10 +27,9 @@ SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double
     return sd_frontier_push(s->problem->world->run, &s->frontier, key, id);
 }
 
-SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t parent, double g) {
+SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t parent, double g) {
     sd_run *run = s->problem->world->run;
-    uint32_t id;
-    SD_TRY(sd_space_add(&s->space, state, &id));
+
     if (id == s->parents.count) {
         SD_TRY(SD_PUSH(run, s->costs, g));
         SD_TRY(SD_PUSH(run, s->parents, parent));
@@ -91,22 +90,26 @@ static sd_status fill_batch(search *s) {
 }
 
 static sd_status reach_batch(search *s) {
-    const sd_batch *batch = &s->batch;
-    uint32_t words = s->problem->world->words;
+    sd_batch *batch = &s->batch;
+    uint32_t id;
     sd_batch_prefetch(batch, &s->space, s->costs.items);
     if (SD_UNLIKELY(s->answer->generated == 0)) tune_frontier(s);
     s->answer->generated += batch->steps.list.count;
     for (size_t i = 0, step = 0; i < batch->count; i++) {
         double g = s->costs.items[batch->ids[i]];
-        for (; step < batch->ends[i]; step++)
-            SD_TRY(reach(s, batch->steps.states.items + step * words, batch->ids[i],
+        for (; step < batch->ends[i]; step++) {
+            SD_TRY(sd_batch_enter(batch, &s->space, step, &id));
+            SD_TRY(reach(s, sd_batch_state(batch, &s->space, step), id, batch->ids[i],
                          g + batch->steps.list.items[step].cost));
+        }
     }
     return SD_OK;
 }
 
 static sd_status sweep(search *s) {
-    SD_TRY(reach(s, s->problem->start, 0, 0));
+    uint32_t start;
+    SD_TRY(sd_space_add(&s->space, s->problem->start, &start));
+    SD_TRY(reach(s, s->problem->start, start, start, 0));
     while (!sd_frontier_is_empty(&s->frontier)) {
         SD_TRY(fill_batch(s));
         if (s->goal != SD_NO_ID) break;

@@ -21,10 +21,9 @@ SD_INLINE sd_status test(search *s, uint32_t id) {
     return SD_OK;
 }
 
-SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t parent, double g) {
+SD_INLINE sd_status reach(search *s, uint32_t id, uint32_t parent, double g) {
     sd_run *run = s->problem->world->run;
-    uint32_t id;
-    SD_TRY(sd_space_add(&s->space, state, &id));
+
     if (id < s->parents.count) return SD_OK;
     SD_TRY(SD_PUSH(run, s->parents, parent));
     if (SD_UNLIKELY(run->trace)) SD_TRY(SD_PUSH(run, s->costs, g));
@@ -48,8 +47,8 @@ static sd_status fill_batch(search *s, uint32_t *next) {
 }
 
 static sd_status reach_batch(search *s) {
-    const sd_batch *batch = &s->batch;
-    uint32_t words = s->problem->world->words;
+    sd_batch *batch = &s->batch;
+    uint32_t id;
     sd_batch_prefetch(batch, &s->space, NULL);
     s->answer->generated += batch->steps.list.count;
     for (size_t i = 0, step = 0; i < batch->count; i++) {
@@ -57,14 +56,17 @@ static sd_status reach_batch(search *s) {
         for (; step < batch->ends[i]; step++) {
             double cost = batch->steps.list.items[step].cost;
             s->least_step = SD_MIN(s->least_step, cost);
-            SD_TRY(reach(s, batch->steps.states.items + step * words, batch->ids[i], g + cost));
+            SD_TRY(sd_batch_enter(batch, &s->space, step, &id));
+            SD_TRY(reach(s, id, batch->ids[i], g + cost));
         }
     }
     return SD_OK;
 }
 
 static sd_status sweep(search *s) {
-    SD_TRY(reach(s, s->problem->start, 0, 0));
+    uint32_t start;
+    SD_TRY(sd_space_add(&s->space, s->problem->start, &start));
+    SD_TRY(reach(s, start, start, 0));
     for (uint32_t next = 0; next < s->parents.count && s->goal == SD_NO_ID;) {
         SD_TRY(fill_batch(s, &next));
         SD_TRY(reach_batch(s));

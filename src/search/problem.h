@@ -19,7 +19,10 @@ static inline bool sd_state_set_is_empty(const sd_state_set *set) {
 }
 
 static inline bool sd_same_state(const sd_word *a, const sd_word *b, uint32_t words) {
-    return a[0] == b[0] && (words == 1 || memcmp(a, b, words * sizeof *a) == 0);
+    uint32_t same = 0;
+    if (words == 1) return *a == *b;
+    while (same < words && a[same] == b[same]) same++;
+    return same == words;
 }
 
 /* Leaves the tests aside. */

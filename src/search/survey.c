@@ -72,8 +72,7 @@ static sd_status each_reachable_step(survey *s, step_fn *visit) {
         sd_batch_prefetch(batch, &s->space, NULL);
         for (size_t i = 0, step = 0; i < batch->count; i++) {
             for (; step < batch->ends[i]; step++) {
-                SD_TRY(sd_space_add(&s->space, batch->steps.states.items + step * s->world->words,
-                                    &to));
+                SD_TRY(sd_batch_enter(batch, &s->space, step, &to));
                 if (visit) SD_TRY(visit(s, batch->ids[i], to, &batch->steps.list.items[step]));
             }
         }
