@@ -1,5 +1,6 @@
 /* The declarations of the `csp` algorithms. */
 #include "csp/engine/engine.h"
+#include "csp/local/local.h"
 #include "protocol/csp/task.h"
 
 #include <string.h>
@@ -28,6 +29,69 @@ static const sd_field consistency_params[] = {
      SD_INTO(sd_csp_consistency_params, k)},
     {0},
 };
+
+#define LOCAL(solver)                                                                              \
+    METHOD(SD_CSP_BY_LOCAL_SEARCH, solver, sizeof(sd_local_params), finish_local_params)
+#define INCOMPLETE "A valid assignment if it finds one, with no proof that it is the best."
+
+static const sd_field min_conflicts_params[] = {
+    {"noise", SD_NUMBER(0, 1), "The chance of a random value instead, to leave a local minimum.",
+     "0.02", SD_INTO(sd_local_params, noise)},
+    {0},
+};
+
+static const sd_field hill_climbing_params[] = {
+    {"restarts", SD_INTEGER(0, INFINITY),
+     "How often to climb again from a random start. By default, for as long as that pays.",
+     SD_INTO(sd_local_params, restarts)},
+    {0},
+};
+
+static const sd_type temperatures = {
+    SD_FORM_OBJECT,
+    .fields =
+        SD_FIELDS({"from", SD_NUMBER(1e-100, 1e100), "At the start of a round.",
+                   SD_INTO(sd_local_params, hot)},
+                  {"to", SD_NUMBER(1e-100, 1e100), "At its end.", SD_INTO(sd_local_params, cold)}),
+};
+
+static const sd_field annealing_params[] = {
+    {"temperature", &temperatures,
+     "In units of the objective, or without one of conflicts. By default it is fitted to the "
+     "model."},
+    {0},
+};
+
+static const sd_field genetic_params[] = {
+    {"population", SD_INTEGER(2, 100000), "Assignments in a generation.", "100",
+     SD_INTO(sd_local_params, genetic.population)},
+    {"selection", SD_CHOICE("best", "roulette"),
+     "Parents come evenly from the fitter half, or in proportion to fitness above the worst.",
+     "\"best\"", SD_INTO(sd_local_params, genetic.selection)},
+    {"elite", SD_INTEGER(0, INFINITY), "How many of the fittest pass on unchanged.", "2",
+     SD_INTO(sd_local_params, genetic.elite)},
+    {"crossover", SD_NUMBER(0, 1), "The chance that a child has two parents.", "0.7",
+     SD_INTO(sd_local_params, genetic.crossover)},
+    {"mutation", SD_NUMBER(0, 1),
+     "The chance that a variable mutates. By default, one in each child does.",
+     SD_INTO(sd_local_params, genetic.mutation)},
+    {0},
+};
+
+static sd_status finish_local_params(sd_run *run, const json_t *json, const sd_csp_problem *problem,
+                                     void *params) {
+    sd_local_params *local = params;
+    if (!sd_get(json, "restarts")) local->restarts = -1;
+    if (!sd_get(json, "mutation")) local->genetic.mutation = -1;
+    sd_bind(sd_get(json, "temperature"), temperatures.fields, local);
+    if (local->hot && local->hot < local->cold)
+        return sd_invalid(run, SD_KEY(SD_KEY(NULL, "params"), "temperature"),
+                          "the temperature falls, so \"to\" cannot be above \"from\"");
+    double scale = problem->optimises ? fabs(problem->model->cost_scale) : 1;
+    local->hot *= scale;
+    local->cold *= scale;
+    return SD_OK;
+}
 
 static sd_status require_forest(sd_run *run, const json_t *json, const sd_csp_problem *problem,
                                 void *params) {
@@ -73,6 +137,15 @@ const sd_algorithm sd_csp_algorithms[] = {
      "Propagation, with a mix of searches chosen to suit the model; with `threads`, side by side. "
      "A trace is that of `learning`.",
      COMPLETE, METHOD(SD_CSP_BY_ENGINE, sd_csp_engine_auto)},
+    {"min_conflicts",
+     "From a greedy start, gives a conflicted variable its least conflicting value.", INCOMPLETE,
+     .params = min_conflicts_params, LOCAL(sd_local_min_conflicts)},
+    {"hill_climbing", "Takes the best neighbouring assignment until none is better, then restarts.",
+     INCOMPLETE, .params = hill_climbing_params, LOCAL(sd_local_hill_climbing)},
+    {"annealing", "Simulated annealing: takes random moves, and worse ones ever more rarely.",
+     INCOMPLETE, .params = annealing_params, LOCAL(sd_local_annealing)},
+    {"genetic", "Breeds a population of assignments by selection, crossover and mutation.",
+     INCOMPLETE, .params = genetic_params, LOCAL(sd_local_genetic)},
     {0},
 };
 

@@ -1,0 +1,214 @@
+#include "csp/local/state.h"
+
+#include "model/csp/evaluate.h"
+
+#include <string.h>
+
+sd_status sd_local_state_init(sd_run *run, const sd_csp_problem *problem, sd_local_state *state) {
+    const sd_csp_model *model = problem->model;
+    *state = (sd_local_state){.run = run, .problem = problem, .model = model};
+    SD_TRY(SD_ALLOC(run, state->values, model->node_count));
+    SD_TRY(SD_ALLOC(run, state->nodes, model->node_count + 1));
+    SD_TRY(SD_ALLOC(run, state->broken_place, model->node_count));
+    SD_TRY(SD_RESERVE(run, state->broken, model->constraint_count + model->variable_count));
+    SD_TRY(sd_csp_scratch(run, model, &state->scratch));
+    return sd_local_gap_init(state);
+}
+
+static sd_status add_counters(sd_local_state *state, const sd_csp_node *node, sd_local_node *own) {
+    int64_t least = SD_CSP_HUGE, most = -SD_CSP_HUGE;
+    for (uint32_t i = 0; i < node->count; i++) {
+        const sd_csp_node *operand = &state->model->nodes[node->operands[i]];
+        least = SD_MIN(least, operand->min.integer);
+        most = SD_MAX(most, operand->max.integer);
+    }
+    if (least > most || most - least > 4096 + 64 * (int64_t)node->count) return SD_OK;
+    own->least = least;
+    own->count_range = (size_t)(most - least + 1);
+    return SD_ALLOC(state->run, own->counts, own->count_range);
+}
+
+static sd_status mark_graded(sd_local_state *state) {
+    const sd_csp_model *model = state->model;
+    for (uint32_t i = 0; i < model->constraint_count; i++)
+        state->nodes[model->constraints[i].node].is_required = true;
+    for (uint32_t id = model->node_count; id-- > 0;) {
+        const sd_csp_node *node = &model->nodes[id];
+        SD_TRY(sd_tick(state->run, 1 + node->count));
+        state->nodes[id].is_graded |= state->nodes[id].is_required;
+        if (!state->nodes[id].is_graded || (node->op != SD_CSP_AND && node->op != SD_CSP_OR))
+            continue;
+        for (uint32_t i = 0; i < node->count; i++) state->nodes[node->operands[i]].is_graded = true;
+    }
+    return SD_OK;
+}
+
+sd_status sd_local_link(sd_local_state *state) {
+    const sd_csp_model *model = state->model;
+    sd_local_node *nodes = state->nodes;
+    sd_run *run = state->run;
+    SD_TRY(mark_graded(state));
+    uint32_t top = 0;
+    for (uint32_t id = 0; id < model->node_count; id++) {
+        const sd_csp_node *node = &model->nodes[id];
+        if (nodes[id].is_kept) continue;
+        SD_TRY(sd_tick(run, 1 + node->count));
+        for (uint32_t i = 0; i < node->count; i++) {
+            nodes[node->operands[i]].first_edge++;
+            nodes[id].level = SD_MAX(nodes[id].level, nodes[node->operands[i]].level + 1);
+        }
+        top = SD_MAX(top, nodes[id].level);
+        if (node->op == SD_CSP_ALL_DIFFERENT) SD_TRY(add_counters(state, node, &nodes[id]));
+    }
+    for (uint32_t id = 1; id <= model->node_count; id++)
+        nodes[id].first_edge += nodes[id - 1].first_edge;
+    SD_TRY(SD_ALLOC(run, state->edges, nodes[model->node_count].first_edge));
+    SD_TRY(SD_ALLOC(run, state->queues, top + 1));
+    for (uint32_t id = 0; id < model->node_count; id++) {
+        const sd_csp_node *node = &model->nodes[id];
+        SD_TRY(sd_tick(run, 1 + node->count));
+        for (uint32_t i = 0; i < node->count && !nodes[id].is_kept; i++)
+            state->edges[--nodes[node->operands[i]].first_edge] = (sd_local_edge){id, i};
+    }
+    return SD_OK;
+}
+
+static int64_t gap_of(sd_local_state *state, uint32_t id) {
+    int64_t value = state->values[id].integer;
+    if (id < state->model->variable_count && state->model->nodes[id].max.integer > 1)
+        return !sd_csp_domain_has(&state->problem->domains[id], value);
+    return value ? 0 : sd_local_gap(state, id);
+}
+
+static void note_if_broken(sd_local_state *state, uint32_t id) {
+    uint32_t *place = state->broken_place; /* from 1 */
+    if (state->nodes[id].gap && !place[id]) {
+        state->broken.items[state->broken.count++] = id;
+        place[id] = (uint32_t)state->broken.count;
+    } else if (!state->nodes[id].gap && place[id]) {
+        uint32_t last = state->broken.items[--state->broken.count];
+        state->broken.items[place[id] - 1] = last;
+        place[last] = place[id];
+        place[id] = 0;
+    }
+}
+
+void sd_local_clear_counts(sd_local_state *state, uint32_t id) {
+    sd_local_node *own = &state->nodes[id];
+    memset(own->counts, 0, own->count_range * sizeof *own->counts);
+    own->total = 0;
+}
+
+static sd_csp_value load_value(sd_local_state *state, uint32_t id) {
+    const sd_csp_node *node = &state->model->nodes[id];
+    sd_local_node *own = &state->nodes[id];
+    if (own->is_kept) return (sd_csp_value){1};
+    if (!own->counts) {
+        sd_csp_value value = sd_csp_evaluate(node, state->values, state->scratch);
+        own->total = value.integer;
+        return value;
+    }
+    sd_local_clear_counts(state, id);
+    for (uint32_t i = 0; i < node->count; i++)
+        own->total += own->counts[state->values[node->operands[i]].integer - own->least]++ > 0;
+    return (sd_csp_value){own->total == 0};
+}
+
+sd_status sd_local_load(sd_local_state *state) {
+    state->conflicts = 0;
+    for (uint32_t id = 0; id < state->model->node_count; id++) {
+        sd_local_node *own = &state->nodes[id];
+        SD_TRY(sd_tick(state->run, 1 + state->model->nodes[id].count));
+        if (id >= state->model->variable_count) state->values[id] = load_value(state, id);
+        if (own->is_graded) own->gap = gap_of(state, id);
+        if (!own->is_required) continue;
+        state->conflicts += own->gap;
+        note_if_broken(state, id);
+    }
+    return SD_OK;
+}
+
+/* The trail has room. */
+static inline void assign(sd_local_state *state, int64_t *place, int64_t value) {
+    state->trail.items[state->trail.count++] = (sd_local_saved){place, *place};
+    *place = value;
+}
+
+static inline void update_parent(sd_local_state *state, sd_local_edge edge, int64_t old,
+                                 int64_t new) {
+    const sd_csp_node *node = &state->model->nodes[edge.parent];
+    sd_local_node *own = &state->nodes[edge.parent];
+    if (node->op == SD_CSP_LINEAR) {
+        /* Midway through a move the total may pass 64 bits; it wraps, and comes back. */
+        uint64_t change = (uint64_t)node->weights[edge.operand] * ((uint64_t) new - (uint64_t)old);
+        assign(state, &own->total, (int64_t)((uint64_t)own->total + change));
+    } else if (own->counts) {
+        int64_t *left = &own->counts[old - own->least], *joined = &own->counts[new - own->least];
+        assign(state, left, *left - 1);
+        assign(state, &own->total, own->total - (*left > 0) + (*joined > 0));
+        assign(state, joined, *joined + 1);
+    }
+    if (own->is_queued) return;
+    own->is_queued = true;
+    own->next_queued = state->queues[own->level];
+    state->queues[own->level] = edge.parent;
+    state->queued++;
+}
+
+/* Gives a node its new value and gap, and queues its parents if either differs. */
+SD_INLINE sd_status change(sd_local_state *state, uint32_t id, int64_t value) {
+    sd_local_node *own = &state->nodes[id];
+    int64_t old = state->values[id].integer;
+    if (value == old && (!own->is_graded || value)) return SD_OK;
+    uint32_t first = own->first_edge, end = own[1].first_edge;
+    SD_TRY(
+        SD_RESERVE(state->run, state->trail, state->trail.count + 3 * (size_t)(end - first + 1)));
+    assign(state, &state->values[id].integer, value);
+    if (own->is_graded) {
+        int64_t gap = gap_of(state, id);
+        if (gap == own->gap && value == old) return SD_OK;
+        if (own->is_required) {
+            assign(state, &state->conflicts, state->conflicts + gap - own->gap);
+            SD_TRY(SD_PUSH(state->run, state->regraded, id));
+        }
+        assign(state, &own->gap, gap);
+    }
+    for (uint32_t i = first; i < end; i++) update_parent(state, state->edges[i], old, value);
+    return sd_tick(state->run, 1 + end - first);
+}
+
+sd_status sd_local_set(sd_local_state *state, uint32_t variable, sd_csp_value value) {
+    return change(state, variable, value.integer);
+}
+
+sd_status sd_local_settle(sd_local_state *state) {
+    uint32_t level = 1;
+    for (; state->queued > 0; state->queued--) {
+        while (state->queues[level] == 0) level++; /* node 0 is a variable, and never queued */
+        uint32_t id = state->queues[level];
+        const sd_csp_node *node = &state->model->nodes[id];
+        sd_local_node *own = &state->nodes[id];
+        state->queues[level] = own->next_queued;
+        own->is_queued = false;
+        int64_t value = own->counts ? own->total == 0 : own->total;
+        if (node->op != SD_CSP_LINEAR && !own->counts) {
+            if (node->count > 8 && node->op != SD_CSP_ELEMENT)
+                SD_TRY(sd_tick(state->run, node->count));
+            value = sd_csp_evaluate(node, state->values, state->scratch).integer;
+        }
+        SD_TRY(change(state, id, value));
+    }
+    return sd_tick(state->run, level / 16);
+}
+
+void sd_local_commit(sd_local_state *state) {
+    for (size_t i = 0; i < state->regraded.count; i++)
+        note_if_broken(state, state->regraded.items[i]);
+    state->regraded.count = state->trail.count = 0;
+}
+
+void sd_local_undo(sd_local_state *state) {
+    for (size_t i = state->trail.count; i-- > 0;)
+        *state->trail.items[i].place = state->trail.items[i].value;
+    state->regraded.count = state->trail.count = 0;
+}
