@@ -115,18 +115,19 @@ def hungry_requests() -> list[tuple[str, Json]]:
         "state": {"x": {"shape": 40, "min": 0, "max": 10**9, "init": 0}},
         "actions": [{"name": "add", "for": ["i in range(40)"], "set": {"x[i]": "x[i] + 1"}}],
     }
-    game = {**counters, "player": "sum(x) % 2", "utility": "x[0] - x[1]", "terminal": "x[0] > 99"}
+    wide = {"x": {"shape": 20000, "min": 0, "max": 10**9, "init": 0}}
+    game = {**counters, "state": wide, "player": "x[0] % 2", "utility": "x[0] - x[1]"}
     pairs = {
         "type": "csp",
-        "variables": {"q": {"shape": 5000, "min": 0, "max": 4999}},
+        "variables": {"q": {"shape": 4000, "min": 0, "max": 3999}},
         "constraints": [
-            {"for": ["i in range(5000)", "j in range(i)"], "require": "q[i] * i != q[j] + j"}
+            {"for": ["i in range(4000)", "j in range(i)"], "require": "q[i] * i != q[j] + j"}
         ],
     }
     return [
         ("search", {"model": counters, "goal": "x[0] < 0", "algorithm": "bfs"}),
         ("csp", {"model": pairs}),
-        ("game", {"model": game, "include": ["policy"]}),
+        ("game", {"model": game, "algorithm": "minimax"}),
         ("mdp", {"model": counters, "discount": 0.9}),
         (
             "rl",
