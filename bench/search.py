@@ -88,8 +88,34 @@ def ask(server: Daemon, model: Json | str, queries: list[Query], **fields: Any) 
     return Timing(fmean(solve_ms), fmean(round_trip_ms))
 
 
+def ask_for_detours(server: Daemon, model: str, queries: list[Query]) -> float:
+    """Each query avoids the middle of its own best route, so that no index can answer it."""
+    solve_ms = []
+    for query in queries:
+        request = {"model": model, "start": query.start, "goal": query.goal}
+        avoid = server.post("search", request).json.get("states", [])[1:-1]
+        request["avoid"] = avoid[len(avoid) // 2 :][:1]
+        reply = server.post("search", request)
+        textbook = server.post("search", request | {"algorithm": "astar"}).json
+        check_results([reply.json], [Query(query.start, query.goal, textbook.get("cost", -1))])
+        solve_ms.append(reply.solve_ms)
+    return fmean(solve_ms)
+
+
+def ask_without_index(model: Json, queries: list[Query]) -> float:
+    with harness.daemon("--index-time-ms", "0") as server:
+        return ask_repeatedly(server, server.store(model), queries)
+
+
 def ask_repeatedly(server: Daemon, model: str, queries: list[Query]) -> float:
     return harness.best_of(PASSES, lambda: ask(server, model, queries).solve_ms)
+
+
+def learn_lengths(server: Daemon, model: str, queries: list[Query]) -> None:
+    """Where none is published, the length to match is that of the textbook A*."""
+    bodies = bodies_of(model, queries, algorithm="astar", limits={"time_ms": 60_000})
+    for query, body in zip(queries, bodies):
+        query.length = server.post("search", body).json.get("cost", -1)
 
 
 def store(server: Daemon, case: str, model: Json | bytes) -> str:
@@ -124,9 +150,6 @@ def run_peer(
     ]
     task = "\n".join(" ".join(map(str, line)) for line in lines)
     ms, *costs = map(float, subprocess.check_output([program], input=task, text=True).split())
-    if math.isnan(queries[0].length):
-        for query, cost in zip(queries, costs):
-            query.length = cost
     check(program.name, costs, queries)
     return ms
 
@@ -141,7 +164,10 @@ def boost_on_grid(rows: list[str], queries: list[Query]) -> float | None:
         for dx, dy, cost in moves
         if (x + dx, y + dy) in number and (x + dx, y) in number and (x, y + dy) in number
     ]
-    numbered = [Query(number[q.start[0], q.start[1]], number[q.goal[0], q.goal[1]], q.length) for q in queries]
+    numbered = [
+        Query(number[q.start[0], q.start[1]], number[q.goal[0], q.goal[1]], q.length)
+        for q in queries
+    ]
     return run_peer(
         compile_peer("search_boost"), Network(len(cells), arcs, "octile", cells), numbered
     )
@@ -173,7 +199,8 @@ def warthog(map_text: str, scenario_lines: list[str]) -> tuple[str, float | None
             return fmean(float(line.split("\t")[7]) for line in table.splitlines()[1:]) / 1e6
 
         best = min(
-            ("jps", "jps2", "jps+", "jps2+"), key=lambda name: run(name, scenario_lines[::20])
+            ("jps", "jps2", "jps+", "jps2+"),
+            key=lambda name: min(run(name, scenario_lines[::20]) for _ in range(PASSES)),
         )
         first = run(best, scenario_lines)
         repeats = [run(best, scenario_lines) for _ in range(PASSES - 1) if first < 0.1 or FULL]
@@ -199,26 +226,14 @@ def grid(server: Daemon, family: str, path: Path) -> None:
     )
     few = sample(queries)
     boost, ours = boost_on_grid(model["rows"], few), ask(server, stored, few)
-    row(f"{family}: stored", ours.solve_ms, "ms", "Boost A*", boost)
-    row(f"{family}: stored, round trip", ours.round_trip_ms, "ms", "Boost A*", boost)
-    row(f"{family}: inline", ask(server, model, few).solve_ms, "ms", "Boost A*", boost)
-    wall = next(
-        [line.index(c), y] for y, line in enumerate(model["rows"]) for c in "@T" if c in line
-    )
-    row(
-        f"{family}: with `avoid`",
-        ask(server, stored, few, avoid=[wall]).solve_ms,
-        "ms",
-        "Boost A*",
-        boost,
-    )
-    row(
-        f"{family}: `astar`",
-        ask(server, stored, few, algorithm="astar").solve_ms,
-        "ms",
-        "Boost A*",
-        boost,
-    )
+    for case, ms in {
+        "stored": ours.solve_ms,
+        "stored, round trip": ours.round_trip_ms,
+        "inline, compiling included": ask(server, model, few).solve_ms,
+        "a detour by `avoid`": ask_for_detours(server, stored, few),
+        "`astar`": ask(server, stored, few, algorithm="astar").solve_ms,
+    }.items():
+        row(f"{family}: {case}", ms, "ms", "Boost A*", boost)
 
 
 def grids() -> None:
@@ -247,33 +262,31 @@ def pandana(network: Network, queries: list[Query]) -> float | None:
     return float(answer["ms"])
 
 
-def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
-    program = compile_peer("search_boost")
-    dijkstra = run_peer(program, Network(network.nodes, network.arcs), queries)
-    if math.isnan(queries[0].length):
-        return
+def road_by_search(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
+    """Boost's time leaves out the building of its graph."""
     model: Json = {"type": "graph", "nodes": list(range(network.nodes)), "edges": network.arcs}
+    if network.points:
+        model["coordinates"] = list(enumerate(network.points))
+    stored = server.store(model)
+    boost = run_peer(compile_peer("search_boost"), network, queries, PASSES)
+    for name, ms in {
+        "no index": ask_without_index(model, queries),
+        "inline, compiling included": ask(server, model, queries).solve_ms,
+        "a detour by `avoid`": ask_for_detours(server, stored, queries),
+        "`astar`": ask(server, stored, queries, algorithm="astar").solve_ms,
+    }.items():
+        row(f"{case}: {name}", ms, "ms", "Boost A*" if network.points else "Boost Dijkstra", boost)
+
+
+def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
+    model = {"type": "graph", "nodes": list(range(network.nodes)), "edges": network.arcs}
     stored = store(server, case, model)
+    learn_lengths(server, stored, [query for query in queries if math.isnan(query.length)])
     ours = ask_repeatedly(server, stored, queries)
     row(f"{case}: stored", ours, "ms", "RoutingKit CH", routingkit(network, queries))
     row(f"{case}: stored", ours, "ms", "pandana CH", pandana(network, queries))
-    few = sample(queries)
-    dijkstra = run_peer(program, Network(network.nodes, network.arcs), few, PASSES)
-    row(f"{case}: inline", ask(server, model, few).solve_ms, "ms", "Boost Dijkstra", dijkstra)
-    row(
-        f"{case}: `ucs`",
-        ask(server, stored, few, algorithm="ucs").solve_ms,
-        "ms",
-        "Boost Dijkstra",
-        dijkstra,
-    )
-    model |= {"coordinates": list(enumerate(network.points or []))}
-    astar = run_peer(program, network, few, PASSES)
-    row(f"{case}: inline, coordinates", ask(server, model, few).solve_ms, "ms", "Boost A*", astar)
-    model["nodes"].append("closed")
-    model["coordinates"].append(("closed", (0, 0)))
-    detour = ask(server, server.store(model), few, avoid=["closed"])
-    row(f"{case}: with `avoid`, coordinates", detour.solve_ms, "ms", "Boost A*", astar)
+    road_by_search(server, case, Network(network.nodes, network.arcs), sample(queries))
+    road_by_search(server, f"{case}, coordinates", network, sample(queries))
 
 
 def make_streets(side: int, edges: int, generator: random.Random) -> Network:
@@ -289,7 +302,6 @@ def make_streets(side: int, edges: int, generator: random.Random) -> Network:
 
 
 def draw_queries(network: Network, count: int, generator: random.Random) -> list[Query]:
-    """Their lengths are those of the first peer that runs them."""
     ends = [generator.choice(network.arcs)[0] for _ in range(2 * count)]
     return [Query(start, goal, math.nan) for start, goal in zip(ends[::2], ends[1::2])]
 
@@ -317,15 +329,10 @@ def roads() -> None:
 
 
 def large_model(case: str, model: Json, ends: list[tuple[Any, Any]]) -> None:
-    """The lengths to match are those of the textbook A*."""
     with harness.daemon() as server:
         stored = store(server, case, json.dumps(model, separators=(",", ":")).encode())
-        limits = {"time_ms": 60_000}
-        queries = [Query(start, goal, 0) for start, goal in ends]
-        for query, body in zip(
-            queries, bodies_of(stored, queries, algorithm="astar", limits=limits)
-        ):
-            query.length = server.post("search", body).json.get("cost", -1)
+        queries = [Query(start, goal, math.nan) for start, goal in ends]
+        learn_lengths(server, stored, queries)
         row(f"{case}: a query", ask(server, stored, queries).solve_ms, "ms")
         row(f"{case}: peak memory", server.peak_megabytes(), "MB")
 

@@ -22,8 +22,6 @@ typedef struct sd_domain {
     bool (*default_goal)(sd_world *world, sd_word *goal);
     /* Refuses, at `at`, a state that was read but that no route can start or end on. */
     sd_status (*admit)(sd_world *world, const sd_word *state, const sd_path *at);
-    /* What every step costs, or 0 if that varies. */
-    double (*step_cost)(const sd_world *world);
 
     /* Makes a heuristic towards the problem's goals, or refuses the name at `at`. */
     sd_status (*heuristic)(const sd_problem *problem, sd_heuristic_name name, const sd_path *at,

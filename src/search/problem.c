@@ -45,3 +45,13 @@ sd_status sd_route_begin(const sd_problem *problem, size_t length, sd_route *rou
     memcpy(route->states, problem->start, world->words * sizeof *route->states);
     return SD_OK;
 }
+
+bool sd_answer_survives_avoiding(const sd_problem *problem, sd_answer *answer) {
+    uint32_t words = problem->world->words;
+    for (size_t i = 1; problem->avoid.count && i <= answer->route.length; i++) {
+        if (!sd_state_set_lists(&problem->avoid, answer->route.states + i * words, words)) continue;
+        *answer = (sd_answer){0};
+        return false;
+    }
+    return true;
+}

@@ -119,3 +119,7 @@ static inline void sd_answer_settle(sd_answer *answer, sd_status status) {
     if (answer->route.states) answer->verdict = status == SD_OK ? SD_OPTIMAL : SD_FEASIBLE;
     else answer->verdict = status == SD_OK ? SD_INFEASIBLE : SD_UNKNOWN;
 }
+
+/* Given an answer that was found without regard to the avoided states, all of them listed: whether
+ * it stands, as it does unless its route enters one. If not, it is zeroed. */
+bool sd_answer_survives_avoiding(const sd_problem *problem, sd_answer *answer);

@@ -100,9 +100,6 @@ static sd_status add_extras(sd_search *search) {
 }
 
 sd_status sd_search_solve(sd_search *search) {
-    const sd_domain *domain = search->domain;
-    sd_world *world = search->problem.world;
-    if (domain->step_cost) world->step_cost = domain->step_cost(world);
     sd_status status = find_route(search);
     if (status == SD_OK) {
         trace_goal(search);

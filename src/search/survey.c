@@ -166,7 +166,10 @@ static sd_status check_true_costs(survey *s) {
     SD_TRY(SD_RESIZE(run, s->first_entrance, state_count(s)));
     SD_TRY(each_step(s, add_entrance));
     SD_TRY(SD_RESIZE(run, s->distances, state_count(s)));
-    for (uint32_t id = 0; id < state_count(s); id++) s->distances[id] = INFINITY;
+    for (uint32_t id = 0; id < state_count(s); id++) {
+        SD_TRY(sd_tick(run, 1));
+        s->distances[id] = INFINITY;
+    }
     for (size_t i = 0; i < s->heap.count; i++) s->distances[s->heap.items[i].id] = 0;
     while (s->heap.count && s->report->admissible != SD_FAILS) {
         sd_heap_entry top = sd_heap_pop(&s->heap);

@@ -42,8 +42,10 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
 
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     const sd_graph_index *index = sd_graph_of(problem->world)->index;
-    if (index && index->hierarchy && problem->avoid.count == 0)
-        return sd_graph_search_hierarchy(problem, answer);
+    if (index && index->hierarchy) {
+        SD_TRY(sd_graph_search_hierarchy(problem, answer));
+        if (sd_answer_survives_avoiding(problem, answer)) return SD_OK;
+    }
     return sd_graph_search_stepping(problem, answer);
 }
 

@@ -13,7 +13,7 @@ sd_status sd_graph_build_index(sd_run *run, sd_graph *graph);
 /* What the index is, or NULL if there is none. */
 const char *sd_graph_index_name(const sd_graph *graph);
 
-/* Needs a hierarchy, and nothing to avoid. */
+/* Needs a hierarchy, and pays no heed to `avoid`. */
 sd_status sd_graph_search_hierarchy(const sd_problem *problem, sd_answer *answer);
 
 /* Delta-stepping (Meyer and Sanders, 2003) on one thread, from both ends if arcs can be followed

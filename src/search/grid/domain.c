@@ -44,9 +44,11 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     const sd_grid *grid = sd_grid_of(problem->world);
     sd_grid_index index = grid->index ? *grid->index : (sd_grid_index){0};
+    if (index.subgoals && problem->goals.count <= MOST_INDEXED_GOALS) {
+        SD_TRY(sd_grid_search_subgoals(problem, answer));
+        if (sd_answer_survives_avoiding(problem, answer)) return SD_OK;
+    }
     if (problem->avoid.count || index.landmarks) return sd_grid_search_astar(problem, answer);
-    if (index.subgoals && problem->goals.count <= MOST_INDEXED_GOALS)
-        return sd_grid_search_subgoals(problem, answer);
     if (sd_grid_is_plain(grid) && grid->has_diagonals && problem->goals.count == 1)
         return sd_grid_search_jumps(problem, answer);
     return sd_grid_search_astar(problem, answer);

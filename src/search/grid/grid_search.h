@@ -23,8 +23,8 @@ static inline bool sd_grid_is_plain(const sd_grid *grid) {
 }
 
 /* A hierarchy over the corners of a plain grid's walls: a subgoal graph (Uras, Koenig and
- * Hernández, 2013). `*subgoals` stays NULL if it would cost too much. Searching needs nothing to
- * avoid. */
+ * Hernández, 2013). `*subgoals` stays NULL if it would cost too much. Searching pays no heed to
+ * `avoid`. */
 sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const struct sd_subgoals **subgoals);
 sd_status sd_grid_search_subgoals(const sd_problem *problem, sd_answer *answer);
 
