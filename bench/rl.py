@@ -45,21 +45,34 @@ def speed(daemon: Daemon) -> None:
     harness.heading("Reinforcement learning, one thread")
     if taxi := shared("taxi"):
         taxi |= {"episodes": 200000, "params": {"alpha": 0.5, "epsilon": 0.1}}
-        ours, result = rate(daemon, taxi, 7)
+        ours, result = rate(daemon, taxi, 30)
         value = statistics.mean(result["values"][state] for state, _ in taxi["starts"])
-        compiled = peer("taxi_numba", taxi | {"runs": 7})
+        compiled = peer("taxi_numba", taxi | {"runs": 30})
         if abs(value - 6.327464) > 0.01 or (compiled and abs(compiled["value"] - value) > 0.01):
             sys.exit(f"Taxi's starts are worth 6.327464, not {value} or {compiled}")
         compare("Q-learning on Taxi", ours, "numba", compiled)
         plain = peer("taxi_gymnasium", taxi | {"seconds": 1.5})
         compare("Q-learning on Taxi", ours, "Gymnasium + NumPy", plain)
-    ours, result = rate(daemon, example("cartpole") | {"episodes": 5000}, 3)
-    replay = peer("cartpole_gymnasium", {"weights": result["weights"], "episodes": 200})
-    compare("CartPole as rules, a linear policy", ours, "Gymnasium + NumPy", replay)
-    if replay:
-        mean = result["evaluation"]["mean"]
-        print(f"\nCartPole's weights score {mean:g} here, and {replay['mean']:g} in Gymnasium.")
-        if abs(mean - replay["mean"]) > 10:
+    ours, good = rate(daemon, example("cartpole") | {"episodes": 5000}, 3)
+    played = replay(good, 200)
+    compare("CartPole as rules, a linear policy", ours, "Gymnasium + NumPy", played)
+    print("\n| CartPole's weights | mean return here | in Gymnasium |\n|---|---|---|")
+    check_replay("trained", good, played)
+    poor = daemon.post("rl", example("cartpole") | {"episodes": 5}).json
+    check_replay("barely trained", poor, replay(poor, 500))
+
+
+def replay(result: Json, episodes: int) -> Json | None:
+    return peer("cartpole_gymnasium", {"weights": result["weights"], "episodes": episodes})
+
+
+def check_replay(case: str, result: Json, played: Json | None) -> None:
+    if played:
+        both = result["evaluation"], played
+        print(
+            f"| {case} | " + " | ".join(f"{x['mean']:.1f} ± {x['stderr']:.1f}" for x in both) + " |"
+        )
+        if abs(both[0]["mean"] - played["mean"]) > 1 + 4 * sum(x["stderr"] for x in both):
             sys.exit("those should be alike")
 
 

@@ -105,14 +105,18 @@ def cartpole_gymnasium(task: Json) -> Json:
     names = "x", "x_dot", "theta", "theta_dot"
     weights = np.array([[task["weights"][f"push({a})"][name] for name in names] for a in range(2)])
     environment.reset(seed=0)
-    steps, started = 0, time.perf_counter()
-    for _ in range(task["episodes"]):
+    lengths = np.zeros(task["episodes"])
+    started = time.perf_counter()
+    for episode in range(len(lengths)):
         state, _ = environment.reset()
         done = cut = False
+        steps = 0
         while not (done or cut):
             state, _, done, cut, _ = environment.step(int((weights @ state).argmax()))
             steps += 1
-    return {"rate": steps / (time.perf_counter() - started), "mean": steps / task["episodes"]}
+        lengths[episode] = steps
+    rate = lengths.sum() / (time.perf_counter() - started)
+    return {"rate": rate, "mean": lengths.mean(), "stderr": lengths.std() / len(lengths) ** 0.5}
 
 
 if __name__ == "__main__":

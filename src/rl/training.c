@@ -30,6 +30,7 @@ static void report(const sd_training *training, sd_writer *out) {
     sd_write_int(sd_key(out, "episodes"), (int64_t)training->episodes);
     sd_write_int(sd_key(out, "steps"), (int64_t)training->steps);
     sd_write_real(sd_key(out, "recent_return"), sum / (double)recent);
+    if (training->report) training->report(training->learner, out);
 }
 
 sd_status sd_training_record_fully(sd_training *training, double earned, double optimum) {

@@ -48,6 +48,9 @@ typedef struct sd_training {
     uint64_t episodes, steps;
     uint64_t earlier_episodes, earlier_steps; /* of the checkpoint */
     sd_curve curve;
+    /* Adds the answer so far to a report of progress; may be NULL. */
+    void (*report)(const void *learner, sd_writer *out);
+    const void *learner;
 } sd_training;
 
 static inline bool sd_training_goes_on(const sd_training *training) {

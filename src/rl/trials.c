@@ -11,6 +11,9 @@ enum {
     LARGEST_BATCH = 4096,
 };
 
+/* Rewards that are discounted this much no longer show in a return. */
+#define NEGLIGIBLE_WEIGHT 0x1p-64
+
 static sd_status follow(const sd_agent *agent, sd_actor *actor, uint32_t *index) {
     return sd_actor_follow(actor, index);
 }
@@ -39,7 +42,7 @@ static sd_status play_trial(sd_actor *actor, const sd_trials *trials, size_t num
     bool has_opponents = sd_is_game(world) && agent->act != follow;
     SD_TRY(sd_actor_begin(
         actor, sd_random_seed(run->seed, trials->first_stream + number % trials->episodes)));
-    while (sd_actor_goes_on(actor)) {
+    while (sd_actor_goes_on(actor) && actor->weight > NEGLIGIBLE_WEIGHT) {
         uint32_t player = 0, index;
         double reward;
         if (trials->counts_nodes) SD_TRY(sd_count_node(run));

@@ -25,6 +25,19 @@ TEST(approximate_q_has_weights_for_each_action) {
     expect_reply(solve("rl", request, "true"), "{`weights`:{`a`:{`one`:0.3,`x`:0.3}}}");
 }
 
+TEST(with_a_feature_for_each_state_counting_is_that_of_a_table) {
+    static const char request[] =
+        "{`algorithm`:`%s`,`params`:{`alpha`:0.5,`k`:6},`discount`:0.5,%s,`experience`:[["
+        "[{`x`:0},`a`,1,{`x`:1}],[{`x`:1},`a`,2,{`x`:0}],[{`x`:0},`a`,1,{`x`:1}],"
+        "[{`x`:1},`b`,-3,{`x`:0}],[{`x`:0},`a`,1,{`x`:1}],[{`x`:1},`a`,2,{`x`:0}]]]}";
+    json_t *table = solve("rl", request, "q_learning", "`include`:[`q_values`]");
+    json_t *linear = solve("rl", request, "approximate_q",
+                           "`features`:{`0`:`x == 0`,`1`:`x == 1`},`include`:[`checkpoint`]");
+    EXPECT_NEAR(number_at(linear, "/weights/a/0"), number_at(table, "/q_values/0/0/1"), 1e-12);
+    EXPECT_NEAR(number_at(linear, "/weights/a/1"), take_number(table, "/q_values/1/0/1"), 1e-12);
+    expect_reply(linear, "{`checkpoint`:{`tries`:{`a`:{`0`:3,`1`:2},`b`:{`0`:0,`1`:1}}}}");
+}
+
 TEST(a_feature_of_next_is_shared_and_averaged_over_the_outcomes) {
     expect_reply(solve("rl",
                        "{`algorithm`:`approximate_q`,`params`:{`alpha`:0.5},`episodes`:1,"

@@ -152,7 +152,7 @@ const sd_algorithm sd_rl_algorithms[] = {
      no_promise, with_expressions, SD_FIELDS(LINEAR_ALPHA, LAMBDA, PLAIN_EXPLORATION, EVALUATION),
      LINEAR(SD_APPROXIMATE_TD)},
     {"approximate_q", "Q-learning with Q(s, a) as a weighted sum of `features`.", no_promise,
-     with_expressions, SD_FIELDS(LINEAR_ALPHA, PLAIN_EXPLORATION, SPAN, EVALUATION),
+     with_expressions, SD_FIELDS(LINEAR_ALPHA, EXPLORATION, SPAN, EVALUATION),
      LINEAR(SD_APPROXIMATE_Q)},
     {"least_squares",
      "Solves for the weights of `features`, with no step size: those of V(s) for `policy` (LSTD), "

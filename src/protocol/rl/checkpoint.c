@@ -45,6 +45,8 @@ const sd_type sd_rl_checkpoint_type = {
         {"transitions", SD_ARRAY(&sd_rl_transition_row),
          "Of a learner with a model: how often each was seen, and its mean reward."},
         {"weights", &sd_rl_weights_type, "Of a learner with features; a missing one is 0."},
+        {"tries", &sd_rl_weights_type,
+         "Of `approximate_q`, if it counts: the steps in which each weight's feature was not 0."},
         {"scales", SD_MAP(SD_NUMBER(0, INFINITY)),
          "The largest size seen of each feature, to which default steps are fitted."},
         {"sums", &sums_type, "Of `least_squares`: the linear system that the weights solve."},

@@ -106,6 +106,16 @@ static sd_status read_scales(sd_call *call, const json_t *scales) {
     return SD_OK;
 }
 
+static sd_status read_tries(sd_call *call, const json_t *tries) {
+    sd_linear_learner *learner = &((sd_rl_task *)call->task)->linear;
+    const sd_path at = {&sd_rl_initial_at, "tries"};
+    if (!learner->tries.items) return SD_OK;
+    SD_TRY(read_vector(call, tries, &at, learner->tries.items));
+    for (size_t i = 0; i < learner->weights.count; i++)
+        if (learner->tries.items[i] < 0) return sd_invalid(call->run, &at, "a count is below 0");
+    return SD_OK;
+}
+
 static sd_status read_population(sd_call *call, const json_t *members) {
     sd_linear_learner *learner = &((sd_rl_task *)call->task)->linear;
     size_t size = learner->weights.count, count = json_array_size(members);
@@ -170,6 +180,7 @@ sd_status sd_rl_read_weights(sd_call *call, const json_t *initial) {
     if (!sd_linear_learns_values(learner->method)) SD_TRY(add_rows(call, weights));
     SD_TRY(
         read_vector(call, weights, SD_KEY(&sd_rl_initial_at, "weights"), learner->weights.items));
+    SD_TRY(read_tries(call, sd_get(initial, "tries")));
     SD_TRY(read_scales(call, sd_get(initial, "scales")));
     if (learner->method == SD_GENETIC_SEARCH)
         SD_TRY(read_population(call, sd_get(initial, "population")));
@@ -218,6 +229,7 @@ static void write_sums(const sd_linear_learner *learner, sd_writer *out) {
 void sd_rl_write_weights(const sd_linear_learner *learner, sd_writer *out) {
     const sd_features *features = learner->features;
     sd_linear_write(learner, learner->weights.items, sd_key(out, "weights"));
+    if (learner->tries.items) sd_linear_write(learner, learner->tries.items, sd_key(out, "tries"));
     sd_begin_object(sd_key(out, "scales"));
     for (size_t i = 0; i < features->list.count; i++)
         if (learner->scales[i] > 0)

@@ -13,7 +13,10 @@ static bool has(const sd_call *call, const char *field) { return sd_get(call->re
 static bool has_param(const sd_call *call, const char *name) { return sd_get(call->params, name); }
 
 static bool says_how_to_explore(const sd_call *call) {
-    return has_param(call, "exploration") || has_param(call, "epsilon");
+    static const char *const params[] = {"exploration", "epsilon", "k", "r_plus", "n_e", "c"};
+    for (size_t i = 0; i < SD_COUNT(params); i++)
+        if (has_param(call, params[i])) return true;
+    return false;
 }
 
 static const char *fitting_linear(const sd_call *call) {

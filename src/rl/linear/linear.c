@@ -7,14 +7,22 @@
 
 #include <string.h>
 
-enum { PILOT_EPISODES = 20, PILOT_STEPS = 2000 };
+enum { PILOT_EPISODES = 20, PILOT_STEPS = 2000, MOST_REPORTED_WEIGHTS = 1024 };
 /* No true value is this many times the largest reward. */
 #define DIVERGED 1e8
+
+static void report(const void *context, sd_writer *out) {
+    const sd_linear_learner *learner = context;
+    if (learner->weights.count <= MOST_REPORTED_WEIGHTS)
+        sd_linear_write(learner, learner->weights.items, sd_key(out, "weights"));
+}
 
 sd_status sd_linear_open(sd_linear_learner *learner, sd_training *training, sd_linear_method method,
                          const sd_features *features) {
     sd_run *run = training->run;
     *learner = (sd_linear_learner){.method = method, .training = training, .features = features};
+    training->report = report;
+    training->learner = learner;
     SD_TRY(SD_ALLOC(run, learner->scales, features->list.count));
     SD_TRY(SD_ALLOC(run, learner->from, features->active + features->shared_size));
     SD_TRY(SD_ALLOC(run, learner->to, features->active + features->shared_size));
@@ -36,8 +44,10 @@ sd_status sd_linear_widen(sd_linear_learner *learner) {
     if (count > UINT32_MAX) return sd_run_stop(run, SD_STOP_MEMORY);
     if (sd_linear_adds_sums(learner->method)) SD_TRY(sd_sums_widen(run, &learner->sums, count));
     SD_TRY(SD_RESERVE(run, learner->weights, count + 1));
+    if (sd_linear_counts_tries(learner)) SD_TRY(SD_RESERVE(run, learner->tries, count + 1));
     for (; known < count; known++) {
         SD_TRY(sd_tick(run, 1));
+        if (learner->tries.items) learner->tries.items[known] = 0;
         learner->weights.items[known] = 0;
     }
     learner->weights.count = count;
@@ -95,6 +105,10 @@ static bool needs_pilot(const sd_linear_learner *learner) {
 sd_status sd_linear_learn(sd_linear_learner *learner) {
     for (size_t i = 0; i < learner->weights.count; i++)
         sd_linear_note_reward(learner, learner->weights.items[i]);
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    if (sd_exploration_spreads(exploration))
+        sd_linear_note_reward(learner, exploration->rule == SD_EXPLORE_BONUS ? exploration->k
+                                                                             : exploration->r_plus);
     if (needs_pilot(learner)) SD_TRY(pilot(learner));
     if (learner->method == SD_SELF_PLAY) return sd_self_play_learn(learner);
     if (learner->method == SD_POLICY_SEARCH) return sd_policy_search_climb(learner);

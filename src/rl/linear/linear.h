@@ -37,6 +37,7 @@ typedef struct sd_linear_learner {
     const sd_features *features;
     size_t rows;
     SD_VEC(double) weights;
+    SD_VEC(double) tries; /* by weight, if the exploration rule counts them */
     double *scales; /* by feature: the largest size seen, by which default steps are divided */
     double largest_reward;
     sd_sums sums;
@@ -55,6 +56,10 @@ static inline bool sd_linear_learns_values(sd_linear_method method) {
 }
 static inline bool sd_linear_adds_sums(sd_linear_method method) {
     return method == SD_LEAST_SQUARES_VALUES || method == SD_LEAST_SQUARES_Q;
+}
+
+static inline bool sd_linear_counts_tries(const sd_linear_learner *learner) {
+    return sd_exploration_counts(&learner->training->settings.exploration);
 }
 
 /* A checkpoint may be put into the weights between this call and sd_linear_learn. */

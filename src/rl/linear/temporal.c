@@ -1,5 +1,6 @@
 /* The learners that take one step at a time, from the environment or from logs. */
 #include "rl/linear/least_squares.h"
+#include "rl/linear/tries.h"
 
 enum { POLICY_ROUNDS = 20 };
 #define FADE_PER_ROUND 0.5 /* of the sums, which speak of earlier policies */
@@ -31,7 +32,11 @@ static sd_status learn_step(sd_linear_learner *learner, const transition *step) 
     sd_linear_note_reward(learner, target);
     SD_TRY(sd_linear_credit(learner, from));
     if (sd_linear_adds_sums(learner->method)) return sd_sums_add(learner, from, to, count, target);
-    if (to) target += discount * sd_dot(to, count, learner->weights.items);
+    if (sd_linear_counts_tries(learner)) sd_tries_add(learner, from);
+    if (to)
+        target += discount * (sd_linear_counts_tries(learner)
+                                  ? sd_tries_outlook(learner, step->to)
+                                  : sd_dot(to, count, learner->weights.items));
     SD_TRY(sd_linear_descend(learner, from, count, 0, target));
     return sd_linear_trace(learner, step->state, "target", target);
 }
@@ -51,6 +56,8 @@ static sd_status choose(sd_linear_learner *learner, const sd_situation *situatio
     sd_dice dice = sd_dice_from(&actor->random);
     if (sd_dice_explore(&dice, odds))
         *option = sd_dice_below(&dice, (uint32_t)situation->options.count);
+    else if (sd_linear_counts_tries(learner))
+        *option = sd_tries_choose(learner, situation, &actor->random);
     else
         *option =
             sd_situation_best(situation, learner->weights.items, learner->rows, &actor->random)

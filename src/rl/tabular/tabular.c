@@ -2,6 +2,18 @@
 #include "rl/tabular/adp.h"
 #include "rl/tabular/ranking.h"
 
+static void report(const void *context, sd_writer *out) {
+    const sd_q_table *table = context;
+    const sd_starts *starts = &table->environment->starts;
+    if (starts->cumulative.count != 1 || starts->drawn_bits.count > 0) return;
+    uint32_t place = sd_q_table_find(table, starts->states.items);
+    if (place == SD_NO_ID) return;
+    const sd_place *start = &table->places.items[place];
+    sd_write_real(sd_key(out, "value"), sd_place_signed(start, start->value));
+    if (table->is_ranked && start->count > 0)
+        sd_q_table_write_action(table, start->best, sd_key(out, "action"));
+}
+
 sd_status sd_tabular_open(sd_tabular *learner, sd_training *training, sd_tabular_method method,
                           bool wants_model) {
     *learner = (sd_tabular){
@@ -12,6 +24,9 @@ sd_status sd_tabular_open(sd_tabular *learner, sd_training *training, sd_tabular
         .table.is_passive = sd_tabular_is_passive(method),
         .table.has_sides = sd_is_game(training->environment.world) && sd_tabular_learns_q(method),
     };
+    /* An ADP learner's values are no answer until it has solved its model. */
+    training->report = sd_tabular_plans(method) ? NULL : report;
+    training->learner = &learner->table;
     return sd_q_table_open(&learner->table, training);
 }
 
@@ -188,14 +203,24 @@ static uint32_t followed(const sd_tabular *learner, const sd_place *place) {
     return taken;
 }
 
+/* Notes the given policy's action in a place that was never left, where it need not have one. */
+static sd_status ask_policy(sd_tabular *learner, uint32_t place) {
+    uint32_t pair;
+    SD_TRY(sd_tick(learner->training->run, 16));
+    return follow(learner, place, NULL, &pair) == SD_STOPPED ? SD_STOPPED : SD_OK;
+}
+
 sd_status sd_tabular_finish(sd_tabular *learner) {
     sd_q_table *table = &learner->table;
     sd_status status = SD_OK;
+    bool is_given = table->environment->policy.choose && !table->is_closed;
     for (uint32_t place = 0; place < table->places.count; place++) {
         sd_place *here = &table->places.items[place];
         if (here->count == 0) continue;
         if (learner->method == SD_ACTIVE_TD && status == SD_OK)
             status = sd_learned_look_ahead(&learner->model, table, place);
+        if (is_given && here->best == SD_NO_ID && status == SD_OK)
+            status = ask_policy(learner, place);
         if (table->is_ranked) sd_place_rank(here, table->pairs.items);
         else if (sd_tabular_is_passive(learner->method)) here->best = followed(learner, here);
         else sd_learned_adopt_best(&learner->model, table, here);
