@@ -86,8 +86,8 @@ EXACT, PLAIN = [("policy_iteration", 0)], [("value_iteration", 0)]
 CASES = [
     Case("random-2e4", partial(random_table, 20_000), 0.99, modified(3, 5, 10, 20), 5),
     Case("random-1e5", partial(random_table, 100_000), 0.99, modified(3, 5, 10, 20), 3),
-    Case("gridworld-0.99", gridworld, 0.99, modified(10, 20, 50), 1),
-    Case("gridworld-0.999", gridworld, 0.999, modified(20, 50, 100), 1),
+    Case("gridworld-0.99", gridworld, 0.99, modified(50, 100, 200), 1),
+    Case("gridworld-0.999", gridworld, 0.999, modified(200, 400), 1),
     Case("inventory", inventory, 0.99, modified(5, 20, 50, 100) + EXACT, 5),
 ]
 

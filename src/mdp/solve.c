@@ -185,6 +185,17 @@ static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *pro
     return SD_OK;
 }
 
+/* Without any bound, play can linger for an age, and a rough solve for a policy's values may have
+ * left them far too high with next to no residual. So that starts afresh, and aims for the floor. */
+static void aim_again(solver *self, double bound) {
+    sd_mdp_method method = self->goal.method;
+    self->reach *= isfinite(bound) ? 4 * bound / self->goal.tolerance : 1 / DBL_EPSILON;
+    aim(self);
+    if (isfinite(bound) || (method != SD_MDP_AUTO && method != SD_MDP_POLICY_ITERATION)) return;
+    memset(self->estimate.values, 0, self->merged.sparse.states * sizeof *self->estimate.values);
+    self->estimate.is_cold = true;
+}
+
 static sd_status iterate_undiscounted(solver *self) {
     bool extracts = self->goal.method == SD_MDP_EXTRACTION, has_policy;
     uint64_t effort = sd_fair_effort(self->merged.sparse.states);
@@ -197,8 +208,7 @@ static sd_status iterate_undiscounted(solver *self) {
         effort += 4 * (self->run->nodes - before);
         SD_TRY(prove_undiscounted(self, effort, &proof, &has_policy));
         if (conclude(self, proof, attempt)) break;
-        self->reach *= isfinite(proof.bound) ? 4 * proof.bound / self->goal.tolerance : 1024;
-        aim(self);
+        aim_again(self, proof.bound);
     }
     if (extracts) return extract_undiscounted(self, proof);
     if (has_policy) return SD_OK;

@@ -72,6 +72,7 @@ static sd_change sweep_best(sd_sweep sweep, sd_bellman problem, uint32_t from, u
 
 static sd_change sweep_first(sd_sweep sweep, sd_bellman problem, uint32_t from, uint32_t to) {
     const uint32_t *first_choice = problem.sparse.first_choice;
+    static const double penalty[] = {INFINITY, 0}; /* spares an unpredictable branch */
     double least_margin = sd_is_small(&problem) ? sweep.margin : 0;
     sd_change change = no_change;
     for (uint32_t state = from; state < to; state++) {
@@ -84,8 +85,8 @@ static sd_change sweep_first(sd_sweep sweep, sd_bellman problem, uint32_t from, 
             bool is_better = q - SD_MIN(sweep.margin, widest) > picked;
             if (sweep.q) sweep.q[choice] = q;
             best = SD_MAX(best, q);
-            picked = is_better ? q : picked;
-            pick = is_better ? choice : pick;
+            picked = SD_MAX(picked, q - penalty[is_better]);
+            pick ^= (pick ^ choice) & -(uint32_t)is_better;
         }
         sweep.next[state] = best;
         sweep.policy[state] = pick;
