@@ -31,15 +31,17 @@ static sd_status run_engine(sd_run *run, const sd_csp_problem *problem, sd_csp_a
     return run_method(run, "portfolio", sd_csp_engine_auto, problem, NULL, answer);
 }
 
-/* With no constraints, domains of any size are counted at once. */
-static sd_status count_freely(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+/* With no constraints, domains of any size give a solution and a count at once. */
+static sd_status solve_freely(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     sd_csp_value *values;
     sd_count count = {1};
     SD_TRY(SD_ALLOC(run, values, problem->model->variable_count));
     for (uint32_t v = 0; v < problem->model->variable_count; v++) {
-        values[v] = problem->domains[v].min;
+        bool is_hinted = problem->hint && problem->is_hinted[v];
+        values[v] = is_hinted ? problem->hint[v] : problem->domains[v].min;
         SD_TRY(sd_count_multiply(run, &count, SD_SMALL_COUNT(problem->domains[v].size)));
     }
+    if (!problem->counts) return sd_csp_report(run, answer, values, (sd_csp_value){0});
     SD_TRY(sd_csp_report_example(run, answer, values));
     SD_TRY(sd_csp_tally(run, answer, &count));
     answer->is_exhausted = true;
@@ -85,8 +87,9 @@ static sd_status try_structure(sd_run *run, const sd_csp_problem *problem, sd_cs
 }
 
 sd_status sd_csp_auto(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    if (problem->counts && problem->model->constraint_count == 0 && !run->trace)
-        return run_method(run, "tree", count_freely, problem, NULL, answer);
+    bool is_free = problem->model->constraint_count == 0 && !problem->optimises;
+    if (is_free && (problem->counts || problem->wanted == 1) && !run->trace)
+        return run_method(run, "tree", solve_freely, problem, NULL, answer);
     sd_run study;
     size_t held = answer->held;
     sd_run_fork(run, &study);

@@ -5,7 +5,11 @@
 
 #include <string.h>
 
-enum { CHUNK = 1024 };
+enum { CHUNK = 1024, NEAR_SLOTS = 2, FIRST_SLOTS = 256 };
+
+typedef struct sd_csp_near {
+    uint64_t slots[NEAR_SLOTS];
+} near_slots;
 
 bool sd_csp_builder_ok(sd_csp_builder *builder, sd_status status) {
     if (builder->status == SD_OK) builder->status = status;
@@ -52,7 +56,6 @@ static bool are_equal(const sd_csp_node *a, const sd_csp_node *b) {
     return true;
 }
 
-/* Slots hold a node's number plus 1, so that 0 is empty. */
 static sd_status resize_index(sd_csp_builder *builder, size_t size) {
     uint64_t *slots = NULL;
     SD_TRY(SD_RESIZE(builder->scratch, slots, size));
@@ -99,8 +102,28 @@ static sd_status append(sd_csp_builder *builder, sd_csp_node node, uint64_t *slo
     if (node.count > 0) SD_TRY(copy_operands(builder, &node));
     SD_TRY(SD_PUSH(builder->run, builder->nodes, node));
     *slot = (uint64_t)hash << 32 | builder->nodes.count;
-    size_t indexed = builder->nodes.count - builder->variable_count;
-    return indexed > builder->mask / 4 * 3 ? resize_index(builder, 2 * (builder->mask + 1)) : SD_OK;
+    SD_TRY(SD_PUSH(builder->scratch, builder->near, (near_slots){0}));
+    bool is_crowded = builder->slots_used > builder->mask / 4 * 3;
+    return is_crowded ? resize_index(builder, 4 * (builder->mask + 1)) : SD_OK;
+}
+
+static bool is_place_of(const sd_csp_builder *builder, uint64_t slot, const sd_csp_node *node,
+                        uint32_t hash) {
+    return !slot ||
+           (slot >> 32 == hash && are_equal(&builder->nodes.items[(uint32_t)slot - 1], node));
+}
+
+/* The slot that holds the node, or else the empty one that is now meant for it. */
+static uint64_t *find_slot(sd_csp_builder *builder, const sd_csp_node *node, uint32_t hash) {
+    for (int i = 0; i < NEAR_SLOTS && node->count > 0; i++) {
+        uint64_t *slot = &builder->near.items[node->operands[node->count - 1]].slots[i];
+        if (is_place_of(builder, *slot, node, hash)) return slot;
+    }
+    size_t place = hash & builder->mask;
+    while (!is_place_of(builder, builder->slots[place], node, hash))
+        place = (place + 1) & builder->mask;
+    builder->slots_used += !builder->slots[place];
+    return &builder->slots[place];
 }
 
 uint32_t sd_csp_intern(sd_csp_builder *builder, const sd_csp_node *node) {
@@ -109,14 +132,9 @@ uint32_t sd_csp_intern(sd_csp_builder *builder, const sd_csp_node *node) {
     if (!node->is_real && (node->min.integer <= -SD_CSP_HUGE || node->max.integer >= SD_CSP_HUGE))
         return sd_csp_refuse_range(builder);
     uint32_t hash = hash_of(node);
-    size_t place = hash & builder->mask;
-    for (; builder->slots[place]; place = (place + 1) & builder->mask) {
-        uint32_t id = (uint32_t)builder->slots[place] - 1;
-        if (builder->slots[place] >> 32 == hash && are_equal(&builder->nodes.items[id], node))
-            return id;
-    }
-    if (!sd_csp_builder_ok(builder, append(builder, *node, &builder->slots[place], hash)))
-        return builder->zero;
+    uint64_t *slot = find_slot(builder, node, hash);
+    if (*slot) return (uint32_t)*slot - 1;
+    if (!sd_csp_builder_ok(builder, append(builder, *node, slot, hash))) return builder->zero;
     return (uint32_t)builder->nodes.count - 1;
 }
 
@@ -131,17 +149,17 @@ uint32_t sd_csp_make_real(sd_csp_builder *builder, double value) {
 
 sd_status sd_csp_builder_init(sd_csp_builder *builder, const sd_csp_domain *domains, uint32_t count,
                               size_t expected) {
-    size_t size = 16;
-    while (size / 4 * 3 < expected + 8) size *= 2;
     SD_TRY(SD_RESERVE(builder->run, builder->nodes, count + expected + 8));
-    SD_TRY(resize_index(builder, size));
+    SD_TRY(SD_RESERVE(builder->scratch, builder->near, count + expected + 8));
+    SD_TRY(resize_index(builder, FIRST_SLOTS));
     for (uint32_t v = 0; v < count; v++) {
         SD_TRY(sd_tick(builder->scratch, 1));
+        builder->near.items[v] = (near_slots){0};
         builder->nodes.items[v] = (sd_csp_node){SD_CSP_VARIABLE, domains[v].size == 0,
                                                 .min = domains[v].min, .max = domains[v].max};
     }
     builder->domains = domains;
-    builder->nodes.count = builder->variable_count = count;
+    builder->nodes.count = builder->near.count = builder->variable_count = count;
     builder->zero = sd_csp_make_int(builder, 0);
     builder->one = sd_csp_make_int(builder, 1);
     return builder->status;

@@ -17,8 +17,11 @@ typedef struct sd_csp_builder {
     SD_VEC(sd_csp_node) nodes;
     size_t operand_count;
 
-    uint64_t *slots; /* half of a node's hash, above its number */
-    size_t mask;
+    /* A slot holds a node's hash above its number plus 1, or 0. A node is filed beside its last
+     * operand if there is room, which spares a big model most of its cache misses. */
+    SD_VEC(struct sd_csp_near) near;
+    uint64_t *slots;
+    size_t mask, slots_used;
     uint32_t *spare_operands; /* the unused ends of chunks */
     int64_t *spare_weights;
     size_t operand_room, weight_room;

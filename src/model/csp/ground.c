@@ -3,11 +3,6 @@
 #include "model/csp/scaling.h"
 #include "model/csp/source.h"
 
-#include <inttypes.h>
-
-/* An entry that reaches so many bindings has the rest counted before it goes on. */
-enum { MANY_BINDINGS = 100000 };
-
 typedef struct requirement {
     sd_term term;
     uint32_t origin;
@@ -21,7 +16,7 @@ typedef struct grounder {
     sd_run *run, *scratch;
     sd_csp_source *source;
     const sd_csp_entry *entry;
-    uint32_t origin, first_origin; /* the next; the entry's first */
+    uint32_t origin; /* the next */
     sd_terms terms;
     sd_csp_tables tables;
     sd_term *ends; /* how many terms there were after each entry, and after the objective */
@@ -78,10 +73,6 @@ sd_status sd_csp_declare(sd_run *run, const sd_csp_source *source, sd_csp_model 
     return SD_OK;
 }
 
-static sd_eval evaluator(grounder *g, sd_run *run) {
-    return (sd_eval){run, .terms = &g->terms, .context = &g->tables, .is_strict = true};
-}
-
 static sd_status require(grounder *g, sd_term term, uint32_t origin) {
     if (g->terms.failed) return SD_STOPPED;
     return term == SD_TRUE ? SD_OK
@@ -90,21 +81,6 @@ static sd_status require(grounder *g, sd_term term, uint32_t origin) {
 
 static sd_status rule_out_failure(grounder *g, sd_eval *eval, uint32_t origin) {
     return require(g, sd_term_not(&g->terms, sd_eval_take_fails(eval)), origin);
-}
-
-static sd_status count_binding(sd_eval *eval, sd_term when, void *context) {
-    const grounder *g = ((void **)context)[0];
-    uint32_t *count = ((void **)context)[1];
-    if (++*count <= SD_CSP_MAX_BINDINGS) return SD_OK;
-    return sd_invalid(eval->run, SD_KEY(g->entry->at, "for"),
-                      "the model is too big to ground: it has more than %d bindings, the limit",
-                      SD_CSP_MAX_BINDINGS);
-}
-
-static sd_status count_bindings(grounder *g) {
-    uint32_t count = g->first_origin;
-    sd_eval eval = evaluator(g, g->scratch);
-    return sd_eval_bindings(&eval, &g->entry->loops, count_binding, (void *[]){g, &count});
 }
 
 /* Python takes a list or a string as true, which would hide a mistake. */
@@ -125,8 +101,11 @@ static sd_status ground_binding(sd_eval *eval, sd_term when, void *context) {
     sd_terms *terms = &g->terms;
     uint32_t origin = g->origin++;
     sd_term holds;
-    if (g->origin - g->first_origin == MANY_BINDINGS || origin == SD_CSP_MAX_BINDINGS)
-        SD_TRY(count_bindings(g));
+    if (origin == 2 * SD_CSP_MAX_TURNS) /* the estimate was far out */
+        return sd_invalid(
+            eval->run, g->entry->at,
+            "the model is too big to ground: it has over %u bindings, and the limit is %d", origin,
+            SD_CSP_MAX_TURNS);
     SD_TRY(ground_test(eval, g->entry->require, &holds));
     if (when != SD_TRUE) holds = sd_term_op(terms, SD_OP_OR, sd_term_not(terms, when), holds);
     if (g->entry->penalty) {
@@ -142,16 +121,16 @@ static sd_status ground_binding(sd_eval *eval, sd_term when, void *context) {
 static sd_status make_terms(grounder *g) {
     sd_csp_source *source = g->source;
     size_t count = source->entries.count;
-    sd_eval eval = evaluator(g, g->scratch);
+    sd_eval eval = {g->scratch, .terms = &g->terms, .context = &g->tables, .is_strict = true};
     SD_TRY(sd_terms_init(g->scratch, &g->terms));
     SD_TRY(SD_ALLOC(g->scratch, g->ends, count + 1));
     SD_TRY(SD_ALLOC(g->run, source->first_origins, count + 1));
     for (size_t i = 0; i < count; i++) {
         g->entry = &source->entries.items[i];
-        g->first_origin = source->first_origins[i] = g->origin;
+        source->first_origins[i] = g->origin;
         SD_TRY(sd_eval_bindings(&eval, &g->entry->loops, ground_binding, g));
         /* What the clauses themselves may fail on, after their last binding. */
-        g->origin += g->origin == g->first_origin;
+        g->origin += g->origin == source->first_origins[i];
         SD_TRY(rule_out_failure(g, &eval, g->origin - 1));
         g->ends[i] = (sd_term)g->terms.nodes.count;
     }
@@ -287,6 +266,7 @@ sd_status sd_csp_ground(sd_run *run, sd_csp_source *source, sd_csp_model *model)
     sd_run scratch;
     grounder g = {run, &scratch, source, .tables = {run, .sources = {.words = 2}},
                   .split = {.words = 1}};
+    SD_TRY(sd_csp_check_size(run, source));
     sd_run_fork(run, &scratch);
     return sd_run_join(&scratch, ground(&g, model));
 }

@@ -28,9 +28,11 @@ typedef struct sd_csp_source {
 extern const sd_function sd_csp_globals[];
 
 #define SD_CSP_MAX_VARIABLES 10000000
-#define SD_CSP_MAX_BINDINGS 10000000 /* of all entries together */
+#define SD_CSP_MAX_TURNS 20000000    /* of all loops together */
 #define SD_CSP_MAX_OPERANDS 50000000 /* of all nodes together */
 
+/* Refuses, at once, a model whose loops are estimated to pass SD_CSP_MAX_TURNS. */
+sd_status sd_csp_check_size(sd_run *run, const sd_csp_source *source);
 /* Whether there is an objective or a soft constraint. */
 bool sd_csp_has_cost(const sd_csp_source *source);
 

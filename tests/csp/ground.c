@@ -1,0 +1,58 @@
+/* What model/csp/model.h promises to solvers. */
+#include "../support/suite.h"
+#include "brute_force.h"
+#include "model/csp/bounds.h"
+#include "model/csp/evaluate.h"
+#include "protocol/csp/task.h"
+
+static bool is_within(bool is_real, sd_csp_value x, sd_csp_value min, sd_csp_value max) {
+    return is_real ? x.real >= min.real && x.real <= max.real
+                   : x.integer >= min.integer && x.integer <= max.integer;
+}
+
+static bool is_well_formed(const sd_csp_model *model, uint32_t id) {
+    const sd_csp_node *node = &model->nodes[id];
+    for (uint32_t i = 0; i < node->count; i++) {
+        const sd_csp_node *operand = &model->nodes[node->operands[i]];
+        int64_t most = node->op == SD_CSP_LOOKUP              ? node->table->extents[i] - 1
+                       : node->op == SD_CSP_ELEMENT && i == 0 ? node->count - 2
+                       : node->op == SD_CSP_IF && i == 0      ? 1
+                       : node->op >= SD_CSP_NOT && node->op <= SD_CSP_OR ? 1
+                                                                         : -INT64_C(1);
+        if (node->operands[i] >= id ||
+            (most >= 0 && (operand->min.integer < 0 || operand->max.integer > most)))
+            return false;
+        if (node->op == SD_CSP_LINEAR &&
+            (operand->op == SD_CSP_LINEAR || operand->op == SD_CSP_CONSTANT || !node->weights[i] ||
+             (i > 0 && node->operands[i - 1] >= node->operands[i])))
+            return false;
+    }
+    return true;
+}
+
+SEEDED_TEST(nodes_are_well_formed_and_keep_within_their_bounds, 600) {
+    random_problem *problem = random_problem_new(random, DENSE);
+    const sd_csp_model *model = &((const sd_csp_data *)problem->loaded->data)->model;
+    sd_csp_value values[MOST_FORMULAS];
+    sd_csp_interval bounds[MOST_FORMULAS];
+    int64_t scratch[64];
+    for (int trial = 0; trial < 20; trial++) {
+        for (uint32_t v = 0; v < model->variable_count; v++) {
+            const sd_csp_domain *domain = &model->domains[v];
+            int last = (int)domain->size - 1, rank = draw(random, 0, last);
+            values[v].integer = sd_csp_domain_at(domain, (uint64_t)rank);
+            bounds[v].min.integer = sd_csp_domain_at(domain, (uint64_t)draw(random, 0, rank));
+            bounds[v].max.integer = sd_csp_domain_at(domain, (uint64_t)draw(random, rank, last));
+        }
+        for (uint32_t id = model->variable_count; id < model->node_count; id++) {
+            const sd_csp_node *node = &model->nodes[id];
+            EXPECT(is_well_formed(model, id), "node %u of %.3500s", id, problem->model);
+            values[id] = sd_csp_evaluate(node, values, scratch);
+            bounds[id] = sd_csp_bounds(node, bounds);
+            EXPECT(is_within(node->is_real, values[id], node->min, node->max) &&
+                       is_within(node->is_real, values[id], bounds[id].min, bounds[id].max),
+                   "the bounds of operation %d in %.3500s", node->op, problem->model);
+        }
+    }
+    random_problem_free(problem);
+}
