@@ -1,0 +1,254 @@
+/* The propagation loop and its undoing. Events are followed up in order, through the built-in
+ * constraints; only when none is left does a row, or else a propagator, get its turn. */
+#include "csp/engine/kernel/clauses.h"
+#include "csp/engine/kernel/domain.h"
+
+enum {
+    WORK_PER_TICK = 2048,
+    EVENT_WORK = 4,
+    IDLE_RUNS_PER_REST = 8, /* a redundant propagator skips one more turn for each so many */
+    LONGEST_REST = 64,
+};
+
+SD_INLINE void enqueue(sd_queue *queue, uint32_t item) {
+    if (queue->holds[item]) return;
+    queue->holds[item] = true;
+    queue->items[queue->tail++ & queue->mask] = item;
+}
+
+SD_INLINE bool is_empty(const sd_queue *queue) { return queue->head == queue->tail; }
+
+SD_INLINE uint32_t dequeue(sd_queue *queue) {
+    uint32_t item = queue->items[queue->head++ & queue->mask];
+    queue->holds[item] = false;
+    return item;
+}
+
+void sd_kernel_wake(sd_kernel *kernel, const sd_propagator *propagator) {
+    enqueue(&kernel->queues[propagator->type->priority], propagator->id);
+}
+
+bool sd_kernel_tick(sd_kernel *kernel) {
+    int64_t work = (int64_t)(kernel->work - kernel->ticked);
+    kernel->ticked = kernel->work;
+    return sd_tick(kernel->run, work / 4 + 1) == SD_OK;
+}
+
+SD_INLINE void wake_subscribers(sd_kernel *kernel, const sd_side_lists *lists, int kind) {
+    for (uint32_t at = lists->hooks[kind]; at < lists->hooks[kind + 1]; at++)
+        enqueue(&kernel->queues[kernel->hooks[at].other], kernel->hooks[at].target);
+}
+
+SD_INLINE void charge_rows(sd_kernel *kernel, const sd_side_lists *lists, int64_t rise) {
+    for (uint32_t at = lists->hooks[SD_ON_ROW]; at < lists->hooks[SD_ON_ROW + 1]; at++) {
+        const sd_hook *hook = &kernel->hooks[at];
+        sd_row *row = &kernel->rows.items[hook->target];
+        row->slack -= (sd_wide)hook->weight * rise;
+        if (row->slack < row->span) enqueue(&kernel->row_queue, hook->target);
+    }
+}
+
+SD_INLINE bool clear_groups(sd_kernel *kernel, const sd_side_lists *lists, sd_flag flag) {
+    for (uint32_t at = lists->hooks[SD_ON_GROUP]; at < lists->hooks[SD_ON_GROUP + 1]; at++) {
+        sd_group group = kernel->groups.items[kernel->hooks[at].target];
+        kernel->work += group.count / 2;
+        for (uint32_t i = 0; i < group.count; i++)
+            if (group.flags[i] != flag &&
+                !infer(kernel, lowered(group.flags[i]), because(SD_BY_FLAG, 0, flag)))
+                return false;
+    }
+    return true;
+}
+
+SD_INLINE bool follow_edges(sd_kernel *kernel, const sd_side_lists *lists, int64_t bound) {
+    uint32_t at = lists->hooks[SD_ON_EDGE], guards = lists->hooks[SD_ON_GUARD];
+    for (; at < guards; at++) {
+        const sd_hook *hook = &kernel->hooks[at];
+        sd_literal reach = {bound + hook->weight, hook->target};
+        if (is_true(kernel, raised(hook->other))) {
+            if (!infer(kernel, reach, because(SD_BY_EDGE, 0, at))) return false;
+        } else if (is_false(kernel, reach)) {
+            if (!infer(kernel, lowered(hook->other), because(SD_BY_GAP, 0, at))) return false;
+        }
+    }
+    for (; at < lists->hooks[SD_ON_GUARD + 1]; at++) {
+        const sd_hook *hook = &kernel->hooks[at];
+        sd_literal reach = {kernel->lower[hook->other] + hook->weight, hook->target};
+        if (!infer(kernel, reach, because(SD_BY_EDGE, 0, at))) return false;
+    }
+    return true;
+}
+
+SD_INLINE bool follow_domain(sd_kernel *kernel, const sd_side_lists *lists, sd_side side) {
+    sd_domain *domain = lists->domain;
+    if (lists->rank == SD_NO_ID)
+        return (domain->size == 1 && is_fixed(kernel, side) &&
+                kernel->lower[domain->side] == value_of(domain, next_alive(domain, 0))) ||
+               sd_domain_on_bound(kernel, domain, side);
+    if (!(side & 1)) return sd_domain_on_choice(kernel, domain, lists->rank);
+    domain->alive[lists->rank / 64] &= ~bit(lists->rank);
+    domain->size--;
+    wake_subscribers(kernel, &kernel->lists[domain->side], SD_ON_VALUE);
+    return sd_domain_on_removal(kernel, domain, lists->rank);
+}
+
+/* What backtracking undoes (slacks, living values) comes before anything that can fail. */
+SD_INLINE bool follow_event(sd_kernel *kernel) {
+    const sd_event *event = &kernel->trail.items[kernel->head++];
+    sd_side side = event->side;
+    int64_t old = event->old, bound = event->bound;
+    const sd_side_lists *lists = &kernel->lists[side];
+    uint32_t hook_count = lists->hooks[SD_ON_VALUE] - lists->hooks[0];
+    kernel->work += EVENT_WORK + hook_count;
+    charge_rows(kernel, lists, bound - old);
+    if (lists->domain && !follow_domain(kernel, lists, side)) return false;
+    if (lists->watch_count && !sd_clauses_propagate(kernel, side, old, bound)) return false;
+    if (hook_count == 0 || bound < kernel->lower[side]) return true;
+    wake_subscribers(kernel, lists, SD_ON_BOUND);
+    return clear_groups(kernel, lists, side) && follow_edges(kernel, lists, bound);
+}
+
+static bool propagate_row(sd_kernel *kernel, uint32_t id) {
+    const sd_row *row = &kernel->rows.items[id];
+    sd_wide slack = row->slack;
+    kernel->propagations++;
+    kernel->work += 2;
+    if (slack < 0) return infer(kernel, lowered(row->guard), because(SD_BY_ROW, id, row->count));
+    if (!is_true(kernel, raised(row->guard))) return true;
+    uint32_t i = 0;
+    for (; i < row->count && (sd_wide)row->terms[i].weight * row->terms[i].range > slack; i++) {
+        const sd_term *term = &row->terms[i];
+        if ((sd_wide)term->weight * width(kernel, term->side) <= slack) continue;
+        int64_t most = kernel->lower[term->side] + (int64_t)floor_divide(slack, term->weight);
+        if (!infer(kernel, (sd_literal){-most, term->side ^ 1}, because(SD_BY_ROW, id, i)))
+            return false;
+    }
+    kernel->work += i / 2;
+    return true;
+}
+
+static bool run_propagator(sd_kernel *kernel, sd_propagator *self) {
+    if (self->rest > 0) {
+        self->rest--;
+        return true;
+    }
+    kernel->propagations++;
+    kernel->work += 4;
+    size_t events = kernel->trail.count;
+    bool holds = self->type->propagate(kernel, self);
+    if (self->type->is_redundant) {
+        if (!holds) self->idleness /= 4;
+        else if (kernel->trail.count > events) self->idleness -= (self->idleness + 7) / 8;
+        else if (self->idleness < IDLE_RUNS_PER_REST * LONGEST_REST) self->idleness++;
+        self->rest = kernel->level > 0 ? self->idleness / IDLE_RUNS_PER_REST : 0;
+    }
+    return holds;
+}
+
+/* The edge behind an event, or NULL. */
+static const sd_edge *edge_behind(const sd_kernel *kernel, uint32_t time) {
+    sd_reason reason = kernel->trail.items[time].reason;
+    return reason.kind == SD_BY_EDGE ? &kernel->edges.items[kernel->hook_edges[reason.data]] : NULL;
+}
+
+static uint32_t cause_of(const sd_kernel *kernel, uint32_t time, const sd_edge *edge) {
+    return time_of(kernel, (sd_literal){kernel->trail.items[time].bound - edge->weight, edge->from});
+}
+
+/* Edges that form a cycle of positive weight push each other until a domain is empty, which takes
+ * as long as the domains are wide. Finds such a cycle behind the latest event by Brent's method,
+ * and makes a conflict of its guards. */
+static bool check_for_cycle(sd_kernel *kernel) {
+    uint32_t time = (uint32_t)kernel->trail.count - 1, mark = time;
+    sd_wide weight = 0;
+    for (uint32_t steps = 1;; steps++) {
+        const sd_edge *edge = edge_behind(kernel, time);
+        if (!edge) return true;
+        weight += edge->weight;
+        time = cause_of(kernel, time, edge);
+        if (edge->from == kernel->trail.items[mark].side) break;
+        if ((steps & (steps - 1)) == 0) mark = time, weight = 0;
+    }
+    if (weight <= 0) return true;
+    while (mark != time) {
+        const sd_edge *edge = edge_behind(kernel, mark);
+        premise(kernel, raised(edge->guard));
+        mark = cause_of(kernel, mark, edge);
+    }
+    return conclude(kernel, SD_FALSE);
+}
+
+/* What holds at level 0 needs no history. */
+static void settle_root(sd_kernel *kernel) {
+    for (size_t time = 1; time < kernel->trail.count; time++) {
+        sd_side side = kernel->trail.items[time].side;
+        kernel->root[side] = kernel->lower[side];
+        kernel->last[side] = 0;
+        kernel->root_changes += is_fixed(kernel, side);
+    }
+    kernel->trail.count = kernel->head = 1;
+    kernel->premises.count = kernel->sealed = 0;
+}
+
+bool sd_kernel_propagate(sd_kernel *kernel) {
+    size_t patience = kernel->side_count + 256, suspect = kernel->trail.count + patience;
+    for (;;) {
+        if (kernel->work - kernel->ticked > WORK_PER_TICK && !sd_kernel_tick(kernel)) return false;
+        if (kernel->head < kernel->trail.count) {
+            if (!follow_event(kernel)) return false;
+            if (SD_LIKELY(kernel->trail.count < suspect)) continue;
+            if (!check_for_cycle(kernel)) return false;
+            suspect = kernel->trail.count + patience;
+            continue;
+        }
+        if (kernel->level == 0) settle_root(kernel);
+        if (!is_empty(&kernel->row_queue)) {
+            if (!propagate_row(kernel, dequeue(&kernel->row_queue))) return false;
+            continue;
+        }
+        sd_queue *queue = kernel->queues;
+        while (is_empty(queue))
+            if (++queue == kernel->queues + SD_PRIORITIES) return !is_halted(kernel);
+        if (!run_propagator(kernel, kernel->propagators.items[dequeue(queue)])) return false;
+    }
+}
+
+void sd_kernel_descend(sd_kernel *kernel) {
+    sd_level level = {(uint32_t)kernel->trail.count, kernel->sealed, (uint32_t)kernel->saved.count};
+    if (SD_PUSH(kernel->run, kernel->levels, level) == SD_OK) kernel->level++;
+}
+
+SD_INLINE void undo_effects(sd_kernel *kernel, const sd_event *event) {
+    const sd_side_lists *lists = &kernel->lists[event->side];
+    for (uint32_t at = lists->hooks[SD_ON_ROW]; at < lists->hooks[SD_ON_ROW + 1]; at++) {
+        const sd_hook *hook = &kernel->hooks[at];
+        kernel->rows.items[hook->target].slack +=
+            (sd_wide)hook->weight * (event->bound - event->old);
+    }
+    if (lists->rank != SD_NO_ID && (event->side & 1)) {
+        lists->domain->alive[lists->rank / 64] |= bit(lists->rank);
+        lists->domain->size++;
+    }
+}
+
+void sd_kernel_backtrack(sd_kernel *kernel, uint32_t level) {
+    if (level >= kernel->level) return;
+    sd_level start = kernel->levels.items[level];
+    for (size_t time = kernel->trail.count; time-- > start.events;) {
+        const sd_event *event = &kernel->trail.items[time];
+        kernel->lower[event->side] = event->old;
+        kernel->last[event->side] = event->previous;
+        if (time < kernel->head) undo_effects(kernel, event);
+    }
+    while (kernel->saved.count > start.saved) {
+        sd_saved saved = kernel->saved.items[--kernel->saved.count];
+        *saved.cell = saved.value;
+    }
+    kernel->trail.count = start.events;
+    kernel->head = SD_MIN(kernel->head, start.events);
+    kernel->premises.count = kernel->sealed = start.premises;
+    kernel->levels.count = kernel->level = level;
+    while (!is_empty(&kernel->row_queue)) dequeue(&kernel->row_queue);
+    for (int priority = 0; priority < SD_PRIORITIES; priority++)
+        while (!is_empty(&kernel->queues[priority])) dequeue(&kernel->queues[priority]);
+}
