@@ -125,6 +125,13 @@ void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count) {
     }
 }
 
+void sd_kernel_clash(sd_kernel *kernel, const sd_domain *domain, const sd_domain *other,
+                     int64_t offset) {
+    if (SD_RESERVE(kernel->run, kernel->clashes, kernel->clashes.count + 2) != SD_OK) return;
+    kernel->clashes.items[kernel->clashes.count++] = (sd_clash){offset, domain->side, other->side};
+    kernel->clashes.items[kernel->clashes.count++] = (sd_clash){-offset, other->side, domain->side};
+}
+
 size_t sd_kernel_merge_terms(const sd_kernel *kernel, sd_term *terms, size_t count,
                              sd_wide *limit) {
     sort_terms(terms, count);
@@ -152,10 +159,6 @@ static int64_t common_divisor(const sd_term *terms, size_t count) {
             other = rest;
         }
     return divisor;
-}
-
-static bool is_flag(const sd_kernel *kernel, sd_side side) {
-    return kernel->root[side & ~1U] == 0 && kernel->root[side | 1] == -1;
 }
 
 static void add_edge(sd_kernel *kernel, sd_flag guard, sd_side from, int64_t weight, sd_side to) {

@@ -22,6 +22,9 @@ void sd_kernel_clause(sd_kernel *kernel, sd_literal *literals, size_t count);
                      sizeof(sd_literal[]){__VA_ARGS__} / sizeof(sd_literal))
 /* At most one flag is raised. Reorders them. */
 void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count);
+/* other != domain + offset, which is below 2^62 in magnitude. Neither is fixed yet. */
+void sd_kernel_clash(sd_kernel *kernel, const sd_domain *domain, const sd_domain *other,
+                     int64_t offset);
 /* If `guard`, the terms, with weights of any sign, sum to at most `limit`. Becomes a clause, an
  * edge, a group or a row, whichever is the simplest to say it. */
 void sd_kernel_linear(sd_kernel *kernel, sd_flag guard, const sd_term *terms, size_t count,

@@ -9,6 +9,14 @@ bool sd_domain_on_choice(sd_kernel *kernel, const sd_domain *domain, uint32_t ra
         }
     }
     int64_t value = value_of(domain, rank);
+    const uint32_t *hooks = &kernel->lists[domain->side].hooks[SD_ON_CLASH];
+    kernel->work += hooks[1] - hooks[0];
+    for (const sd_hook *hook = kernel->hooks + hooks[0]; hook < kernel->hooks + hooks[1]; hook++) {
+        const sd_domain *other = kernel->lists[hook->target].domain;
+        if (sd_csp_domain_has(&other->values, value + hook->weight) &&
+            !infer(kernel, lowered(flag_of(other, rank_of(other, value + hook->weight))), reason))
+            return false;
+    }
     return infer(kernel, (sd_literal){value, domain->side}, reason) &&
            infer(kernel, (sd_literal){-value, domain->side ^ 1}, reason);
 }

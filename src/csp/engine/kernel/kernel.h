@@ -1,8 +1,8 @@
 /* csp/engine/kernel/kernel.h: the state of one search: bounds, their history, and constraints.
  *
- * Five kinds of constraint are built in: clauses, edges (a difference of two sides), rows (a sum),
- * groups (at most one flag) and domains (a flag for each value of a variable). The rest are
- * propagators. Each inference names a reason, which is spelled out only if analysis asks.
+ * Six kinds of constraint are built in: clauses, edges (a difference of two sides), rows (a sum),
+ * groups (at most one flag), domains (a flag for each value of a variable) and clashes (two
+ * variables differ). The rest are propagators. Each inference names a reason, which is spelled out only if analysis asks.
  *
  * A kernel is built (build.h), started, and then searched. Running out of time or memory halts its
  * run and looks like a conflict, so a caller must check `halted` before it concludes anything. */
@@ -94,6 +94,12 @@ typedef struct sd_domain {
     sd_csp_domain values;
 } sd_domain;
 
+/* other != side + offset, for even sides that have domains. Each comes with its converse. */
+typedef struct sd_clash {
+    int64_t offset;
+    sd_side side, other;
+} sd_clash;
+
 typedef struct sd_propagator sd_propagator;
 
 typedef enum sd_priority { SD_CHEAP, SD_COSTLY, SD_LAST, SD_PRIORITIES } sd_priority;
@@ -116,13 +122,22 @@ struct sd_propagator {
     uint32_t idleness, rest;
 };
 
-/* What a side's event sets off. Those of SD_ON_VALUE fire when its domain loses a value. */
-enum { SD_ON_ROW, SD_ON_GROUP, SD_ON_EDGE, SD_ON_GUARD, SD_ON_BOUND, SD_ON_VALUE, SD_HOOK_KINDS };
+/* What a side sets off. */
+enum {
+    SD_ON_ROW, /* when its bound rises */
+    SD_ON_GROUP,
+    SD_ON_EDGE,
+    SD_ON_GUARD,
+    SD_ON_BOUND,
+    SD_ON_VALUE, /* when its domain loses a value */
+    SD_ON_CLASH, /* when its value is chosen */
+    SD_HOOK_KINDS,
+};
 
 typedef struct sd_hook {
     int64_t weight;
-    uint32_t target; /* a row, group or propagator, or where an edge leads */
-    sd_side other;   /* an edge's guard, or in SD_ON_GUARD its source */
+    uint32_t target; /* a row, group or propagator, or where an edge or clash leads */
+    sd_side other;   /* an edge's guard (in SD_ON_GUARD its source), or a propagator's priority */
 } sd_hook;
 
 typedef struct sd_subscription {
@@ -174,6 +189,7 @@ struct sd_kernel {
     SD_VEC(sd_row) rows;
     SD_VEC(sd_group) groups;
     SD_VEC(sd_domain *) domains;
+    SD_VEC(sd_clash) clashes;
     SD_VEC(sd_propagator *) propagators;
     SD_VEC(sd_subscription) subscriptions;
     sd_hook *hooks;
@@ -207,6 +223,11 @@ SD_INLINE int64_t width(const sd_kernel *kernel, sd_side side) {
 }
 
 SD_INLINE bool is_fixed(const sd_kernel *kernel, sd_side side) { return width(kernel, side) == 0; }
+
+/* Whether the variable is open at level 0, between 0 and 1. */
+static inline bool is_flag(const sd_kernel *kernel, sd_side side) {
+    return kernel->root[side & ~1U] == 0 && kernel->root[side | 1] == -1;
+}
 
 SD_INLINE int64_t lower(const sd_kernel *kernel, sd_view view) {
     return kernel->lower[view.side] + view.offset;

@@ -98,6 +98,11 @@ static sd_status add_hooks(sd_kernel *kernel) {
         add_hook(kernel, edge.from, SD_ON_EDGE, (sd_hook){edge.weight, edge.to, edge.guard}, id);
         add_hook(kernel, edge.guard, SD_ON_GUARD, (sd_hook){edge.weight, edge.to, edge.from}, id);
     }
+    for (size_t i = 0; i < kernel->clashes.count; i++) {
+        sd_clash clash = kernel->clashes.items[i];
+        SD_TRY(sd_tick(kernel->run, 1));
+        add_hook(kernel, clash.side, SD_ON_CLASH, (sd_hook){clash.offset, clash.other}, 0);
+    }
     for (size_t i = 0; i < kernel->subscriptions.count; i++) {
         sd_subscription entry = kernel->subscriptions.items[i];
         sd_priority priority = kernel->propagators.items[entry.propagator]->type->priority;

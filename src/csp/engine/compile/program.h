@@ -1,0 +1,54 @@
+/* csp/engine/compile/program.h: a problem as a kernel, with what the compiler learned of its
+ * structure. Compiling is repeatable: two programs of one problem number their variables alike. */
+#pragma once
+#include "csp/engine/kernel/domain.h"
+#include "csp/engine/options.h"
+#include "csp/solver.h"
+
+/* The even `side` equals cells[rank] of a domain. */
+typedef struct sd_definition {
+    sd_side side;
+    const sd_domain *domain;
+    const int64_t *cells;
+} sd_definition;
+
+/* Two tasks that cannot overlap. The flag is raised if the one that starts at `first` is first. */
+typedef struct sd_ordering {
+    sd_flag flag;
+    sd_side first, second;
+    int64_t gaps[2]; /* the least distance of the starts: if the flag is raised, and if not */
+} sd_ordering;
+
+typedef struct sd_tour {
+    const sd_choice *successors;
+    uint32_t count;
+} sd_tour;
+
+typedef struct sd_program {
+    sd_kernel kernel;
+    uint32_t variable_count; /* of the model */
+    /* At least the model's cost, and no more unless it is raised by choice. 0 if not optimising. */
+    sd_view cost;
+    SD_VEC(sd_term) objective; /* with `objective_offset`, the model's cost */
+    sd_wide objective_offset;
+
+    SD_VEC(sd_definition) definitions;
+    SD_VEC(sd_ordering) orderings;
+    SD_VEC(sd_side) starts; /* of tasks on any resource; may repeat */
+    SD_VEC(sd_tour) tours;
+    bool has_cumulative;
+} sd_program;
+
+/* The model's variables come first in the kernel, after the constant. */
+static inline sd_side variable_side(uint32_t variable) { return 2 * variable + 2; }
+
+/* The model's variable that a side is of, or is a flag of; else SD_NO_ID. */
+static inline uint32_t variable_behind(const sd_program *program, sd_side side) {
+    uint32_t variable = owner_of(&program->kernel, side) / 2 - 1;
+    return variable < program->variable_count ? variable : SD_NO_ID;
+}
+
+/* Leaves the kernel ready for sd_kernel_start. If one solution is wanted, may rule out some that
+ * have a mirror image. */
+sd_status sd_program_compile(sd_run *run, const sd_csp_problem *problem,
+                             const sd_engine_options *options, sd_program *program);

@@ -1,0 +1,256 @@
+/* Interchangeable values: colours, bins, rooms that are all alike.
+ *
+ * The variables that share one domain are taken together. A permutation of their values is a
+ * symmetry if it maps each node of the model to a node, each constraint to a constraint, and the
+ * cost to itself. A swap and a rotation generate every permutation, so those two are tried. Then
+ * some best solution meets the values in ascending order (Law and Lee, CP 2004). That also holds if
+ * the cost grows with the largest value used, which such a solution keeps least. */
+#include "csp/engine/compile/compiler.h"
+#include "csp/engine/kernel/sort.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ORDERED_PER_VALUE = 4 }; /* the order is enforced on so many variables for each value */
+
+typedef struct symmetry {
+    sd_compiler *compiler;
+    const sd_csp_model *model;
+    sd_csp_domain values;
+    uint32_t largest; /* the node that is the largest value used, if the cost is made of it */
+    bool *is_member;  /* by node */
+    bool *is_required;
+    uint32_t *image;
+    sd_state_table shapes; /* hashes of nodes, each with its node in `owners` */
+    SD_VEC(uint32_t) owners;
+    sd_keyed *parts[2];
+} symmetry;
+
+/* If the node compares a member with a constant, sets the member, and the constant's rank. */
+static bool is_indicator(const symmetry *self, uint32_t node, uint32_t *member, int64_t *rank) {
+    const sd_csp_node *own = &self->model->nodes[node];
+    if (own->op != SD_CSP_EQUAL && own->op != SD_CSP_NOT_EQUAL) return false;
+    bool is_swapped = self->is_member[own->operands[1]];
+    const sd_csp_node *other = &self->model->nodes[own->operands[!is_swapped]];
+    *member = own->operands[is_swapped];
+    if (!self->is_member[*member] || other->op != SD_CSP_CONSTANT ||
+        !sd_csp_domain_has(&self->values, other->min.integer))
+        return false;
+    *rank = (int64_t)sd_csp_domain_rank(&self->values, other->min.integer);
+    return true;
+}
+
+/* Whether the members are only ever told apart. Counts the indicators. */
+static bool are_only_compared(const symmetry *self, uint32_t *indicators) {
+    for (uint32_t node = 0; node < self->model->node_count; node++) {
+        const sd_csp_node *own = &self->model->nodes[node];
+        uint32_t members = 0, member;
+        int64_t rank;
+        for (uint32_t i = 0; i < own->count; i++) {
+            members += self->is_member[own->operands[i]];
+            if (own->operands[i] == self->largest && node != self->model->cost) return false;
+        }
+        bool compares = own->op == SD_CSP_EQUAL || own->op == SD_CSP_NOT_EQUAL ||
+                        own->op == SD_CSP_ALL_DIFFERENT || node == self->largest;
+        if (is_indicator(self, node, &member, &rank)) ++*indicators;
+        else if (members > 0 && !(compares && members == own->count)) return false;
+        else if (self->is_required[node] && (self->is_member[node] || node == self->largest))
+            return false;
+    }
+    return self->model->cost == SD_NO_ID || !self->is_member[self->model->cost];
+}
+
+static bool is_commutative(const sd_csp_node *node) {
+    switch (node->op) {
+    case SD_CSP_LINEAR:
+    case SD_CSP_PRODUCT:
+    case SD_CSP_MIN:
+    case SD_CSP_MAX:
+    case SD_CSP_EQUAL:
+    case SD_CSP_NOT_EQUAL:
+    case SD_CSP_AND:
+    case SD_CSP_OR:
+    case SD_CSP_ALL_DIFFERENT: return true;
+    default: return false;
+    }
+}
+
+typedef enum permutation { IDENTITY, SWAP, ROTATION } permutation;
+
+/* Lists the parts of a node's image in a standard order, and returns a hash of them. */
+static uint64_t describe(const symmetry *self, uint32_t node, permutation kind, sd_keyed *parts) {
+    const sd_csp_node *own = &self->model->nodes[node];
+    uint32_t member;
+    int64_t rank;
+    if (is_indicator(self, node, &member, &rank)) {
+        if (kind == ROTATION) rank = (rank + 1) % (int64_t)self->values.size;
+        parts[0] = (sd_keyed){kind == SWAP && rank < 2 ? 1 - rank : rank, member};
+        parts[1] = (sd_keyed){0, SD_NO_ID};
+    } else {
+        for (uint32_t i = 0; i < own->count; i++)
+            parts[i] = (sd_keyed){own->op == SD_CSP_LINEAR ? own->weights[i] : 0,
+                                  kind == IDENTITY ? own->operands[i] : self->image[own->operands[i]]};
+        if (is_commutative(own)) sd_sort_keyed(parts, own->count);
+    }
+    uint64_t hash = sd_hash_word(own->op + ((uint64_t)own->offset << 8));
+    for (uint32_t i = 0; i < own->count; i++)
+        hash = sd_hash_word(sd_hash_word(hash + (uint64_t)parts[i].key) + parts[i].id);
+    return hash;
+}
+
+static bool has_same_details(const sd_csp_node *one, const sd_csp_node *other) {
+    if (one->op != other->op || one->count != other->count || one->offset != other->offset)
+        return false;
+    if (one->op == SD_CSP_LOOKUP || one->op == SD_CSP_TABLE) return one->table == other->table;
+    return one->op != SD_CSP_MEMBER && one->op < SD_CSP_TO_REAL;
+}
+
+static uint32_t find_image(symmetry *self, uint32_t node, permutation kind) {
+    const sd_csp_node *own = &self->model->nodes[node];
+    uint32_t member;
+    int64_t rank;
+    bool moves = is_indicator(self, node, &member, &rank);
+    for (uint32_t i = 0; i < own->count; i++) moves |= self->image[own->operands[i]] != own->operands[i];
+    if (!moves) return node;
+    uint64_t hash = describe(self, node, kind, self->parts[0]);
+    uint32_t id = sd_state_table_find(&self->shapes, &hash);
+    if (id == SD_NO_ID) return SD_NO_ID;
+    uint32_t image = self->owners.items[id];
+    if (!has_same_details(own, &self->model->nodes[image])) return SD_NO_ID;
+    describe(self, image, IDENTITY, self->parts[1]);
+    for (uint32_t i = 0; i < own->count; i++)
+        if (self->parts[0][i].key != self->parts[1][i].key || self->parts[0][i].id != self->parts[1][i].id)
+            return SD_NO_ID;
+    return image;
+}
+
+static bool is_symmetry(symmetry *self, permutation kind) {
+    for (uint32_t node = 0; node < self->model->node_count; node++) {
+        if (sd_tick(self->compiler->kernel->run, self->model->nodes[node].count) != SD_OK) return false;
+        uint32_t image = self->image[node] = find_image(self, node, kind);
+        if (image == SD_NO_ID || (self->is_required[node] && !self->is_required[image])) return false;
+    }
+    return self->model->cost == SD_NO_ID || self->image[self->model->cost] == self->model->cost;
+}
+
+static bool index_nodes(symmetry *self) {
+    sd_kernel *kernel = self->compiler->kernel;
+    uint32_t widest = 2;
+    for (uint32_t node = 0; node < self->model->node_count; node++)
+        widest = SD_MAX(widest, self->model->nodes[node].count);
+    if (!SD_NEW(kernel, self->image, self->model->node_count) ||
+        !SD_NEW(kernel, self->parts[0], widest) || !SD_NEW(kernel, self->parts[1], widest))
+        return false;
+    for (uint32_t node = 0; node < self->model->node_count; node++) {
+        uint64_t hash = describe(self, node, IDENTITY, self->parts[0]);
+        uint32_t id;
+        if (sd_tick(kernel->run, self->model->nodes[node].count) != SD_OK ||
+            sd_state_table_add(kernel->run, &self->shapes, &hash, &id) != SD_OK ||
+            (id == self->owners.count && SD_PUSH(kernel->run, self->owners, node) != SD_OK))
+            return false;
+    }
+    return true;
+}
+
+static bool is_same_domain(const sd_csp_domain *one, const sd_csp_domain *other) {
+    if (one->size != other->size || one->min.integer != other->min.integer ||
+        one->max.integer != other->max.integer)
+        return false;
+    for (uint64_t rank = 0; one->values != other->values && rank < one->size; rank++)
+        if (sd_csp_domain_at(one, rank) != sd_csp_domain_at(other, rank)) return false;
+    return true;
+}
+
+/* The cost's `max`, if it is of all the members and the cost grows with it. */
+static uint32_t find_largest(const symmetry *self, uint32_t member_count) {
+    uint32_t node = self->model->cost, count = 0;
+    if (node == SD_NO_ID) return SD_NO_ID;
+    const sd_csp_node *own = &self->model->nodes[node];
+    if (own->op == SD_CSP_LINEAR && own->count == 1 && own->weights[0] > 0)
+        own = &self->model->nodes[node = own->operands[0]];
+    if (own->op != SD_CSP_MAX) return SD_NO_ID;
+    sd_compiler *compiler = self->compiler;
+    compiler->visit++;
+    for (uint32_t i = 0; i < own->count; i++) {
+        sd_compiled *operand = &compiler->compiled[own->operands[i]];
+        count += self->is_member[own->operands[i]] && operand->visit != compiler->visit;
+        operand->visit = compiler->visit;
+    }
+    return count == member_count ? node : SD_NO_ID;
+}
+
+/* Puts the largest clique first, and then the members that weigh most in the constraints. */
+static sd_keyed *order_members(const symmetry *self) {
+    const sd_csp_model *model = self->model;
+    sd_keyed *order;
+    if (!SD_NEW(self->compiler->kernel, order, model->variable_count)) return NULL;
+    for (uint32_t node = model->variable_count; node < model->node_count; node++) {
+        const sd_csp_node *own = &model->nodes[node];
+        for (uint32_t i = 0; i < own->count; i++) {
+            uint32_t member = own->operands[i];
+            int64_t rank, weight = own->op == SD_CSP_LINEAR ? llabs(own->weights[i]) : 1;
+            if (self->is_member[member] || is_indicator(self, own->operands[i], &member, &rank))
+                order[member].key -= SD_MIN(weight, INT32_MAX);
+        }
+    }
+    for (size_t i = 0; i < self->compiler->clique.count; i++)
+        order[self->compiler->clique.items[i]].key = INT64_MIN;
+    for (uint32_t variable = 0; variable < model->variable_count; variable++)
+        order[variable] = (sd_keyed){self->is_member[variable] ? order[variable].key : 1, variable};
+    sd_sort_keyed(order, model->variable_count);
+    return order;
+}
+
+/* A member may take a value only if an earlier one took the value below it. */
+static void post_precedence(const symmetry *self, const sd_keyed *order, uint32_t count) {
+    sd_kernel *kernel = self->compiler->kernel;
+    uint32_t size = (uint32_t)self->values.size;
+    sd_literal is_met[SD_FEW_VALUES];
+    for (uint32_t rank = 0; rank < size; rank++) is_met[rank] = SD_FALSE;
+    for (uint32_t i = 0; i < count && may_go_on(self->compiler); i++) {
+        sd_view member = side_view(variable_side(order[i].id));
+        for (uint32_t rank = size; rank-- > 0;) {
+            sd_literal takes =
+                sd_compile_equals(self->compiler, member, sd_csp_domain_at(&self->values, rank));
+            if (rank > 0) SD_CLAUSE(kernel, negation(takes), is_met[rank - 1]);
+            if (is_false(kernel, takes)) continue;
+            sd_literal was_met = is_met[rank];
+            is_met[rank] = raised(sd_kernel_flag(kernel));
+            SD_CLAUSE(kernel, negation(is_met[rank]), was_met, takes);
+            SD_CLAUSE(kernel, is_met[rank], negation(was_met));
+            SD_CLAUSE(kernel, is_met[rank], negation(takes));
+        }
+    }
+}
+
+/* Takes the domain of the first variable that could be one of several. Returns their count. */
+static uint32_t find_members(symmetry *self) {
+    const sd_csp_domain *domains = self->compiler->problem->domains;
+    uint32_t count = 0;
+    for (uint32_t variable = 0; variable < self->model->variable_count; variable++) {
+        const sd_csp_domain *own = &domains[variable];
+        if (count == 0 && own->size > 1 && own->size <= SD_FEW_VALUES &&
+            !self->compiler->compiled[variable].is_numeric)
+            self->values = *own;
+        count += self->is_member[variable] = is_same_domain(own, &self->values);
+    }
+    return count;
+}
+
+void sd_presolve_symmetry(sd_compiler *compiler) {
+    const sd_csp_model *model = compiler->problem->model;
+    symmetry self = {compiler, model, .shapes.words = 1};
+    if (!SD_NEW(compiler->kernel, self.is_member, model->node_count) ||
+        !SD_NEW(compiler->kernel, self.is_required, model->node_count))
+        return;
+    for (uint32_t i = 0; i < model->constraint_count; i++)
+        self.is_required[model->constraints[i].node] = true;
+    uint32_t count = find_members(&self), indicators = 0;
+    self.largest = find_largest(&self, count);
+    if (count < 2 || !are_only_compared(&self, &indicators)) return;
+    if (indicators > 0 &&
+        !(index_nodes(&self) && is_symmetry(&self, SWAP) && is_symmetry(&self, ROTATION)))
+        return;
+    const sd_keyed *order = order_members(&self);
+    if (order) post_precedence(&self, order, SD_MIN(count, ORDERED_PER_VALUE * (uint32_t)self.values.size));
+}

@@ -1,0 +1,20 @@
+/* csp/engine/options.h: what the engine may be told through `problem->params`. Requests cannot set
+ * these; they let tests force each technique on models small enough for brute force. */
+#pragma once
+#include <stdbool.h>
+
+typedef enum sd_strategy {
+    SD_STRATEGY_PLAIN,          /* depth first, without learning */
+    SD_STRATEGY_LEARNING,       /* lazy clause generation */
+    SD_STRATEGY_RELAXING,       /* the same, with the linear relaxation */
+    SD_STRATEGY_NEIGHBOURHOODS, /* large-neighbourhood search, which proves nothing */
+    SD_STRATEGIES,
+} sd_strategy;
+
+/* All zero by default. */
+typedef struct sd_engine_options {
+    unsigned strategies; /* a bit for each to use; 0 picks them by the model's structure */
+    bool skips_presolve;
+    bool avoids_domains; /* compiles as if every domain were too large to list */
+    bool is_restless;    /* restarts, forgets, simplifies and takes turns after every few steps */
+} sd_engine_options;
