@@ -253,7 +253,10 @@ sd_view sd_compile_view(sd_compiler *compiler, uint32_t node) {
     sd_compiled *own = &compiler->compiled[node];
     if (is_constant(compiler, node)) return constant_view(compiler->evaluation.values[node].integer);
     if (compiler->nodes[node].op == SD_CSP_VARIABLE) return side_view(variable_side(node));
-    if (!own->has_view && may_go_on(compiler)) own->view = compile(compiler, node);
+    if (own->has_view || !may_go_on(compiler)) return own->view;
+    own->view = compile(compiler, node);
     own->has_view = true;
+    sd_kernel_require(compiler->kernel, at_least(own->view, compiler->nodes[node].min.integer));
+    sd_kernel_require(compiler->kernel, at_most(own->view, compiler->nodes[node].max.integer));
     return own->view;
 }

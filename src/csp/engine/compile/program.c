@@ -109,8 +109,10 @@ static void compile_cost(sd_compiler *compiler) {
     program->objective_offset = sum.constant;
     for (size_t i = sum.first; i < compiler->terms.count; i++)
         (void)SD_PUSH(compiler->kernel->run, program->objective, compiler->terms.items[i]);
+    sd_side first_new = compiler->kernel->side_count;
     program->cost = sd_sum_view(compiler, sum, compiler->nodes[node].min.integer,
                                 compiler->nodes[node].max.integer, false);
+    program->owns_cost = program->cost.side >= first_new;
 }
 
 static void compile_constraints(sd_compiler *compiler) {

@@ -1,0 +1,92 @@
+#include "csp/engine/search/pool.h"
+
+#include <string.h>
+
+sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem,
+                       sd_csp_answer *answer) {
+    *pool = (sd_pool){problem, .run = run, .answer = answer, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (problem->params) pool->options = *(const sd_engine_options *)problem->params;
+    /* A hint that was reported is found once more, to learn the compiler's variables in it. */
+    bool repeats_hint = answer->held > 0 && !wants_many(pool);
+    pool->ceiling = problem->optimises ? answer->cutoff.integer - !repeats_hint : SD_CSP_HUGE;
+    pool->bound = -SD_CSP_HUGE;
+    pool->best_cost = SD_CSP_HUGE;
+    pool->is_done = sd_csp_has_enough(answer);
+    return SD_ALLOC(run, pool->values, problem->model->variable_count);
+}
+
+static sd_status tally(sd_pool *pool, sd_run *run) {
+    uint64_t count = pool->untallied;
+    pool->untallied = 0;
+    return count ? sd_csp_tally(run, pool->answer, SD_SMALL_COUNT(count)) : SD_OK;
+}
+
+sd_status sd_pool_close(sd_pool *pool, sd_status status) {
+    pthread_mutex_destroy(&pool->lock);
+    sd_status tallied = tally(pool, pool->run);
+    return status == SD_OK ? tallied : status;
+}
+
+static sd_status take(sd_pool *pool, const sd_program *program) {
+    const sd_kernel *kernel = &program->kernel;
+    int64_t cost = lower(kernel, program->cost);
+    for (uint32_t variable = 0; variable < program->variable_count; variable++)
+        pool->values[variable].integer = kernel->lower[variable_side(variable)];
+    SD_TRY(sd_csp_report(kernel->run, pool->answer, pool->values, (sd_csp_value){cost}));
+    if (pool->best && cost < pool->best_cost) {
+        copy_solution(kernel, pool->best);
+        pool->best_cost = cost;
+    }
+    if (pool->problem->optimises) pool->ceiling = pool->answer->cutoff.integer - 1;
+    if (sd_csp_has_enough(pool->answer)) pool->is_done = true;
+    return SD_OK;
+}
+
+sd_status sd_pool_offer(sd_pool *pool, const sd_program *program) {
+    if (pool->problem->counts && pool->answer->held > 0) {
+        pool->untallied++;
+        return SD_OK;
+    }
+    pthread_mutex_lock(&pool->lock);
+    sd_status status = pool->is_done ? SD_OK : take(pool, program);
+    pthread_mutex_unlock(&pool->lock);
+    return status;
+}
+
+int64_t sd_pool_copy_best(sd_pool *pool, const sd_program *program, int64_t *copy) {
+    pthread_mutex_lock(&pool->lock);
+    memcpy(copy, pool->best, program->kernel.side_count / 2 * sizeof *copy);
+    int64_t cost = pool->best_cost;
+    pthread_mutex_unlock(&pool->lock);
+    return cost;
+}
+
+void sd_pool_raise_bound(sd_pool *pool, sd_run *run, int64_t bound) {
+    if (bound <= pool->bound) return;
+    pthread_mutex_lock(&pool->lock);
+    if (bound > pool->bound) {
+        pool->bound = bound;
+        sd_csp_raise_bound(run, pool->answer, (sd_csp_value){bound});
+        if (sd_csp_has_enough(pool->answer)) pool->is_done = true;
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void sd_pool_exhaust(sd_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    pool->answer->is_exhausted = pool->is_done = true;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void sd_pool_account(sd_pool *pool, sd_run *run, sd_csp_stats *stats) {
+    pthread_mutex_lock(&pool->lock);
+    sd_csp_stats *total = &pool->answer->stats;
+    total->backtracks += stats->backtracks;
+    total->propagations += stats->propagations;
+    total->learned += stats->learned;
+    total->restarts += stats->restarts;
+    (void)tally(pool, run);
+    sd_csp_show_progress(run, pool->answer);
+    pthread_mutex_unlock(&pool->lock);
+    *stats = (sd_csp_stats){0};
+}

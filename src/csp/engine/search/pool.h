@@ -1,0 +1,45 @@
+/* csp/engine/search/pool.h: what the searches for one problem share: the answer, and the best
+ * solution with the compiler's variables in it. Any thread may call these; one lock guards it. */
+#pragma once
+#include "csp/engine/compile/program.h"
+
+#include <pthread.h>
+
+typedef struct sd_pool {
+    const sd_csp_problem *problem;
+    sd_engine_options options;
+    sd_run *run; /* the parent of every search's run */
+
+    /* These may be read without the lock. */
+    _Atomic int64_t ceiling;   /* the greatest cost still wanted */
+    _Atomic int64_t bound;     /* no wanted solution costs less */
+    _Atomic int64_t best_cost; /* SD_CSP_HUGE until there is a `best` */
+    atomic_bool is_done;
+
+    pthread_mutex_t lock;
+    sd_csp_answer *answer;
+    int64_t *best; /* by variable of a kernel; allocated before any thread starts */
+    sd_csp_value *values;
+    uint64_t untallied; /* when counting, which one thread does */
+} sd_pool;
+
+sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem,
+                       sd_csp_answer *answer);
+/* Ends it, with a status that may have come from a limit. */
+sd_status sd_pool_close(sd_pool *pool, sd_status status);
+
+/* Takes the solution that a program is fixed to. */
+sd_status sd_pool_offer(sd_pool *pool, const sd_program *program);
+/* Copies the best solution, and returns its cost. */
+int64_t sd_pool_copy_best(sd_pool *pool, const sd_program *program, int64_t *copy);
+void sd_pool_raise_bound(sd_pool *pool, sd_run *run, int64_t bound);
+/* Takes a proof that nothing more is wanted. */
+void sd_pool_exhaust(sd_pool *pool);
+/* Adds to the answer's counters, and zeroes `stats`. */
+void sd_pool_account(sd_pool *pool, sd_run *run, sd_csp_stats *stats);
+
+static inline bool wants_many(const sd_pool *pool) { return pool->problem->wanted > 1; }
+
+static inline void copy_solution(const sd_kernel *kernel, int64_t *copy) {
+    for (sd_side side = 0; side < kernel->side_count; side += 2) copy[side / 2] = kernel->lower[side];
+}

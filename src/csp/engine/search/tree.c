@@ -1,0 +1,156 @@
+#include "csp/engine/search/tree.h"
+
+#include "csp/engine/kernel/clauses.h"
+#include "csp/engine/relaxation/relaxation.h"
+#include "csp/engine/search/narrate.h"
+
+static const sd_reason BY_CHOICE = {SD_BY_CHOICE}, BY_FACT = {SD_BY_FACT};
+
+static sd_literal literal_at(const sd_kernel *kernel, size_t time) {
+    return (sd_literal){kernel->trail.items[time].bound, kernel->trail.items[time].side};
+}
+
+static sd_literal decision_of(const sd_kernel *kernel, uint32_t level) {
+    return literal_at(kernel, kernel->levels.items[level - 1].events);
+}
+
+void sd_tree_decide(sd_tree *tree, sd_literal decision) {
+    sd_kernel *kernel = &tree->program.kernel;
+    sd_kernel_descend(kernel);
+    tree->has_failed = !infer(kernel, decision, BY_CHOICE);
+    if (kernel->run->trace) sd_narrate_decision(tree, decision);
+}
+
+void sd_tree_backtrack(sd_tree *tree, uint32_t level) {
+    sd_kernel *kernel = &tree->program.kernel;
+    if (kernel->run->trace) sd_narrate_backtrack(tree, level);
+    sd_order_backtrack(&tree->order, level, tree->learns);
+    sd_kernel_backtrack(kernel, level);
+    tree->floor = SD_MIN(tree->floor, level);
+}
+
+/* Takes the other branch of the decision at `level`. */
+static bool turn_at(sd_tree *tree, uint32_t level) {
+    sd_kernel *kernel = &tree->program.kernel;
+    if (level <= tree->given) return false;
+    sd_literal decision = decision_of(kernel, level);
+    sd_tree_backtrack(tree, level - 1);
+    tree->floor = level - 1;
+    tree->has_failed = !infer(kernel, negation(decision), BY_CHOICE);
+    return true;
+}
+
+bool sd_tree_pass_solution(sd_tree *tree) {
+    const sd_kernel *kernel = &tree->program.kernel;
+    uint32_t level = kernel->level;
+    while (level > 0 && variable_behind(&tree->program, decision_of(kernel, level).side) == SD_NO_ID)
+        level--;
+    return turn_at(tree, level);
+}
+
+static bool learn(sd_tree *tree) {
+    sd_kernel *kernel = &tree->program.kernel;
+    sd_analysis *analysis = &tree->analysis;
+    if (!sd_analyse(kernel, analysis, tree->given, tree->floor))
+        return !is_halted(kernel) && turn_at(tree, tree->floor);
+    sd_order_bump(&tree->order, analysis->involved.items, analysis->involved.count);
+    tree->fast_glue += (analysis->glue - tree->fast_glue) / 32;
+    tree->slow_glue += (analysis->glue - tree->slow_glue) / (double)SD_MIN(tree->conflicts, 4096);
+    tree->stats.learned++;
+    if (kernel->run->trace) sd_narrate_clause(tree);
+    sd_tree_backtrack(tree, SD_MAX(analysis->level, tree->floor));
+    tree->has_failed = !sd_analysis_assert(kernel, analysis);
+    return true;
+}
+
+static bool give_up_branch(sd_tree *tree) {
+    sd_kernel *kernel = &tree->program.kernel;
+    if (kernel->level <= tree->given) return false;
+    sd_kernel_explain_conflict(kernel);
+    sd_order_weigh(&tree->order, kernel->premises.items + kernel->sealed,
+                   kernel->premises.count - kernel->sealed);
+    return turn_at(tree, kernel->level);
+}
+
+/* The ceiling is imposed again after each backtrack, as it may be newer than the level. */
+sd_outcome sd_tree_settle(sd_tree *tree) {
+    sd_kernel *kernel = &tree->program.kernel;
+    for (;;) {
+        sd_literal is_cheap = at_most(tree->program.cost, tree->ceiling);
+        if (!tree->has_failed && infer(kernel, is_cheap, BY_FACT) && sd_kernel_propagate(kernel))
+            return SD_PAUSED;
+        if (is_halted(kernel)) return SD_HALTED;
+        tree->conflicts++;
+        tree->stats.backtracks++;
+        if (kernel->run->trace) sd_narrate_conflict(tree);
+        if (!(tree->learns ? learn(tree) : give_up_branch(tree)))
+            return is_halted(kernel) ? SD_HALTED : SD_EXHAUSTED;
+    }
+}
+
+sd_outcome sd_tree_search(sd_tree *tree, uint64_t work_limit, uint64_t conflict_limit) {
+    sd_kernel *kernel = &tree->program.kernel;
+    for (;;) {
+        sd_outcome outcome = sd_tree_settle(tree);
+        if (outcome != SD_PAUSED) return outcome;
+        if (kernel->work >= work_limit || tree->conflicts >= conflict_limit) return SD_PAUSED;
+        sd_literal decision;
+        if (!(tree->relaxation && sd_relaxation_choose(tree->relaxation, &decision)) &&
+            !sd_order_choose(&tree->order, tree->learns, &decision))
+            return is_halted(kernel) ? SD_HALTED : SD_SOLVED;
+        if (sd_count_node(kernel->run) != SD_OK) return SD_HALTED;
+        sd_tree_decide(tree, decision);
+    }
+}
+
+/* Adds a literal to a clause whose literals must lie on distinct sides. It is weaker than any that
+ * is there on its side, so it replaces that. */
+static uint32_t add_weaker(sd_literal *clause, uint32_t count, sd_literal literal) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (clause[i].side != literal.side) clause[kept++] = clause[i];
+    clause[kept] = literal;
+    return kept + 1;
+}
+
+typedef SD_VEC(sd_literal) literal_list;
+
+/* Each other branch follows from the decisions above it. Those that need none go into `facts`. */
+static void store_finished_branches(sd_tree *tree, literal_list *facts) {
+    sd_kernel *kernel = &tree->program.kernel;
+    sd_literal *path = NULL; /* negated */
+    if (SD_RESIZE(kernel->run, path, 2 * (size_t)kernel->level + 1) != SD_OK) return;
+    sd_literal *clause = path + kernel->level;
+    uint32_t count = 0;
+    for (size_t time = kernel->levels.items[tree->given].events; time < kernel->trail.count; time++) {
+        const sd_event *event = &kernel->trail.items[time];
+        if (event->level > tree->floor) break;
+        if (event->reason.kind != SD_BY_CHOICE) continue;
+        if (sd_tick(kernel->run, count) != SD_OK) break;
+        if (time == kernel->levels.items[event->level - 1].events) {
+            count = add_weaker(path, count, negation(literal_at(kernel, time)));
+            continue;
+        }
+        uint32_t size = 1;
+        clause[0] = literal_at(kernel, time);
+        for (uint32_t i = count; i-- > 0;)
+            if (path[i].side != event->side) clause[size++] = path[i];
+        if (size > 1) sd_clauses_store(kernel, clause, size, 0);
+        else (void)SD_PUSH(kernel->run, *facts, clause[0]);
+    }
+    sd_block_free(path);
+}
+
+void sd_tree_restart(sd_tree *tree) {
+    sd_kernel *kernel = &tree->program.kernel;
+    size_t place = kernel->clauses.count;
+    literal_list facts = {0};
+    if (tree->floor > tree->given) store_finished_branches(tree, &facts);
+    sd_tree_backtrack(tree, tree->given);
+    tree->stats.restarts++;
+    for (; place < kernel->clauses.count; place += clause_words(clause_at(kernel, place)->count))
+        sd_clauses_watch(kernel, (uint32_t)place);
+    for (size_t i = 0; i < facts.count && !tree->has_failed; i++)
+        tree->has_failed = !infer(kernel, facts.items[i], BY_FACT);
+    SD_VEC_FREE(facts);
+}

@@ -1,0 +1,26 @@
+/* csp/engine/search/worker.h: one strategy on a kernel of its own, which runs a turn at a time. */
+#pragma once
+#include "csp/engine/search/pool.h"
+#include "csp/engine/search/tree.h"
+
+typedef struct sd_worker {
+    sd_pool *pool;
+    sd_strategy strategy;
+    sd_tree tree;
+    int64_t *guide;     /* the best solution that it knows of, or the hint */
+    int64_t guide_cost; /* SD_CSP_HUGE unless it is a solution */
+
+    uint64_t restart_at, reduce_at, simplify_at; /* conflicts; conflicts; work */
+    uint64_t restarts, reductions;
+    uint64_t solved_at; /* conflicts */
+    int64_t stride;     /* how far below the ceiling the next solution is sought first */
+    bool adapts;        /* when enumerating, learns only while solutions are scarce */
+    struct sd_neighbourhoods *neighbourhoods;
+} sd_worker;
+
+/* Compiles the problem, and propagates. That may already end the pool. */
+sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, uint64_t seed);
+/* Gives it a strategy, before its first turn. */
+sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy);
+/* Works about so much more, or until the pool is done. */
+sd_status sd_worker_run(sd_worker *worker, uint64_t work);
