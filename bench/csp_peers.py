@@ -1,0 +1,90 @@
+"""Runs CP-SAT and Gecode on one thread, each with the settings that served it best on a family."""
+
+import json
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import harness
+from harness import Json
+
+MODELS = harness.ROOT / "bench" / "peers" / "csp"
+
+
+@dataclass
+class Problem:
+    name: str
+    family: str
+    request: Json
+    data: Json  # for the peers
+
+    @property
+    def enumerates(self) -> bool:
+        return "solutions" in self.request
+
+
+@dataclass
+class Outcome:
+    ms: float
+    proved: bool
+    solved: bool
+    objective: int | None
+
+
+def cp_sat(problem: Problem, seconds: float, settings: Json) -> Outcome | None:
+    settings = settings | {"enumerate_all_solutions": problem.enumerates}
+    task = {"family": problem.family, "data": problem.data, "seconds": seconds}
+    answer = harness.run_python_peer("csp_cpsat.py", task | {"settings": settings})
+    return Outcome(**answer) if answer else None
+
+
+def as_minizinc(value: Any) -> str:
+    shape = []
+    while isinstance(value, list) and isinstance(value[0], list):
+        shape.append(len(value[0]))
+        value = [item for row in value for item in row]
+    if not shape:
+        return json.dumps(value)
+    rows = len(value)
+    for extent in shape:
+        rows //= extent
+    ranges = "".join(f"1..{extent}, " for extent in [rows, *shape])
+    return f"array{len(shape) + 1}d({ranges}{json.dumps(value)})"
+
+
+def gecode(problem: Problem, seconds: float, settings: str) -> Outcome | None:
+    """`settings` is a choice of variable, a choice of value, and any flags of the solver.
+
+    Only the search is timed: not MiniZinc's translation, nor Gecode's reading of it.
+    """
+    if not harness.packaged_peer("minizinc") or not harness.packaged_peer("fzn-gecode"):
+        return None
+    variable, value, *flags = settings.split()
+    data = [f"{name} = {as_minizinc(item)};" for name, item in problem.data.items()]
+    data.append(f"which_variable = {variable}; which_value = {value};")
+    with tempfile.TemporaryDirectory() as folder:
+        source, flat = Path(folder) / "data.dzn", Path(folder) / "flat.fzn"
+        source.write_text("\n".join(data))
+        models = [str(MODELS / f"{name}.mzn") for name in (problem.family, "common")]
+        translate = ["minizinc", "--solver", "gecode", "-c", "--no-output-ozn", "--output-objective"]
+        translate += ["--output-mode", "dzn", "--fzn", str(flat), *models, str(source)]
+        subprocess.run(translate, check=True, capture_output=True)
+        text = flat.read_text()
+        goal = re.search(r"(?:minimize|maximize) (\w+);", text)
+        if problem.enumerates:  # printing is not to be timed
+            flat.write_text(re.sub(r"::\s*output_(array\(.*?\)|var)", "", text))
+        flags += ["-a"] if problem.enumerates else []
+        command = ["fzn-gecode", "-s", "-time", str(round(seconds * 1000)), *flags, str(flat)]
+        output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    solved = "----------" in output
+    is_complete = "==========" in output or "=====UNSATISFIABLE" in output
+    objectives = re.findall(rf"^{goal[1]} = (-?\d+);", output, re.MULTILINE) if goal else []
+    return Outcome(
+        ms=1000 * float(re.findall(r"solveTime=([\d.e+-]+)", output)[0]),
+        proved=is_complete or (solved and not goal and not problem.enumerates),
+        solved=solved,
+        objective=int(objectives[-1]) if objectives else None,
+    )
