@@ -22,7 +22,7 @@ typedef struct portfolio {
     sd_worker first; /* compiled before the strategies are picked */
     seat seats[SD_MAX_THREADS + SD_STRATEGIES];
     unsigned seat_count, threads;
-    uint64_t setup_work; /* of one worker; a turn is longer, so that setting up pays */
+    uint64_t first_turn; /* longer than it takes to set a worker up */
 } portfolio;
 
 static void add_seat(portfolio *self, sd_strategy strategy, double share) {
@@ -98,8 +98,9 @@ static sd_status take_turn(sd_run *run, portfolio *self, seat *own, uint64_t len
     return SD_OK;
 }
 
-static sd_status serve(sd_run *run, unsigned member, portfolio *self) {
-    uint64_t least = self->pool.options.is_restless ? RESTLESS_TURN : FIRST_TURN + 2 * self->setup_work;
+static sd_status serve(sd_run *run, unsigned member, void *context) {
+    portfolio *self = context;
+    uint64_t least = self->first_turn;
     double clock = 0;
     for (uint64_t turns = 0; !self->pool.is_done; turns++) {
         seat *own = next_seat(self, member, clock);
@@ -113,11 +114,6 @@ static sd_status serve(sd_run *run, unsigned member, portfolio *self) {
     return SD_OK;
 }
 
-static sd_status serve_member(sd_run *run, unsigned member, void *context) {
-    portfolio *self = context;
-    return serve(run, member, self);
-}
-
 static sd_status run_portfolio(sd_run *run, portfolio *self) {
     sd_pool *pool = &self->pool;
     if (!pool->is_done) SD_TRY(sd_worker_init(&self->first, run, pool, 0));
@@ -125,7 +121,7 @@ static sd_status run_portfolio(sd_run *run, portfolio *self) {
     const sd_kernel *kernel = &self->first.tree.program.kernel;
     if (pool->problem->optimises && !wants_many(pool))
         SD_TRY(SD_ALLOC(run, pool->best, kernel->side_count / 2));
-    self->setup_work = kernel->work;
+    self->first_turn = pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + 2 * kernel->work;
     add_seats(self);
     unsigned threads = self->threads;
     self->threads = 1;
@@ -134,11 +130,11 @@ static sd_status run_portfolio(sd_run *run, portfolio *self) {
     if (threads == 1) return serve(run, 0, self);
     /* Easy problems end before any thread starts. The first worker belongs to this run, so it
      * cannot go on in a member's. */
-    SD_TRY(take_turn(run, self, &self->seats[0], FIRST_TURN + 2 * self->setup_work));
+    SD_TRY(take_turn(run, self, &self->seats[0], self->first_turn));
     if (pool->is_done) return SD_OK;
     self->seats[0].worker = NULL;
     self->threads = threads;
-    return sd_race(run, threads, serve_member, self);
+    return sd_race(run, threads, serve, self);
 }
 
 static sd_status solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,
