@@ -34,8 +34,8 @@ class Outcome:
     objective: int | None
 
 
-def cp_sat(problem: Problem, seconds: float, settings: Json) -> Outcome | None:
-    settings = settings | {"enumerate_all_solutions": problem.enumerates}
+def cp_sat(problem: Problem, seconds: float, linearization: int) -> Outcome | None:
+    settings = {"linearization_level": linearization, "enumerate_all_solutions": problem.enumerates}
     task = {"family": problem.family, "data": problem.data, "seconds": seconds}
     answer = harness.run_python_peer("csp_cpsat.py", task | {"settings": settings})
     return Outcome(**answer) if answer else None
@@ -69,13 +69,15 @@ def gecode(problem: Problem, seconds: float, settings: str) -> Outcome | None:
         source, flat = Path(folder) / "data.dzn", Path(folder) / "flat.fzn"
         source.write_text("\n".join(data))
         models = [str(MODELS / f"{name}.mzn") for name in (problem.family, "common")]
-        translate = ["minizinc", "--solver", "gecode", "-c", "--no-output-ozn", "--output-objective"]
-        translate += ["--output-mode", "dzn", "--fzn", str(flat), *models, str(source)]
+        translate = ["minizinc", "--solver", "gecode", "-c", "--no-output-ozn"]
+        translate += ["--fzn", str(flat), *models, str(source)]
         subprocess.run(translate, check=True, capture_output=True)
         text = flat.read_text()
         goal = re.search(r"(?:minimize|maximize) (\w+);", text)
-        if problem.enumerates:  # printing is not to be timed
-            flat.write_text(re.sub(r"::\s*output_(array\(.*?\)|var)", "", text))
+        text = re.sub(r"::\s*output_(array\(.*?\)|var)", "", text)  # printing would be timed
+        if goal:
+            text = re.sub(rf"^(var [^:]*: {goal[1]})\b", r"\1 :: output_var", text, flags=re.M)
+        flat.write_text(text)
         flags += ["-a"] if problem.enumerates else []
         command = ["fzn-gecode", "-s", "-time", str(round(seconds * 1000)), *flags, str(flat)]
         output = subprocess.run(command, check=True, capture_output=True, text=True).stdout

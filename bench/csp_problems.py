@@ -11,10 +11,10 @@ from harness import Json
 # The arguments of each generator, sized so that the better peer needs 10 ms to 10 s.
 TUNED = {
     "knapsack": [(30, 5), (50, 5)],
-    "packing": [(30,), (50,)],
+    "packing": [(60,), (80,)],
     "assignment": [(40, 5), (60, 8)],
     "roster": [(8, 14), (12, 14)],
-    "routing": [(10, 3), (12, 3)],
+    "routing": [(10, 3), (11, 3)],
     "cars": [(40,), (60,)],
     "tables": [(20, 6, 40), (24, 7, 40)],
 }
@@ -22,7 +22,7 @@ TUNED = {
 SET_ASIDE = {
     "cover": [(100, 500), (200, 1000)],
     "warehouses": [(10, 30), (15, 40)],
-    "openshop": [(8,), (12,)],
+    "openshop": [(7,), (8,)],
     "exams": [(20, 7), (22, 7)],
     "tardiness": [(10,), (12,)],
     "layout": [(8,), (9,)],

@@ -86,7 +86,9 @@ sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy) {
     plan_reduction(worker);
     if (strategy == SD_STRATEGY_NEIGHBOURHOODS) return sd_neighbourhoods_init(worker);
     if (strategy != SD_STRATEGY_RELAXING) return SD_OK;
-    return sd_relaxation_attach(&tree->program, &tree->relaxation);
+    SD_TRY(sd_relaxation_attach(&tree->program, &tree->relaxation));
+    if (wants_many(worker->pool)) tree->relaxation = NULL; /* it might decide any variable */
+    return SD_OK;
 }
 
 /* Catches up with what the pool knows. Returns whether there is a new best solution. */
