@@ -87,7 +87,9 @@ def race(daemon: Daemon, title: str, problems: list[Problem], is_full: bool) -> 
     if ratios:
         worst = min(ratios, key=lambda name: ratios[name])
         mean = figure(geometric_mean(ratios.values()))
-        print(f"\nGeometric mean {mean}x the better peer; worst {figure(ratios[worst])}x ({worst}).")
+        print(
+            f"\nGeometric mean {mean}x the better peer; worst {figure(ratios[worst])}x ({worst})."
+        )
 
 
 def compare_objectives(daemon: Daemon, problems: list[Problem]) -> None:

@@ -31,7 +31,10 @@ SET_ASIDE = {
 LARGE = {"jobshop": [(20, 20)], "roster": [(60, 30)], "routing": [(100, 10)]}
 
 # What the peers' models need that these files keep in their expressions.
-AUSTRALIA = {"n": 7, "edges": [[0, 1], [0, 2], [1, 2], [1, 3], [2, 3], [2, 4], [2, 5], [3, 4], [4, 5]]}
+AUSTRALIA = {
+    "n": 7,
+    "edges": [[0, 1], [0, 2], [1, 2], [1, 3], [2, 3], [2, 4], [2, 5], [3, 4], [4, 5]],
+}
 IMPLICIT: dict[str, tuple[str, Json]] = {
     "australia": ("colour", AUSTRALIA | {"colours": 3}),
     "australia-two-colours": ("colour", AUSTRALIA | {"colours": 2}),

@@ -36,7 +36,8 @@ static bool compares_with_constant(const sd_compiler *compiler, uint32_t node) {
 /* Whether to compile a boolean by trying every value, as its parts would propagate less. */
 static bool is_better_tabulated(sd_compiler *compiler, uint32_t node) {
     bool is_unary = sole_variable(compiler, node) != SD_NO_ID;
-    if (compiler->compiled[node].is_simple && (!is_unary || sd_compile_is_comparison(compiler, node)))
+    if (compiler->compiled[node].is_simple &&
+        (!is_unary || sd_compile_is_comparison(compiler, node)))
         return false;
     return is_logical(&compiler->nodes[node]) && sd_tabulate_fits(compiler, node);
 }

@@ -87,7 +87,8 @@ static void mark_covered(graph *self, uint32_t size) {
     for (uint32_t i = 0; i < size; i++) {
         uint64_t *covered = row_of(self, self->covered, self->vertex_of[self->members[i]]);
         for (uint32_t j = 0; j < size; j++)
-            covered[self->vertex_of[self->members[j]] / 64] |= bit(self->vertex_of[self->members[j]]);
+            covered[self->vertex_of[self->members[j]] / 64] |=
+                bit(self->vertex_of[self->members[j]]);
     }
 }
 
@@ -144,7 +145,8 @@ void sd_presolve_differences(sd_compiler *compiler) {
             (void)SD_PUSH(compiler->kernel->run, pairs, operands_of(compiler, node));
     }
     graph self = {compiler};
-    bool is_built = may_go_on(compiler) && build(&self, pairs.items, pairs.count, model->node_count);
+    bool is_built =
+        may_go_on(compiler) && build(&self, pairs.items, pairs.count, model->node_count);
     SD_VEC_FREE(pairs);
     if (!is_built) return;
     cover(&self, post_all_different, NULL);

@@ -10,7 +10,8 @@
 #define SD_MANY (SD_NO_ID - 1)
 
 typedef struct sd_compiled {
-    /* The open variables that it depends on, ascending; SD_NO_ID pads. SD_MANY twice if over two. */
+    /* The open variables that it depends on, ascending; SD_NO_ID pads. SD_MANY twice if over two.
+     */
     uint32_t scope[2];
     sd_view view;
     sd_literal literal;
@@ -29,8 +30,8 @@ typedef struct sd_compiler {
     const sd_csp_problem *problem;
     const sd_csp_node *nodes;
     const sd_engine_options *options;
-    sd_compiled *compiled;    /* by node */
-    sd_evaluation evaluation; /* its values always hold those of the nodes with no scope */
+    sd_compiled *compiled;      /* by node */
+    sd_evaluation evaluation;   /* its values always hold those of the nodes with no scope */
     int64_t tabulation_left[2]; /* evaluations, for nodes of one variable and of two */
 
     SD_VEC(sd_term) terms; /* stacks, for the sums and clauses under way */

@@ -23,7 +23,8 @@ static bool sort_flags(sd_kernel *kernel, const sd_choice *choices, uint32_t cou
     }
     bool is_dense = (uint64_t)(most - least) < 4 * total;
     uint32_t *places = NULL, next = 0;
-    if (is_dense && SD_RESIZE(kernel->run, places, (size_t)(most - least) + 2) != SD_OK) return false;
+    if (is_dense && SD_RESIZE(kernel->run, places, (size_t)(most - least) + 2) != SD_OK)
+        return false;
     for (uint32_t i = 0; is_dense && i < count; i++)
         for (uint32_t rank = 0; rank < choices[i].domain->count; rank++)
             places[choice_value(choices[i], rank) - least + 1]++;
@@ -56,7 +57,8 @@ static void post_groups(sd_kernel *kernel, const sd_keyed *flags, size_t total, 
 }
 
 /* Returns the choices, or NULL. */
-static sd_choice *post_distinct_values(sd_compiler *compiler, const sd_view *views, uint32_t count) {
+static sd_choice *post_distinct_values(sd_compiler *compiler, const sd_view *views,
+                                       uint32_t count) {
     sd_kernel *kernel = compiler->kernel;
     sd_choice *choices;
     size_t total = 0;
@@ -75,7 +77,8 @@ static sd_choice *post_distinct_values(sd_compiler *compiler, const sd_view *vie
 
 void sd_compile_all_different(sd_compiler *compiler, const uint32_t *nodes, uint32_t count) {
     sd_kernel *kernel = compiler->kernel;
-    sd_view *views = sd_compile_operands(compiler, &(sd_csp_node){.count = count, .operands = nodes});
+    sd_view *views =
+        sd_compile_operands(compiler, &(sd_csp_node){.count = count, .operands = nodes});
     if (!views || count < 2) return;
     int64_t limit = SD_MIN(SD_FEW_VALUES + VALUES_PER_MEMBER * (int64_t)count, MOST_FLAGS / count);
     bool is_listable = true, is_numeric = false, are_variables = true;
@@ -141,7 +144,8 @@ static void compile_table(sd_compiler *compiler, const sd_csp_node *node) {
     sd_choice *choices;
     sd_domain **domains;
     uint32_t *ranks = NULL, count = node->count;
-    if (!views || row_count == 0 || !SD_NEW(kernel, choices, count) || !SD_NEW(kernel, domains, count))
+    if (!views || row_count == 0 || !SD_NEW(kernel, choices, count) ||
+        !SD_NEW(kernel, domains, count))
         return;
     for (uint32_t i = 0; i < count; i++) {
         if (!column_choice(compiler, views[i], node->table, i, &choices[i])) return;
@@ -177,7 +181,8 @@ static void post_rows(sd_compiler *compiler, sd_flag guard, const sd_csp_node *n
     sd_kernel *kernel = compiler->kernel;
     size_t row_count = node->table->extents[0];
     sd_literal *taken;
-    if (row_count * node->count > MOST_GUARDED_CELLS || !SD_NEW(kernel, taken, row_count + 1)) return;
+    if (row_count * node->count > MOST_GUARDED_CELLS || !SD_NEW(kernel, taken, row_count + 1))
+        return;
     for (size_t row = 0; row < row_count; row++) {
         taken[row] = raised(sd_kernel_flag(kernel));
         for (uint32_t i = 0; i < node->count; i++) {

@@ -95,9 +95,9 @@ static bool post_division(sd_compiler *compiler, sd_view result, bool is_quotien
     int64_t least = lower(kernel, dividend), most = upper(kernel, dividend);
     int64_t largest = upper(kernel, divisor);
     if (lower(kernel, divisor) <= 0 || least - largest <= -SD_CSP_HUGE) return false;
-    sd_view other = side_view(is_quotient
-                                  ? sd_kernel_variable(kernel, 0, largest - 1)
-                                  : sd_kernel_variable(kernel, SD_MIN(least, 0), SD_MAX(most, 0)));
+    sd_view other =
+        side_view(is_quotient ? sd_kernel_variable(kernel, 0, largest - 1)
+                              : sd_kernel_variable(kernel, SD_MIN(least, 0), SD_MAX(most, 0)));
     sd_view quotient = is_quotient ? result : other, remainder = is_quotient ? other : result;
     sd_kernel_require(kernel, at_least(remainder, 0));
     sd_kernel_precedence(kernel, SD_FLAG_TRUE, remainder, 1, divisor);
@@ -208,7 +208,8 @@ static bool post_operation(sd_compiler *compiler, const sd_csp_node *node, sd_vi
     case SD_CSP_ABS: post_absolute(kernel, result, views[0]); return true;
     case SD_CSP_MIN: post_minimum(kernel, result, views, node->count); return true;
     case SD_CSP_MAX:
-        post_minimum(kernel, negated(result), negated_views(kernel, views, node->count), node->count);
+        post_minimum(kernel, negated(result), negated_views(kernel, views, node->count),
+                     node->count);
         return true;
     case SD_CSP_IF: post_conditional(compiler, result, views[0], views[1], views[2]); return true;
     case SD_CSP_ELEMENT: post_element(compiler, result, views, node->count - 1); return true;
@@ -251,7 +252,8 @@ static sd_view compile(sd_compiler *compiler, uint32_t node) {
 
 sd_view sd_compile_view(sd_compiler *compiler, uint32_t node) {
     sd_compiled *own = &compiler->compiled[node];
-    if (is_constant(compiler, node)) return constant_view(compiler->evaluation.values[node].integer);
+    if (is_constant(compiler, node))
+        return constant_view(compiler->evaluation.values[node].integer);
     if (compiler->nodes[node].op == SD_CSP_VARIABLE) return side_view(variable_side(node));
     if (own->has_view || !may_go_on(compiler)) return own->view;
     own->view = compile(compiler, node);

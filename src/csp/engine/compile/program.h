@@ -29,7 +29,7 @@ typedef struct sd_program {
     uint32_t variable_count; /* of the model */
     /* At least the model's cost, and no more unless it is raised by choice. 0 if not optimising. */
     sd_view cost;
-    bool owns_cost; /* its variable serves nothing else */
+    bool owns_cost;            /* its variable serves nothing else */
     SD_VEC(sd_term) objective; /* with `objective_offset`, the model's cost */
     sd_wide objective_offset;
 

@@ -13,8 +13,8 @@ static void post_ordering(sd_compiler *compiler, sd_view first, int64_t ahead, s
         return;
     }
     sd_wide apart = (sd_wide)first.offset - second.offset;
-    sd_ordering ordering = {0, first.side, second.side,
-                            {clamp_bound(ahead + apart), clamp_bound(behind - apart)}};
+    sd_ordering ordering = {
+        0, first.side, second.side, {clamp_bound(ahead + apart), clamp_bound(behind - apart)}};
     uint64_t key[] = {(uint64_t)(second.side + 1) << 32 | first.side, (uint64_t)(ahead + apart),
                       (uint64_t)(behind - apart)};
     if (!sd_compile_recall(compiler, key, &ordering.flag)) return;
@@ -81,7 +81,8 @@ static void keep_apart(sd_compiler *compiler, sd_flag guard, const sd_task *one,
                       lower(kernel, other->duration));
         return;
     }
-    sd_literal ahead = ends_before(compiler, one, other), behind = ends_before(compiler, other, one);
+    sd_literal ahead = ends_before(compiler, one, other),
+               behind = ends_before(compiler, other, one);
     SD_CLAUSE(kernel, lowered(guard), at_most(one->duration, 0), at_most(other->duration, 0), ahead,
               behind);
 }

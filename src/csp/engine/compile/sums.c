@@ -129,8 +129,8 @@ sd_view sd_sum_view(sd_compiler *compiler, sd_sum sum, int64_t min, int64_t max,
 }
 
 sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_relation relation) {
-    sd_term term = compiler->terms.count > sum.first ? compiler->terms.items[sum.first]
-                                                     : (sd_term){1, 0};
+    sd_term term =
+        compiler->terms.count > sum.first ? compiler->terms.items[sum.first] : (sd_term){1, 0};
     compiler->terms.count = sum.first;
     sd_wide value = floor_divide(-sum.constant, term.weight);
     if (relation == SD_AT_MOST) return at_most(side_view(term.side), value);

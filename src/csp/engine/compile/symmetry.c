@@ -88,8 +88,9 @@ static uint64_t describe(const symmetry *self, uint32_t node, permutation kind, 
         parts[1] = (sd_keyed){0, SD_NO_ID};
     } else {
         for (uint32_t i = 0; i < own->count; i++)
-            parts[i] = (sd_keyed){own->op == SD_CSP_LINEAR ? own->weights[i] : 0,
-                                  kind == IDENTITY ? own->operands[i] : self->image[own->operands[i]]};
+            parts[i] =
+                (sd_keyed){own->op == SD_CSP_LINEAR ? own->weights[i] : 0,
+                           kind == IDENTITY ? own->operands[i] : self->image[own->operands[i]]};
         if (is_commutative(own)) sd_sort_keyed(parts, own->count);
     }
     uint64_t hash = sd_hash_word(own->op + ((uint64_t)own->offset << 8));
@@ -110,7 +111,8 @@ static uint32_t find_image(symmetry *self, uint32_t node, permutation kind) {
     uint32_t member;
     int64_t rank;
     bool moves = is_indicator(self, node, &member, &rank);
-    for (uint32_t i = 0; i < own->count; i++) moves |= self->image[own->operands[i]] != own->operands[i];
+    for (uint32_t i = 0; i < own->count; i++)
+        moves |= self->image[own->operands[i]] != own->operands[i];
     if (!moves) return node;
     uint64_t hash = describe(self, node, kind, self->parts[0]);
     uint32_t id = sd_state_table_find(&self->shapes, &hash);
@@ -119,16 +121,19 @@ static uint32_t find_image(symmetry *self, uint32_t node, permutation kind) {
     if (!has_same_details(own, &self->model->nodes[image])) return SD_NO_ID;
     describe(self, image, IDENTITY, self->parts[1]);
     for (uint32_t i = 0; i < own->count; i++)
-        if (self->parts[0][i].key != self->parts[1][i].key || self->parts[0][i].id != self->parts[1][i].id)
+        if (self->parts[0][i].key != self->parts[1][i].key ||
+            self->parts[0][i].id != self->parts[1][i].id)
             return SD_NO_ID;
     return image;
 }
 
 static bool is_symmetry(symmetry *self, permutation kind) {
     for (uint32_t node = 0; node < self->model->node_count; node++) {
-        if (sd_tick(self->compiler->kernel->run, self->model->nodes[node].count) != SD_OK) return false;
+        if (sd_tick(self->compiler->kernel->run, self->model->nodes[node].count) != SD_OK)
+            return false;
         uint32_t image = self->image[node] = find_image(self, node, kind);
-        if (image == SD_NO_ID || (self->is_required[node] && !self->is_required[image])) return false;
+        if (image == SD_NO_ID || (self->is_required[node] && !self->is_required[image]))
+            return false;
     }
     return self->model->cost == SD_NO_ID || self->image[self->model->cost] == self->model->cost;
 }
@@ -252,5 +257,7 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
         !(index_nodes(&self) && is_symmetry(&self, SWAP) && is_symmetry(&self, ROTATION)))
         return;
     const sd_keyed *order = order_members(&self);
-    if (order) post_precedence(&self, order, SD_MIN(count, ORDERED_PER_VALUE * (uint32_t)self.values.size));
+    if (order)
+        post_precedence(&self, order,
+                        SD_MIN(count, ORDERED_PER_VALUE * (uint32_t)self.values.size));
 }

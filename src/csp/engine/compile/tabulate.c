@@ -31,7 +31,8 @@ bool sd_tabulate_fits(sd_compiler *compiler, uint32_t node) {
                                       MOST_UNARY_VALUES);
     for (int i = 0; i < 2; i++) {
         const sd_domain *domain = domain_of(compiler->kernel, variable_side(scope[i]));
-        int64_t size = domain ? domain->count : width(compiler->kernel, variable_side(scope[i])) + 1;
+        int64_t size =
+            domain ? domain->count : width(compiler->kernel, variable_side(scope[i])) + 1;
         if (size > MOST_BINARY_VALUES) return false;
     }
     return compiler->tabulation_left[1] > 0 && !compiler->options->skips_presolve;
@@ -43,7 +44,8 @@ static int64_t take_steps(sd_compiler *compiler) {
     int64_t work = 1;
     for (size_t i = 0; i < compiler->steps.count; i++) {
         const sd_csp_node *step = &compiler->nodes[compiler->steps.items[i]];
-        values[compiler->steps.items[i]] = sd_csp_evaluate(step, values, compiler->evaluation.scratch);
+        values[compiler->steps.items[i]] =
+            sd_csp_evaluate(step, values, compiler->evaluation.scratch);
         work += step->count;
     }
     return work;
@@ -100,7 +102,8 @@ static sd_flag flag_for(sd_compiler *compiler, sd_domain *domain, const int64_t 
         }
         sd_kernel_clause(kernel, clause, count);
     }
-    (void)SD_PUSH(kernel->run, compiler->program->definitions, (sd_definition){flag, domain, truths});
+    (void)SD_PUSH(kernel->run, compiler->program->definitions,
+                  (sd_definition){flag, domain, truths});
     return flag;
 }
 
@@ -119,7 +122,8 @@ sd_view sd_tabulate_view(sd_compiler *compiler, sd_domain *domain, const int64_t
     }
     sd_side side = sd_kernel_variable(kernel, least, most);
     sd_post_lookup(kernel, side_view(side), domain, cells);
-    (void)SD_PUSH(kernel->run, compiler->program->definitions, (sd_definition){side, domain, cells});
+    (void)SD_PUSH(kernel->run, compiler->program->definitions,
+                  (sd_definition){side, domain, cells});
     return side_view(side);
 }
 
@@ -147,12 +151,13 @@ void sd_tabulate_post(sd_compiler *compiler, sd_flag guard, uint32_t node, bool 
     const sd_domain *rows = domains[0], *columns = domains[1];
     if (rows == columns) {
         for (uint32_t rank = 0; rank < rows->count; rank++)
-            if (cells[rank] != truth) SD_CLAUSE(kernel, lowered(guard), lowered(flag_of(rows, rank)));
+            if (cells[rank] != truth)
+                SD_CLAUSE(kernel, lowered(guard), lowered(flag_of(rows, rank)));
         return;
     }
     for (uint32_t rank = 0; rank < rows->count; rank++)
-        post_line(kernel, guard, flag_of(rows, rank), columns, cells + (size_t)rank * columns->count,
-                  1, truth);
+        post_line(kernel, guard, flag_of(rows, rank), columns,
+                  cells + (size_t)rank * columns->count, 1, truth);
     for (uint32_t rank = 0; rank < columns->count; rank++)
         post_line(kernel, guard, flag_of(columns, rank), rows, cells + rank, columns->count, truth);
 }
@@ -185,7 +190,8 @@ static bool find_cases(sd_compiler *compiler, uint32_t node, cases *self) {
     const sd_csp_node *own = &compiler->nodes[node];
     *self = (cases){SD_NO_ID, node};
     for (uint32_t i = 0; own->op == SD_CSP_OR && i < own->count; i++)
-        if (sole_variable(compiler, own->operands[i]) == SD_NO_ID) self->comparison = own->operands[i];
+        if (sole_variable(compiler, own->operands[i]) == SD_NO_ID)
+            self->comparison = own->operands[i];
     if (!sd_compile_is_comparison(compiler, self->comparison)) return false;
     const uint32_t *sides = compiler->nodes[self->comparison].operands;
     if (!add_operands(compiler, self, 1, sides[0]) || !add_operands(compiler, self, -1, sides[1]) ||
@@ -195,7 +201,8 @@ static bool find_cases(sd_compiler *compiler, uint32_t node, cases *self) {
         if (own->operands[i] != self->comparison &&
             sole_variable(compiler, own->operands[i]) != self->variable)
             return false;
-    return sd_compile_is_listable(compiler, side_view(variable_side(self->variable)), SD_MOST_VALUES);
+    return sd_compile_is_listable(compiler, side_view(variable_side(self->variable)),
+                                  SD_MOST_VALUES);
 }
 
 static void post_case(sd_compiler *compiler, const cases *self, sd_flag guard, uint32_t rank) {

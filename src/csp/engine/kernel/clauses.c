@@ -142,7 +142,7 @@ void sd_clauses_reduce(sd_kernel *kernel) {
         const sd_clause *clause = clause_at(kernel, place);
         if (may_drop(clause)) quota[glue_class(clause)]++, candidates++;
     }
-    for (uint32_t class = GLUE_CLASSES, left = candidates - candidates / 4; class-- > 0;) {
+    for (uint32_t class = GLUE_CLASSES, left = candidates - candidates / 4; class -- > 0;) {
         quota[class] = SD_MIN(quota[class], left);
         left -= quota[class];
     }

@@ -72,8 +72,8 @@ static inline int64_t choice_value(sd_choice choice, uint32_t rank) {
 
 /* The rank at which the view takes `value`, or SD_NO_ID. */
 static inline uint32_t choice_rank(sd_choice choice, sd_wide value) {
-    int64_t own = clamp_bound(choice.view.side & 1 ? choice.view.offset - value
-                                                   : value - choice.view.offset);
+    int64_t own =
+        clamp_bound(choice.view.side & 1 ? choice.view.offset - value : value - choice.view.offset);
     return sd_csp_domain_has(&choice.domain->values, own) ? rank_of(choice.domain, own) : SD_NO_ID;
 }
 

@@ -2,7 +2,8 @@
  *
  * Six kinds of constraint are built in: clauses, edges (a difference of two sides), rows (a sum),
  * groups (at most one flag), domains (a flag for each value of a variable) and clashes (two
- * variables differ). The rest are propagators. Each inference names a reason, which is spelled out only if analysis asks.
+ * variables differ). The rest are propagators. Each inference names a reason, which is spelled out
+ * only if analysis asks.
  *
  * A kernel is built (build.h), started, and then searched. Running out of time or memory halts its
  * run and looks like a conflict, so a caller must check `halted` before it concludes anything. */
@@ -43,8 +44,8 @@ typedef struct sd_event {
 
 typedef struct sd_clause {
     uint32_t count;
-    uint32_t resume;  /* where the last search for a watch ended */
-    uint32_t glue : 28; /* how many levels it spans; 0 in a clause of the model */
+    uint32_t resume;     /* where the last search for a watch ended */
+    uint32_t glue : 28;  /* how many levels it spans; 0 in a clause of the model */
     uint32_t credit : 2; /* reductions that it outlives unused */
     uint32_t is_locked : 1, is_dropped : 1;
     sd_literal literals[]; /* on distinct sides; the first two are watched */
@@ -196,8 +197,8 @@ struct sd_kernel {
     uint32_t *hook_edges;
     sd_queue row_queue, queues[SD_PRIORITIES];
 
-    bool is_infeasible;      /* found so while it was built */
-    sd_literal failed;       /* the last conflict: this was inferred, and is false */
+    bool is_infeasible; /* found so while it was built */
+    sd_literal failed;  /* the last conflict: this was inferred, and is false */
     sd_reason failed_reason;
     uint64_t work, ticked; /* a repeatable measure of time, and how much of it the run knows of */
     uint64_t propagations;

@@ -152,7 +152,8 @@ static const sd_edge *edge_behind(const sd_kernel *kernel, uint32_t time) {
 }
 
 static uint32_t cause_of(const sd_kernel *kernel, uint32_t time, const sd_edge *edge) {
-    return time_of(kernel, (sd_literal){kernel->trail.items[time].bound - edge->weight, edge->from});
+    return time_of(kernel,
+                   (sd_literal){kernel->trail.items[time].bound - edge->weight, edge->from});
 }
 
 /* Edges that form a cycle of positive weight push each other until a domain is empty, which takes

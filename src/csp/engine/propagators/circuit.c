@@ -21,8 +21,9 @@ static bool keep_open(sd_kernel *kernel, circuit *self, uint32_t start) {
         end = self->next[end];
         self->marks[end] |= IS_VISITED;
     }
-    return length == self->count || infer(kernel, lowered(choice_flag(self->successors[end], start)),
-                                          later(&self->base, start));
+    return length == self->count ||
+           infer(kernel, lowered(choice_flag(self->successors[end], start)),
+                 later(&self->base, start));
 }
 
 static bool propagate(sd_kernel *kernel, sd_propagator *base) {

@@ -112,8 +112,8 @@ static bool sweep(sd_kernel *kernel, energy *self, int direction) {
     for (uint32_t i = 0; i < self->count; i++) {
         sd_keyed entry = self->by_release[direction][i];
         const job *own = &self->jobs[entry.id];
-        self->windows[i] = (window){
-            entry.key, upper(kernel, own->start[direction]) + own->duration, own->energy, 0, entry.id};
+        self->windows[i] = (window){entry.key, upper(kernel, own->start[direction]) + own->duration,
+                                    own->energy, 0, entry.id};
     }
     kernel->work += (uint64_t)self->count * self->count;
     for (uint32_t i = 0; i < self->count; i++)

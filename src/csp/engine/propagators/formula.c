@@ -28,7 +28,8 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
         const sd_csp_node *node = &self->shared.model->nodes[*step];
         kernel->work += 8 + 4 * (uint64_t)node->count;
         if (is_settled)
-            range.min = range.max = values[*step] = sd_csp_evaluate(node, values, self->shared.scratch);
+            range.min = range.max = values[*step] =
+                sd_csp_evaluate(node, values, self->shared.scratch);
         else range = bounds[*step] = sd_csp_bounds(node, bounds);
     }
     sd_literal least = at_least(self->result, range.min.integer);
@@ -46,5 +47,6 @@ void sd_post_formula(sd_kernel *kernel, const sd_evaluation *evaluation, sd_view
     formula *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self) return;
     *self = (formula){self->base, *evaluation, result, inputs, steps, input_count, step_count};
-    for (uint32_t i = 0; i < input_count; i++) subscribe_bounds(kernel, &self->base, inputs[i].view);
+    for (uint32_t i = 0; i < input_count; i++)
+        subscribe_bounds(kernel, &self->base, inputs[i].view);
 }

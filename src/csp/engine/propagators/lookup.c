@@ -11,7 +11,11 @@ typedef struct lookup {
     uint64_t skipped[2]; /* how many are known to be gone, at the low end and at the high end */
 } lookup;
 
-enum { LOW_END, HIGH_END, FIRST_CELL }; /* in a reason: a bound of the result, or a cell's removal */
+enum {
+    LOW_END,
+    HIGH_END,
+    FIRST_CELL
+}; /* in a reason: a bound of the result, or a cell's removal */
 
 /* The cells as seen from one end, where the result is negated along with them. */
 static sd_keyed cell_from(const lookup *self, uint32_t end, uint64_t place) {
@@ -40,7 +44,8 @@ SD_INLINE bool trim(sd_kernel *kernel, lookup *self, uint32_t end) {
         save(kernel, &self->skipped[end]);
         self->skipped[end] = place;
     }
-    return infer(kernel, at_least(result, cell_from(self, end, place).key), later(&self->base, end));
+    return infer(kernel, at_least(result, cell_from(self, end, place).key),
+                 later(&self->base, end));
 }
 
 static bool propagate(sd_kernel *kernel, sd_propagator *base) {

@@ -20,7 +20,7 @@ typedef struct matching {
     sd_propagator base;
     member *members;
     uint32_t count;
-    uint64_t options[MOST_VALUES];                    /* by member */
+    uint64_t options[MOST_VALUES];                      /* by member */
     uint8_t value_of[MOST_VALUES], holder[MOST_VALUES]; /* the matching, which is kept as a hint */
     uint64_t taken;
     SD_VEC(hall_set) sets;

@@ -110,7 +110,8 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     return true;
 }
 
-/* Takes out of the mask the rows that hold a value (or that do not), and tells if there were any. */
+/* Takes out of the mask the rows that hold a value (or that do not), and tells if there were any.
+ */
 static bool strike(sd_kernel *kernel, table *self, const uint64_t *held, uint64_t inversion) {
     uint64_t struck = 0;
     for (uint32_t word = 0; word < self->words; word++) {

@@ -16,7 +16,8 @@ void sd_branching_observe(sd_relaxation *self, double objective) {
     self->branch.column = SD_NO_ID;
 }
 
-static double expected_rise(const sd_relaxation *self, uint32_t column, bool is_up, double distance) {
+static double expected_rise(const sd_relaxation *self, uint32_t column, bool is_up,
+                            double distance) {
     const sd_pseudocost *own = &self->pseudocosts[column];
     double mean = (self->mean.total[0] + self->mean.total[1] + 1e-6) /
                   (self->mean.count[0] + self->mean.count[1] + 1);
@@ -38,7 +39,8 @@ static bool choose_fractional(sd_relaxation *self, sd_literal *decision) {
         best = down * up;
         bool is_up = true;
         *decision = is_up ? rises : negation(rises);
-        self->branch = (typeof(self->branch)){column, is_up, is_up ? 1 - part : part, lp->objective};
+        self->branch =
+            (typeof(self->branch)){column, is_up, is_up ? 1 - part : part, lp->objective};
     }
     return best >= 0;
 }

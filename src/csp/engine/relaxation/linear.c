@@ -13,8 +13,7 @@ static void add_column(sd_linear *linear, sd_wide weight, sd_side side) {
         linear->constant += weight * kernel->root[side];
         return;
     }
-    linear->is_too_large |=
-        SD_MIN(kernel->root[side], kernel->root[side ^ 1]) < -SD_LINEAR_LARGEST;
+    linear->is_too_large |= SD_MIN(kernel->root[side], kernel->root[side ^ 1]) < -SD_LINEAR_LARGEST;
     linear->is_too_large |= *column == 0 && linear->is_closed;
     if (linear->is_too_large || weight == 0) return;
     if (*column == 0) {
@@ -201,7 +200,8 @@ sd_status sd_linear_init(sd_linear *linear, const sd_program *program) {
     SD_TRY(SD_ALLOC(kernel->run, linear->column_of, kernel->side_count / 2));
     SD_TRY(SD_ALLOC(kernel->run, linear->definitions, kernel->side_count / 2));
     for (size_t i = 0; i < program->definitions.count; i++)
-        linear->definitions[program->definitions.items[i].side / 2] = &program->definitions.items[i];
+        linear->definitions[program->definitions.items[i].side / 2] =
+            &program->definitions.items[i];
     for (size_t i = 0; i < program->objective.count; i++)
         sd_linear_add(linear, program->objective.items[i].weight, program->objective.items[i].side);
     linear->objective_offset = program->objective_offset + linear->constant;

@@ -15,8 +15,8 @@ static double multiplier_of(const sd_simplex *lp, uint32_t row, bool is_ray) {
 
 static void add_multiple(sd_relaxation *self, const sd_inequality *inequality, int64_t multiple) {
     double unit = 1 / inequality->scale;
-    for (const sd_entry *entry = inequality->entries; entry < inequality->entries + inequality->count;
-         entry++)
+    for (const sd_entry *entry = inequality->entries;
+         entry < inequality->entries + inequality->count; entry++)
         self->weights[entry->index] += multiple * (int64_t)(entry->value * unit);
     self->lp.work += inequality->count / 2;
 }
@@ -26,7 +26,8 @@ static sd_wide combine(sd_relaxation *self, bool is_ray, int64_t *factor) {
     const sd_simplex *lp = &self->lp;
     const sd_linear *linear = &self->linear;
     double size = 2; /* the scaled weights are below 2 */
-    for (uint32_t row = 0; row < lp->row_count; row++) size += 2 * fabs(multiplier_of(lp, row, is_ray));
+    for (uint32_t row = 0; row < lp->row_count; row++)
+        size += 2 * fabs(multiplier_of(lp, row, is_ray));
     double whole = floor(LARGEST_WEIGHT / size * linear->objective.scale);
     double scale = is_ray ? LARGEST_WEIGHT / size : whole / linear->objective.scale;
     *factor = !is_ray && whole >= 1 ? (int64_t)whole : 0;

@@ -32,7 +32,8 @@ static bool activate_broken(sd_relaxation *self, size_t first) {
     for (size_t i = first; i < self->linear.inequalities.count && lp->row_count < most; i++) {
         sd_inequality *own = &self->linear.inequalities.items[i];
         if (own->is_active) continue;
-        double activity = 0, min = (double)own->min * own->scale, max = (double)own->max * own->scale;
+        double activity = 0, min = (double)own->min * own->scale,
+               max = (double)own->max * own->scale;
         for (uint32_t j = 0; j < own->count; j++)
             activity += own->entries[j].value * lp->unknowns[own->entries[j].index].value;
         lp->work += 1 + own->count / 2;
@@ -75,7 +76,8 @@ static sd_simplex_outcome solve(const sd_kernel *kernel, sd_relaxation *self, do
     for (int round = 0;; round++) {
         sd_simplex_outcome outcome =
             sd_simplex_solve(&self->lp, cutoff, is_root ? ROOT_PIVOTS : NODE_PIVOTS);
-        if (outcome != SD_SIMPLEX_OPTIMAL || (!is_root && pivots == self->lp.pivots)) return outcome;
+        if (outcome != SD_SIMPLEX_OPTIMAL || (!is_root && pivots == self->lp.pivots))
+            return outcome;
         retire_idle(self);
         if (round == (is_root ? ROOT_ROUNDS : NODE_ROUNDS) ||
             (!activate_broken(self, 0) && !add_cuts(self)))
@@ -102,7 +104,8 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     if (!is_ray) sd_branching_observe(self, self->lp.objective);
     self->branch.column = SD_NO_ID;
     bool holds = !is_halted(kernel);
-    if (holds && (!self->is_solved || kernel->level == 0 || may_fix(self, ceiling - self->lp.objective)))
+    if (holds &&
+        (!self->is_solved || kernel->level == 0 || may_fix(self, ceiling - self->lp.objective)))
         holds = sd_proof_apply(kernel, self, is_ray);
     kernel->work += self->lp.work + self->lp.column_count;
     self->lp.work = 0;

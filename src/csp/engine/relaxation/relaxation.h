@@ -2,8 +2,8 @@
  *
  * The simplex holds only the inequalities that have lately been broken. Its multipliers are rounded
  * to integers and applied exactly, which gives one valid sum whatever the rounding errors were
- * (Neumaier and Shcherbina, 2004). That sum bounds the cost, fixes variables by their reduced costs,
- * and explains both. */
+ * (Neumaier and Shcherbina, 2004). That sum bounds the cost, fixes variables by their reduced
+ * costs, and explains both. */
 #pragma once
 #include "csp/engine/compile/program.h"
 

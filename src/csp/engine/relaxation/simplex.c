@@ -108,7 +108,8 @@ static sd_status index_columns(sd_simplex *lp) {
 }
 
 /* The entries of an unknown's column. `unit` is room for that of a slack. */
-static const sd_entry *column_of(const sd_simplex *lp, uint32_t id, sd_entry *unit, uint32_t *count) {
+static const sd_entry *column_of(const sd_simplex *lp, uint32_t id, sd_entry *unit,
+                                 uint32_t *count) {
     *count = id < lp->column_count ? lp->column_starts[id + 1] - lp->column_starts[id] : 1;
     if (id < lp->column_count) return lp->by_column.items + lp->column_starts[id];
     *unit = (sd_entry){1, id - lp->column_count};

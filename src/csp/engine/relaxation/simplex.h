@@ -44,9 +44,9 @@ typedef struct sd_simplex {
     SD_VEC(uint32_t) touched;
     SD_VEC(sd_entry) ratios;
 
-    uint32_t age;      /* pivots since the inverse was made afresh */
-    uint32_t culprit;  /* after SD_SIMPLEX_INFEASIBLE: the row of the inverse that shows it */
-    double direction;  /* and the sign with which it gives the multipliers */
+    uint32_t age;     /* pivots since the inverse was made afresh */
+    uint32_t culprit; /* after SD_SIMPLEX_INFEASIBLE: the row of the inverse that shows it */
+    double direction; /* and the sign with which it gives the multipliers */
     uint64_t work, pivots;
 } sd_simplex;
 

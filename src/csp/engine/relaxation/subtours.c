@@ -1,5 +1,5 @@
-/* Finds sets of places that the relaxed tour enters less than once. Places joined by a whole arc are
- * merged first; the rest is Stoer and Wagner's minimum cut, O(n^3) in what is left. */
+/* Finds sets of places that the relaxed tour enters less than once. Places joined by a whole arc
+ * are merged first; the rest is Stoer and Wagner's minimum cut, O(n^3) in what is left. */
 #include "csp/engine/relaxation/cuts.h"
 
 #define LEAST_VIOLATION 0.02
@@ -99,7 +99,8 @@ static void run_phase(network *self) {
 uint64_t sd_cuts_subtours(sd_linear *linear, const sd_simplex *lp, const sd_tour *tour) {
     sd_run *run = linear->kernel->run;
     size_t count = tour->count;
-    network self = {linear, tour, tour->count, .leader_count = tour->count, .work = count * count / 2};
+    network self = {linear, tour, tour->count, .leader_count = tour->count,
+                    .work = count * count / 2};
     if (SD_RESIZE(run, self.flow, count * count + count) == SD_OK &&
         SD_RESIZE(run, self.leader, 2 * count) == SD_OK) {
         self.pull = self.flow + count * count;

@@ -81,7 +81,8 @@ static bool keep_the_rest(sd_worker *worker) {
     }
     for (size_t i = 0; i < program->orderings.count; i++) {
         const sd_ordering *own = &program->orderings.items[i];
-        if (is_kept(worker, own->first) && is_kept(worker, own->second) && !keep_value(worker, own->flag))
+        if (is_kept(worker, own->first) && is_kept(worker, own->second) &&
+            !keep_value(worker, own->flag))
             return false;
     }
     return true;
@@ -126,8 +127,9 @@ static sd_status run_round(sd_worker *worker) {
     sd_tree_backtrack(tree, 0);
     sd_clauses_truncate(kernel, clauses);
     kernel->work += 64;
-    own->size = outcome == SD_EXHAUSTED ? fmin(own->size * GROWTH, (double)self->relatives.keys.count)
-                                        : fmax(own->size / GROWTH, 2);
+    own->size = outcome == SD_EXHAUSTED
+                    ? fmin(own->size * GROWTH, (double)self->relatives.keys.count)
+                    : fmax(own->size / GROWTH, 2);
     own->gain = 0.98 * own->gain + (worker->guide_cost < cost);
     own->work = 0.98 * own->work + (double)(kernel->work - work);
     return SD_OK;

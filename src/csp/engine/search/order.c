@@ -3,8 +3,8 @@
 #include <math.h>
 
 enum {
-    NARROW = 64,         /* a wider range is halved, not tried value by value */
-    SHORT_SCAN = 64,     /* how many open variables are compared, in a model of more than... */
+    NARROW = 64,     /* a wider range is halved, not tried value by value */
+    SHORT_SCAN = 64, /* how many open variables are compared, in a model of more than... */
     MANY_VARIABLES = 4096,
 };
 #define ACTIVITY_DECAY 0.95
@@ -17,12 +17,14 @@ static void add_pull(sd_order *order, sd_side side, double weight) {
 static void find_pulls(sd_order *order) {
     const sd_program *program = order->program;
     for (size_t i = 0; i < program->objective.count; i++)
-        add_pull(order, program->objective.items[i].side, (double)program->objective.items[i].weight);
+        add_pull(order, program->objective.items[i].side,
+                 (double)program->objective.items[i].weight);
     for (size_t i = program->definitions.count; i-- > 0;) {
         sd_definition definition = program->definitions.items[i];
         double pull = order->standings[definition.side / 2].pull;
         for (uint32_t rank = 0; pull != 0 && rank < definition.domain->count; rank++)
-            add_pull(order, flag_of(definition.domain, rank), pull * (double)definition.cells[rank]);
+            add_pull(order, flag_of(definition.domain, rank),
+                     pull * (double)definition.cells[rank]);
     }
 }
 
@@ -34,9 +36,12 @@ static float degree_of(const sd_kernel *kernel, sd_side side) {
 sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, uint64_t seed) {
     sd_kernel *kernel = &program->kernel;
     uint32_t count = kernel->side_count / 2;
-    *order = (sd_order){program,        kernel,
-                        .increment = 1, .decay = ACTIVITY_DECAY,
-                        .weight_increment = 1, .random = sd_random_seed(kernel->run->seed, seed)};
+    *order = (sd_order){program,
+                        kernel,
+                        .increment = 1,
+                        .decay = ACTIVITY_DECAY,
+                        .weight_increment = 1,
+                        .random = sd_random_seed(kernel->run->seed, seed)};
     SD_TRY(SD_ALLOC(kernel->run, order->standings, count));
     SD_TRY(SD_ALLOC(kernel->run, order->heap, count + 1));
     SD_TRY(SD_ALLOC(kernel->run, order->weights, program->variable_count));
@@ -81,7 +86,8 @@ static void promote(sd_order *order, uint32_t variable) {
 static void pop(sd_order *order) {
     uint32_t top = order->heap[1], last = order->heap[order->heap_size--], place = 1;
     for (uint32_t child; (child = 2 * place) <= order->heap_size; place = child) {
-        child += child < order->heap_size && activity_at(order, child + 1) > activity_at(order, child);
+        child +=
+            child < order->heap_size && activity_at(order, child + 1) > activity_at(order, child);
         if (activity_at(order, child) <= order->standings[last].activity) break;
         put(order, place, order->heap[child]);
     }
@@ -134,8 +140,8 @@ void sd_order_backtrack(sd_order *order, uint32_t level, bool saves_phases) {
     if (level >= kernel->level) return;
     while (order->popped.count > 0 && order->popped.items[order->popped.count - 1].level > level)
         promote(order, order->popped.items[--order->popped.count].variable);
-    for (size_t time = kernel->levels.items[level].events; saves_phases && time < kernel->trail.count;
-         time++) {
+    for (size_t time = kernel->levels.items[level].events;
+         saves_phases && time < kernel->trail.count; time++) {
         sd_side side = kernel->trail.items[time].side & ~1U;
         if (is_fixed(kernel, side)) order->standings[side / 2].phase = kernel->lower[side];
     }
@@ -167,8 +173,8 @@ static sd_literal choose_value(const sd_order *order, const sd_domain *domain) {
     if (order->program->objective.count == 0) return raised(flag_of(domain, best));
     double pull = order->standings[domain->side / 2].pull, least = INFINITY;
     SD_EACH_ALIVE(rank, domain) {
-        double cost =
-            order->standings[flag_of(domain, rank) / 2].pull + pull * (double)value_of(domain, rank);
+        double cost = order->standings[flag_of(domain, rank) / 2].pull +
+                      pull * (double)value_of(domain, rank);
         if (cost < least) least = cost, best = rank;
     }
     return raised(flag_of(domain, best));

@@ -41,5 +41,6 @@ void sd_pool_account(sd_pool *pool, sd_run *run, sd_csp_stats *stats);
 static inline bool wants_many(const sd_pool *pool) { return pool->problem->wanted > 1; }
 
 static inline void copy_solution(const sd_kernel *kernel, int64_t *copy) {
-    for (sd_side side = 0; side < kernel->side_count; side += 2) copy[side / 2] = kernel->lower[side];
+    for (sd_side side = 0; side < kernel->side_count; side += 2)
+        copy[side / 2] = kernel->lower[side];
 }

@@ -58,7 +58,10 @@ static void add_seats(portfolio *self) {
     if (self->seat_count == 0) add_seats_for_structure(self);
     if (wants_many(pool)) self->seat_count = self->threads = 1;
     while (self->seat_count < self->threads)
-        add_seat(self, improves && self->seat_count % 2 ? SD_STRATEGY_NEIGHBOURHOODS : SD_STRATEGY_LEARNING, 1);
+        add_seat(self,
+                 improves && self->seat_count % 2 ? SD_STRATEGY_NEIGHBOURHOODS
+                                                  : SD_STRATEGY_LEARNING,
+                 1);
 }
 
 static bool is_ready(const portfolio *self, const seat *own) {
@@ -109,7 +112,8 @@ static sd_status serve(sd_run *run, unsigned member, void *context) {
             own->strategy = SD_STRATEGY_LEARNING;
         }
         clock = own->used;
-        SD_TRY(take_turn(run, self, own, SD_MIN(least + turns * least / 16, SD_MAX(least, LONGEST_TURN))));
+        SD_TRY(take_turn(run, self, own,
+                         SD_MIN(least + turns * least / 16, SD_MAX(least, LONGEST_TURN))));
     }
     return SD_OK;
 }

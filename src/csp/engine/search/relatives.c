@@ -22,7 +22,8 @@ static sd_status find_keys(sd_relatives *self) {
     const sd_kernel *kernel = &program->kernel;
     for (size_t i = 0; i < program->tours.count; i++)
         for (uint32_t j = 0; j < program->tours.items[i].count; j++) {
-            uint32_t variable = variable_behind(program, program->tours.items[i].successors[j].view.side);
+            uint32_t variable =
+                variable_behind(program, program->tours.items[i].successors[j].view.side);
             if (variable != SD_NO_ID) self->is_key[variable] = true;
         }
     for (int stage = 0; stage < 3 && self->keys.count == 0; stage++)
@@ -76,7 +77,8 @@ static sd_status find_uses(sd_relatives *self) {
     SD_TRY(SD_ALLOC(run, self->uses.items.items, scopes->items.count));
     uint32_t *starts = self->uses.starts.items;
     for (size_t i = 0; i < scopes->items.count; i++) starts[scopes->items.items[i] + 2]++;
-    for (uint32_t variable = 0; variable < count; variable++) starts[variable + 2] += starts[variable + 1];
+    for (uint32_t variable = 0; variable < count; variable++)
+        starts[variable + 2] += starts[variable + 1];
     for (uint32_t scope = 0; scope < list_count(scopes); scope++)
         for (size_t i = 0; i < list_size(scopes, scope); i++)
             self->uses.items.items[starts[list_items(scopes, scope)[i] + 1]++] = scope;
@@ -110,8 +112,12 @@ bool sd_relatives_has(const sd_relatives *self, sd_kinship kinship) {
     }
 }
 
-static size_t below(sd_relatives *self, size_t bound) { return sd_random_below(&self->random, bound); }
-static uint32_t random_key(sd_relatives *self) { return self->keys.items[below(self, self->keys.count)]; }
+static size_t below(sd_relatives *self, size_t bound) {
+    return sd_random_below(&self->random, bound);
+}
+static uint32_t random_key(sd_relatives *self) {
+    return self->keys.items[below(self, self->keys.count)];
+}
 static bool wants_more(const sd_relatives *self) { return self->freed.count < self->wanted; }
 
 static int64_t value_in_solution(const sd_relatives *self, uint32_t variable) {
@@ -137,7 +143,8 @@ static void free_connected(sd_relatives *self) {
     size_t uses = list_size(&self->uses, variable);
     free_variable(self, variable);
     if (uses > 0)
-        free_scope(self, list_items(&self->uses, variable)[below(self, uses)], 2 + self->wanted / 4);
+        free_scope(self, list_items(&self->uses, variable)[below(self, uses)],
+                   2 + self->wanted / 4);
 }
 
 /* A scope, with chances in proportion to its size. */
@@ -169,7 +176,8 @@ static void free_same_value(sd_relatives *self) {
 static void free_near_values(sd_relatives *self) {
     size_t count = self->keys.count;
     for (size_t i = 0; i < count; i++)
-        self->sorted[i] = (sd_keyed){value_in_solution(self, self->keys.items[i]), self->keys.items[i]};
+        self->sorted[i] =
+            (sd_keyed){value_in_solution(self, self->keys.items[i]), self->keys.items[i]};
     sd_sort_keyed(self->sorted, count);
     size_t middle = below(self, count), first = middle - SD_MIN(middle, self->wanted / 2);
     for (size_t i = SD_MIN(first, count - self->wanted); wants_more(self); i++)
@@ -177,7 +185,8 @@ static void free_near_values(sd_relatives *self) {
     self->program->kernel.work += 8 * count;
 }
 
-static uint32_t successor_in_solution(const sd_relatives *self, const sd_tour *tour, uint32_t place) {
+static uint32_t successor_in_solution(const sd_relatives *self, const sd_tour *tour,
+                                      uint32_t place) {
     sd_view view = tour->successors[place].view;
     int64_t value = self->solution[view.side / 2];
     return (uint32_t)(view.offset + (view.side & 1 ? -value : value));
@@ -190,18 +199,21 @@ static void free_stretches(sd_relatives *self) {
     sd_keyed *nearest = NULL;
     uint32_t *previous = NULL;
     sd_run *run = self->program->kernel.run;
-    if (SD_RESIZE(run, nearest, tour->count) != SD_OK || SD_RESIZE(run, previous, tour->count) != SD_OK)
+    if (SD_RESIZE(run, nearest, tour->count) != SD_OK ||
+        SD_RESIZE(run, previous, tour->count) != SD_OK)
         return;
     uint32_t seed = (uint32_t)below(self, tour->count);
     for (uint32_t place = 0; place < tour->count; place++) {
         float pull = self->standings[choice_flag(tour->successors[seed], place) / 2].pull;
         double noisy = pull * (1 + sd_random_unit(&self->random) / 4) * 16;
-        nearest[place] = (sd_keyed){place == seed ? INT64_MIN : (int64_t)fmax(fmin(noisy, 1e18), -1e18), place};
+        nearest[place] =
+            (sd_keyed){place == seed ? INT64_MIN : (int64_t)fmax(fmin(noisy, 1e18), -1e18), place};
         previous[successor_in_solution(self, tour, place)] = place;
     }
     sd_sort_keyed(nearest, tour->count);
     for (uint32_t i = 0; i < tour->count && wants_more(self); i++) {
-        uint32_t place = nearest[i].id, variable = variable_behind(self->program, tour->successors[place].view.side);
+        uint32_t place = nearest[i].id,
+                 variable = variable_behind(self->program, tour->successors[place].view.side);
         if (variable != SD_NO_ID && self->is_free[variable]) continue;
         size_t length = 2 + below(self, SD_MIN(LONGEST_STRETCH, 1 + self->wanted / 2));
         for (size_t back = 1 + below(self, length - 1); back > 0; back--) place = previous[place];

@@ -43,7 +43,8 @@ static bool turn_at(sd_tree *tree, uint32_t level) {
 bool sd_tree_pass_solution(sd_tree *tree) {
     const sd_kernel *kernel = &tree->program.kernel;
     uint32_t level = kernel->level;
-    while (level > 0 && variable_behind(&tree->program, decision_of(kernel, level).side) == SD_NO_ID)
+    while (level > 0 &&
+           variable_behind(&tree->program, decision_of(kernel, level).side) == SD_NO_ID)
         level--;
     return turn_at(tree, level);
 }
@@ -122,7 +123,8 @@ static void store_finished_branches(sd_tree *tree, literal_list *facts) {
     if (SD_RESIZE(kernel->run, path, 2 * (size_t)kernel->level + 1) != SD_OK) return;
     sd_literal *clause = path + kernel->level;
     uint32_t count = 0;
-    for (size_t time = kernel->levels.items[tree->given].events; time < kernel->trail.count; time++) {
+    for (size_t time = kernel->levels.items[tree->given].events; time < kernel->trail.count;
+         time++) {
         const sd_event *event = &kernel->trail.items[time];
         if (event->level > tree->floor) break;
         if (event->reason.kind != SD_BY_CHOICE) continue;

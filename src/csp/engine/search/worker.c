@@ -113,7 +113,8 @@ static sd_outcome tend_root(sd_worker *worker) {
     if (outcome != SD_PAUSED) return outcome;
     if (pool->problem->optimises && !wants_many(pool))
         sd_pool_raise_bound(pool, kernel->run, lower(kernel, tree->program.cost));
-    bool is_due = kernel->root_changes > kernel->side_count / 64 && kernel->work >= worker->simplify_at;
+    bool is_due =
+        kernel->root_changes > kernel->side_count / 64 && kernel->work >= worker->simplify_at;
     if (is_due || pool->options.is_restless) {
         uint64_t before = kernel->work;
         sd_kernel_simplify(kernel);
@@ -129,7 +130,8 @@ static void aim_lower(sd_worker *worker) {
     int64_t room = width(kernel, tree->program.cost.side);
     worker->stride = SD_MIN(worker->stride, room / 2);
     if (worker->stride == 0) return;
-    sd_tree_decide(tree, at_most(tree->program.cost, upper(kernel, tree->program.cost) - worker->stride));
+    sd_tree_decide(tree,
+                   at_most(tree->program.cost, upper(kernel, tree->program.cost) - worker->stride));
 }
 
 static sd_outcome restart(sd_worker *worker) {
@@ -162,7 +164,8 @@ static sd_outcome keep_house(sd_worker *worker) {
     if (tree->conflicts >= worker->reduce_at) {
         if (tree->learns) sd_clauses_reduce(&tree->program.kernel);
         plan_reduction(worker);
-        if (worker->adapts && !tree->learns && tree->conflicts - worker->solved_at > SCARCE_SOLUTIONS) {
+        if (worker->adapts && !tree->learns &&
+            tree->conflicts - worker->solved_at > SCARCE_SOLUTIONS) {
             tree->learns = true;
             worker->restart_at = worker->restarts = 0;
         }
@@ -178,7 +181,8 @@ static sd_status search(sd_worker *worker, uint64_t work_limit) {
     sd_outcome outcome = SD_PAUSED;
     if (catch_up(worker) && tree->learns) sd_tree_restart(tree);
     if (tree->program.kernel.level == 0) outcome = tend_root(worker);
-    while (outcome == SD_PAUSED && tree->program.kernel.work < work_limit && !worker->pool->is_done) {
+    while (outcome == SD_PAUSED && tree->program.kernel.work < work_limit &&
+           !worker->pool->is_done) {
         outcome = sd_tree_search(tree, work_limit, SD_MIN(worker->restart_at, worker->reduce_at));
         if (outcome == SD_SOLVED) outcome = take_solution(worker);
         else if (outcome == SD_PAUSED) outcome = keep_house(worker);
@@ -189,8 +193,8 @@ static sd_status search(sd_worker *worker, uint64_t work_limit) {
 sd_status sd_worker_run(sd_worker *worker, uint64_t work) {
     sd_kernel *kernel = &worker->tree.program.kernel;
     uint64_t limit = kernel->work + work;
-    sd_status status = worker->neighbourhoods ? sd_neighbourhoods_search(worker, limit)
-                                              : search(worker, limit);
+    sd_status status =
+        worker->neighbourhoods ? sd_neighbourhoods_search(worker, limit) : search(worker, limit);
     worker->tree.stats.propagations += kernel->propagations;
     kernel->propagations = 0;
     sd_pool_account(worker->pool, kernel->run, &worker->tree.stats);
