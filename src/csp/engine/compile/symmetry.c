@@ -52,10 +52,10 @@ static bool are_only_compared(const symmetry *self, uint32_t *indicators) {
         }
         bool compares = own->op == SD_CSP_EQUAL || own->op == SD_CSP_NOT_EQUAL ||
                         own->op == SD_CSP_ALL_DIFFERENT || node == self->largest;
+        if (self->is_required[node] && (self->is_member[node] || node == self->largest))
+            return false;
         if (is_indicator(self, node, &member, &rank)) ++*indicators;
         else if (members > 0 && !(compares && members == own->count)) return false;
-        else if (self->is_required[node] && (self->is_member[node] || node == self->largest))
-            return false;
     }
     return self->model->cost == SD_NO_ID || !self->is_member[self->model->cost];
 }

@@ -22,7 +22,7 @@ typedef struct sd_neighbourhoods {
 sd_status sd_neighbourhoods_init(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     SD_TRY(SD_ALLOC(tree->program.kernel.run, worker->neighbourhoods, 1));
-    for (int kinship = 0; kinship < SD_KINSHIPS; kinship++)
+    for (sd_kinship kinship = 0; kinship < SD_KINSHIPS; kinship++)
         worker->neighbourhoods->records[kinship] =
             (record){worker->pool->options.is_restless ? 1 : FIRST_SIZE, 1, 1};
     sd_order_prefer_orderings(&tree->order);
@@ -34,15 +34,15 @@ sd_status sd_neighbourhoods_init(sd_worker *worker) {
 
 static sd_kinship choose_kinship(sd_neighbourhoods *self) {
     double rates[SD_KINSHIPS], total = 0, best = 0;
-    for (int kinship = 0; kinship < SD_KINSHIPS; kinship++) {
+    for (sd_kinship kinship = 0; kinship < SD_KINSHIPS; kinship++) {
         const record *own = &self->records[kinship];
         rates[kinship] = sd_relatives_has(&self->relatives, kinship) ? own->gain / own->work : -1;
         best = fmax(best, rates[kinship]);
     }
-    for (int kinship = 0; kinship < SD_KINSHIPS; kinship++)
+    for (sd_kinship kinship = 0; kinship < SD_KINSHIPS; kinship++)
         total += rates[kinship] = rates[kinship] < 0 ? 0 : rates[kinship] + best / 8 + 1e-300;
     double left = total * sd_random_unit(&self->relatives.random);
-    for (int kinship = SD_KINSHIPS - 1; kinship > 0; kinship--)
+    for (sd_kinship kinship = SD_KINSHIPS - 1; kinship > 0; kinship--)
         if ((left -= rates[kinship]) < 0) return kinship;
     return SD_KIN_RANDOM;
 }

@@ -74,7 +74,8 @@ void sd_pool_raise_bound(sd_pool *pool, sd_run *run, int64_t bound) {
 
 void sd_pool_exhaust(sd_pool *pool) {
     pthread_mutex_lock(&pool->lock);
-    pool->answer->is_exhausted = pool->is_done = true;
+    pool->answer->is_exhausted = true;
+    pool->is_done = true;
     pthread_mutex_unlock(&pool->lock);
 }
 
