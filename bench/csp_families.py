@@ -33,6 +33,10 @@ def matrix(random: Random, rows: int, columns: int, least: int, most: int) -> li
     return [[random.randint(least, most) for _ in range(columns)] for _ in range(rows)]
 
 
+def total_of(rows: list[list[int]]) -> int:
+    return sum(sum(row) for row in rows)
+
+
 def distances(random: Random, count: int) -> list[list[int]]:
     points = matrix(random, count, 2, 0, 100)
     return [[round(math.dist(a, b)) for b in points] for a in points]
@@ -86,7 +90,7 @@ def roster(random: Random, nurses: int, days: int) -> Json:
         [max(1, round(nurses * share * (0.7 if d % 7 >= 5 else 1))) for d in range(days)]
         for share in shares
     ]
-    mean = sum(map(sum, need)) // nurses
+    mean = total_of(need) // nurses
     wishes = [
         [n, d, random.randint(1, 5)]
         for n in range(nurses)
@@ -210,7 +214,7 @@ def jobshop(random: Random, jobs: int, machines: int) -> Json:
     constants = {
         "jobs": jobs,
         "machines": machines,
-        "horizon": sum(map(sum, duration)),
+        "horizon": total_of(duration),
         "machine": [random.sample(range(machines), machines) for _ in range(jobs)],
         "duration": duration,
     }
@@ -273,7 +277,7 @@ def openshop(random: Random, n: int) -> Json:
     pairs = "a in range(n); b in range(n); c in range(b)"
     apart = "start{0} + duration{0} <= start{1} or start{1} + duration{1} <= start{0}"
     return model(
-        {"n": n, "duration": duration, "horizon": sum(map(sum, duration))},
+        {"n": n, "duration": duration, "horizon": total_of(duration)},
         {"start": integers(["n", "n"], "horizon")},
         [
             each(pairs, apart.format("[a][b]", "[a][c]")),

@@ -15,6 +15,41 @@ MODELS = harness.ROOT / "bench" / "peers" / "csp"
 
 
 @dataclass
+class Settings:
+    favourite: str  # runs first, so that the other can be stopped early
+    linearization: int  # CP-SAT's
+    search: str = "afc_size_max indomain_min"  # Gecode's
+
+
+SETTINGS = {
+    "assignment": Settings("CP-SAT", 1),
+    "cars": Settings("CP-SAT", 2),
+    "colour": Settings("CP-SAT", 2),
+    "cover": Settings("CP-SAT", 2),
+    "crossword": Settings("Gecode", 0),
+    "exams": Settings("CP-SAT", 0),
+    "golomb": Settings("CP-SAT", 1),
+    "jobshop": Settings("CP-SAT", 0),
+    "knapsack": Settings("CP-SAT", 1),
+    "layout": Settings("Gecode", 2),
+    "magic": Settings("Gecode", 1),
+    "openshop": Settings("CP-SAT", 0),
+    "packing": Settings("Gecode", 2),
+    "quasigroup": Settings("CP-SAT", 0),
+    "queens": Settings("Gecode", 0),
+    "rcpsp": Settings("CP-SAT", 0),
+    "roster": Settings("CP-SAT", 2),
+    "routing": Settings("CP-SAT", 1),
+    "sudoku": Settings("Gecode", 0),
+    "tables": Settings("Gecode", 0),
+    "tardiness": Settings("CP-SAT", 2),
+    "tour": Settings("CP-SAT", 2),
+    "warehouses": Settings("CP-SAT", 2),
+}
+LINEARIZATION_WHEN_LARGE = {"jobshop": 0, "roster": 2, "routing": 1}
+
+
+@dataclass
 class Problem:
     name: str
     family: str

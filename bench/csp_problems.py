@@ -8,8 +8,10 @@ import harness
 from csp_peers import Problem
 from harness import Json
 
+Sizes = dict[str, list[tuple[int, ...]]]
+
 # The arguments of each generator, sized so that the better peer needs 10 ms to 10 s.
-TUNED = {
+TUNED: Sizes = {
     "knapsack": [(30, 5), (50, 5)],
     "packing": [(60,), (80,)],
     "assignment": [(40, 5), (60, 8)],
@@ -19,7 +21,7 @@ TUNED = {
     "tables": [(20, 6, 40), (24, 7, 40)],
 }
 # The engine was not tuned on these.
-SET_ASIDE = {
+SET_ASIDE: Sizes = {
     "cover": [(100, 500), (200, 1000)],
     "warehouses": [(10, 30), (15, 40)],
     "openshop": [(7,), (8,)],
@@ -28,7 +30,7 @@ SET_ASIDE = {
     "layout": [(8,), (9,)],
     "crossword": [(4, 500), (5, 2000)],
 }
-LARGE = {"jobshop": [(20, 20)], "roster": [(60, 30)], "routing": [(100, 10)]}
+LARGE: Sizes = {"jobshop": [(20, 20)], "roster": [(60, 30)], "routing": [(100, 10)]}
 
 # What the peers' models need that these files keep in their expressions.
 AUSTRALIA = {
@@ -51,7 +53,7 @@ def make_problem(name: str, family: str, request: Json, implicit: Json) -> Probl
     return Problem(name, family, request, data)
 
 
-def generated(sizes: dict[str, list[tuple[int, ...]]], seed: int = 0) -> list[Problem]:
+def generated(sizes: Sizes, seed: int = 0) -> list[Problem]:
     problems = []
     for family, cases in sizes.items():
         for arguments in cases:

@@ -253,7 +253,7 @@ def layout(m: Model, d: Data) -> None:
     place = integers(m, d.n, d.n - 1)
     m.AddAllDifferent(place)
     rows = [(i, j, d.km[i][j]) for i in range(d.n) for j in range(d.n) if i != j]
-    apart = integers(m, len(d.traffic), max(map(max, d.km)))
+    apart = integers(m, len(d.traffic), max(max(row) for row in d.km))
     for (a, b, _), km in zip(d.traffic, apart):
         m.AddAllowedAssignments([place[a], place[b], km], rows)
     m.Minimize(dot(column(d.traffic, 2), apart))
