@@ -21,10 +21,14 @@ static int64_t between(generator *self, int64_t min, int64_t max) {
     return min + (int64_t)sd_random_below(self->random, (uint64_t)(max - min + 1));
 }
 
-static uint32_t below(generator *self, uint32_t bound) { return (uint32_t)between(self, 0, bound - 1); }
+static uint32_t below(generator *self, uint32_t bound) {
+    return (uint32_t)between(self, 0, bound - 1);
+}
 static bool one_in(generator *self, uint32_t odds) { return below(self, odds) == 0; }
 static uint32_t variable(generator *self) { return below(self, self->count); }
-static uint32_t number(generator *self, int64_t value) { return sd_csp_make_int(&self->builder, value); }
+static uint32_t number(generator *self, int64_t value) {
+    return sd_csp_make_int(&self->builder, value);
+}
 
 static void *allocate(generator *self, size_t count, size_t size) {
     return sd_arena_alloc(&self->builder.run->arena, count, size);
@@ -39,7 +43,8 @@ static uint32_t plus(generator *self, uint32_t node, int64_t offset) {
 }
 
 static uint32_t make(generator *self, sd_csp_op op, const uint32_t *operands, uint32_t count) {
-    return sd_csp_make(&self->builder, (sd_csp_node){op, .count = count, .operands = operands});
+    return sd_csp_make(&self->builder,
+                       (sd_csp_node){(uint8_t)op, .count = count, .operands = operands});
 }
 
 static int64_t planted_value(generator *self, uint32_t node) {
@@ -60,14 +65,16 @@ static void require(generator *self, uint32_t node) {
 
 static sd_csp_domain random_set(generator *self, int64_t from, uint32_t size) {
     int64_t *values = allocate(self, size, sizeof *values), step = one_in(self, 4) ? 300 : 3;
-    for (uint32_t i = 0; i < size; i++) values[i] = i ? values[i - 1] + between(self, 1, step) : from;
+    for (uint32_t i = 0; i < size; i++)
+        values[i] = i ? values[i - 1] + between(self, 1, step) : from;
     return (sd_csp_domain){{from}, {values[size - 1]}, values, size};
 }
 
 static uint32_t integer(generator *self, int depth);
 static uint32_t boolean(generator *self, int depth);
 
-static uint32_t weighted_sum(generator *self, uint32_t count, int depth, int64_t least, int64_t most) {
+static uint32_t weighted_sum(generator *self, uint32_t count, int depth, int64_t least,
+                             int64_t most) {
     sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t term = integer(self, depth);
@@ -76,7 +83,8 @@ static uint32_t weighted_sum(generator *self, uint32_t count, int depth, int64_t
     return sd_csp_sum_end(&self->builder, &sum);
 }
 
-static uint32_t lookup(generator *self, const uint32_t *operands, uint32_t dimensions, uint32_t extent) {
+static uint32_t lookup(generator *self, const uint32_t *operands, uint32_t dimensions,
+                       uint32_t extent) {
     sd_csp_table *table = allocate(self, 1, sizeof *table);
     uint32_t *extents = allocate(self, dimensions, sizeof *extents), indices[3];
     size_t size = 1;
@@ -86,8 +94,8 @@ static uint32_t lookup(generator *self, const uint32_t *operands, uint32_t dimen
     int64_t most = one_in(self, 4) && self->theme != TOUR ? -1 : 20;
     for (size_t i = 0; i < size; i++) cells[i].integer = between(self, -2, most);
     *table = (sd_csp_table){dimensions, extents, cells};
-    return sd_csp_make_lookup(&self->builder, table, false, sd_csp_bounds_of_cells(cells, size, false),
-                              indices);
+    return sd_csp_make_lookup(&self->builder, table, false,
+                              sd_csp_bounds_of_cells(cells, size, false), indices);
 }
 
 static uint32_t element(generator *self, uint32_t index, int depth) {
@@ -105,7 +113,9 @@ static uint32_t integer(generator *self, int depth) {
     uint32_t parts[] = {integer(self, depth - 1), integer(self, depth - 1), variable(self)};
     switch (below(self, 12)) {
     case 0: return weighted_sum(self, 2 + below(self, 3), depth - 1, -3, 3);
-    case 1: return sd_csp_make_affine(builder, parts[0], one_in(self, 2) ? -1 : 1, between(self, -2, 2));
+    case 1:
+        return sd_csp_make_affine(builder, parts[0], one_in(self, 2) ? -1 : 1,
+                                  between(self, -2, 2));
     case 2: return sd_csp_make_unary(builder, SD_CSP_ABS, weighted_sum(self, 2, depth - 1, -1, 1));
     case 3: return sd_csp_make_if(builder, boolean(self, depth - 1), parts[0], parts[1]);
     case 4: return lookup(self, parts, 1 + below(self, 3), 4);
@@ -137,8 +147,8 @@ static uint32_t table(generator *self, const uint32_t *operands, uint32_t count)
     extents[1] = count;
     sd_csp_table *rows = allocate(self, 1, sizeof *rows);
     *rows = (sd_csp_table){2, extents, cells};
-    return sd_csp_make(&self->builder,
-                       (sd_csp_node){SD_CSP_TABLE, .count = count, .operands = operands, .table = rows});
+    return sd_csp_make(&self->builder, (sd_csp_node){SD_CSP_TABLE, .count = count,
+                                                     .operands = operands, .table = rows});
 }
 
 static uint32_t small_amount(generator *self) {
@@ -152,9 +162,12 @@ static uint32_t global(generator *self, sd_csp_op op, int depth) {
     for (; filled < count; filled++)
         operands[filled] = one_in(self, 5) ? integer(self, depth) : (first + filled) % self->count;
     if (op == SD_CSP_TABLE) return table(self, operands, count);
-    uint32_t total = op == SD_CSP_CUMULATIVE ? 3 * count : op == SD_CSP_NO_OVERLAP ? 2 * count : count;
+    uint32_t total = op == SD_CSP_CUMULATIVE   ? 3 * count
+                     : op == SD_CSP_NO_OVERLAP ? 2 * count
+                                               : count;
     while (filled < total) operands[filled++] = small_amount(self);
-    if (op == SD_CSP_CUMULATIVE) operands[filled++] = plus(self, small_amount(self), below(self, 4));
+    if (op == SD_CSP_CUMULATIVE)
+        operands[filled++] = plus(self, small_amount(self), below(self, 4));
     return make(self, op, operands, filled);
 }
 
@@ -191,7 +204,8 @@ static uint32_t boolean(generator *self, int depth) {
 
 static uint32_t largest(generator *self, int64_t most_added) {
     uint32_t ends[MOST_VARIABLES];
-    for (uint32_t i = 0; i < self->count; i++) ends[i] = plus(self, i, between(self, 0, most_added));
+    for (uint32_t i = 0; i < self->count; i++)
+        ends[i] = plus(self, i, between(self, 0, most_added));
     return sd_csp_make_chain(&self->builder, SD_CSP_MAX, ends, self->count);
 }
 
@@ -215,8 +229,10 @@ static uint32_t linear(generator *self) {
 
 static uint32_t tasks(generator *self) {
     for (uint32_t i = 0; i < self->count && one_in(self, 2); i++)
-        require(self, binary(self, SD_CSP_LESS, plus(self, variable(self), below(self, 2)), variable(self)));
-    for (int tries = 0; tries < 8; tries++) require(self, global(self, SD_CSP_NO_OVERLAP + below(self, 2), 0));
+        require(self, binary(self, SD_CSP_LESS, plus(self, variable(self), below(self, 2)),
+                             variable(self)));
+    for (int tries = 0; tries < 8; tries++)
+        require(self, global(self, SD_CSP_NO_OVERLAP + below(self, 2), 0));
     for (uint32_t i = 0, spelled_out = below(self, self->count + 1); i < spelled_out; i++)
         for (uint32_t j = 0; j < i; j++) {
             uint32_t ahead = binary(self, SD_CSP_LESS_EQUAL, plus(self, i, between(self, 0, 3)), j);
@@ -240,7 +256,8 @@ static uint32_t tour(generator *self) {
         make(self, is_circuit ? SD_CSP_CIRCUIT : SD_CSP_ALL_DIFFERENT, places, count);
     for (uint32_t i = 0; i < count && !one_in(self, 3); i++) {
         uint32_t follows = comparison(self, element(self, i, 0), plus(self, variable(self), 1));
-        require(self, one_in(self, 2) ? follows : binary(self, SD_CSP_OR, follows, near_planted(self, i)));
+        require(self, one_in(self, 2) ? follows
+                                      : binary(self, SD_CSP_OR, follows, near_planted(self, i)));
     }
     return cost;
 }
@@ -258,8 +275,8 @@ static uint32_t colours(generator *self) {
     for (int64_t colour = 0, has_loads = !one_in(self, 3); has_loads && colour < count; colour++) {
         sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
         for (uint32_t i = 0; i < self->count; i++)
-            sd_csp_sum_add(&self->builder, &sum, binary(self, SD_CSP_EQUAL, i, number(self, colour)),
-                           sizes[i]);
+            sd_csp_sum_add(&self->builder, &sum,
+                           binary(self, SD_CSP_EQUAL, i, number(self, colour)), sizes[i]);
         uint32_t load = sd_csp_sum_end(&self->builder, &sum);
         self->constraints[self->constraint_count++].node =
             binary(self, SD_CSP_LESS_EQUAL, load, number(self, room - one_in(self, 12)));
@@ -268,8 +285,9 @@ static uint32_t colours(generator *self) {
     }
     if (one_in(self, 8)) require(self, boolean(self, 0));
     uint32_t used = sd_csp_sum_end(&self->builder, &cost);
-    return one_in(self, 2) ? used : sd_csp_make_affine(&self->builder, largest(self, one_in(self, 6)),
-                                                       one_in(self, 6) ? -1 : 1, 1);
+    return one_in(self, 2) ? used
+                           : sd_csp_make_affine(&self->builder, largest(self, one_in(self, 6)),
+                                                one_in(self, 6) ? -1 : 1, 1);
 }
 
 static sd_csp_domain random_domain(generator *self, int64_t shared_size) {
@@ -289,13 +307,16 @@ static void add_variables(generator *self) {
         sd_csp_domain domain = self->domains[self->count] = random_domain(self, shared_size);
         bool is_needed = self->theme == TOUR && self->count < shared_size;
         if ((product *= domain.size) > MOST_ASSIGNMENTS && !is_needed) break;
-        uint64_t rank = self->theme == TOUR ? (self->count + 1) % domain.size : below(self, (uint32_t)domain.size);
-        (void)SD_PUSH(self->builder.run, self->planted, (sd_csp_value){sd_csp_domain_at(&domain, rank)});
+        uint64_t rank = self->theme == TOUR ? (self->count + 1) % domain.size
+                                            : below(self, (uint32_t)domain.size);
+        (void)SD_PUSH(self->builder.run, self->planted,
+                      (sd_csp_value){sd_csp_domain_at(&domain, rank)});
     }
 }
 
 bool generate_model(sd_run *run, sd_random *random, sd_csp_model *model) {
-    static uint32_t (*const themes[THEMES])(generator *) = {mixed, mixed, linear, tasks, tour, colours};
+    static uint32_t (*const themes[THEMES])(generator *) = {mixed, mixed, linear,
+                                                            tasks, tour,  colours};
     generator self = {{.run = run, .scratch = run}, random};
     self.theme = one_in(&self, 4) ? MIXED : below(&self, THEMES);
     add_variables(&self);

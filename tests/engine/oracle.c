@@ -49,7 +49,8 @@ static void try_from(trial *self, uint32_t depth) {
 }
 
 static int compare_costs(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* Makes a model, fixes a variable now and then, and solves it by brute force. */
@@ -70,9 +71,11 @@ static bool begin_trial(trial *self, int seed, sd_random *random) {
     }
     for (uint32_t node = model->variable_count; node < model->node_count; node++)
         for (uint32_t i = 0; i < model->nodes[node].count; i++)
-            self->depths[node] = SD_MAX(self->depths[node], self->depths[model->nodes[node].operands[i]]);
+            self->depths[node] =
+                SD_MAX(self->depths[node], self->depths[model->nodes[node].operands[i]]);
     try_from(self, 0);
-    if (self->costs.count) qsort(self->costs.items, self->costs.count, sizeof(int64_t), compare_costs);
+    if (self->costs.count)
+        qsort(self->costs.items, self->costs.count, sizeof(int64_t), compare_costs);
     return true;
 }
 
@@ -96,12 +99,15 @@ static void expect_answer(const trial *self, sd_csp_answer *answer) {
     const sd_csp_problem *problem = answer->problem;
     uint64_t expected = SD_MIN(problem->wanted, self->costs.count);
     EXPECT(sd_csp_is_settled(answer), "seed %d: not settled", self->seed);
-    EXPECT(sd_count_clamp(&answer->count) == expected, "seed %d: %lu solutions, not %lu", self->seed,
-           sd_count_clamp(&answer->count), expected);
+    EXPECT(sd_count_clamp(&answer->count) == expected, "seed %d: %lu solutions, not %lu",
+           self->seed, sd_count_clamp(&answer->count), expected);
     if (!problem->optimises || expected == 0) return;
-    int64_t worst = answer->held == problem->wanted ? answer->cutoff.integer : self->costs.items[expected - 1];
-    EXPECT(answer->best_cost.integer == self->costs.items[0] && worst == self->costs.items[expected - 1],
-           "seed %d: a cost of %ld, not %ld", self->seed, answer->best_cost.integer, self->costs.items[0]);
+    int64_t worst =
+        answer->held == problem->wanted ? answer->cutoff.integer : self->costs.items[expected - 1];
+    EXPECT(answer->best_cost.integer == self->costs.items[0] &&
+               worst == self->costs.items[expected - 1],
+           "seed %d: a cost of %ld, not %ld", self->seed, answer->best_cost.integer,
+           self->costs.items[0]);
     EXPECT(answer->bound.integer <= self->costs.items[0], "seed %d: a false bound", self->seed);
 }
 
@@ -145,11 +151,8 @@ SEEDED_TEST(every_strategy_agrees_with_brute_force, SEEDS) {
         (1 << SD_STRATEGIES) - 1,
     };
     static const sd_csp_problem questions[] = {
-        {.wanted = 1, .optimises = true},
-        {.wanted = 1},
-        {.wanted = SD_CSP_ALL, .counts = true},
-        {.wanted = 7, .optimises = true},
-        {.wanted = 20},
+        {.wanted = 1, .optimises = true}, {.wanted = 1},  {.wanted = SD_CSP_ALL, .counts = true},
+        {.wanted = 7, .optimises = true}, {.wanted = 20},
     };
     trial self;
     bool is_fit = begin_trial(&self, seed, random);
@@ -164,7 +167,8 @@ SEEDED_TEST(threads_agree_with_brute_force, SEEDS / 8) {
     trial self;
     if (begin_trial(&self, seed, random)) {
         self.run.threads = 2 + (unsigned)sd_random_below(random, 4);
-        ask(&self, (sd_csp_problem){.wanted = 1, .optimises = true}, (sd_engine_options){.is_restless = true});
+        ask(&self, (sd_csp_problem){.wanted = 1, .optimises = true},
+            (sd_engine_options){.is_restless = true});
         ask(&self, (sd_csp_problem){.wanted = 1}, (sd_engine_options){.is_restless = true});
     }
     sd_run_release(&self.run);
