@@ -34,7 +34,7 @@ OPERATION rating try_move(searcher *self, position *at, const move_list *moves, 
                           int depth, window bounds);
 /* The upper end of a null window at `alpha`, or `beta` if null windows do not serve. */
 OPERATION score null_beta(const searcher *self, window bounds);
-/* Whether no other move can be better. */
+/* Whether no other move can be better than one that is worth at least this. */
 OPERATION bool is_unbeatable(const searcher *self, const position *at, rating found);
 OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
                         unsigned work);
@@ -103,7 +103,8 @@ SEARCH rating search(searcher *self, position *at, int depth, window bounds) {
         if (later.claim) atomic_store_explicit(later.claim, 0, memory_order_relaxed);
         if (self->status != SD_OK) return best;
         best.is_proved &= found.is_proved;
-        if (found.value >= bounds.beta || is_unbeatable(self, at, found)) {
+        bool is_enough = found.value > bounds.alpha && is_unbeatable(self, at, found);
+        if (found.value >= bounds.beta || is_enough) {
             best = found;
             at->best = move;
             break;

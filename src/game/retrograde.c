@@ -2,10 +2,10 @@
 #include "game/graph.h"
 
 /* Relative to a component's largest value: a change too small to count, and a tie. */
-#define NOISE 1e-15
+#define NOISE 1e-14
 #define TIE 1e-10
 #define ENDLESS UINT32_MAX
-enum { SWEEPS_PER_CUT = 16, GENERAL_SUM_SWEEPS = 1000 };
+enum { SWEEPS_PER_CUT = 64, GENERAL_SUM_SWEEPS = 1000 };
 
 /* The nodes of a component, those nearer its exits first. */
 typedef struct component {
@@ -64,7 +64,7 @@ static uint32_t best_choice(const solver *self, const sd_game_node *node, const 
         double value =
             node->mover.sign * move_value(self, bound, node->first_move + i, node->mover.utility);
         if (value > most) best = i;
-        most = fmax(most, value);
+        most = SD_MAX(most, value);
     }
     return best;
 }
@@ -119,16 +119,27 @@ static bool tighten(const solver *self, int side, double *bound, double value) {
     return is_tighter;
 }
 
+/* back_up for a single utility. */
+SD_INLINE double node_value(const solver *self, const sd_game_node *node, const double *bound) {
+    int sign = node->mover.sign;
+    double total = 0, best = -INFINITY;
+    for (uint32_t move = node->first_move; move < node->first_move + node->move_count; move++) {
+        double value = sd_game_move_value(self->graph, bound, 1, move, 0);
+        total += self->graph->moves.items[move].odds * value;
+        best = SD_MAX(best, sign * value);
+    }
+    return sign ? sign * best : total;
+}
+
 static sd_status sweep(solver *self, component part, bool *has_moved, double *gap) {
     *gap = 0;
     for (size_t i = 0; i < part.count; i++) {
         uint32_t id = part.ids[i];
-        double least, most;
-        back_up(self, id, self->lower, &least);
-        back_up(self, id, self->upper, &most);
+        double least = node_value(self, &self->graph->nodes.items[id], self->lower);
+        double most = node_value(self, &self->graph->nodes.items[id], self->upper);
         *has_moved |= tighten(self, -1, &self->lower[id], least);
         *has_moved |= tighten(self, 1, &self->upper[id], most);
-        *gap = fmax(*gap, self->upper[id] - self->lower[id]);
+        *gap = SD_MAX(*gap, self->upper[id] - self->lower[id]);
         SD_TRY(tick_for(self, id));
     }
     return SD_OK;

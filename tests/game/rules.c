@@ -16,9 +16,10 @@ typedef struct graph {
 
 static graph random_graph(sd_random *random, int count, bool has_chance, bool has_cycles) {
     graph game = {count, .has_chance = has_chance};
+    uint64_t spread_of_worth = 3 + sd_random_below(random, 3);
     for (int state = 0; state < count; state++) {
         game.player[state] = (int)sd_random_below(random, 2);
-        game.worth[state] = (int)sd_random_below(random, 9) - 4;
+        game.worth[state] = (int)sd_random_below(random, spread_of_worth) - 2;
         int first = has_cycles ? 0 : SD_MIN(state + 1, count - 1);
         uint64_t spread = (uint64_t)(has_cycles ? count : SD_MIN(count - first, 6));
         for (int choice = 0; choice < CHOICES; choice++) {
@@ -99,7 +100,7 @@ static void check_by_recursion(const graph *game, const char *algorithm, int dep
     expect_reply(reply, depth == DEEP ? "{`status`: `optimal`}" : "{`stopped`: `finished`}");
 }
 
-SEEDED_TEST(every_algorithm_agrees_with_recursion_on_rules, 60) {
+SEEDED_TEST(every_algorithm_agrees_with_recursion_on_rules, 150) {
     static const char *const algorithms[] = {"auto",       "minimax", "alphabeta",
                                              "expectimax", "maxn",    "mcts"};
     graph acyclic = random_graph(random, 14, seed % 2, false),
@@ -153,7 +154,7 @@ static double best_plans(const graph *game, int start, double *values) {
     return best;
 }
 
-SEEDED_TEST(repetition_never_corrupts_a_proof, 150) {
+SEEDED_TEST(repetition_never_corrupts_a_proof, 400) {
     static const char *const algorithms[] = {"auto", "minimax", "alphabeta"};
     graph game = random_graph(random, 8, seed % 2, true);
     double values[32];
