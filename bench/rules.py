@@ -188,7 +188,7 @@ CASES = [
 
 
 def compare(server: Daemon, case: Case) -> None:
-    request = case.request | {"algorithm": case.algorithm, "limits": LIMITS, "omit": ["states"]}
+    request: Json = case.request | {"algorithm": case.algorithm, "limits": LIMITS, "omit": ["states"]}
     request["model"] = {"type": "rules"} | request["model"]
     if "heuristic" in request:
         request["admissible"] = True

@@ -36,6 +36,10 @@ typedef struct sd_term_node {
     int64_t low, high; /* hold in every state. A real's are the bits of doubles */
 } sd_term_node;
 
+typedef struct sd_first_users {
+    sd_term terms[3];
+} sd_first_users;
+
 /* When memory runs out the run stops, `failed` is set and each new term is SD_FALSE, so callers
  * need not check each one. */
 typedef struct sd_terms {
@@ -43,10 +47,11 @@ typedef struct sd_terms {
     bool failed;
     bool for_machine; /* cells are words of packed fields, and machine operations may be used */
     SD_VEC(sd_term_node) nodes;
-    SD_VEC(int64_t) numbers; /* of tables */
-    SD_VEC(sd_term) lists;   /* of elements and custom terms */
+    SD_VEC(int64_t) numbers;      /* of tables */
+    SD_VEC(sd_term) lists;        /* of elements and custom terms */
+    SD_VEC(sd_first_users) users; /* one for each node; with `slots`, it finds equal terms */
     uint64_t *slots;
-    uint32_t mask;
+    uint32_t mask, hashed;
 } sd_terms;
 
 /* A run of `numbers`, which many terms may index. */

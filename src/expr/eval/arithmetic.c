@@ -88,10 +88,22 @@ static sd_status require_divisor(sd_eval *eval, const sd_node *node, sd_value di
     return SD_REQUIRE(eval, node, ok, divisor.is_term, "division by zero");
 }
 
+/* The divisor is not 0. Terms that say so give the quotient a finite range. */
+static sd_status divide_by_integer(sd_eval *eval, const sd_node *node, sd_value real,
+                                   sd_value divisor, sd_value *result) {
+    sd_value above = sd_eval_to_real(eval, sd_calc_with(eval, SD_OP_MAX, divisor, 1));
+    sd_value below = sd_eval_to_real(eval, sd_calc_with(eval, SD_OP_MIN, divisor, -1));
+    return sd_eval_select(eval, node, sd_calc(eval, SD_OP_LE, sd_value_int(0), divisor),
+                          sd_calc(eval, SD_OP_REAL_DIV, real, above),
+                          sd_calc(eval, SD_OP_REAL_DIV, real, below), result);
+}
+
 static sd_status real_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
                                  sd_value a, sd_value b, sd_value *result) {
-    *result = sd_calc(eval, SD_OP_REAL_ADD + operation, sd_eval_to_real(eval, a),
-                      sd_eval_to_real(eval, b));
+    a = sd_eval_to_real(eval, a);
+    if (operation == SD_DIVIDE && b.is_term && sd_value_is_integer(b))
+        return divide_by_integer(eval, node, a, b, result);
+    *result = sd_calc(eval, SD_OP_REAL_ADD + operation, a, sd_eval_to_real(eval, b));
     if (operation != SD_POWER) return SD_OK;
     return sd_eval_require_finite(eval, node, *result,
                                   "this power has no real value, or overflows");

@@ -95,12 +95,19 @@ static sd_status call_rounding(sd_eval *eval, const sd_node *node, sd_value *res
 static sd_status real_function(sd_eval *eval, const sd_node *node, uint32_t index,
                                sd_value *result) {
     sd_op op = node->builtin->op;
+    const char *message = op == SD_OP_SQRT  ? "sqrt takes a finite number, zero or greater"
+                          : op == SD_OP_LOG ? "log takes a finite number above zero"
+                                            : "overflow: the number is too large";
     SD_TRY(number_argument(eval, node, index, result));
+    if ((op == SD_OP_SQRT || op == SD_OP_LOG) && sd_value_is_integer(*result)) {
+        /* Terms that say where the argument lies give the result a finite range. */
+        sd_value least = sd_value_int(op == SD_OP_LOG),
+                 ok = sd_calc(eval, SD_OP_LE, least, *result);
+        SD_TRY(SD_REQUIRE(eval, node, ok, result->is_term, "%s", message));
+        *result = sd_calc(eval, SD_OP_MAX, *result, least);
+    }
     *result = sd_calc_with(eval, op, sd_eval_to_real(eval, *result), 0);
-    return sd_eval_require_finite(eval, node, *result,
-                                  op == SD_OP_SQRT  ? "sqrt takes a finite number, zero or greater"
-                                  : op == SD_OP_LOG ? "log takes a finite number above zero"
-                                                    : "overflow: the number is too large");
+    return sd_eval_require_finite(eval, node, *result, message);
 }
 
 static sd_status call_real(sd_eval *eval, const sd_node *node, sd_value *result) {

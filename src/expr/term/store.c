@@ -4,10 +4,13 @@
 
 enum { FIRST_SLOTS = 256 };
 
+/* Neighbouring constants, and neighbouring cells, share a cache line. */
 static uint32_t hash_node(const sd_term_node *node) {
-    uint64_t operands = (uint64_t)node->a << 32 | node->b;
+    uint32_t a = node->op == SD_OP_CONSTANT ? node->a & 7 : 0,
+             b = node->op == SD_OP_CELL ? node->b & 7 : 0;
+    uint64_t operands = (uint64_t)(node->a - a) << 32 | (node->b - b);
     uint64_t rest = (uint64_t)node->c << 16 | (uint64_t)node->op << 8 | node->is_real;
-    return (uint32_t)sd_hash_word(operands + rest * UINT64_C(0x9e3779b97f4a7c15));
+    return (uint32_t)sd_hash_word(operands + rest * UINT64_C(0x9e3779b97f4a7c15)) ^ a ^ b;
 }
 
 /* A slot holds a node's hash above its number plus 1, or 0. */
@@ -37,22 +40,46 @@ static bool succeeds(sd_terms *terms, sd_status status) {
     return !terms->failed;
 }
 
+static bool is_node(const sd_terms *terms, sd_term term, const sd_term_node *node) {
+    const sd_term_node *known = sd_term_at(terms, term);
+    return known->a == node->a && known->b == node->b && known->c == node->c &&
+           known->op == node->op && known->is_real == node->is_real;
+}
+
+static sd_term append(sd_terms *terms, const sd_term_node *node) {
+    if (!succeeds(terms, SD_PUSH(terms->run, terms->users, (sd_first_users){{0}})) ||
+        !succeeds(terms, SD_PUSH(terms->run, terms->nodes, *node)))
+        return SD_FALSE;
+    return (sd_term)terms->nodes.count - 1;
+}
+
+static sd_term intern_by_hash(sd_terms *terms, const sd_term_node *node) {
+    if (terms->hashed >= terms->mask / 2 && !succeeds(terms, grow_slots(terms))) return SD_FALSE;
+    uint32_t hash = hash_node(node), place = hash & terms->mask;
+    for (; terms->slots[place]; place = (place + 1) & terms->mask) {
+        sd_term term = (uint32_t)terms->slots[place] - 1;
+        if (terms->slots[place] >> 32 == hash && is_node(terms, term, node)) return term;
+    }
+    sd_term term = append(terms, node);
+    terms->slots[place] = (uint64_t)hash << 32 | (term + 1);
+    terms->hashed++;
+    return term;
+}
+
+/* An operation is filed with its latest operand, whose entry is likely to be in the cache. Only
+ * when that is full does it go to the hash table. */
 sd_term sd_term_intern(sd_terms *terms, sd_term_node node) {
     if (terms->failed) return SD_FALSE;
-    if (terms->nodes.count >= terms->mask - terms->mask / 4 && !succeeds(terms, grow_slots(terms)))
-        return SD_FALSE;
-    uint32_t hash = hash_node(&node), place = hash & terms->mask;
-    for (; terms->slots[place]; place = (place + 1) & terms->mask) {
-        if (terms->slots[place] >> 32 != hash) continue;
-        sd_term term = (uint32_t)terms->slots[place] - 1;
-        const sd_term_node *known = sd_term_at(terms, term);
-        if (known->op == node.op && known->is_real == node.is_real && known->a == node.a &&
-            known->b == node.b && known->c == node.c)
-            return term;
+    if (node.op >= SD_OP_CONSTANT && node.op != SD_OP_IF) return intern_by_hash(terms, &node);
+    sd_term latest = SD_MAX(node.a, SD_MAX(node.b, node.c));
+    for (size_t i = 0; i < SD_COUNT(terms->users.items->terms); i++) {
+        sd_term user = terms->users.items[latest].terms[i];
+        if (user && is_node(terms, user, &node)) return user;
+        if (user) continue;
+        user = append(terms, &node);
+        return terms->users.items[latest].terms[i] = user;
     }
-    if (!succeeds(terms, SD_PUSH(terms->run, terms->nodes, node))) return SD_FALSE;
-    terms->slots[place] = (uint64_t)hash << 32 | terms->nodes.count;
-    return (sd_term)terms->nodes.count - 1;
+    return intern_by_hash(terms, &node);
 }
 
 sd_term sd_term_narrow(sd_terms *terms, sd_term term, sd_range range) {
@@ -77,6 +104,7 @@ sd_status sd_terms_init(sd_run *run, sd_terms *terms) {
 
 void sd_terms_freeze(sd_terms *terms) {
     sd_block_free(terms->slots);
+    SD_VEC_FREE(terms->users);
     terms->slots = NULL;
     terms->run = NULL;
 }

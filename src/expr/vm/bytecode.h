@@ -29,7 +29,9 @@ enum { SD_IF_LESS = 1, SD_IF_EQUAL = 2, SD_IF_GREATER = 4, SD_IF_ANY = 7 };
 
 #define SD_NO_REGISTER UINT32_MAX
 enum {
-    SD_FAST_REGISTERS = 10, /* the first ones, which machine code keeps in its own */
+    /* Machine code keeps the first registers in the processor's own. */
+    SD_INTEGER_REGISTERS = 10,
+    SD_FAST_REGISTERS = 18, /* the rest of these take the results of operations that give reals */
     SD_MAX_REGISTERS = 8192,
 };
 

@@ -5,12 +5,14 @@
 typedef struct life {
     uint32_t start, end;
     uint32_t assigned;
+    bool is_real;
     uint32_t next_to_end; /* among the slow ones that end at one instruction */
 } life;
 
 static void find_lives(const sd_instruction *code, uint32_t length, life *lives) {
     for (uint32_t i = 0, count = 0; i < length; i++) {
-        if (code[i].to == count) lives[count++].start = i;
+        if (code[i].to == count)
+            lives[count++] = (life){i, .is_real = sd_op_gives_real(code[i].code)};
         if (code[i].to != SD_NO_REGISTER) lives[code[i].to].end = i;
         if (code[i].a != SD_NO_REGISTER) lives[code[i].a].end = i;
         if (code[i].c != SD_NO_REGISTER) lives[code[i].c].end = i;
@@ -21,8 +23,9 @@ static void find_lives(const sd_instruction *code, uint32_t length, life *lives)
 static void assign_fast(life *lives, uint32_t count) {
     life *holders[SD_FAST_REGISTERS] = {0};
     for (life *value = lives; value < lives + count; value++) {
-        uint32_t chosen = 0;
-        for (uint32_t i = 0; i < SD_FAST_REGISTERS; i++) {
+        uint32_t chosen = value->is_real ? SD_INTEGER_REGISTERS : 0;
+        for (uint32_t i = chosen; i < (value->is_real ? SD_FAST_REGISTERS : SD_INTEGER_REGISTERS);
+             i++) {
             if (holders[i] && holders[i]->end <= value->start) holders[i] = NULL;
             if (holders[chosen] && (!holders[i] || holders[i]->end > holders[chosen]->end))
                 chosen = i;

@@ -1,8 +1,8 @@
 /* Bytecode to x86-64, one instruction at a time, for the System V calling convention.
  *
  * rdi holds the cells, and rsi and rdx the streams. rax, rcx, xmm0 and xmm1 are scratch. The fast
- * registers are the other ten; slow ones live in the frame, above a save area for calls. Operations
- * that are rare or intricate call the C that the virtual machine runs. */
+ * registers are the other ten, and xmm2 to xmm9; slow ones live in the frame, above a save area for
+ * calls. Operations that are rare or intricate call the C that the virtual machine runs. */
 #include "expr/vm/bytecode.h"
 
 enum {
@@ -25,13 +25,13 @@ enum {
     NO_INDEX = RSP
 };
 
-static const uint8_t fast[SD_FAST_REGISTERS] = {R8, R9, R10, R11, RBX, RBP, R12, R13, R14, R15};
+static const uint8_t fast[SD_INTEGER_REGISTERS] = {R8, R9, R10, R11, RBX, RBP, R12, R13, R14, R15};
 static const uint8_t clobbered[] = {RDI, RSI, RDX, R8, R9, R10, R11};
 enum {
     FIRST_PRESERVED = 4, /* among the fast registers */
     ARGUMENT_SLOT = SD_COUNT(clobbered),
-    FIRST_SLOW_SLOT,
-    LONGEST = 192, /* bytes for one instruction */
+    FIRST_REAL_SLOT, /* then one for each register that is not an integer one */
+    LONGEST = 384,   /* bytes for one instruction */
 };
 
 /* Opcodes. A prefix lies above bit 16, and 0x0f opens one of two bytes. */
@@ -89,13 +89,14 @@ typedef struct place {
     bool is_memory;
     uint8_t base, index; /* an index counts words */
     int32_t offset;
+    bool is_xmm;
 } place;
 
 typedef struct assembler {
     uint8_t *next;
     const sd_program *program;
-    uint32_t registers, frame;
-    uint32_t in_xmm0; /* the register whose value it also holds */
+    uint32_t used; /* a bit for each fast register */
+    uint32_t frame;
 } assembler;
 
 static place reg(unsigned number) { return (place){false, (uint8_t)number}; }
@@ -106,9 +107,14 @@ static place memory(unsigned base, unsigned index, size_t offset) {
 
 static place slot(size_t number) { return memory(RSP, NO_INDEX, 8 * number); }
 
+static place spill_slot(int64_t number) {
+    return slot((size_t)number - SD_INTEGER_REGISTERS + FIRST_REAL_SLOT);
+}
+
 static place home(int64_t number) {
-    return number < SD_FAST_REGISTERS ? reg(fast[number])
-                                      : slot((size_t)number - SD_FAST_REGISTERS + FIRST_SLOW_SLOT);
+    if (number < SD_INTEGER_REGISTERS) return reg(fast[number]);
+    if (number >= SD_FAST_REGISTERS) return spill_slot(number);
+    return (place){.base = (uint8_t)(number - SD_INTEGER_REGISTERS + 2), .is_xmm = true};
 }
 
 static void put(assembler *self, int64_t value, size_t bytes) {
@@ -136,11 +142,13 @@ static void encode(assembler *self, unsigned opcode, unsigned number, place othe
 }
 
 static void load(assembler *self, unsigned number, place from) {
-    if (from.is_memory || from.base != number) encode(self, LOAD, number, from);
+    if (from.is_xmm) encode(self, FROM_XMM, from.base, reg(number));
+    else if (from.is_memory || from.base != number) encode(self, LOAD, number, from);
 }
 
 static void store(assembler *self, place to, unsigned number) {
-    if (to.is_memory || to.base != number) encode(self, STORE, number, to);
+    if (to.is_xmm) encode(self, TO_XMM, to.base, reg(number));
+    else if (to.is_memory || to.base != number) encode(self, STORE, number, to);
 }
 
 /* Leaves the flags alone. */
@@ -155,24 +163,25 @@ static bool has_short_immediate(const sd_instruction *it) {
     return it->is_immediate && it->b == (int32_t)it->b;
 }
 
-/* Where `b` is, after putting an immediate in rcx. */
-static place second(assembler *self, const sd_instruction *it) {
-    if (!it->is_immediate) return home(it->b);
-    load_constant(self, RCX, it->b);
-    return reg(RCX);
-}
-
 /* The machine register that holds a value, which is `spare` if it had to be loaded. */
 static unsigned held(assembler *self, place value, unsigned spare) {
-    if (!value.is_memory) return value.base;
+    if (!value.is_memory && !value.is_xmm) return value.base;
     load(self, spare, value);
     return spare;
+}
+
+/* Where `b` is for an integer instruction, which may be rcx. */
+static place second(assembler *self, const sd_instruction *it) {
+    if (it->is_immediate) load_constant(self, RCX, it->b);
+    else if (home(it->b).is_xmm) load(self, RCX, home(it->b));
+    else return home(it->b);
+    return reg(RCX);
 }
 
 /* The machine register in which to build the result without losing `b`. */
 static unsigned workplace(const sd_instruction *it) {
     bool overwrites_b = !it->is_immediate && it->b == it->to && it->a != it->to;
-    return it->to < SD_FAST_REGISTERS && !overwrites_b ? fast[it->to] : RAX;
+    return it->to < SD_INTEGER_REGISTERS && !overwrites_b ? fast[it->to] : RAX;
 }
 
 static void with_immediate(assembler *self, unsigned opcode, place target, int64_t value) {
@@ -193,7 +202,8 @@ static void combine(assembler *self, unsigned opcode, unsigned work, const sd_in
     }
 }
 
-/* Each of these returns the machine register that holds the result. */
+/* Each of these returns the machine register that holds the result, or STORED. */
+enum { STORED = 16 };
 
 static unsigned arithmetic(assembler *self, unsigned opcode, const sd_instruction *it) {
     unsigned work = workplace(it);
@@ -245,42 +255,63 @@ static unsigned compare(assembler *self, const sd_instruction *it) {
     return conditions[it->detail];
 }
 
-static void load_xmm(assembler *self, unsigned xmm, const sd_instruction *it, bool is_second) {
-    bool is_at_hand =
-        is_second ? !it->is_immediate && it->b == self->in_xmm0 : it->a == self->in_xmm0;
-    if (!is_at_hand) encode(self, TO_XMM, xmm, is_second ? second(self, it) : home(it->a));
-    else if (xmm != 0) encode_sized(self, false, COPY_XMM, xmm, reg(0));
+static void load_xmm(assembler *self, unsigned xmm, place from) {
+    if (!from.is_xmm) encode(self, TO_XMM, xmm, from);
+    else if (from.base != xmm) encode_sized(self, false, COPY_XMM, xmm, from);
 }
 
-static unsigned from_xmm0(assembler *self, const sd_instruction *it) {
-    encode(self, FROM_XMM, 0, reg(workplace(it)));
-    self->in_xmm0 = it->to;
-    return workplace(it);
+/* A place that an instruction on reals can read, which may be xmm1. */
+static place real_operand(assembler *self, place from) {
+    if (from.is_xmm || from.is_memory) return from;
+    load_xmm(self, 1, from);
+    return (place){.base = 1, .is_xmm = true};
+}
+
+static unsigned store_xmm(assembler *self, unsigned xmm, const sd_instruction *it) {
+    place to = home(it->to);
+    if (to.is_xmm) load_xmm(self, to.base, (place){.base = (uint8_t)xmm, .is_xmm = true});
+    else encode(self, FROM_XMM, xmm, to);
+    return STORED;
 }
 
 /* minsd and maxsd give their second operand on a tie, so they take theirs swapped. */
 static unsigned real_arithmetic(assembler *self, unsigned opcode, const sd_instruction *it) {
     bool swaps = opcode == MINSD || opcode == MAXSD;
-    load_xmm(self, 1, it, !swaps && opcode != SQRTSD);
-    load_xmm(self, 0, it, swaps);
-    encode_sized(self, false, opcode, 0, reg(1));
-    if (opcode == CMPSD) put(self, it->code - SD_OP_REAL_EQ, 1);
-    unsigned work = from_xmm0(self, it);
-    if (opcode != CMPSD) return work;
-    self->in_xmm0 = SD_NO_REGISTER;
-    with_immediate(self, AND, reg(work), 1);
-    return work;
+    place a = home(it->a), to = home(it->to);
+    place b = opcode == SQRTSD ? a : it->is_immediate ? second(self, it) : home(it->b);
+    place source = real_operand(self, swaps ? a : b);
+    unsigned work = to.is_xmm && !(source.is_xmm && source.base == to.base) ? to.base : 0;
+    load_xmm(self, work, swaps ? b : a);
+    encode_sized(self, false, opcode, work, source);
+    if (opcode != CMPSD) return store_xmm(self, work, it);
+    put(self, it->code - SD_OP_REAL_EQ, 1);
+    encode(self, FROM_XMM, work, reg(workplace(it)));
+    with_immediate(self, AND, reg(workplace(it)), 1);
+    return workplace(it);
+}
+
+static void keep_reals(assembler *self, unsigned opcode) {
+    for (int i = SD_INTEGER_REGISTERS; i < SD_FAST_REGISTERS; i++)
+        if (self->used >> i & 1) encode(self, opcode, home(i).base, spill_slot(i));
+}
+
+static void prepare_call(assembler *self) {
+    for (size_t i = 0; i < SD_COUNT(clobbered); i++) store(self, slot(i), clobbered[i]);
+    keep_reals(self, FROM_XMM);
 }
 
 static void call(assembler *self, uintptr_t function) {
     load_constant(self, RAX, (int64_t)function);
     put(self, 0xd0ff, 2);
     for (size_t i = 0; i < SD_COUNT(clobbered); i++) load(self, clobbered[i], slot(i));
-    self->in_xmm0 = SD_NO_REGISTER;
+    keep_reals(self, TO_XMM);
 }
 
-static void prepare_call(assembler *self) {
-    for (size_t i = 0; i < SD_COUNT(clobbered); i++) store(self, slot(i), clobbered[i]);
+static unsigned call_real(assembler *self, double function(double), const sd_instruction *it) {
+    load_xmm(self, 0, home(it->a));
+    prepare_call(self);
+    call(self, (uintptr_t)function);
+    return store_xmm(self, 0, it);
 }
 
 #define DEFINE_HELPER(name, result)                                                                \
@@ -339,11 +370,10 @@ static unsigned operation(assembler *self, const sd_instruction *it) {
     case SD_OP_TO_REAL:
         encode_sized(self, false, CLEAR_XMM, 0, reg(0));
         encode(self, FROM_INTEGER, 0, home(it->a));
-        return from_xmm0(self, it);
-    case SD_OP_TRUNCATE:
-        load_xmm(self, 1, it, false);
-        encode(self, TO_INTEGER, RAX, reg(1));
-        return RAX;
+        return store_xmm(self, 0, it);
+    case SD_OP_SIN: return call_real(self, sin, it);
+    case SD_OP_COS: return call_real(self, cos, it);
+    case SD_OP_TRUNCATE: encode(self, TO_INTEGER, RAX, real_operand(self, home(it->a))); return RAX;
     case SD_OP_ABS:
         load(self, RAX, home(it->a));
         encode(self, UNARY, 3, reg(RAX));
@@ -392,28 +422,29 @@ static void push_or_pop(assembler *self, unsigned opcode, unsigned number) {
     put(self, opcode | (number & 7), 1);
 }
 
-static void enter(assembler *self) {
-    uint32_t preserved = 0;
-    for (; FIRST_PRESERVED + preserved < SD_MIN(self->registers, SD_FAST_REGISTERS); preserved++)
-        push_or_pop(self, 0x50, fast[FIRST_PRESERVED + preserved]);
-    uint32_t slots =
-        FIRST_SLOW_SLOT + SD_MAX(self->registers, SD_FAST_REGISTERS) - SD_FAST_REGISTERS;
-    self->frame = 8 * (slots + (slots + preserved + 1) % 2); /* a call needs 16-byte alignment */
+static void enter(assembler *self, uint32_t registers) {
+    uint32_t pushed = 1; /* the return address */
+    for (int i = FIRST_PRESERVED; i < SD_INTEGER_REGISTERS; i++)
+        if (self->used >> i & 1) push_or_pop(self, 0x50, fast[i]), pushed++;
+    uint32_t slots = FIRST_REAL_SLOT + SD_MAX(registers, SD_FAST_REGISTERS) - SD_INTEGER_REGISTERS;
+    self->frame = 8 * (slots + (slots + pushed) % 2); /* a call needs 16-byte alignment */
     with_immediate(self, SUB, reg(RSP), self->frame);
     store(self, slot(ARGUMENT_SLOT), RCX);
 }
 
 static void leave(assembler *self) {
     with_immediate(self, ADD, reg(RSP), self->frame);
-    for (uint32_t i = SD_MIN(self->registers, SD_FAST_REGISTERS); i-- > FIRST_PRESERVED;)
-        push_or_pop(self, 0x58, fast[i]);
+    for (int i = SD_INTEGER_REGISTERS; i-- > FIRST_PRESERVED;)
+        if (self->used >> i & 1) push_or_pop(self, 0x58, fast[i]);
     put(self, 0xc3, 1);
 }
 
 static void store_to_stream(assembler *self, const sd_instruction *it) {
     place target = memory(it->detail ? RDX : RSI, NO_INDEX, it->place);
     bool is_wide = it->code == SD_CODE_STORE;
-    if (has_short_immediate(it)) {
+    if (!it->is_immediate && home(it->b).is_xmm) {
+        encode(self, FROM_XMM, home(it->b).base, target);
+    } else if (has_short_immediate(it)) {
         encode_sized(self, is_wide, STORE_IMMEDIATE, 0, target);
         put(self, it->b, 4);
     } else {
@@ -467,39 +498,38 @@ static bool jumps(const sd_instruction *it) {
     return it->code == SD_CODE_BRANCH || it->code == SD_CODE_JUMP;
 }
 
-/* `starts` comes zeroed. It marks the targets of jumps, until their places are known. */
-static sd_status assemble(sd_run *run, assembler *self, const sd_instruction *code, uint32_t length,
-                          size_t *starts, sd_bytes *out) {
-    for (uint32_t i = 0; i < length; i++) {
+static sd_status assemble(sd_run *run, const sd_program *program, sd_entry entry, size_t *starts,
+                          sd_bytes *out) {
+    const sd_instruction *code = program->code + entry.start;
+    assembler self = {.program = program};
+    for (uint32_t i = 0; i < entry.length; i++)
+        if (code[i].to < SD_FAST_REGISTERS) self.used |= 1U << code[i].to;
+    for (uint32_t i = 0; i < entry.length; i++) {
         const sd_instruction *it = &code[i];
         SD_TRY(sd_tick(run, 1));
         SD_TRY(SD_RESERVE(run, *out, out->count + LONGEST));
-        self->next = out->items + out->count;
-        if (i == 0) enter(self);
-        if (i == 0 || starts[i]) self->in_xmm0 = SD_NO_REGISTER;
-        starts[i] = (size_t)(self->next - out->items);
-        if (jumps(it)) starts[it->place] = 1;
-        bool sets_xmm0 =
-            it->code >= SD_OP_TO_REAL && it->code <= SD_OP_COS && it->code != SD_OP_REAL_ABS;
-        if (it->to == SD_NO_REGISTER) effect(self, it);
-        else store(self, home(it->to), computation(self, it));
-        if (it->to == self->in_xmm0 && !sets_xmm0) self->in_xmm0 = SD_NO_REGISTER;
-        out->count = (size_t)(self->next - out->items);
+        self.next = out->items + out->count;
+        if (i == 0) enter(&self, entry.registers);
+        starts[i] = (size_t)(self.next - out->items);
+        unsigned result = STORED;
+        if (it->to == SD_NO_REGISTER) effect(&self, it);
+        else result = computation(&self, it);
+        if (result != STORED) store(&self, home(it->to), result);
+        out->count = (size_t)(self.next - out->items);
     }
-    for (uint32_t i = 0; i < length; i++) {
+    for (uint32_t i = 0; i < entry.length; i++) {
         if (!jumps(&code[i])) continue;
-        self->next = out->items + starts[i + 1] - 4;
-        put(self, (int64_t)(starts[code[i].place] - starts[i + 1]), 4);
+        self.next = out->items + starts[i + 1] - 4;
+        put(&self, (int64_t)(starts[code[i].place] - starts[i + 1]), 4);
     }
     return SD_OK;
 }
 
 sd_status sd_bytecode_translate(sd_run *run, const sd_program *program, sd_entry entry,
                                 sd_bytes *out) {
-    assembler self = {.program = program, .registers = entry.registers};
     size_t *starts = NULL;
     SD_TRY(SD_RESIZE(run, starts, entry.length));
-    sd_status status = assemble(run, &self, program->code + entry.start, entry.length, starts, out);
+    sd_status status = assemble(run, program, entry, starts, out);
     sd_block_free(starts);
     return status;
 }
