@@ -4,7 +4,8 @@
 #include "model/sparse.h"
 
 /* Strongly connected components, numbered so that no edge leads to a higher number. Component c has
- * states[first[c]] to states[first[c + 1] - 1], ascending. Zero it first; it can then be filled many times. */
+ * states[first[c]] to states[first[c + 1] - 1], ascending. Zero it first; it can then be filled
+ * many times. */
 typedef struct sd_components {
     uint32_t count;
     uint32_t *of, *states, *first;

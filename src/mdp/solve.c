@@ -186,7 +186,8 @@ static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *pro
 }
 
 /* Without any bound, play can linger for an age, and a rough solve for a policy's values may have
- * left them far too high with next to no residual. So that starts afresh, and aims for the floor. */
+ * left them far too high with next to no residual. So that starts afresh, and aims for the floor.
+ */
 static void aim_again(solver *self, double bound) {
     sd_mdp_method method = self->goal.method;
     self->reach *= isfinite(bound) ? 4 * bound / self->goal.tolerance : 1 / DBL_EPSILON;

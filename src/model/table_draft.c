@@ -4,9 +4,24 @@
 
 #include <string.h>
 
+static sd_status remember_number(sd_run *run, sd_table_draft *draft, size_t number,
+                                 uint32_t state) {
+    if (number >= 1024 + 16 * draft->states.count) return SD_OK;
+    SD_TRY(SD_RESERVE(run, draft->numbered, number + 1));
+    while (draft->numbered.count <= number) draft->numbered.items[draft->numbered.count++] = 0;
+    draft->numbered.items[number] = state + 1;
+    return SD_OK;
+}
+
 sd_status sd_table_add_state(sd_run *run, sd_table_draft *draft, sd_label label, uint32_t *state) {
+    size_t number = label.text ? SIZE_MAX : (size_t)label.number;
+    if (number < draft->numbered.count && draft->numbered.items[number]) {
+        *state = draft->numbered.items[number] - 1;
+        return SD_OK;
+    }
     SD_TRY(sd_labels_add(run, &draft->table.states, label, state));
-    return *state < draft->states.count ? SD_OK : SD_PUSH(run, draft->states, (sd_table_state){0});
+    if (*state == draft->states.count) SD_TRY(SD_PUSH(run, draft->states, (sd_table_state){0}));
+    return remember_number(run, draft, number, *state);
 }
 
 static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
@@ -23,7 +38,8 @@ sd_status sd_table_add_row(sd_run *run, sd_table_draft *draft, const sd_table_ro
     sd_table *table = &draft->table;
     uint32_t index = table->rows.entries;
     const sd_table_batch *last = index ? &draft->batches.items[draft->batches.count - 1] : NULL;
-    if (!last || last->state != row->state || last->action != row->action)
+    if (!last || last->state != row->state || last->action != row->action ||
+        (!draft->is_dense && last->origin + last->rows != row->origin))
         SD_TRY(SD_PUSH(run, draft->batches,
                        (sd_table_batch){row->state, row->action, index, 0, row->origin}));
     if (row->probability == 0) return SD_OK;
@@ -35,8 +51,6 @@ sd_status sd_table_add_row(sd_run *run, sd_table_draft *draft, const sd_table_ro
     table->row_done[index] = row->done;
     table->rows.entries++;
     draft->batches.items[draft->batches.count - 1].rows++;
-    sd_table_state *target = &draft->states.items[row->target];
-    if (!row->done && !target->entered_by) target->entered_by = row->origin + 1;
     return SD_OK;
 }
 
@@ -166,6 +180,33 @@ static sd_status order_batches(sorter *self) {
     return SD_OK;
 }
 
+static bool is_dead_end(const sorter *self, uint32_t state) {
+    const uint32_t *range = self->first_batch + self->rank[state];
+    return range[0] == range[1] && !self->draft->states.items[state].is_terminal;
+}
+
+/* Refuses a row that goes on into a state that has no rows and is not terminal. */
+static sd_status check_targets(const sorter *self) {
+    const sd_table_draft *draft = self->draft;
+    const sd_table *table = &draft->table;
+    bool has_dead_end = false;
+    for (uint32_t state = 0; state < self->states; state++)
+        has_dead_end |= is_dead_end(self, state);
+    for (uint32_t i = 0; has_dead_end && i < self->first_batch[self->states]; i++) {
+        sd_table_batch batch = draft->batches.items[self->order[i]];
+        SD_TRY(sd_tick(self->run, 1 + batch.rows));
+        for (uint32_t k = 0; k < batch.rows; k++) {
+            uint32_t target = table->rows.target[batch.first_row + k];
+            if (table->row_done[batch.first_row + k] || !is_dead_end(self, target)) continue;
+            return sd_invalid(self->run, SD_INDEX(draft->rows_at, batch.origin + k),
+                              "state %s is entered but has no rows: if it is not a typo, list it "
+                              "in \"terminal\" or mark the rows that enter it as done",
+                              sd_label_show(table->states.list.items[self->rank[target]]).text);
+        }
+    }
+    return SD_OK;
+}
+
 /* Replaces the column at `slot` by a copy in the order of the batches. */
 static sd_status reorder_column(sorter *self, void *slot, size_t size) {
     char *old, *sorted = NULL;
@@ -230,23 +271,11 @@ static sd_status seal_choice(sorter *self, const sd_table_batch *batch, uint32_t
     return sd_tick(self->run, count);
 }
 
-static sd_status seal_terminal(sorter *self, uint32_t state, sd_sparse_builder *builder) {
-    const sd_table_draft *draft = self->draft;
-    sd_table_state facts = draft->states.items[self->ranked[state]];
-    if (facts.is_terminal || !facts.entered_by)
-        return sd_sparse_end_choice(builder, SD_NO_ACTION, facts.reward, true);
-    return sd_invalid(self->run,
-                      draft->is_dense ? draft->rows_at
-                                      : SD_INDEX(draft->rows_at, facts.entered_by - 1),
-                      "state %s is entered but has no rows: if it is not a typo, list it in "
-                      "\"terminal\" or mark the rows that enter it as done",
-                      sd_label_show(draft->table.states.list.items[state]).text);
-}
-
 static sd_status seal_state(sorter *self, uint32_t state, sd_sparse_builder *builder) {
     const sd_table_batch *batches = self->draft->batches.items;
     uint32_t i = self->first_batch[state], end = self->first_batch[state + 1];
-    if (i == end) SD_TRY(seal_terminal(self, state, builder));
+    double worth = self->draft->states.items[self->ranked[state]].reward;
+    if (i == end) SD_TRY(sd_sparse_end_choice(builder, SD_NO_ACTION, worth, true));
     while (i < end) {
         const sd_table_batch *first = &batches[self->order[i]];
         uint32_t rows = 0;
@@ -265,6 +294,7 @@ static sd_status sort_and_seal(sorter *self, sd_run *owner) {
     SD_TRY(rank_states(self));
     SD_TRY(relabel(self));
     SD_TRY(order_batches(self));
+    SD_TRY(check_targets(self));
     SD_TRY(reorder_rows(self));
 
     SD_TRY(SD_ALLOC(owner, table->row_threshold, table->rows.entries));
@@ -281,6 +311,7 @@ sd_status sd_table_finish(sd_run *run, sd_table_draft *draft) {
     sd_run_fork(run, &scratch);
     sorter self = {.run = &scratch, .draft = draft, .states = (uint32_t)draft->states.count};
     sd_status status = sort_and_seal(&self, run);
+    SD_VEC_FREE(draft->numbered);
     SD_VEC_FREE(draft->states);
     SD_VEC_FREE(draft->batches);
     return sd_run_join(&scratch, status);

@@ -3,7 +3,7 @@
 #pragma once
 #include "model/table.h"
 
-/* Rows of one state and action that arrived together. */
+/* Rows of one state and action that arrived one after another. */
 typedef struct sd_table_batch {
     uint32_t state, action;
     uint32_t first_row, rows;
@@ -12,7 +12,6 @@ typedef struct sd_table_batch {
 
 typedef struct sd_table_state {
     double reward;
-    uint32_t entered_by; /* 1 + the origin of the first row to enter it that is not done; or 0 */
     bool is_terminal;
 } sd_table_state;
 
@@ -21,6 +20,7 @@ typedef struct sd_table_draft {
     sd_table table;
     SD_VEC(sd_table_state) states;
     SD_VEC(sd_table_batch) batches;
+    SD_VEC(uint32_t) numbered; /* by small integer label: 1 + its state, or 0; spares hashing */
     size_t row_room;
     const sd_path *rows_at; /* for faults */
     bool is_dense;          /* a row lies at rows_at/action/state, rather than at rows_at/origin */

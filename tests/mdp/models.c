@@ -25,6 +25,8 @@ TEST(probabilities_must_sum_to_1) {
 TEST(a_state_without_rows_is_terminal_or_a_typo) {
     expect_refusal(solve("mdp", TABLE("`transitions`:[[`a`,0,`a`,1],[`a`,1,`b`,1]]")),
                    "/model/transitions/1", "state \"b\" is entered but has no rows");
+    expect_refusal(solve("mdp", TABLE("`transitions`:[[0,0,0,0.5],[0,0,0,0],[0,0,1,0.5]]")),
+                   "/model/transitions/2", "state 1 is entered");
     expect_reply(solve("mdp", TABLE("`transitions`:[[`a`,0,`b`,1,2,true]]")),
                  "{`states`:[`a`,`b`],`values`:[2,0],`policy`:[0,null]}");
     expect_refusal(solve("mdp", TABLE("`transitions`:[[0,0,0,1]],`terminal`:[`0`]")),

@@ -151,8 +151,9 @@ TEST(a_tolerance_of_0_stops_at_the_rounding_floor) {
 TEST(a_world_too_big_to_list_is_searched) {
     expect_reply(solve("mdp", WALK("`horizon`:3,`algorithm`:`expectimax`")),
                  "{`status`:`optimal`,`value`:1.75,`action`:`step`,`states`:[{`x`:0}]}");
-    expect_reply(solve("mdp", WALK("`limits`:{`nodes`:1000}")),
-                 "{`status`:`approximate`,`stopped`:`nodes`,`algorithm`:`expectimax`,`action`:`step`}");
+    expect_reply(
+        solve("mdp", WALK("`limits`:{`nodes`:1000}")),
+        "{`status`:`approximate`,`stopped`:`nodes`,`algorithm`:`expectimax`,`action`:`step`}");
     expect_reply(solve("mdp", WALK("`limits`:{`memory_mb`:2},`algorithm`:`value_iteration`")),
                  "{`status`:`unknown`,`stopped`:`memory`}");
 }
@@ -167,20 +168,24 @@ TEST(rules_need_somewhere_to_start) {
 TEST(a_plateau_has_a_bound_and_a_policy_that_crosses_it) {
     enum { GOAL = 60 };
     json_t *request = parse("{`discount`:1,`model`:{`type`:`table`,`transitions`:[],"
-                            "`terminal`:[%d],`state_rewards`:[[%d,1]]}}", GOAL, GOAL);
+                            "`terminal`:[%d],`state_rewards`:[[%d,1]]}}",
+                            GOAL, GOAL);
     for (int row = 0; row < 4 * GOAL; row++) {
         int state = row / 4, onward = row / 2 % 2, goes_on = row % 2;
         json_array_append_new(find(request, "/model/transitions"),
                               json_pack("[isif]", state, onward ? "on" : "back",
-                                        goes_on ? state + 1 : SD_MAX(state - 1, 0), onward == goes_on ? 0.9 : 0.1));
+                                        goes_on ? state + 1 : SD_MAX(state - 1, 0),
+                                        onward == goes_on ? 0.9 : 0.1));
     }
     for (size_t i = 0; i < SD_COUNT(optimisers); i++) {
         json_object_set_new(request, "algorithm", json_string(optimisers[i]));
         json_t *reply = solve_json("mdp", request);
-        ck_assert_double_le(fabs(number_at(reply, "/values/0") - 1), number_at(reply, "/error_bound"));
+        ck_assert_double_le(fabs(number_at(reply, "/values/0") - 1),
+                            number_at(reply, "/error_bound"));
         ck_assert_double_le(number_at(reply, "/error_bound"), 1e-6);
         for (size_t state = 0; state < GOAL; state++)
-            ck_assert_str_eq(json_string_value(json_array_get(find(reply, "/policy"), state)), "on");
+            ck_assert_str_eq(json_string_value(json_array_get(find(reply, "/policy"), state)),
+                             "on");
         expect_reply(reply, "{`status`:`optimal`}");
     }
     json_decref(request);

@@ -64,7 +64,8 @@ static sd_status read_start(sd_call *call) {
         if (call->model->type == &sd_rules_type)
             return sd_invalid(call->run, SD_KEY(NULL, "start"),
                               "give a \"start\", or an \"init\" for each variable of the state");
-        return task->engine.job == SD_MDP_JOB_SEARCH ? refuse_field(call, "start", "needs a") : SD_OK;
+        return task->engine.job == SD_MDP_JOB_SEARCH ? refuse_field(call, "start", "needs a")
+                                                     : SD_OK;
     }
     SD_TRY(SD_ALLOC(call->run, task->start, world->words));
     sd_random random = sd_random_seed(call->run->seed, 0);
