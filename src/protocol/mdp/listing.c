@@ -27,7 +27,7 @@ void sd_write_action(sd_writer *out, sd_world *world, sd_action action) {
     else sd_write_label(out, world->ops->action_label(world, action));
 }
 
-void sd_write_actions(sd_writer *out, sd_world *world, const sd_action *actions, size_t count) {
+static void write_actions(sd_writer *out, sd_world *world, const sd_action *actions, size_t count) {
     sd_begin_array(out);
     for (size_t i = 0; i < count; i++) sd_write_action(out, world, actions[i]);
     sd_end_array(out);
@@ -53,6 +53,6 @@ void sd_listing_write(sd_call *call, const sd_listing *listing) {
     if (sd_result(call, "states")) write_states(call->out, listing);
     if (listing->values && sd_result(call, "values")) sd_write_values(call->out, listing);
     if (listing->policy && sd_result(call, "policy"))
-        sd_write_actions(call->out, listing->world, listing->policy, listing->count);
+        write_actions(call->out, listing->world, listing->policy, listing->count);
     if (listing->q && sd_result(call, "q_values")) sd_write_q_values(call->out, listing);
 }

@@ -27,6 +27,5 @@ void sd_listing_write(sd_call *call, const sd_listing *listing);
 /* Each writes the array of one field. */
 void sd_write_values(sd_writer *out, const sd_listing *listing);
 void sd_write_q_values(sd_writer *out, const sd_listing *listing);
-/* Writes `count` actions as an array of labels and nulls. */
-void sd_write_actions(sd_writer *out, sd_world *world, const sd_action *actions, size_t count);
+/* Writes a label, or null for SD_NO_ACTION. */
 void sd_write_action(sd_writer *out, sd_world *world, sd_action action);
