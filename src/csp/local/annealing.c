@@ -74,9 +74,9 @@ static sd_status first_schedule(sd_local_search *search, schedule *plan) {
     plan->hot = fmax(costs, plan->price * fmax(conflicts, 1));
     plan->cold = search->state.model->is_continuous ? plan->hot * 1e-12 : fmin(plan->hot, 1) / 100;
     double hot = search->params.hot, cold = search->params.cold;
-    if (hot || cold)
-        *plan = (schedule){hot ? hot : fmax(plan->hot, cold), cold ? cold : fmin(plan->cold, hot),
-                           plan->price};
+    if (hot > 0 || cold > 0)
+        *plan = (schedule){hot > 0 ? hot : fmax(plan->hot, cold),
+                           cold > 0 ? cold : fmin(plan->cold, hot), plan->price};
     return SD_OK;
 }
 
@@ -116,14 +116,14 @@ static sd_status cool(sd_local_search *search, schedule *plan, uint64_t moves, i
         if ((double)seen.uphill_taken > BOILING * (double)(seen.uphill_taken + seen.refused))
             boiled_at = temperature;
         if (seen.uphill_taken * 2000 > seen.moves) stirred_at = temperature;
-        if (seen.at_solutions && !first_good_price) first_good_price = price;
+        if (seen.at_solutions && first_good_price == 0) first_good_price = price;
         if (search->state.problem->optimises)
             price = adjust_price(price, temperature, &seen, stage);
         temperature *= factor;
     }
-    plan->price = first_good_price ? first_good_price : fmin(price, 4 * plan->price);
-    if (!search->params.hot) plan->hot = boiled_at ? boiled_at : 1.5 * plan->hot;
-    if (!search->params.cold)
+    plan->price = first_good_price > 0 ? first_good_price : fmin(price, 4 * plan->price);
+    if (search->params.hot == 0) plan->hot = boiled_at > 0 ? boiled_at : 1.5 * plan->hot;
+    if (search->params.cold == 0)
         plan->cold = fmax(fmin(stirred_at / 1.5, plan->hot / 4), plan->hot * 1e-15);
     return SD_OK;
 }

@@ -34,7 +34,7 @@ typedef struct sd_local_orders {
 /* Finds the orders, and marks their constraints as kept. Call it before sd_local_link. */
 sd_status sd_local_find_orders(sd_local_state *state, sd_local_orders *orders);
 /* arcs.c: sets `arcs` if the cost has that form. Overwrites the state's values. */
-sd_status sd_local_find_arcs(sd_local_state *state, const sd_local_orders *orders, uint32_t order);
+sd_status sd_local_find_arcs(sd_local_state *state, const sd_local_orders *orders, uint32_t index);
 
 /* The variable that a position decides, or SD_NO_ID if it is spare, and its value. */
 static inline uint32_t sd_local_order_reads(const sd_local_order *order, uint32_t position,

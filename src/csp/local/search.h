@@ -80,7 +80,7 @@ sd_status sd_local_try(sd_local_search *search, const sd_local_move *move);
 void sd_local_retract(sd_local_search *search, const sd_local_move *move);
 /* A random variable that a node depends on; for a broken constraint, one that is to blame. It may
  * have no choice, or be SD_NO_ID. */
-uint32_t sd_local_blame(sd_local_search *search, uint32_t node);
+uint32_t sd_local_blame(sd_local_search *search, uint32_t id);
 
 /* best_move.c */
 typedef struct sd_local_choice {

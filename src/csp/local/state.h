@@ -53,7 +53,7 @@ sd_status sd_local_link(sd_local_state *state);
 sd_status sd_local_load(sd_local_state *state);
 
 /* Empties the counts of one all_different. */
-void sd_local_clear_counts(sd_local_state *state, uint32_t node);
+void sd_local_clear_counts(sd_local_state *state, uint32_t id);
 
 /* Set some variables, each once; settle; then commit or undo. */
 sd_status sd_local_set(sd_local_state *state, uint32_t variable, sd_csp_value value);
@@ -71,5 +71,5 @@ static inline double sd_local_cost(const sd_local_state *state) {
 }
 
 /* gap.c: how far a false node is from true, from 1 up; its operands are up to date. */
-int64_t sd_local_gap(sd_local_state *state, uint32_t node);
+int64_t sd_local_gap(sd_local_state *state, uint32_t id);
 sd_status sd_local_gap_init(sd_local_state *state);

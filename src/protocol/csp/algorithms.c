@@ -84,7 +84,7 @@ static sd_status finish_local_params(sd_run *run, const json_t *json, const sd_c
     if (!sd_get(json, "restarts")) local->restarts = -1;
     if (!sd_get(json, "mutation")) local->genetic.mutation = -1;
     sd_bind(sd_get(json, "temperature"), temperatures.fields, local);
-    if (local->hot && local->hot < local->cold)
+    if (local->hot > 0 && local->hot < local->cold)
         return sd_invalid(run, SD_KEY(SD_KEY(NULL, "params"), "temperature"),
                           "the temperature falls, so \"to\" cannot be above \"from\"");
     double scale = problem->optimises ? fabs(problem->model->cost_scale) : 1;
