@@ -138,7 +138,7 @@ def compile_peer(name: str, *flags: str) -> Path | None:
 
 
 def run_peer(
-    program: Path | None, network: Network, queries: list[Query], passes: int = 1
+    program: Path | None, network: Network, queries: list[Query], passes: int = 1, *arguments: str
 ) -> float | None:
     if not program:
         return None
@@ -149,7 +149,9 @@ def run_peer(
         *((query.start, query.goal) for query in queries),
     ]
     task = "\n".join(" ".join(map(str, line)) for line in lines)
-    ms, *costs = map(float, subprocess.check_output([program], input=task, text=True).split())
+    ms, *costs = map(
+        float, subprocess.check_output([program, *arguments], input=task, text=True).split()
+    )
     check(program.name, costs, queries)
     return ms
 
@@ -263,19 +265,23 @@ def pandana(network: Network, queries: list[Query]) -> float | None:
 
 
 def road_by_search(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
-    """Boost's time leaves out the building of its graph."""
     model: Json = {"type": "graph", "nodes": list(range(network.nodes)), "edges": network.arcs}
     if network.points:
         model["coordinates"] = list(enumerate(network.points))
     stored = server.store(model)
-    boost = run_peer(compile_peer("search_boost"), network, queries, PASSES)
+    program, peer = compile_peer("search_boost"), "Boost A*" if network.points else "Boost Dijkstra"
+    boost = run_peer(program, network, queries, PASSES)
     for name, ms in {
         "no index": ask_without_index(model, queries),
-        "inline, compiling included": ask(server, model, queries).solve_ms,
         "a detour by `avoid`": ask_for_detours(server, stored, queries),
         "`astar`": ask(server, stored, queries, algorithm="astar").solve_ms,
     }.items():
-        row(f"{case}: {name}", ms, "ms", "Boost A*" if network.points else "Boost Dijkstra", boost)
+        row(f"{case}: {name}", ms, "ms", peer, boost)
+    ours, building = ask(server, model, queries), run_peer(
+        program, network, queries, PASSES, "build"
+    )
+    row(f"{case}: inline", ours.solve_ms, "ms", f"{peer}, building its graph", building)
+    row(f"{case}: inline", ours.solve_ms, "ms", f"{peer}, graph already built", boost)
 
 
 def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:

@@ -1,5 +1,6 @@
 // Boost.Graph on a compressed sparse row graph: A* where there are coordinates, else Dijkstra.
-// Its task and its output are those of search_task.h.
+// Its task and its output are those of search_task.h. Given any argument, it builds the graph anew
+// for each query, as solverd must for an inline model.
 #include "search_task.h"
 
 #include <boost/graph/astar_search.hpp>
@@ -31,19 +32,24 @@ struct Estimate : boost::astar_heuristic<Graph, double> {
     }
 };
 
-int main() {
+int main(int argument_count, char **) {
     Task task = read_task();
     std::vector<std::pair<unsigned, unsigned>> arcs;
     for (size_t i = 0; i < task.tail.size(); i++) arcs.emplace_back(task.tail[i], task.head[i]);
-    Graph graph(boost::edges_are_unsorted_multi_pass, arcs.begin(), arcs.end(), task.cost.begin(),
-                task.nodes);
+    auto build = [&] {
+        return Graph(boost::edges_are_unsorted_multi_pass, arcs.begin(), arcs.end(),
+                     task.cost.begin(), task.nodes);
+    };
+    const Graph kept = build();
     std::vector<unsigned> parent(task.nodes), path;
     std::vector<double> distance(task.nodes), rank(task.nodes);
     std::vector<boost::default_color_type> colour(task.nodes);
-    auto weights = boost::weight_map(get(boost::edge_bundle, graph));
-    auto parents = weights.predecessor_map(parent.data());
-    auto maps = parents.distance_map(distance.data());
     time_queries(task, [&](unsigned start, unsigned goal) {
+        const Graph fresh = argument_count > 1 ? build() : Graph(),
+                    &graph = argument_count > 1 ? fresh : kept;
+        auto weights = boost::weight_map(get(boost::edge_bundle, graph));
+        auto parents = weights.predecessor_map(parent.data());
+        auto maps = parents.distance_map(distance.data());
         try {
             if (task.x.empty())
                 boost::dijkstra_shortest_paths_no_color_map(

@@ -114,7 +114,8 @@ static sd_status read_written_heuristic(sd_call *call, sd_search *search, const 
     sd_suggest_offer(&suggestion, "zero");
     for (size_t name = 0; name < SD_COUNT(names); name++) {
         if (strcmp(text, names[name]) == 0 && search->domain->heuristic)
-            return search->domain->heuristic(problem, name, at, &problem->heuristic);
+            return search->domain->heuristic(problem, (sd_heuristic_name)name, at,
+                                             &problem->heuristic);
         if (search->domain->heuristic) sd_suggest_offer(&suggestion, names[name]);
     }
     sd_status status =
