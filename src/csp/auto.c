@@ -1,6 +1,7 @@
 #include "csp/auto.h"
 
 #include "csp/engine/engine.h"
+#include "csp/local/local.h"
 #include "csp/textbook/textbook.h"
 
 #include <math.h>
@@ -14,6 +15,8 @@ enum {
     WORK_A_NODE = 2000, /* so the engine's first try is short beside the dynamic program */
     LEAST_SAVING = 100, /* of a decomposition, over trying every assignment */
 };
+
+enum { LONG_PERMUTATION = 256, MOVES_A_VARIABLE = 10 };
 
 static sd_status run_method(sd_run *run, const char *name, sd_csp_solver *solver,
                             const sd_csp_problem *problem, const void *params,
@@ -64,39 +67,85 @@ static sd_status try_engine(sd_run *run, const sd_csp_problem *problem, double w
     return sd_run_join_slice(&attempt, run_engine(&attempt, problem, answer));
 }
 
-static sd_status try_structure(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    double variables = problem->model->variable_count;
-    double quick = QUICK_WORK + QUICK_WORK_A_VARIABLE * variables;
+/* Leaves `ordering->work` infinite if dynamic programming would not pay. */
+static sd_status plan(sd_run *run, const sd_csp_problem *problem, double quick,
+                      sd_csp_ordering *ordering) {
     bool is_summed = problem->counts || problem->optimises;
     double most = is_summed ? fmin(MOST_WORK, combinations(problem) / LEAST_SAVING) : 0;
     uint32_t loop[2];
-    sd_csp_ordering ordering;
     if (problem->optimises && problem->wanted > 1) most = fmin(most, 100 * quick);
+    *ordering = (sd_csp_ordering){.work = INFINITY};
     SD_TRY(sd_csp_find_loop(run, problem, loop));
-    bool is_tree = loop[0] == SD_NO_ID;
-    if (is_tree) most = fmax(most, QUICK_WORK + TREE_WORK_A_VARIABLE * variables);
-    if (most < 1) return SD_OK;
-    SD_TRY(sd_csp_order_by_elimination(run, problem, most, &ordering));
+    if (loop[0] != SD_NO_ID)
+        return most >= 1 ? sd_csp_order_by_elimination(run, problem, most, ordering) : SD_OK;
+    most = fmax(most, QUICK_WORK + (double)TREE_WORK_A_VARIABLE * problem->model->variable_count);
+    SD_TRY(sd_csp_order_forest(run, problem, ordering));
+    if (ordering->work > most) ordering->work = INFINITY;
+    return SD_OK;
+}
+
+static sd_status try_structure(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    double quick = QUICK_WORK + (double)QUICK_WORK_A_VARIABLE * problem->model->variable_count;
+    sd_csp_ordering ordering;
+    SD_TRY(plan(run, problem, quick, &ordering));
     if (!isfinite(ordering.work)) return SD_OK;
     if (problem->optimises && problem->wanted == 1 && ordering.work > quick)
         SD_TRY(try_engine(run, problem, ordering.work, answer));
     if (sd_csp_is_settled(answer)) return SD_OK;
-    if (is_tree) return run_method(run, "tree", sd_csp_tree, problem, NULL, answer);
-    return run_method(run, "tree_decomposition", sd_csp_tree_decomposition, problem, &ordering,
+    return run_method(run, ordering.is_forest ? "tree" : "tree_decomposition", sd_csp_solve_along,
+                      problem, &ordering, answer);
+}
+
+static bool may_search_locally(const sd_csp_problem *problem) {
+    return problem->params && problem->wanted == 1;
+}
+
+static sd_status search_locally(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    const sd_csp_auto_params *own = problem->params;
+    if (problem->optimises)
+        return run_method(run, "annealing", sd_local_annealing, problem, own->annealing, answer);
+    return run_method(run, "min_conflicts", sd_local_min_conflicts, problem, own->min_conflicts,
                       answer);
+}
+
+/* Propagating an all_different of n takes n^2 steps, which a loose problem need not pay. */
+static sd_status try_repair(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    const sd_csp_model *model = problem->model;
+    bool is_long = false;
+    for (uint32_t i = 0; i < model->constraint_count; i++) {
+        const sd_csp_node *node = &model->nodes[model->constraints[i].node];
+        is_long |= node->op == SD_CSP_ALL_DIFFERENT && node->count >= LONG_PERMUTATION;
+    }
+    if (!is_long || problem->optimises || !may_search_locally(problem)) return SD_OK;
+    sd_run attempt;
+    sd_run_fork(run, &attempt);
+    attempt.node_limit =
+        SD_MIN(attempt.node_limit, (uint64_t)MOVES_A_VARIABLE * model->variable_count);
+    attempt.deadline -= (attempt.deadline - sd_clock_now()) / 2;
+    return sd_run_join_slice(&attempt, search_locally(&attempt, problem, answer));
+}
+
+/* Runs one stage. Lack of memory ends only the stage, unless the next would repeat solutions. */
+static sd_status run_stage(sd_run *run, sd_csp_solver *stage, const sd_csp_problem *problem,
+                           sd_csp_answer *answer) {
+    if (sd_csp_is_settled(answer)) return SD_OK;
+    sd_run child;
+    size_t held = answer->held;
+    sd_run_fork(run, &child);
+    sd_status status = stage(&child, problem, answer);
+    bool goes_on = child.stopped == SD_STOP_MEMORY &&
+                   (problem->wanted == 1 || answer->held == held) &&
+                   (!problem->counts || sd_count_is_zero(&answer->count));
+    return goes_on ? sd_run_join_slice(&child, status) : sd_run_join(&child, status);
 }
 
 sd_status sd_csp_auto(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     bool is_free = problem->model->constraint_count == 0 && !problem->optimises;
     if (is_free && (problem->counts || problem->wanted == 1) && !run->trace)
         return run_method(run, "tree", solve_freely, problem, NULL, answer);
-    sd_run study;
-    size_t held = answer->held;
-    sd_run_fork(run, &study);
-    sd_status status = try_structure(&study, problem, answer);
-    /* The engine needs far less memory, and can take over unless it would repeat solutions. */
-    bool can_go_on =
-        study.stopped == SD_STOP_MEMORY && (problem->wanted == 1 || answer->held == held);
-    SD_TRY(can_go_on ? sd_run_join_slice(&study, status) : sd_run_join(&study, status));
-    return sd_csp_is_settled(answer) ? SD_OK : run_engine(run, problem, answer);
+    SD_TRY(run_stage(run, try_structure, problem, answer));
+    SD_TRY(run_stage(run, try_repair, problem, answer));
+    SD_TRY(run_stage(run, run_engine, problem, answer));
+    if (may_search_locally(problem)) SD_TRY(run_stage(run, search_locally, problem, answer));
+    return sd_csp_is_settled(answer) ? SD_OK : sd_run_stop(run, SD_STOP_MEMORY);
 }

@@ -2,6 +2,7 @@
 
 #include "csp/auto.h"
 #include "csp/components.h"
+#include "model/csp/evaluate.h"
 #include "model/csp/source.h"
 
 #include <string.h>
@@ -9,6 +10,8 @@
 /* Fewer constraints can be far harder to refute. So a test has a budget of nodes, and one that
  * runs out is put off until others have been dropped. */
 enum { FIRST_BUDGET = 20000, BUDGET_GROWTH = 8 };
+
+enum { MOST_ROTATED = 64 }; /* single changes to try, for each group */
 
 /* Constraints that are kept or dropped together. */
 typedef struct group {
@@ -25,6 +28,8 @@ typedef struct shrinker {
     group_list groups;
     sd_csp_selection selection;
     uint64_t budget;
+    sd_csp_value *values; /* of the whole model's nodes; its variables hold the last solution */
+    int64_t *scratch;
 } shrinker;
 
 static sd_status decide(sd_run *run, shrinker *s, sd_verdict *verdict) {
@@ -34,6 +39,8 @@ static sd_status decide(sd_run *run, shrinker *s, sd_verdict *verdict) {
     SD_TRY(sd_csp_answer_init(run, &sub.problem, &answer));
     SD_TRY(sd_csp_solve_apart(run, sd_csp_auto, &answer));
     *verdict = answer.held ? SD_FEASIBLE : SD_INFEASIBLE;
+    for (uint32_t v = 0; v < sub.model.variable_count && answer.held; v++)
+        s->values[sub.variables[v]] = answer.best[v];
     return SD_OK;
 }
 
@@ -57,6 +64,62 @@ static sd_status test_without(shrinker *s, size_t first, size_t end, sd_verdict 
                                          : sd_run_join(&test, status);
 }
 
+/* Sets `*broken` to the only group that the values break, or to NULL. */
+static sd_status find_lone_breach(shrinker *s, group **broken) {
+    const sd_csp_model *model = s->problem.model;
+    SD_TRY(sd_csp_evaluate_all(s->run, model, s->values, s->scratch));
+    *broken = NULL;
+    for (group *g = s->groups.items; g < s->groups.items + s->groups.count; g++) {
+        uint32_t c = g->first;
+        while (c < g->end && s->values[model->constraints[c].node].integer) c++;
+        if (c == g->end) continue;
+        *broken = *broken ? NULL : g;
+        if (!*broken) break;
+    }
+    return SD_OK;
+}
+
+/* Changes one of a group's variables so that another group, not yet known to be needed, is the only
+ * one broken. Sets `*broken` to that, or to NULL. */
+static sd_status pass_breach(shrinker *s, group **broken) {
+    const group *from = *broken;
+    uint64_t tries = 0;
+    sd_csp_walk_begin(&s->walk);
+    for (uint32_t c = from->first; c < from->end; c++)
+        sd_csp_walk_add(&s->walk, s->problem.model->constraints[c].node);
+    SD_TRY(sd_csp_walk_end(s->run, &s->walk));
+    for (uint32_t i = 0; i < s->walk.variable_count; i++) {
+        const sd_csp_domain *domain = &s->problem.domains[s->walk.found[i]];
+        sd_csp_value *value = &s->values[s->walk.found[i]], before = *value;
+        for (uint64_t rank = 0; rank < domain->size && tries < MOST_ROTATED; rank++, tries++) {
+            value->integer = sd_csp_domain_at(domain, rank);
+            if (value->integer == before.integer) continue;
+            SD_TRY(find_lone_breach(s, broken));
+            if (*broken && !(*broken)->is_needed) return SD_OK;
+        }
+        *value = before;
+    }
+    *broken = NULL;
+    return SD_OK;
+}
+
+/* An assignment that breaks only one group shows it to be needed, and is often one change away from
+ * showing the same of another (model rotation: Belov and Marques-Silva, 2011). */
+static sd_status rotate(shrinker *s) {
+    group *broken;
+    SD_TRY(find_lone_breach(s, &broken));
+    while (broken && !broken->is_needed) {
+        broken->is_needed = true;
+        SD_TRY(pass_breach(s, &broken));
+    }
+    return SD_OK;
+}
+
+static bool any_is_needed(const group *groups, size_t first, size_t end) {
+    while (first < end && !groups[first].is_needed) first++;
+    return first < end;
+}
+
 /* Tries to drop each block of `size` groups, the last first. */
 static sd_status sweep(shrinker *s, size_t size, bool *is_decided) {
     *is_decided = true;
@@ -64,10 +127,10 @@ static sd_status sweep(shrinker *s, size_t size, bool *is_decided) {
         group *items = s->groups.items;
         sd_verdict verdict;
         first = end - SD_MIN(size, end);
-        if (items[first].is_needed) continue;
+        if (any_is_needed(items, first, end)) continue;
         SD_TRY(test_without(s, first, end, &verdict));
         *is_decided &= verdict != SD_UNKNOWN;
-        items[first].is_needed = verdict == SD_FEASIBLE && end - first == 1;
+        if (verdict == SD_FEASIBLE) SD_TRY(rotate(s));
         if (verdict != SD_INFEASIBLE) continue;
         memmove(items + first, items + end, (s->groups.count - end) * sizeof *items);
         s->groups.count -= end - first;
@@ -108,6 +171,9 @@ static sd_status minimise(shrinker *s) {
     const sd_csp_model *model = s->problem.model;
     SD_TRY(sd_csp_walk_init(s->run, model, &s->walk));
     SD_TRY(SD_ALLOC(s->run, s->selection.constraints.items, model->constraint_count));
+    SD_TRY(SD_ALLOC(s->run, s->values, model->node_count));
+    SD_TRY(sd_csp_scratch(s->run, model, &s->scratch));
+    for (uint32_t v = 0; v < model->variable_count; v++) s->values[v] = s->problem.domains[v].min;
     SD_TRY(regroup(s, true));
     SD_TRY(shrink(s));
     SD_TRY(regroup(s, false));

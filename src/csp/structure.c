@@ -5,22 +5,24 @@
 #include <math.h>
 
 enum {
-    FILL_DEGREE = 16,     /* above this degree, every pair of neighbours is taken to be unjoined */
+    FILL_DEGREE = 16, /* above this degree, every pair of neighbours is taken to be unjoined */
+    MOST_RETRIED_WIDTH = 256,
     MOST_FILL = 20000000, /* pairs to look at, after which the rest is taken as one clique */
 };
 
 typedef struct loop_search {
     sd_run *run;
-    sd_csp_graph graph;
+    sd_state_table edges;
     uint32_t *leaders, *loop;
 } loop_search;
 
 static sd_status look_for_loop(void *context, const uint32_t *scope, uint32_t count, bool *stop) {
     loop_search *s = context;
-    if (count < 2 || (count == 2 && sd_csp_graph_has_edge(&s->graph, scope[0], scope[1])))
-        return SD_OK;
-    if (count == 2 && sd_csp_unite(s->leaders, scope[0], scope[1]))
-        return sd_csp_graph_join(s->run, &s->graph, scope, 2);
+    if (count < 2) return SD_OK;
+    uint32_t known = s->edges.count, id;
+    SD_TRY(sd_state_table_add(s->run, &s->edges, &(uint64_t){(uint64_t)scope[0] << 32 | scope[1]},
+                              &id));
+    if (count == 2 && (id < known || sd_csp_unite(s->leaders, scope[0], scope[1]))) return SD_OK;
     s->loop[0] = scope[0];
     s->loop[1] = scope[1];
     *stop = true;
@@ -28,10 +30,9 @@ static sd_status look_for_loop(void *context, const uint32_t *scope, uint32_t co
 }
 
 sd_status sd_csp_find_loop(sd_run *run, const sd_csp_problem *problem, uint32_t loop[2]) {
-    loop_search s = {.run = run, .loop = loop};
+    loop_search s = {run, {.words = 1}, .loop = loop};
     loop[0] = SD_NO_ID;
-    SD_TRY(sd_csp_graph_init(run, problem->model->variable_count, &s.graph));
-    SD_TRY(sd_csp_leaders_init(run, s.graph.count, &s.leaders));
+    SD_TRY(sd_csp_leaders_init(run, problem->model->variable_count, &s.leaders));
     return sd_csp_each_scope(run, problem, look_for_loop, &s);
 }
 
@@ -45,6 +46,7 @@ typedef struct shrinking {
     bool *is_gone;
     uint32_t *degrees;
     sd_heap heap;
+    uint32_t *depths; /* if set, the deepest variable is eliminated first */
 } shrinking;
 
 static sd_status start(shrinking *s, double most_combinations) {
@@ -126,10 +128,13 @@ static sd_status cut_cycles(shrinking *s) {
 /* Breadth first, with the order itself as the queue. */
 static sd_status root_trees(shrinking *s) {
     sd_csp_ordering *ordering = s->ordering;
+    const sd_csp_domain *domains = s->problem->domains;
     uint32_t placed = ordering->conditioned;
+    ordering->is_forest = true;
     for (uint32_t root = 0, next = placed; root < s->graph.count; root++) {
         if (s->is_gone[root]) continue;
         s->is_gone[root] = true;
+        ordering->work += (double)domains[root].size;
         for (ordering->order[placed++] = root; next < placed; next++) {
             const sd_csp_ids *neighbours = &s->graph.neighbours[ordering->order[next]];
             SD_TRY(sd_tick(s->run, 1 + (int64_t)neighbours->count));
@@ -140,6 +145,8 @@ static sd_status root_trees(shrinking *s) {
                 ordering->order[placed++] = child;
                 ordering->separators[child] = (sd_csp_ids){&ordering->order[next], 1};
                 ordering->width = 1;
+                ordering->work +=
+                    (double)domains[child].size * (double)domains[ordering->order[next]].size;
             }
         }
     }
@@ -165,7 +172,13 @@ sd_status sd_csp_order_by_cutset(sd_run *run, const sd_csp_problem *problem,
     for (uint32_t v = 0; v < s.graph.count; v++)
         if (s.is_gone[v] && !sd_csp_is_fixed(problem, v))
             ordering->order[ordering->conditioned++] = v;
-    ordering->is_forest = true;
+    return root_trees(&s);
+}
+
+sd_status sd_csp_order_forest(sd_run *run, const sd_csp_problem *problem,
+                              sd_csp_ordering *ordering) {
+    shrinking s = {run, problem, ordering};
+    SD_TRY(start(&s, INFINITY));
     return root_trees(&s);
 }
 
@@ -181,6 +194,7 @@ static const sd_csp_ids *neighbours_left(shrinking *s, uint32_t v) {
 
 /* The edges that eliminating it would add, with its degree to break ties. */
 static double fill_of(shrinking *s, uint32_t v) {
+    if (s->depths) return -(double)s->depths[v];
     double degree = s->degrees[v], fill = degree * (degree - 1) / 2;
     if (degree > FILL_DEGREE) return fill;
     const sd_csp_ids *neighbours = neighbours_left(s, v);
@@ -199,7 +213,7 @@ static sd_status offer_for_elimination(shrinking *s, uint32_t v) {
 
 static void take_separator(shrinking *s, uint32_t v, sd_csp_ids separator) {
     double work = (double)s->problem->domains[v].size;
-    for (size_t i = 0; i < separator.count && work > 0 && isfinite(work); i++)
+    for (size_t i = 0; i < separator.count && isfinite(work); i++)
         work *= (double)s->problem->domains[separator.items[i]].size;
     s->ordering->separators[v] = separator;
     s->ordering->width = SD_MAX(s->ordering->width, (uint32_t)separator.count);
@@ -215,7 +229,7 @@ static sd_status join_neighbours(shrinking *s, const sd_csp_ids *neighbours) {
     for (size_t i = 0; i < neighbours->count; i++)
         s->degrees[neighbours->items[i]] +=
             (uint32_t)s->graph.neighbours[neighbours->items[i]].count;
-    for (size_t i = 0; i < neighbours->count; i++)
+    for (size_t i = 0; i < neighbours->count && !s->depths; i++)
         SD_TRY(offer_for_elimination(s, neighbours->items[i]));
     return SD_OK;
 }
@@ -243,21 +257,48 @@ static sd_status eliminate(shrinking *s, double most_work) {
     return SD_OK;
 }
 
-sd_status sd_csp_order_by_elimination(sd_run *run, const sd_csp_problem *problem, double most_work,
-                                      sd_csp_ordering *ordering) {
-    shrinking s = {run, problem, ordering};
-    SD_TRY(start(&s, most_work));
-    if (s.fits) SD_TRY(eliminate(&s, most_work));
-    if (isfinite(most_work) && (!s.fits || ordering->work > most_work)) {
+/* Numbers the variables breadth first, and leaves the graph as it was. */
+static sd_status measure_depths(shrinking *s) {
+    sd_csp_ordering *ordering = s->ordering;
+    SD_TRY(SD_ALLOC(s->run, s->depths, s->graph.count));
+    SD_TRY(root_trees(s));
+    for (uint32_t i = ordering->fixed; i < s->graph.count; i++) {
+        s->depths[ordering->order[i]] = i;
+        s->is_gone[ordering->order[i]] = false;
+    }
+    *ordering =
+        (sd_csp_ordering){ordering->order, ordering->fixed, ordering->fixed, ordering->separators};
+    return SD_OK;
+}
+
+static sd_status order_one_way(shrinking *s, bool by_depth, double most_work) {
+    sd_csp_ordering *ordering = s->ordering;
+    SD_TRY(start(s, most_work));
+    if (s->fits && by_depth) SD_TRY(measure_depths(s));
+    if (s->fits) SD_TRY(eliminate(s, most_work));
+    if (isfinite(most_work) && (!s->fits || ordering->work > most_work)) {
         ordering->work = INFINITY;
         return SD_OK;
     }
     uint32_t *clique = ordering->order + ordering->fixed;
-    for (uint32_t v = 0, size = 0; v < s.graph.count; v++) {
-        if (s.is_gone[v]) continue;
-        SD_TRY(sd_tick(run, SD_MIN(size, 64)));
-        take_separator(&s, v, (sd_csp_ids){clique, size});
+    for (uint32_t v = 0, size = 0; v < s->graph.count; v++) {
+        if (s->is_gone[v]) continue;
+        SD_TRY(sd_tick(s->run, SD_MIN(size, 64)));
+        take_separator(s, v, (sd_csp_ids){clique, size});
         clique[size++] = v;
     }
+    return SD_OK;
+}
+
+sd_status sd_csp_order_by_elimination(sd_run *run, const sd_csp_problem *problem, double most_work,
+                                      sd_csp_ordering *ordering) {
+    sd_csp_ordering other;
+    shrinking by_fill = {run, problem, ordering}, by_depth = {run, problem, &other};
+    SD_TRY(order_one_way(&by_fill, false, most_work));
+    if (!by_fill.fits || (ordering->width <= 2 && isfinite(ordering->work)) ||
+        ordering->width > MOST_RETRIED_WIDTH)
+        return SD_OK;
+    SD_TRY(order_one_way(&by_depth, true, fmin(most_work, ordering->work)));
+    if (other.work < ordering->work) *ordering = other;
     return SD_OK;
 }

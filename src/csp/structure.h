@@ -17,12 +17,15 @@ typedef struct sd_csp_ordering {
 /* Sets `loop` to two variables on a cycle, or its first to SD_NO_ID if the graph is a forest. */
 sd_status sd_csp_find_loop(sd_run *run, const sd_csp_problem *problem, uint32_t loop[2]);
 
-/* Conditions on a cycle cutset from which no variable can be spared, and roots each tree that is
- * left at its first variable. */
+/* Roots each tree of a forest at its first variable. */
+sd_status sd_csp_order_forest(sd_run *run, const sd_csp_problem *problem,
+                              sd_csp_ordering *ordering);
+/* The same for what is left by a cycle cutset from which no variable can be spared. */
 sd_status sd_csp_order_by_cutset(sd_run *run, const sd_csp_problem *problem,
                                  sd_csp_ordering *ordering);
 
-/* Eliminates the variable that adds the fewest edges, again and again. Gives up, leaving `work`
- * infinite, once it is sure to pass `most_work`. */
+/* The better of two ways to eliminate variables: the one that adds the fewest edges first, or
+ * breadth first, which suits grids and timelines. Gives up, leaving `work` infinite, once it is
+ * sure to pass `most_work`. */
 sd_status sd_csp_order_by_elimination(sd_run *run, const sd_csp_problem *problem, double most_work,
                                       sd_csp_ordering *ordering);

@@ -322,8 +322,8 @@ static sd_status list_owned(program *p) {
     return SD_OK;
 }
 
-static sd_status solve(sd_run *run, const sd_csp_problem *problem, const sd_csp_ordering *ordering,
-                       sd_csp_answer *answer) {
+sd_status sd_csp_solve_along(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    const sd_csp_ordering *ordering = problem->params;
     program p = {.run = run, .problem = problem, .answer = answer};
     p.network = &p.layout.network;
     SD_TRY(sd_csp_layout_init(run, problem, ordering, &p.layout));
@@ -345,9 +345,17 @@ static sd_status solve(sd_run *run, const sd_csp_problem *problem, const sd_csp_
     return SD_OK;
 }
 
-/* The cutset of a forest is empty. */
+static sd_status solve(sd_run *run, const sd_csp_problem *problem, const sd_csp_ordering *ordering,
+                       sd_csp_answer *answer) {
+    sd_csp_problem ordered = *problem;
+    ordered.params = ordering;
+    return sd_csp_solve_along(run, &ordered, answer);
+}
+
 sd_status sd_csp_tree(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    return sd_csp_cutset(run, problem, answer);
+    sd_csp_ordering ordering;
+    SD_TRY(sd_csp_order_forest(run, problem, &ordering));
+    return solve(run, problem, &ordering, answer);
 }
 
 sd_status sd_csp_cutset(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
@@ -365,7 +373,6 @@ sd_status sd_csp_cutset(sd_run *run, const sd_csp_problem *problem, sd_csp_answe
 
 sd_status sd_csp_tree_decomposition(sd_run *run, const sd_csp_problem *problem,
                                     sd_csp_answer *answer) {
-    if (problem->params) return solve(run, problem, problem->params, answer);
     sd_csp_ordering ordering;
     SD_TRY(sd_csp_order_by_elimination(run, problem, INFINITY, &ordering));
     return solve(run, problem, &ordering, answer);

@@ -24,8 +24,10 @@ sd_csp_solver sd_csp_tree;
  * (Dechter, 1990). O(d^c n d^2). */
 sd_csp_solver sd_csp_cutset;
 /* Solves each bag of a tree decomposition of width w, and passes up what its shared variables can
- * be (Dechter and Pearl, 1989). O(n d^(w+1)). The params may be an sd_csp_ordering to follow. */
+ * be (Dechter and Pearl, 1989). O(n d^(w+1)). */
 sd_csp_solver sd_csp_tree_decomposition;
+/* What those three do once they have their sd_csp_ordering, which is the params. */
+sd_csp_solver sd_csp_solve_along;
 
 /* The values that a variable has left, in the user's order. */
 typedef struct sd_csp_remaining {

@@ -103,28 +103,38 @@ static sd_status check_method(sd_call *call, const sd_algorithm *algorithm) {
     return SD_OK;
 }
 
-sd_status sd_csp_adopt(sd_call *call, const sd_algorithm *algorithm, const json_t *json) {
-    sd_csp_task *task = call->task;
-    const sd_csp_method *method = task->method = algorithm->engine;
+static sd_status bind_params(sd_call *call, const sd_algorithm *algorithm, const json_t *json,
+                             const void **bound) {
+    const sd_csp_task *task = call->task;
+    const sd_csp_method *method = algorithm->engine;
     void *params = NULL;
-    SD_TRY(check_method(call, algorithm));
     if (method->params_size > 0) {
         SD_TRY(sd_alloc(call->run, &params, 1, method->params_size));
         sd_bind(json, algorithm->params, params);
     }
-    task->auto_params.choice = &task->choice;
-    task->problem.params = method->style == SD_CSP_BY_CHOICE ? &task->auto_params : params;
-    call->ran = algorithm->name;
+    *bound = params;
     return method->prepare ? method->prepare(call->run, json, &task->problem, params) : SD_OK;
 }
 
+static sd_status adopt(sd_call *call, const sd_algorithm *algorithm) {
+    sd_csp_task *task = call->task;
+    sd_csp_auto_params *own = &task->auto_params;
+    task->method = algorithm->engine;
+    call->ran = algorithm->name;
+    SD_TRY(check_method(call, algorithm));
+    if (task->method->style != SD_CSP_BY_CHOICE)
+        return bind_params(call, algorithm, call->params, &task->problem.params);
+    task->problem.params = own;
+    own->choice = &task->choice;
+    SD_TRY(bind_params(call, sd_csp_algorithm_named("min_conflicts"), NULL, &own->min_conflicts));
+    return bind_params(call, sd_csp_algorithm_named("annealing"), NULL, &own->annealing);
+}
+
 static const sd_algorithm *stand_in_for(const sd_call *call, const sd_csp_model *model) {
-    const sd_algorithm *asked = call->algorithm, *other = NULL;
-    if (asked == &sd_csp_algorithms[0] && model->is_continuous)
-        other = sd_csp_algorithm_named("annealing");
-    if (asked == sd_csp_algorithm_named("portfolio") && call->run->trace)
-        other = sd_csp_algorithm_named("learning");
-    return other ? other : asked;
+    const char *name = call->algorithm->name;
+    if (strcmp(name, "auto") == 0 && model->is_continuous) name = "annealing";
+    if (strcmp(name, "portfolio") == 0 && call->run->trace) name = "learning";
+    return sd_csp_algorithm_named(name);
 }
 
 sd_status sd_csp_prepare(sd_call *call) {
@@ -136,7 +146,6 @@ sd_status sd_csp_prepare(sd_call *call) {
     if (sd_get(call->request, "hint")) SD_TRY(read_hint(call, &task->problem));
     read_goal(sd_get(call->request, "solutions"), task);
     sd_status status = data->is_ground ? SD_OK : sd_csp_data_ground(call->run, data);
-    if (status == SD_OK)
-        status = sd_csp_adopt(call, stand_in_for(call, &data->model), call->params);
+    if (status == SD_OK) status = adopt(call, stand_in_for(call, &data->model));
     return status == SD_STOPPED && task->problem.hint ? SD_OK : status;
 }

@@ -60,8 +60,6 @@ typedef struct sd_csp_task {
     bool is_conflict_minimal;
 } sd_csp_task;
 
-/* Points the task at a method, with its params. */
-sd_status sd_csp_adopt(sd_call *call, const sd_algorithm *algorithm, const json_t *json);
 const sd_algorithm *sd_csp_algorithm_named(const char *name);
 
 sd_status sd_csp_prepare(sd_call *call);
