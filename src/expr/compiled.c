@@ -1,11 +1,13 @@
 #include "expr/compiled.h"
 
+#include "expr/eval/scalar.h"
+
 static void note_range(const sd_terms *terms, sd_term term, sd_compiled *compiled) {
     sd_range range = sd_term_range(terms, term);
     compiled->low = sd_number_of(sd_value_known(compiled->sort, range.low));
     compiled->high = sd_number_of(sd_value_known(compiled->sort, range.high));
     compiled->has_range =
-        compiled->sort <= SD_SORT_REAL && isfinite(compiled->high - compiled->low);
+        compiled->sort == SD_SORT_REAL && isfinite(compiled->high - compiled->low);
 }
 
 static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
@@ -14,9 +16,13 @@ static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
     SD_TRY(sd_terms_init(eval->run, eval->terms));
     eval->terms->for_machine = true;
     SD_TRY(compiled->evaluate(eval, compiled->expr, &value));
+    if (compiled->evaluate != sd_eval_label) value = sd_eval_to_real(eval, value);
     compiled->sort = value.sort;
     sd_term term = sd_value_term(eval->terms, value);
     if (!eval->has_deferred && !eval->terms->failed) note_range(eval->terms, term, compiled);
+    if (eval->fails == SD_FALSE && value.sort == SD_SORT_REAL &&
+        sd_term_at(eval->terms, term)->op == SD_OP_CELL)
+        compiled->cell = sd_term_at(eval->terms, term)->b;
     SD_TRY(sd_coder_open(eval->terms, &coder));
     sd_code_begin(coder);
     sd_code_give_up_if(coder, eval->fails);
@@ -27,7 +33,7 @@ static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
 
 sd_status sd_compiled_make(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
                            void *context, sd_compiled *compiled) {
-    *compiled = (sd_compiled){expr, evaluate};
+    *compiled = (sd_compiled){expr, evaluate, .cell = SD_NO_ID};
     sd_run slice;
     sd_terms terms;
     sd_compile_fork(run, &slice);

@@ -10,8 +10,9 @@ typedef struct sd_compiled {
     const sd_expr *expr;
     sd_eval_fn *evaluate; /* the interpreter's way to the same value */
     sd_program *program;  /* NULL if the expression is too large to compile */
-    sd_sort sort;
-    bool has_range; /* a number's, in every state */
+    sd_sort sort;         /* a number or a test is given as a REAL */
+    uint32_t cell;        /* the real cell that is the whole expression, or SD_NO_ID */
+    bool has_range;       /* a number's, in every state */
     double low, high;
 } sd_compiled;
 
@@ -27,6 +28,12 @@ SD_INLINE bool sd_compiled_run(sd_run *run, const sd_compiled *compiled, const u
         return false;
     *value = sd_value_known(compiled->sort, bits);
     return true;
+}
+
+/* The same for a number or a test. */
+SD_INLINE bool sd_compiled_number(sd_run *run, const sd_compiled *compiled, const uint64_t *cells,
+                                  double *number) {
+    return compiled->program && sd_program_run(run, compiled->program, 0, cells, number, NULL, 0);
 }
 
 /* A known number as a double. */

@@ -23,9 +23,8 @@ static void begin(attempt *self, const sd_rules *rules, sd_random *random) {
     self->source.random = random;
     self->source.length = 0;
     generate(&self->source, root, 1 + (int)sd_random_below(random, 5));
-    self->evaluate = root[1] == 'S'   ? sd_eval_label
-                     : root[1] == 'B' ? sd_eval_test
-                                      : sd_eval_number;
+    bool is_label = root[1] == 'S' || (root[1] == 'I' && sd_random_below(random, 2));
+    self->evaluate = is_label ? sd_eval_label : root[1] == 'B' ? sd_eval_test : sd_eval_number;
     sd_run_init(&self->run, &self->error);
     sd_scope_init(&self->scope, &rules->scope);
     sd_status status = sd_parse_source(&self->run, &self->scope, self->source.text,

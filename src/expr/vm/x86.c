@@ -26,12 +26,12 @@ enum {
 };
 
 static const uint8_t fast[SD_INTEGER_REGISTERS] = {R8, R9, R10, R11, RBX, RBP, R12, R13, R14, R15};
-static const uint8_t clobbered[] = {RDI, RSI, RDX, R8, R9, R10, R11};
+static const uint8_t clobbered[] = {RDI, RSI, RDX};
 enum {
     FIRST_PRESERVED = 4, /* among the fast registers */
     ARGUMENT_SLOT = SD_COUNT(clobbered),
-    FIRST_REAL_SLOT, /* then one for each register that is not an integer one */
-    LONGEST = 384,   /* bytes for one instruction */
+    FIRST_REGISTER_SLOT, /* then one for each register */
+    LONGEST = 384,       /* bytes for one instruction */
 };
 
 /* Opcodes. A prefix lies above bit 16, and 0x0f opens one of two bytes. */
@@ -95,7 +95,7 @@ typedef struct place {
 typedef struct assembler {
     uint8_t *next;
     const sd_program *program;
-    uint32_t used; /* a bit for each fast register */
+    uint32_t used, live; /* fast registers: those of the routine, and those that are read later */
     uint32_t frame;
 } assembler;
 
@@ -107,9 +107,7 @@ static place memory(unsigned base, unsigned index, size_t offset) {
 
 static place slot(size_t number) { return memory(RSP, NO_INDEX, 8 * number); }
 
-static place spill_slot(int64_t number) {
-    return slot((size_t)number - SD_INTEGER_REGISTERS + FIRST_REAL_SLOT);
-}
+static place spill_slot(int64_t number) { return slot((size_t)number + FIRST_REGISTER_SLOT); }
 
 static place home(int64_t number) {
     if (number < SD_INTEGER_REGISTERS) return reg(fast[number]);
@@ -290,21 +288,23 @@ static unsigned real_arithmetic(assembler *self, unsigned opcode, const sd_instr
     return workplace(it);
 }
 
-static void keep_reals(assembler *self, unsigned opcode) {
-    for (int i = SD_INTEGER_REGISTERS; i < SD_FAST_REGISTERS; i++)
-        if (self->used >> i & 1) encode(self, opcode, home(i).base, spill_slot(i));
+/* Saves or restores what a call would lose. */
+static void keep_registers(assembler *self, bool saves) {
+    for (size_t i = 0; i < SD_COUNT(clobbered); i++)
+        encode(self, saves ? STORE : LOAD, clobbered[i], slot(i));
+    for (int i = 0; i < SD_FAST_REGISTERS; i++) {
+        if (!(self->live >> i & 1) || (i >= FIRST_PRESERVED && i < SD_INTEGER_REGISTERS)) continue;
+        unsigned opcode = home(i).is_xmm ? (saves ? FROM_XMM : TO_XMM) : saves ? STORE : LOAD;
+        encode(self, opcode, home(i).base, spill_slot(i));
+    }
 }
 
-static void prepare_call(assembler *self) {
-    for (size_t i = 0; i < SD_COUNT(clobbered); i++) store(self, slot(i), clobbered[i]);
-    keep_reals(self, FROM_XMM);
-}
+static void prepare_call(assembler *self) { keep_registers(self, true); }
 
 static void call(assembler *self, uintptr_t function) {
     load_constant(self, RAX, (int64_t)function);
     put(self, 0xd0ff, 2);
-    for (size_t i = 0; i < SD_COUNT(clobbered); i++) load(self, clobbered[i], slot(i));
-    keep_reals(self, TO_XMM);
+    keep_registers(self, false);
 }
 
 static unsigned call_real(assembler *self, double function(double), const sd_instruction *it) {
@@ -426,7 +426,7 @@ static void enter(assembler *self, uint32_t registers) {
     uint32_t pushed = 1; /* the return address */
     for (int i = FIRST_PRESERVED; i < SD_INTEGER_REGISTERS; i++)
         if (self->used >> i & 1) push_or_pop(self, 0x50, fast[i]), pushed++;
-    uint32_t slots = FIRST_REAL_SLOT + SD_MAX(registers, SD_FAST_REGISTERS) - SD_INTEGER_REGISTERS;
+    uint32_t slots = FIRST_REGISTER_SLOT + registers;
     self->frame = 8 * (slots + (slots + pushed) % 2); /* a call needs 16-byte alignment */
     with_immediate(self, SUB, reg(RSP), self->frame);
     store(self, slot(ARGUMENT_SLOT), RCX);
@@ -498,18 +498,26 @@ static bool jumps(const sd_instruction *it) {
     return it->code == SD_CODE_BRANCH || it->code == SD_CODE_JUMP;
 }
 
+static uint32_t fast_bit(int64_t number) { return number < SD_FAST_REGISTERS ? 1U << number : 0; }
+
 static sd_status assemble(sd_run *run, const sd_program *program, sd_entry entry, size_t *starts,
                           sd_bytes *out) {
     const sd_instruction *code = program->code + entry.start;
     assembler self = {.program = program};
-    for (uint32_t i = 0; i < entry.length; i++)
-        if (code[i].to < SD_FAST_REGISTERS) self.used |= 1U << code[i].to;
+    /* Until an instruction has its start, it has there the registers that outlive it. */
+    for (uint32_t i = entry.length; i-- > 0;) {
+        self.used |= fast_bit(code[i].to);
+        starts[i] = self.live &= ~fast_bit(code[i].to);
+        self.live |= fast_bit(code[i].a) | fast_bit(code[i].c) |
+                     (code[i].is_immediate ? 0 : fast_bit(code[i].b));
+    }
     for (uint32_t i = 0; i < entry.length; i++) {
         const sd_instruction *it = &code[i];
         SD_TRY(sd_tick(run, 1));
         SD_TRY(SD_RESERVE(run, *out, out->count + LONGEST));
         self.next = out->items + out->count;
         if (i == 0) enter(&self, entry.registers);
+        self.live = (uint32_t)starts[i];
         starts[i] = (size_t)(self.next - out->items);
         unsigned result = STORED;
         if (it->to == SD_NO_REGISTER) effect(&self, it);

@@ -136,17 +136,26 @@ static sd_status weight(sd_world *base, const sd_word *state, sd_action action, 
     return sd_interpret_weight(world, state, action, result);
 }
 
+__attribute__((noinline)) static sd_status interpret_number(sd_world *base,
+                                                            const sd_compiled *compiled,
+                                                            const sd_word *state,
+                                                            const sd_word *next, double *number) {
+    sd_value value;
+    SD_TRY(sd_interpret_value((sd_rules_world *)base, compiled, state, next, &value));
+    *number = sd_number_of(value);
+    return SD_OK;
+}
+
 SD_INLINE sd_status evaluate(sd_world *base, const sd_compiled *compiled, const sd_word *state,
-                             const sd_word *next, sd_value *value) {
-    if (SD_LIKELY(sd_compiled_run(base->run, compiled, state, value))) return SD_OK;
-    return sd_interpret_value((sd_rules_world *)base, compiled, state, next, value);
+                             const sd_word *next, double *number) {
+    if (SD_LIKELY(sd_compiled_number(base->run, compiled, state, number))) return SD_OK;
+    return interpret_number(base, compiled, state, next, number);
 }
 
 static sd_status player(sd_world *base, const sd_word *state, uint32_t *result) {
     const sd_compiled *compiled = &sd_rules_of(base)->player;
-    sd_value value = sd_value_int(0);
-    if (compiled->expr) SD_TRY(evaluate(base, compiled, state, NULL, &value));
-    double number = sd_number_of(value);
+    double number = 0;
+    if (compiled->expr) SD_TRY(evaluate(base, compiled, state, NULL, &number));
     uint32_t players = base->utilities > 1 ? base->utilities : SD_MAX_PLAYERS;
     *result = number >= 0 && number < players ? (uint32_t)number : 0;
     if (SD_LIKELY(*result == number)) return SD_OK;
@@ -157,34 +166,40 @@ static sd_status player(sd_world *base, const sd_word *state, uint32_t *result) 
 }
 
 static sd_status utility(sd_world *base, const sd_word *state, double *values) {
-    for (uint32_t i = 0; i < base->utilities; i++) {
-        sd_value value;
-        SD_TRY(evaluate(base, &sd_rules_of(base)->utilities.items[i], state, NULL, &value));
-        values[i] = sd_number_of(value);
-    }
+    for (uint32_t i = 0; i < base->utilities; i++)
+        SD_TRY(evaluate(base, &sd_rules_of(base)->utilities.items[i], state, NULL, &values[i]));
     return SD_OK;
 }
 
-static sd_status formula_number(const sd_formula *formula, sd_world *base, const sd_word *state,
-                                const sd_word *next, double *result) {
-    if (formula->reads_next) {
-        sd_word *pair = ((sd_rules_world *)base)->pair;
-        for (uint32_t i = 0; i < base->words; i++)
-            pair[i] = state[i], pair[base->words + i] = next[i];
-        state = pair;
-    }
-    sd_value value;
-    SD_TRY(evaluate(base, &((const sd_expr_formula *)formula)->compiled, state, next, &value));
-    *result = sd_number_of(value);
+static const sd_compiled *compiled_of(const sd_formula *formula) {
+    return &((const sd_expr_formula *)formula)->compiled;
+}
+
+static sd_status formula_of_state(const sd_formula *formula, sd_world *base, const sd_word *state,
+                                  const sd_word *next, double *result) {
+    return evaluate(base, compiled_of(formula), state, NULL, result);
+}
+
+static sd_status formula_of_step(const sd_formula *formula, sd_world *base, const sd_word *state,
+                                 const sd_word *next, double *result) {
+    sd_word *pair = ((sd_rules_world *)base)->pair;
+    for (uint32_t i = 0; i < base->words; i++) pair[i] = state[i], pair[base->words + i] = next[i];
+    return evaluate(base, compiled_of(formula), pair, next, result);
+}
+
+static sd_status formula_of_cell(const sd_formula *formula, sd_world *base, const sd_word *state,
+                                 const sd_word *next, double *result) {
+    *result = sd_real_of_bits((int64_t)state[compiled_of(formula)->cell]);
     return SD_OK;
 }
 
 static sd_status formula_label(const sd_formula *formula, sd_world *base, const sd_word *state,
                                sd_label *result) {
-    const sd_expr_formula *self = (const sd_expr_formula *)formula;
     sd_value value;
-    SD_TRY(evaluate(base, &self->compiled, state, NULL, &value));
-    *result = sd_expr_formula_label(self, value);
+    if (!sd_compiled_run(base->run, compiled_of(formula), state, &value))
+        SD_TRY(
+            sd_interpret_value((sd_rules_world *)base, compiled_of(formula), state, NULL, &value));
+    *result = sd_expr_formula_label((const sd_expr_formula *)formula, value);
     return SD_OK;
 }
 
@@ -193,10 +208,13 @@ static sd_status compile_formula(sd_world *base, const char *source, sd_formula_
     const sd_rules *rules = sd_rules_of(base);
     sd_expr_formula *made;
     SD_TRY(SD_ALLOC(base->run, made, 1));
-    made->base = (sd_formula){formula_number, formula_label};
+    made->base = (sd_formula){formula_of_state, formula_label};
     *formula = &made->base;
-    return sd_expr_formula_compile(base->run, &rules->scope, source, use, at, sd_walk_read_packed,
-                                   (void *)&rules->layout, made);
+    SD_TRY(sd_expr_formula_compile(base->run, &rules->scope, source, use, at, sd_walk_read_packed,
+                                   (void *)&rules->layout, made));
+    if (made->base.reads_next) made->base.number = formula_of_step;
+    else if (made->compiled.cell != SD_NO_ID) made->base.number = formula_of_cell;
+    return SD_OK;
 }
 
 static int64_t draw_cell(const sd_variable *variable, sd_start start, sd_random *random) {
