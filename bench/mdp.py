@@ -1,6 +1,7 @@
 """MDPs against QuantEcon's best method, on one thread and to an error of 1e-6.
 
-A solve is timed on a stored model, as QuantEcon's is on matrices that are already built. A round
+A solve is timed on a stored model, as QuantEcon's is on matrices that are already built. Storing
+also finds the inventory's equal rows, so the time for an inline model is shown as well. A round
 trip sends the model inline; the peer's is Python's `json`, building the matrices, and the solve.
 """
 
@@ -86,7 +87,7 @@ EXACT, PLAIN = [("policy_iteration", 0)], [("value_iteration", 0)]
 CASES = [
     Case("random-2e4", partial(random_table, 20_000), 0.99, modified(3, 5, 10, 20), 5),
     Case("random-1e5", partial(random_table, 100_000), 0.99, modified(3, 5, 10, 20), 3),
-    Case("gridworld-0.99", gridworld, 0.99, modified(50, 100, 200), 1),
+    Case("gridworld-0.99", gridworld, 0.99, modified(50, 100), 1),
     Case("gridworld-0.999", gridworld, 0.999, modified(200, 400), 1),
     Case("inventory", inventory, 0.99, modified(5, 20, 50, 100) + EXACT, 5),
 ]
