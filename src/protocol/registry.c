@@ -5,20 +5,10 @@
 #include <assert.h>
 #include <string.h>
 
-#pragma weak sd_search_kind
-#pragma weak sd_csp_kind
-#pragma weak sd_game_kind
-#pragma weak sd_mdp_kind
-#pragma weak sd_rl_kind
-
 static const sd_kind *const kinds[] = {&sd_search_kind, &sd_csp_kind, &sd_game_kind, &sd_mdp_kind,
                                        &sd_rl_kind};
 
-const sd_kind *sd_kind_at(size_t index) {
-    for (size_t i = 0; i < SD_COUNT(kinds); i++)
-        if (kinds[i] && index-- == 0) return kinds[i];
-    return NULL;
-}
+const sd_kind *sd_kind_at(size_t index) { return index < SD_COUNT(kinds) ? kinds[index] : NULL; }
 
 const sd_kind *sd_kind_find(const char *name) {
     const sd_kind *kind;
