@@ -2,7 +2,7 @@
 #include "support/request.h"
 #include "support/suite.h"
 
-#include <stdlib.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define TRAP                                                                                       \
@@ -165,4 +165,23 @@ TEST(a_very_long_route_is_whole) {
     }
     json_decref(model);
     forget_models();
+}
+
+TEST(costs_of_wildly_different_sizes_take_no_more_work) {
+    enum { SIDE = 120, NODES = SIDE * SIDE };
+    sd_random random = sd_random_seed(1, 0);
+    json_t *edges = json_array();
+    for (int i = 0; i < 2 * (NODES - SIDE); i++)
+        json_array_append_new(edges, json_pack("[iif]", i / 2, i / 2 + (i % 2 ? SIDE : 1),
+                                               floor(pow(1e9, sd_random_unit(&random)))));
+    json_t *request = json_pack("{s{sssbso}sisi}", "model", "type", "graph", "directed", false,
+                                "edges", edges, "start", 0, "goal", NODES - 1);
+    json_t *reply = solve_json("search", request);
+    json_object_set_new(request, "algorithm", json_string("ucs"));
+    json_t *textbook = solve_json("search", request);
+    EXPECT(number_at(reply, "/cost") == number_at(textbook, "/cost"), "another cost");
+    EXPECT(number_at(reply, "/stats/expanded") < 5 * NODES, "too much work");
+    expect_reply(reply, "{`status`: `optimal`, `algorithm`: `ucs`}");
+    json_decref(textbook);
+    json_decref(request);
 }

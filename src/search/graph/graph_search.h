@@ -17,8 +17,7 @@ const char *sd_graph_index_name(const sd_graph *graph);
 sd_status sd_graph_search_hierarchy(const sd_problem *problem, sd_answer *answer);
 
 /* Delta-stepping (Meyer and Sanders, 2003) on one thread, from both ends if arcs can be followed
- * backwards. It takes about linear time, though no better bound than Bellman and Ford's is proved.
- */
+ * backwards. It takes about linear time, and hands over to uniform-cost search if not. */
 sd_status sd_graph_search_stepping(const sd_problem *problem, sd_answer *answer);
 
 /* Makes the optimal answer of some actions, which it keeps, cutting out any cycle. */

@@ -4,6 +4,45 @@
 
 /* Denser graphs are not worth trying to contract, unless they are small. */
 enum { MOST_ARCS_PER_NODE = 16, SMALL_GRAPH_ARCS = 1 << 17 };
+enum { WIDEST_LEVEL = 30 }; /* times √n */
+
+/* Follows one more level of a breadth-first search, whose queue is `order`. */
+static sd_status add_level(sd_run *run, const sd_adjacency *out, bool *is_met, uint32_t *order,
+                           size_t *next, size_t *count) {
+    for (size_t end = *count; *next < end; ++*next) {
+        for (uint32_t i = out->first[order[*next]]; i < out->first[order[*next] + 1]; i++) {
+            uint32_t to = out->arcs[i].to;
+            SD_TRY(sd_tick(run, 2));
+            if (!is_met[to]) order[(*count)++] = to;
+            is_met[to] = true;
+        }
+    }
+    return SD_OK;
+}
+
+/* A hierarchy needs a graph that small cuts divide, as they do one drawn on a plane: there the
+ * levels of a breadth-first search hold about √n nodes. In a random or a social graph they hold far
+ * more. */
+static sd_status is_maplike(sd_run *run, const sd_graph *graph, bool *is) {
+    uint32_t size = sd_graph_size(graph), *order = NULL;
+    bool *is_met = NULL;
+    size_t next = 0, count = 0, widest = 0;
+    SD_TRY(SD_RESIZE(run, order, size));
+    SD_TRY(SD_RESIZE(run, is_met, size));
+    for (uint32_t root = 0; root < size; root++) {
+        if (!is_met[root]) order[count++] = root;
+        is_met[root] = true;
+        while (next < count) {
+            widest = SD_MAX(widest, count - next);
+            SD_TRY(add_level(run, &graph->out, is_met, order, &next, &count));
+        }
+    }
+    sd_block_free(order);
+    sd_block_free(is_met);
+    *is = (double)widest <= WIDEST_LEVEL * sqrt(size) &&
+          graph->out.first[size] <= SD_MAX((size_t)MOST_ARCS_PER_NODE * size, SMALL_GRAPH_ARCS);
+    return SD_OK;
+}
 
 /* An unnamed action is the node entered, so the way back along an edge is known as well. */
 static sd_status list_arcs(sd_run *run, const sd_graph *graph, sd_tagged_graph *tagged) {
@@ -26,11 +65,12 @@ static sd_status list_arcs(sd_run *run, const sd_graph *graph, sd_tagged_graph *
 
 sd_status sd_graph_build_index(sd_run *run, sd_graph *graph) {
     sd_graph_index *index;
-    size_t size = sd_graph_size(graph), arc_count = graph->out.first[size];
+    bool may_contract;
     SD_TRY(SD_ALLOC(run, index, 1));
     if (graph->is_directed) SD_TRY(sd_graph_reverse(run, graph, &index->in));
     else index->in = graph->out;
-    if (arc_count <= SD_MAX(MOST_ARCS_PER_NODE * size, SMALL_GRAPH_ARCS)) {
+    SD_TRY(is_maplike(run, graph, &may_contract));
+    if (may_contract) {
         sd_tagged_graph tagged = {0};
         SD_TRY(list_arcs(run, graph, &tagged));
         SD_TRY(sd_hierarchy_build(run, &tagged, SD_LABEL_BYTES, &index->hierarchy));

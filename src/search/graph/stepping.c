@@ -6,6 +6,7 @@
  * The two sides take turns, and stop when their least keys add up to the best meeting so far.
  * Without arcs to follow backwards, the goals' side simply stays where it began. With coordinates,
  * a potential draws each side towards the other, as in A*. */
+#include "search/engines.h"
 #include "search/graph/graph_search.h"
 #include "search/metric.h"
 #include "search/nearness.h"
@@ -47,6 +48,7 @@ typedef struct search {
     sd_point start, goal;
     SD_VEC(entry) batch;
     SD_VEC(lead) leads;
+    uint64_t reached; /* nodes, counted once for each side */
     double best;
     uint32_t meeting;
 } search;
@@ -128,6 +130,7 @@ static sd_status follow_leads(search *s, side *own) {
             uint32_t to = arcs[by.arc].to;
             sd_nearness nearness = nearness_by(s, own, by);
             if (SD_UNLIKELY(nearness <= marks[to].nearness)) continue;
+            s->reached += marks[to].nearness == 0;
             marks[to] = (mark){nearness, s->batch.items[by.entry].node, by.arc};
             *next++ = (entry){sd_distance_of(nearness) + potential(s, own, to), nearness, to};
         }
@@ -146,9 +149,12 @@ static void find_least_key(side *own) {
     own->least_key = SD_MIN(first_half, second_half);
 }
 
+/* Costs of wildly different sizes can make nearly every expansion come too soon. */
+static bool is_floundering(const search *s) { return s->answer->expanded > 3 * s->reached + 4096; }
+
 static sd_status sweep(search *s) {
     side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
-    while (forward->least_key + backward->least_key < s->best) {
+    while (forward->least_key + backward->least_key < s->best && !is_floundering(s)) {
         bool goes_back =
             backward->adjacency.first && backward->frontier.count < forward->frontier.count;
         side *own = goes_back ? backward : forward, *other = goes_back ? forward : backward;
@@ -250,13 +256,18 @@ sd_status sd_graph_search_stepping(const sd_problem *problem, sd_answer *answer)
     SD_TRY(set_up(&s, problem));
     sd_status status = sweep(&s);
     if (status == SD_STOPPED) sd_run_wrap_up(s.run);
-    if (s.best < INFINITY) SD_TRY(conclude(&s, problem));
-    sd_answer_settle(answer, status);
+    bool starts_over = status == SD_OK && is_floundering(&s);
+    if (s.best < INFINITY && !starts_over) SD_TRY(conclude(&s, problem));
     for (size_t i = 0; i < SD_COUNT(s.sides); i++) {
         sd_block_free(s.sides[i].marks);
         SD_VEC_FREE(s.sides[i].frontier);
     }
     SD_VEC_FREE(s.batch);
     SD_VEC_FREE(s.leads);
+    if (starts_over) {
+        answer->method = "ucs";
+        return sd_search_best_first(problem, &(sd_strategy){.mode = SD_GRAPH_MODE}, answer);
+    }
+    sd_answer_settle(answer, status);
     return status;
 }

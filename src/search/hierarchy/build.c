@@ -4,7 +4,7 @@
 
 /* The bound on the work of contraction, in arcs looked at: a few seconds' worth, and more for a
  * graph so large that even a good hierarchy needs it. */
-enum { LEAST_WORK = 500 * 1000 * 1000, WORK_PER_NODE = 2500 };
+enum { LEAST_WORK = 500 * 1000 * 1000, WORK_PER_NODE = 5000 };
 
 enum { MOST_TAGS = 1 << 26 };
 
