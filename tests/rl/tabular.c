@@ -166,6 +166,20 @@ TEST(directed_exploration_regrets_less_on_a_chain) {
     }
 }
 
+TEST(a_free_loop_does_not_hold_the_default_learner) {
+    expect_reply(solve("rl", "{`discount`:1,`start`:0,`episodes`:500,`model`:{`type`:`table`,"
+                             "`transitions`:[[0,`wait`,0,1],[0,`bet`,1,0.5],[0,`bet`,0,0.5,0,true],"
+                             "[1,`wait`,1,1],[1,`bet`,1,0.5,1,true],[1,`bet`,0,0.5]]}}"),
+                 "{`policy`:[`bet`,`bet`]}");
+}
+
+TEST(without_a_discount_the_quicker_of_two_sure_ways_is_taken) {
+    expect_reply(solve("rl", "{`discount`:1,`start`:0,`episodes`:500,`model`:{`type`:`table`,"
+                             "`transitions`:[[0,`slow`,0,0.99],[0,`slow`,0,0.01,1,true],"
+                             "[0,`quick`,0,0.5],[0,`quick`,0,0.5,1,true]]}}"),
+                 "{`action`:`quick`,`evaluation`:{`mean`:1}}");
+}
+
 TEST(regret_is_the_optimum_less_each_return) {
     json_t *reply = learn(example("bandit", parse("{}")));
     double sum = 0;

@@ -2,6 +2,8 @@
 
 #define SWEEP_PRECISION 1e-3 /* of the largest reward */
 #define FALLBACK_SWEEPS 200
+#define FAINT_DISCOUNT (1 - 1e-5)
+#define FAINT_TOLERANCE 1e-6
 #define SOLVE_TOLERANCE 1e-10
 
 /* How much a pair counts in the value of a passive learner's policy. */
@@ -54,17 +56,28 @@ sd_status sd_adp_review(sd_tabular *learner, uint32_t place) {
     return sd_heap_push(run, &queue->heap, (sd_heap_entry){-error, place, place});
 }
 
+/* Whether a pair with this Q-value has no say in its place's value, unless that is queued anyway.
+ */
+static bool is_outdone(const sd_tabular *learner, uint32_t place, double q, double tries) {
+    double hope = sd_exploration_hope(&learner->training->settings.exploration, q, tries);
+    return learner->method == SD_ACTIVE_ADP &&
+           hope < learner->table.places.items[place].value - learner->queue.threshold;
+}
+
 static sd_status back_up(sd_tabular *learner, uint32_t place) {
     const sd_learned_model *model = &learner->model;
     sd_place *here = &learner->table.places.items[place];
     double value = due_value(learner, here);
-    double change = learner->training->environment.discount * (value - here->value);
+    double change = model->discount * (value - here->value);
     here->value = value;
     for (uint32_t id = sd_learned_first_into(model, place); id != SD_NO_ID;) {
         const sd_learned_arc *arc = &model->arcs.items[id];
-        learner->table.pairs.items[arc->pair].q +=
-            change * arc->count / model->of_pair.items[arc->pair].total;
-        SD_TRY(sd_adp_review(learner, arc->place));
+        sd_pair *pair = &learner->table.pairs.items[arc->pair];
+        double old = pair->q;
+        pair->q += change * arc->count / model->of_pair.items[arc->pair].total;
+        SD_TRY(is_outdone(learner, arc->place, SD_MAX(old, pair->q), pair->visits)
+                   ? sd_tick(learner->training->run, 1)
+                   : sd_adp_review(learner, arc->place));
         id = arc->next_into;
     }
     return SD_OK;
@@ -94,7 +107,7 @@ sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit) {
     if (!training->settings.known_transitions) {
         sd_pair *pair = &learner->table.pairs.items[visit->pair];
         double later = arrival->done ? 0 : learner->table.places.items[arrival->next].value;
-        double target = arrival->reward + training->environment.discount * later;
+        double target = arrival->reward + learner->model.discount * later;
         pair->q += (target - pair->q) / learner->model.of_pair.items[visit->pair].total;
     }
     SD_TRY(sd_adp_review(learner, visit->place));
@@ -183,6 +196,21 @@ static sd_status solve_sparse(sd_run *run, const sd_tabular *learner, const sd_s
                       sd_state_show(environment->world, state).text);
 }
 
+static void adopt_policy(sd_q_table *table, const sd_sparse *sparse, const uint32_t *policy) {
+    for (uint32_t place = 0; place < sparse->states; place++)
+        if (sparse->action[policy[place]] != SD_NO_ACTION)
+            table->places.items[place].best = sparse->action[policy[place]];
+}
+
+/* Without a discount a policy may be optimal and yet too slow for any episode's cap. The faintest
+ * discount picks a quick one. */
+static sd_status hurry(sd_run *run, sd_q_table *table, const sd_sparse *sparse) {
+    sd_mdp_answer answer;
+    SD_TRY(sd_mdp_solve(run, sparse, (sd_mdp_goal){FAINT_DISCOUNT, FAINT_TOLERANCE}, &answer));
+    adopt_policy(table, sparse, answer.policy);
+    return SD_OK;
+}
+
 static sd_status solve(sd_run *run, sd_tabular *learner) {
     sd_q_table *table = &learner->table;
     sd_sparse_builder builder = {.run = run};
@@ -196,13 +224,13 @@ static sd_status solve(sd_run *run, sd_tabular *learner) {
     sd_mdp_answer answer = {0};
     sd_status status = solve_sparse(run, learner, &sparse, &answer);
     if (!answer.values || (status != SD_OK && status != SD_STOPPED)) return status;
-    for (uint32_t place = 0; place < sparse.states; place++) {
-        sd_action pair = sparse.action[answer.policy[place]];
+    for (uint32_t place = 0; place < sparse.states; place++)
         table->places.items[place].value = answer.values[place];
-        if (learner->method == SD_ACTIVE_ADP && pair != SD_NO_ACTION)
-            table->places.items[place].best = pair;
-    }
-    return status;
+    if (learner->method != SD_ACTIVE_ADP) return status;
+    adopt_policy(table, &sparse, answer.policy);
+    SD_TRY(status);
+    return table->environment->discount == 1 && !table->is_closed ? hurry(run, table, &sparse)
+                                                                  : SD_OK;
 }
 
 /* Value iteration in place, for when the solver's own form does not fit in memory. */
@@ -234,6 +262,7 @@ static void forget_values(sd_q_table *table) {
 sd_status sd_adp_solve(sd_tabular *learner) {
     sd_run *run = learner->training->run, scratch;
     if (learner->table.places.count == 0) return SD_OK;
+    learner->model.discount = learner->training->environment.discount;
     if (sd_exploration_spreads(&learner->training->settings.exploration))
         forget_values(&learner->table);
     sd_run_fork(run, &scratch);

@@ -54,7 +54,7 @@ sd_status sd_learned_copy(sd_learned_model *model, sd_q_table *table, uint32_t p
 
 sd_status sd_learned_look_ahead(const sd_learned_model *model, sd_q_table *table, uint32_t place) {
     const sd_place *places = table->places.items;
-    double discount = table->environment->discount;
+    double discount = model->discount;
     int64_t work = 0;
     for (uint32_t i = 0; i < places[place].count; i++, work++) {
         uint32_t pair = places[place].first + i;

@@ -18,12 +18,13 @@ typedef struct sd_arc_list {
     double total; /* of a pair's counts */
 } sd_arc_list;
 
-/* Empty when zeroed. */
+/* Set `discount`, and zero the rest. */
 typedef struct sd_learned_model {
     SD_VEC(sd_learned_arc) arcs;
     sd_state_table keys; /* by arc: its pair, place entered and `done` */
     SD_VEC(sd_arc_list) of_pair;
     SD_VEC(uint32_t) into; /* by place */
+    double discount;       /* of its look-ahead */
     sd_steps outcomes;     /* scratch */
 } sd_learned_model;
 

@@ -2,6 +2,9 @@
 #include "rl/tabular/adp.h"
 #include "rl/tabular/ranking.h"
 
+/* Without a discount, a loop that costs nothing would keep any hope alive, and hold the learner. */
+#define EXPLORING_DISCOUNT 0.99
+
 static void report(const void *context, sd_writer *out) {
     const sd_q_table *table = context;
     const sd_starts *starts = &table->environment->starts;
@@ -20,10 +23,13 @@ sd_status sd_tabular_open(sd_tabular *learner, sd_training *training, sd_tabular
         .method = method,
         .training = training,
         .keeps_model = wants_model || sd_tabular_plans(method) || method == SD_ACTIVE_TD,
+        .model.discount = training->environment.discount,
         .table.is_ranked = sd_tabular_learns_q(method),
         .table.is_passive = sd_tabular_is_passive(method),
         .table.has_sides = sd_is_game(training->environment.world) && sd_tabular_learns_q(method),
     };
+    if (method == SD_ACTIVE_ADP && training->environment.discount == 1 && !training->experience)
+        learner->model.discount = EXPLORING_DISCOUNT;
     /* An ADP learner's values are no answer until it has solved its model. */
     training->report = sd_tabular_plans(method) ? NULL : report;
     training->learner = &learner->table;
