@@ -44,6 +44,8 @@ static void generate_action(generator *self, bool has_chance) {
         "`name`: `tie`, `for`: [`k0 in [a, b + 9]`, `c in [s]`]",
         "`name`: `many`, `for`: [`i in range(6)`, `k0 in range(5)`, `j in range(4) if a == i and "
         "v[j] == k0`]",
+        "`name`: `far`, `for`: [`i in range(a + 1) if i != 2`, `k0 in t if $+$B$-`]",
+        "`name`: `duo`, `for`: [`e in pairs`, `k0 in range(7) if k0 != e[f]`]",
         "`name`: `pair`, `for`: [`k0, j in pairs`]",
     };
     static const char *const amounts[] = {"1",
@@ -66,12 +68,14 @@ static void generate_action(generator *self, bool has_chance) {
     generate(self, ", ", 0);
     generate_settings(self);
     generate(self, "]", 0);
+    static const char *const splits[] = {
+        "[`o in range(2)`]", "[`o in range(2)`]",
+        "[`i in range(20 + a)`, `o in range(9) if i == 3 * b + 9 and o < 2`]"};
     const char *const *p = PICK(self, odds);
     for (int i = 0; has_chance && i < 2; i++) {
-        generate(self,
-                 i ? "}, {`for`: [`o in range(2)`], `reward`: `o + next.a`, `p`: "
-                   : ", `outcomes`: [{`p`: ",
-                 0);
+        generate(self, i ? "}, {`for`: " : ", `outcomes`: [{`p`: ", 0);
+        if (i) generate(self, PICK(self, splits), 0);
+        if (i) generate(self, ", `reward`: `o + next.a`, `p`: ", 0);
         generate(self, p[i], 0);
         generate(self, ", `set`: ", 0);
         generate_settings(self);
@@ -120,12 +124,14 @@ static size_t compare_action(sd_world *world, const sd_word *state, sd_action ac
                                  sd_interpret_outcomes(plain, state, action, &slow), &slow);
     if (count == 0) return 0;
     sd_random same = *random;
-    EXPECT(world->ops->sample(world, state, action, random, fast.list.items, fast.states.items) ==
+    double left = sd_random_unit(&same);
+    size_t drawn = 0;
+    while (drawn + 1 < count && (left -= slow.list.items[drawn].probability) >= 0) drawn++;
+    EXPECT(world->ops->sample(world, state, action, random, slow.list.items, slow.states.items) ==
                SD_OK,
            "no sample");
-    sd_interpret_sample(plain, state, action, sd_random_unit(&same), slow.list.items,
-                        slow.states.items);
-    expect_same_steps(world, fast.list.items, fast.states.items, &slow, 1);
+    expect_same_steps(world, fast.list.items + drawn, fast.states.items + drawn * world->words,
+                      &slow, 1);
     return count;
 }
 
@@ -150,10 +156,17 @@ static size_t compare_state(sd_world *world, const sd_word *state, sd_random *ra
     return count;
 }
 
+/* Compiles again, as for a model that is too large to unroll. */
+static void roll(sd_run *run, sd_rules *rules) {
+    EXPECT(sd_rules_code_make(run, rules, false, &rules->code) == SD_OK, "not compiled");
+    rules->ops = sd_rules_ops(rules->code);
+    if (rules->world.has_chance) rules->ops.successors = NULL;
+}
+
 TEST(compiled_rules_agree_with_the_interpreter) {
     enum { MODELS = 300, STATES = 30 };
     static generator text;
-    size_t compared = 0, indexed = 0;
+    size_t compared = 0, indexed = 0, rolled = 0;
     for (uint64_t seed = 0; seed < MODELS; seed++) {
         sd_random random = sd_random_seed(seed, 2);
         text.random = &random;
@@ -169,13 +182,14 @@ TEST(compiled_rules_agree_with_the_interpreter) {
         sd_model *model;
         EXPECT(sandbox_load(text.text, &error, &model) == SD_OK, "seed %d: %s: %s", (int)seed,
                error.pointer, error.detail);
-        const sd_rules *rules = model->data;
+        sd_rules *rules = model->data;
         sd_run run;
         sd_world *world;
         sd_run_init(&run, &error);
+        if (seed % 2) roll(&run, rules);
         EXPECT(rules->code && sd_rules_open(&run, rules, &world) == SD_OK,
                "seed %d is not compiled", (int)seed);
-        indexed += rules->code->index != NULL;
+        indexed += seed % 2 == 0 && rules->code->index;
         for (int i = 0; i < STATES; i++) {
             int64_t cells[SANDBOX_CELLS];
             sd_word state[SANDBOX_WORDS];
@@ -184,9 +198,11 @@ TEST(compiled_rules_agree_with_the_interpreter) {
             if (i == STATES / 2) sd_program_translate(&run, rules->code->program);
             compared += compare_state(world, state, &random);
         }
+        rolled += ((sd_rules_world *)world)->bindings.count > 0;
         sd_run_release(&run);
         sd_model_free(model);
     }
     ck_assert_uint_gt(compared, MODELS * STATES);
-    ck_assert_uint_gt(indexed, MODELS / 20);
+    ck_assert_uint_gt(indexed, MODELS / 30);
+    ck_assert_uint_gt(rolled, MODELS / 30);
 }

@@ -71,7 +71,16 @@ sd_status sd_eval_pick_length(sd_eval *eval, const sd_node *node, sd_value choic
 sd_status sd_eval_pick_index(sd_eval *eval, const sd_node *node, sd_value choice, sd_value index,
                              sd_value *item);
 
-/* loops.c: takes the items of a collection or a generator, in order. A concrete consumer begins
+/* loops.c: a loop that may be longer than this is not unrolled to its end. */
+#define SD_MAX_UNROLLED 4096
+
+/* Gives the position, from 0, that a `for` clause is to take among `length` items. */
+typedef sd_value sd_position_fn(sd_eval *eval, void *context, uint32_t clause, sd_value length);
+/* Like sd_eval_bindings, but visits only the binding at given positions, which may be terms. */
+sd_status sd_eval_binding_at(sd_eval *eval, const sd_loops *loops, sd_position_fn *position,
+                             void *positions, sd_binding_fn *visit, void *context);
+
+/* Takes the items of a collection or a generator, in order. A concrete consumer begins
  * with an sd_consumer. */
 typedef struct sd_consumer {
     /* Called in a branch under `when`, the condition that the item is there. */

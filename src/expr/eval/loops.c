@@ -2,9 +2,8 @@
  * and each turn is a branch under the condition that it happens. */
 #include "expr/eval/collection.h"
 
-/* A loop that may be longer than the first is unrolled as far as the second, and any longer run of
- * it is left to the interpreter. */
-enum { MAX_UNROLLED = 4096, UNROLLED_START = 128, MAX_STRICTLY_UNROLLED = 1 << 20 };
+/* How far a longer loop is unrolled. Any longer run of it is left to the interpreter. */
+enum { UNROLLED_START = 128, MAX_STRICTLY_UNROLLED = 1 << 20 };
 
 typedef struct sequence {
     sd_value collection, length;
@@ -20,7 +19,8 @@ static void align(sd_eval *eval, sequence *self) {
     sd_range start = sd_eval_known_range(eval, span->start);
     sd_range end = sd_eval_known_range(eval, sd_calc(eval, SD_OP_ADD, span->start, span->length));
     __int128 count = SD_MIN((__int128)end.high, (__int128)start.high + self->count) - start.low;
-    if (count > 2 * (__int128)self->count || count > MAX_UNROLLED || start.high > INT32_MAX) return;
+    if (count > 2 * (__int128)self->count || count > SD_MAX_UNROLLED || start.high > INT32_MAX)
+        return;
     *self = (sequence){self->collection, self->length, (int64_t)count, true, start.low};
 }
 
@@ -36,7 +36,7 @@ static sd_status open_sequence(sd_eval *eval, const sd_node *node, sd_value coll
     if (!self->length.is_term) return SD_OK;
     if (eval->is_strict && self->count > MAX_STRICTLY_UNROLLED)
         return sd_eval_unsupported(eval, node, "the length of so long a loop");
-    if (!eval->is_strict && self->count > MAX_UNROLLED) {
+    if (!eval->is_strict && self->count > SD_MAX_UNROLLED) {
         self->count = UNROLLED_START;
         sd_value is_longer = sd_calc(eval, SD_OP_LT, sd_value_int(self->count), self->length);
         return sd_eval_defer_when(eval, sd_condition_of(is_longer));
@@ -60,6 +60,7 @@ static sd_status item_at(sd_eval *eval, const sd_node *node, sd_value collection
                          sd_value *item) {
     switch (collection.sort) {
     case SD_SORT_OBJECT:
+        if (k.is_term) return sd_eval_unsupported(eval, node, "which key this is");
         if (k.integer >= collection.list->count) return sd_eval_dead_end(eval);
         *item = sd_value_symbol(collection.list->keys[k.integer]);
         return SD_OK;
@@ -198,6 +199,37 @@ sd_status sd_eval_bindings(sd_eval *eval, const sd_loops *loops, sd_binding_fn *
     sd_branch branch = sd_eval_enter(eval);
     sd_status status = run_loops(eval, loops->first, NULL, &self.base);
     sd_eval_scratch_free(eval, mark);
+    return sd_eval_leave(eval, &branch, status, NULL);
+}
+
+static sd_status bind_at(sd_eval *eval, const sd_clause *clause, sd_position_fn *position,
+                         void *positions, sd_term *when) {
+    for (uint32_t count = 0; clause && *when != SD_FALSE; clause = clause->next) {
+        sd_value source, length, index, test, item;
+        if (clause->is_filter) {
+            SD_TRY(sd_eval_node_truth(eval, clause->source, &test));
+        } else {
+            SD_TRY(sd_eval_node(eval, clause->source, &source));
+            SD_TRY(sd_eval_length(eval, clause->source, source, &length));
+            index = position(eval, positions, count++, length);
+            test = sd_calc(eval, SD_OP_LT, index, length);
+        }
+        *when = sd_condition_of(sd_calc(eval, SD_OP_AND, sd_truth_of(*when), test));
+        if (test.is_term) SD_TRY(sd_eval_assume(eval, test.term));
+        if (clause->is_filter || *when == SD_FALSE) continue;
+        SD_TRY(item_at(eval, clause->source, source, index, &item));
+        SD_TRY(bind(eval, clause->source, &clause->pattern, item));
+    }
+    return SD_OK;
+}
+
+sd_status sd_eval_binding_at(sd_eval *eval, const sd_loops *loops, sd_position_fn *position,
+                             void *positions, sd_binding_fn *visit, void *context) {
+    SD_TRY(sd_eval_prepare(eval, loops->scope));
+    sd_term when = SD_TRUE;
+    sd_branch branch = sd_eval_enter(eval);
+    sd_status status = bind_at(eval, loops->first, position, positions, &when);
+    if (status == SD_OK && when != SD_FALSE) status = visit(eval, when, context);
     return sd_eval_leave(eval, &branch, status, NULL);
 }
 

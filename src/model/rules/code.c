@@ -7,6 +7,7 @@
 
 typedef struct generator {
     const sd_rules *rules;
+    sd_run *lasting; /* owns what outlives the compilation */
     sd_grounding ground;
     sd_terms *terms;
     sd_coder *coder;
@@ -73,6 +74,7 @@ static sd_status code_label(generator *self, uint32_t first, purpose use, sd_rou
     if (self->ground.may_miss_actions) sd_code_give_up_if(self->coder, self->ground.guards_fail);
     for (uint32_t i = first; i != SD_NO_ID; i = self->ground.actions.items[i].next_with_label) {
         const sd_ground_action *action = &self->ground.actions.items[i];
+        sd_code_give_up_if(self->coder, action->guard_fails);
         bool is_last = action->next_with_label == SD_NO_ID;
         sd_code_block block = sd_code_if(self->coder, is_last ? SD_TRUE : action->guard);
         if (use == FOR_WEIGHT) {
@@ -88,25 +90,75 @@ static sd_status code_label(generator *self, uint32_t first, purpose use, sd_rou
     return sd_tick(self->terms->run, 1);
 }
 
-static sd_status code_labels(generator *self, sd_action_code *by_label) {
-    for (size_t label = 0; label < self->ground.first_with_label.count; label++) {
-        uint32_t first = self->ground.first_with_label.items[label];
-        sd_action_code *code = &by_label[label];
-        for (uint32_t i = first; i != SD_NO_ID; i = self->ground.actions.items[i].next_with_label) {
-            code->most_outcomes =
-                SD_MAX(code->most_outcomes, self->ground.actions.items[i].outcome_count);
-            code->is_random |= !self->ground.actions.items[i].is_sure;
-        }
-        SD_TRY(code_label(self, first, FOR_OUTCOMES, &code->outcomes));
-        code->sample = code->outcomes;
-        if (code->is_random) SD_TRY(code_label(self, first, FOR_SAMPLE, &code->sample));
-        if (self->rules->has_weights) SD_TRY(code_label(self, first, FOR_WEIGHT, &code->weight));
+/* An outcome that is NULL gives a piece that only checks what the action's outcomes have in common.
+ */
+static sd_status code_piece(generator *self, const sd_ground_action *action,
+                            const sd_ground_outcome *outcome, bool is_shared,
+                            sd_action_code *code) {
+    sd_coder *coder = self->coder;
+    sd_piece piece = {sd_code_begin(coder)};
+    if (outcome && outcome->odometer) piece.odometer = *outcome->odometer;
+    if (!outcome && self->ground.may_miss_actions)
+        sd_code_give_up_if(coder, self->ground.guards_fail);
+    if (!outcome) sd_code_give_up_if(coder, action->guard_fails);
+    if (is_shared) sd_code_return_if(coder, sd_term_not(self->terms, action->guard));
+    sd_code_give_up_if(coder, outcome ? outcome->when_fails : action->total.fails);
+    if (outcome) {
+        sd_code_return_if(coder, sd_term_not(self->terms, outcome->when));
+        SD_TRY(code_step(self, action, outcome, FOR_OUTCOMES, outcome->probability));
+    }
+    sd_code_end(coder);
+    return SD_PUSH(self->lasting, code->pieces, piece);
+}
+
+/* The routines of the ground actions that share a label, from `first` on; or of a rolled one. */
+static sd_status code_action(generator *self, uint32_t first, sd_action_code *code) {
+    const sd_ground_action *actions = self->ground.actions.items;
+    bool is_random = false, is_rolled = false,
+         is_shared = actions[first].next_with_label != SD_NO_ID;
+    for (uint32_t i = first; i != SD_NO_ID; i = actions[i].next_with_label) {
+        code->most_outcomes = SD_MAX(code->most_outcomes, actions[i].outcome_count);
+        is_random |= actions[i].rule->outcomes.count > 0;
+        is_rolled |= actions[i].odometer || actions[i].has_rolled_outcomes;
+    }
+    if (self->rules->has_weights) SD_TRY(code_label(self, first, FOR_WEIGHT, &code->weight));
+    for (uint32_t i = first; is_rolled && i != SD_NO_ID; i = actions[i].next_with_label) {
+        SD_TRY(code_piece(self, &actions[i], NULL, is_shared, code));
+        for (uint32_t k = 0; k < actions[i].outcome_count; k++)
+            SD_TRY(code_piece(self, &actions[i],
+                              &self->ground.outcomes.items[actions[i].first_outcome + k], is_shared,
+                              code));
+    }
+    if (is_rolled) return SD_OK;
+    SD_TRY(code_label(self, first, FOR_OUTCOMES, &code->outcomes));
+    code->sample = code->outcomes;
+    return is_random ? code_label(self, first, FOR_SAMPLE, &code->sample) : SD_OK;
+}
+
+static sd_status code_actions(generator *self, sd_rules_code *code) {
+    const sd_grounding *ground = &self->ground;
+    SD_TRY(SD_ALLOC(self->lasting, code->by_label, ground->labels.list.count));
+    for (size_t label = 0; label < ground->labels.list.count; label++) {
+        SD_TRY(sd_labels_add(self->lasting, &code->labels, ground->labels.list.items[label],
+                             &(uint32_t){0}));
+        SD_TRY(code_action(self, ground->first_with_label.items[label], &code->by_label[label]));
+    }
+    SD_TRY(SD_ALLOC(self->lasting, code->rolled, code->ground_actions));
+    for (uint32_t i = 0; i < code->ground_actions; i++) {
+        if (!ground->actions.items[i].odometer) continue;
+        sd_rolled_code *rolled;
+        SD_TRY(SD_ALLOC(self->lasting, rolled, 1));
+        *rolled =
+            (sd_rolled_code){ground->actions.items[i].rule, *ground->actions.items[i].odometer};
+        code->rolled[i] = rolled;
+        SD_TRY(code_action(self, i, &rolled->code));
     }
     return SD_OK;
 }
 
 /* A cheap guard needs no branch: the action is written anyway, and kept only if it is legal. */
 static sd_status code_listed(generator *self, const sd_ground_action *action, sd_listing listing) {
+    sd_code_give_up_if(self->coder, action->guard_fails);
     bool branches = listing == SD_LIST_SUCCESSORS || !sd_code_is_cheap(self->coder, action->guard);
     sd_code_block block = sd_code_if(self->coder, branches ? action->guard : SD_TRUE);
     if (listing == SD_LIST_SUCCESSORS) {
@@ -143,9 +195,10 @@ static sd_status code_list(generator *self, sd_listing listing, sd_rules_code *c
 }
 
 /* What must last goes to `run`, and the rest to `slice`. */
-static sd_status generate(sd_run *run, sd_run *slice, const sd_rules *rules, sd_rules_code *code) {
-    generator self = {rules, .terms = &self.ground.terms};
-    SD_TRY(sd_rules_ground(slice, rules, &self.ground));
+static sd_status generate(sd_run *run, sd_run *slice, const sd_rules *rules, bool unrolls,
+                          sd_rules_code *code) {
+    generator self = {rules, run, .terms = &self.ground.terms};
+    SD_TRY(sd_rules_ground(slice, rules, unrolls, &self.ground));
     code->ground_actions = (uint32_t)self.ground.actions.count;
     code->shares_labels = self.ground.labels.list.count < code->ground_actions;
     SD_TRY(sd_guard_index_make(run, &self.ground, &rules->layout, &code->index));
@@ -162,19 +215,17 @@ static sd_status generate(sd_run *run, sd_run *slice, const sd_rules *rules, sd_
     }
     if (!rules->world.has_chance) SD_TRY(code_list(&self, SD_LIST_SUCCESSORS, code));
     SD_TRY(code_list(&self, SD_LIST_ACTIONS, code));
-    SD_TRY(SD_ALLOC(run, code->by_label, self.ground.labels.list.count));
-    SD_TRY(code_labels(&self, code->by_label));
-    for (size_t i = 0; i < self.ground.labels.list.count; i++)
-        SD_TRY(sd_labels_add(run, &code->labels, self.ground.labels.list.items[i], &(uint32_t){0}));
+    SD_TRY(code_actions(&self, code));
     return sd_coder_finish(self.coder, run, &code->program);
 }
 
-sd_status sd_rules_code_make(sd_run *run, const sd_rules *rules, const sd_rules_code **code) {
+sd_status sd_rules_code_make(sd_run *run, const sd_rules *rules, bool unrolls,
+                             const sd_rules_code **code) {
     sd_rules_code *made;
     SD_TRY(SD_ALLOC(run, made, 1));
     sd_run slice;
     sd_compile_fork(run, &slice);
-    sd_status status = sd_run_join_slice(&slice, generate(run, &slice, rules, made));
+    sd_status status = sd_run_join_slice(&slice, generate(run, &slice, rules, unrolls, made));
     *code = made->program ? made : NULL;
     return status;
 }

@@ -3,14 +3,35 @@
 #pragma once
 #include "model/rules/guard_index.h"
 
+/* One outcome of an action, to be run for each setting of its odometer. It writes at most one step,
+ * whose probability is still to be normalised. */
+typedef struct sd_piece {
+    sd_routine routine;
+    sd_odometer odometer;
+} sd_piece;
+
 /* The routines of one label, for states in which it is legal. */
 typedef struct sd_action_code {
     sd_routine outcomes;
     sd_routine sample; /* its argument is a real in [0, 1) */
     sd_routine weight; /* writes a real */
     uint32_t most_outcomes;
-    bool is_random; /* its sample reads the argument */
+    /* Where loops are rolled, these take the place of `outcomes` and `sample`. */
+    SD_VEC(sd_piece) pieces;
 } sd_action_code;
+
+/* A rule whose loops are rolled. The steps that its routines write lack their action. */
+typedef struct sd_rolled_code {
+    const sd_rule *rule;
+    sd_odometer odometer;
+    sd_action_code code;
+} sd_rolled_code;
+
+/* An action's routines, with the setting that they take as their argument. */
+typedef struct sd_bound_code {
+    const sd_action_code *code;
+    uint64_t setting;
+} sd_bound_code;
 
 /* What a list is made of. */
 typedef enum sd_listing { SD_LIST_ACTIONS, SD_LIST_SUCCESSORS, SD_LISTINGS } sd_listing;
@@ -20,6 +41,7 @@ typedef struct sd_rules_code {
     sd_labels labels;
     sd_action_code *by_label;
     uint32_t ground_actions;
+    const sd_rolled_code **rolled; /* for each ground action; NULL unless it is rolled */
     bool shares_labels; /* so a list must be checked for two legal actions with one label */
     /* Without an index, one routine makes each list. With one, `opening` writes a byte unless the
      * state is terminal, and each ground action has a routine, numbered on from the list's. */
@@ -27,5 +49,6 @@ typedef struct sd_rules_code {
     sd_routine opening, lists[SD_LISTINGS];
 } sd_rules_code;
 
-/* Sets `*code` to NULL if the model is too large to ground. */
-sd_status sd_rules_code_make(sd_run *run, const sd_rules *rules, const sd_rules_code **code);
+/* Sets `*code` to NULL if the model is too large to ground. `unrolls` is as for sd_rules_ground. */
+sd_status sd_rules_code_make(sd_run *run, const sd_rules *rules, bool unrolls,
+                             const sd_rules_code **code);

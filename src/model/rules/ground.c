@@ -1,10 +1,18 @@
 #include "model/rules/ground.h"
 
-enum { MAX_GROUND_OUTCOMES = 1 << 18, MAX_TERMS = 1 << 21 };
+enum {
+    /* Limits on a rough count of instructions. */
+    MAX_UNROLLED_SIZE = 400000,
+    MAX_SIZE = 1500000,
+    /* Shorter loops are always unrolled. */
+    FEW_ACTIONS = 16,
+    FEW_OUTCOMES = 128,
+};
 
 typedef struct grounder {
     sd_walker walker;
     sd_grounding *out;
+    bool unrolls;
     sd_value total; /* of the action at hand */
 } grounder;
 
@@ -44,7 +52,8 @@ static sd_status ground_outcome(sd_walker *walker, const sd_visit *visit, sd_ter
     grounder *self = (grounder *)walker;
     sd_grounding *out = self->out;
     sd_run *run = walker->eval.run;
-    if (out->outcomes.count >= MAX_GROUND_OUTCOMES || out->terms.nodes.count >= MAX_TERMS)
+    size_t size = out->terms.nodes.count + 12 * out->outcomes.count + 2 * out->writes.count;
+    if (size > (self->unrolls ? MAX_UNROLLED_SIZE : MAX_SIZE))
         return sd_run_stop(run, SD_STOP_MEMORY);
     sd_ground_outcome outcome = {when, sd_value_term(&out->terms, visit->probability),
                                  .first_write = (uint32_t)out->writes.count};
@@ -63,31 +72,117 @@ static sd_status ground_outcome(sd_walker *walker, const sd_visit *visit, sd_ter
     return SD_PUSH(run, out->outcomes, outcome);
 }
 
+/* Whether a term surely reads nothing of the state. */
+static bool is_stateless(const sd_terms *terms, sd_term term, int *steps_left) {
+    const sd_term_node *node = sd_term_at(terms, term);
+    if (--*steps_left < 0 || node->op == SD_OP_CELL_AT) return false;
+    for (uint32_t i = 0; i < sd_term_operand_count(node); i++)
+        if (!is_stateless(terms, sd_term_operand(terms, node, i), steps_left)) return false;
+    return node->op != SD_OP_CELL || node->b == SD_ARGUMENT_CELL;
+}
+
+typedef struct probe {
+    const sd_loops *loops;
+    bool is_reached, fixes_label; /* the positions alone decide the names' values */
+} probe;
+
+static sd_status probe_binding(sd_eval *eval, sd_term when, void *context) {
+    probe *self = context;
+    self->is_reached = self->fixes_label = true;
+    for (size_t i = 0; i < self->loops->names.count; i++) {
+        sd_value value = sd_eval_bound(eval, self->loops->names.items[i]);
+        bool is_list = value.sort == SD_SORT_LIST || value.sort == SD_SORT_OBJECT ||
+                       value.sort == SD_SORT_PICK;
+        self->fixes_label &= is_list ? value.list->is_constant : sd_value_is_scalar(value);
+        self->fixes_label &= !value.is_term || is_stateless(eval->terms, value.term, &(int){256});
+    }
+    return SD_OK;
+}
+
+/* Grounds the clauses alone as rolled loops, to see whether that works and how long they are. */
+static sd_status try_rolling(sd_eval *eval, probe *found, sd_odometer *odometer) {
+    bool had_deferred = eval->has_deferred;
+    sd_branch branch = sd_eval_enter(eval);
+    sd_eval_isolate(eval, false);
+    eval->inner->is_guessing = true;
+    eval->has_deferred = false;
+    sd_status status = sd_eval_binding_at(eval, found->loops, sd_odometer_add_wheel, odometer,
+                                          probe_binding, found);
+    sd_eval_rejoin(eval, &branch);
+    odometer->is_unfit |= eval->has_deferred || !found->is_reached;
+    eval->has_deferred |= had_deferred;
+    return sd_eval_leave(eval, &branch, status, NULL);
+}
+
+static sd_status walk_bindings(sd_walker *walker, const sd_visit *visit, sd_value *unused) {
+    return sd_walk_bindings(walker, *visit);
+}
+
+static sd_status ground_rolled(sd_walker *walker, sd_visit visit, const sd_odometer *outer,
+                               sd_odometer **odometer, sd_term *fails) {
+    sd_ground_part part;
+    SD_TRY(SD_ALLOC(walker->eval.run, *odometer, 1));
+    **odometer = sd_odometer_inside(outer);
+    visit.position = sd_odometer_add_wheel;
+    visit.positions = *odometer;
+    SD_TRY(ground_part(walker, walk_bindings, &visit, &part));
+    *fails = (*odometer)->is_unfit ? SD_TRUE : part.fails;
+    return SD_OK;
+}
+
+static sd_status ground_effect(sd_walker *walker, sd_visit visit, sd_ground_action *action) {
+    sd_grounding *out = ((grounder *)walker)->out;
+    sd_odometer tried = sd_odometer_inside(action->odometer), *odometer;
+    if (visit.outcome->loops.first)
+        SD_TRY(try_rolling(&walker->eval, &(probe){&visit.outcome->loops}, &tried));
+    if (tried.is_unfit || tried.turns <= FEW_OUTCOMES) return sd_walk_bindings(walker, visit);
+    size_t index = out->outcomes.count;
+    sd_term fails;
+    SD_TRY(ground_rolled(walker, visit, action->odometer, &odometer, &fails));
+    if (out->outcomes.count == index)
+        SD_TRY(SD_PUSH(walker->eval.run, out->outcomes, (sd_ground_outcome){.fails = SD_TRUE}));
+    out->outcomes.items[index].odometer = odometer;
+    out->outcomes.items[index].when_fails = fails;
+    action->has_rolled_outcomes = true;
+    return SD_OK;
+}
+
 static sd_status walk_total(sd_walker *walker, const sd_visit *visit, sd_value *total) {
     grounder *self = (grounder *)walker;
+    sd_ground_action *action = visit->context;
+    sd_visit each = {ground_outcome, .rule = visit->rule};
     self->total = sd_value_real(0);
-    SD_TRY(sd_walk_outcomes(walker, (sd_visit){ground_outcome, .rule = visit->rule}));
+    if (visit->rule->outcomes.count == 0) SD_TRY(sd_walk_outcomes(walker, each));
+    for (size_t i = 0; i < visit->rule->outcomes.count; i++) {
+        each.outcome = &visit->rule->outcomes.items[i];
+        SD_TRY(ground_effect(walker, each, action));
+    }
     *total = self->total;
-    return sd_walk_check_total(walker, visit->rule, *total);
+    return action->has_rolled_outcomes ? SD_OK : sd_walk_check_total(walker, visit->rule, *total);
+}
+
+static sd_status file_label(sd_walker *walker, sd_ground_action *action) {
+    sd_grounding *out = ((grounder *)walker)->out;
+    sd_label label;
+    SD_TRY(sd_walk_label(walker, action->rule, &label));
+    SD_TRY(sd_labels_add(walker->eval.run, &out->labels, label, &action->label));
+    if (action->label == out->first_with_label.count)
+        SD_TRY(SD_PUSH(walker->eval.run, out->first_with_label, SD_NO_ID));
+    action->next_with_label = out->first_with_label.items[action->label];
+    out->first_with_label.items[action->label] = (uint32_t)out->actions.count;
+    return SD_OK;
 }
 
 static sd_status ground_action(sd_walker *walker, const sd_visit *visit, sd_term guard) {
     sd_grounding *out = ((grounder *)walker)->out;
-    sd_run *run = walker->eval.run;
-    sd_label label;
-    sd_ground_action action = {.guard = guard,
-                               .is_sure = visit->rule->outcomes.count == 0,
-                               .first_outcome = (uint32_t)out->outcomes.count};
-    SD_TRY(sd_walk_label(walker, visit->rule, &label));
-    SD_TRY(sd_labels_add(run, &out->labels, label, &action.label));
-    if (action.label == out->first_with_label.count)
-        SD_TRY(SD_PUSH(run, out->first_with_label, SD_NO_ID));
-    action.next_with_label = out->first_with_label.items[action.label];
-    out->first_with_label.items[action.label] = (uint32_t)out->actions.count;
-    SD_TRY(ground_part(walker, walk_total, visit, &action.total));
-    SD_TRY(ground_part(walker, walk_weight, visit, &action.weight));
+    sd_ground_action action = {visit->rule, visit->positions, .next_with_label = SD_NO_ID,
+                               .guard = guard, .first_outcome = (uint32_t)out->outcomes.count};
+    sd_visit parts = {.context = &action, .rule = visit->rule};
+    if (!action.odometer) SD_TRY(file_label(walker, &action));
+    SD_TRY(ground_part(walker, walk_total, &parts, &action.total));
+    SD_TRY(ground_part(walker, walk_weight, &parts, &action.weight));
     action.outcome_count = (uint32_t)out->outcomes.count - action.first_outcome;
-    return SD_PUSH(run, out->actions, action);
+    return SD_PUSH(walker->eval.run, out->actions, action);
 }
 
 /* A label needs known values, so a name that is bound to a term is grounded case by case. */
@@ -122,14 +217,48 @@ static sd_status split_names(sd_walker *walker, const sd_visit *visit, sd_term g
     return SD_OK;
 }
 
+/* Whether no other rule can make one of this rule's labels. */
+static bool owns_labels(const sd_rules *rules, const sd_rule *rule) {
+    size_t length = strcspn(rule->name, "(");
+    for (const sd_rule *other = rules->rules.items; other < rules->rules.items + rules->rules.count;
+         other++)
+        if (other != rule && strcspn(other->name, "(") == length &&
+            strncmp(other->name, rule->name, length) == 0)
+            return false;
+    return true;
+}
+
+static sd_status ground_rule(grounder *self, const sd_rule *rule) {
+    sd_walker *walker = &self->walker;
+    sd_odometer tried = sd_odometer_inside(NULL), *odometer;
+    probe found = {&rule->own.loops};
+    if (found.loops->first) SD_TRY(try_rolling(&walker->eval, &found, &tried));
+    bool rolls = !tried.is_unfit && found.fixes_label &&
+                 (self->unrolls ? tried.is_unbounded : tried.turns > FEW_ACTIONS);
+    if (rolls) SD_TRY(sd_tick(walker->eval.run, (int64_t)walker->rules->rules.count));
+    if (!rolls || !owns_labels(walker->rules, rule))
+        return sd_walk_bindings(walker, (sd_visit){split_names, .rule = rule});
+    size_t index = self->out->actions.count;
+    sd_term fails;
+    SD_TRY(ground_rolled(walker, (sd_visit){ground_action, .rule = rule}, NULL, &odometer, &fails));
+    if (self->out->actions.count == index)
+        SD_TRY(SD_PUSH(walker->eval.run, self->out->actions,
+                       (sd_ground_action){rule, odometer, .next_with_label = SD_NO_ID,
+                                          .total.fails = SD_TRUE}));
+    self->out->actions.items[index].guard_fails = fails;
+    self->out->has_rolled_actions = true;
+    return SD_OK;
+}
+
 static sd_status walk_terminal(sd_walker *walker, const sd_visit *unused, sd_value *truth) {
     *truth = sd_value_bool(false);
     return walker->rules->terminal ? sd_eval_test(&walker->eval, walker->rules->terminal, truth)
                                    : SD_OK;
 }
 
-sd_status sd_rules_ground(sd_run *run, const sd_rules *rules, sd_grounding *grounding) {
-    grounder self = {.out = grounding};
+sd_status sd_rules_ground(sd_run *run, const sd_rules *rules, bool unrolls,
+                          sd_grounding *grounding) {
+    grounder self = {.out = grounding, .unrolls = unrolls};
     sd_eval *eval = &self.walker.eval;
     SD_TRY(sd_terms_init(run, &grounding->terms));
     grounding->terms.for_machine = true;
@@ -140,8 +269,7 @@ sd_status sd_rules_ground(sd_run *run, const sd_rules *rules, sd_grounding *grou
         SD_TRY(sd_eval_assume(eval, sd_term_not(eval->terms, grounding->terminal.value)));
     sd_eval_isolate(eval, false);
     for (size_t i = 0; i < rules->rules.count; i++)
-        SD_TRY(sd_walk_bindings(&self.walker,
-                                (sd_visit){split_names, .rule = &rules->rules.items[i]}));
+        SD_TRY(ground_rule(&self, &rules->rules.items[i]));
     grounding->guards_fail = eval->fails;
     grounding->may_miss_actions = eval->fails != SD_FALSE && eval->has_deferred;
     return SD_OK;

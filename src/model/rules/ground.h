@@ -1,6 +1,8 @@
-/* model/rules/ground.h: rules as terms over the words of a state, with every `for` unrolled.
+/* model/rules/ground.h: rules as terms over the words of a state, with each `for` unrolled
+ * unless it is long.
  * Each `fails` is the condition under which the terms beside it must not be trusted. */
 #pragma once
+#include "model/rules/odometer.h"
 #include "model/rules/walk.h"
 
 typedef struct sd_ground_part {
@@ -12,14 +14,19 @@ typedef struct sd_ground_outcome {
     sd_term fails;             /* of the writes */
     uint32_t first_write, write_count;
     sd_ground_part cost, reward;
+    const sd_odometer *odometer; /* NULL unless its loops are rolled, */
+    sd_term when_fails;          /* and then `when` has a `fails` of its own */
 } sd_ground_outcome;
 
 /* All but the guard assumes that the guard holds. */
 typedef struct sd_ground_action {
+    const sd_rule *rule;
+    const sd_odometer *odometer; /* NULL unless its loops are rolled. Then it has no label, */
+    sd_term guard_fails;         /* and the guard has a `fails` of its own */
     sd_action label;
     uint32_t next_with_label; /* or SD_NO_ID */
     sd_term guard;
-    bool is_sure;
+    bool has_rolled_outcomes; /* so that `total` is left to be summed and checked */
     uint32_t first_outcome, outcome_count;
     sd_ground_part total; /* of the probabilities; its `fails` covers each `when` too */
     sd_ground_part weight;
@@ -30,6 +37,7 @@ typedef struct sd_grounding {
     sd_ground_part terminal;
     sd_term guards_fail;
     bool may_miss_actions; /* where the guards fail, an action may be legal by another binding */
+    bool has_rolled_actions;
     SD_VEC(sd_ground_action) actions;
     SD_VEC(sd_ground_outcome) outcomes;
     SD_VEC(sd_write) writes;
@@ -37,5 +45,7 @@ typedef struct sd_grounding {
     SD_VEC(uint32_t) first_with_label;
 } sd_grounding;
 
-/* Fills a zeroed grounding. Stops the run if the model is too large. */
-sd_status sd_rules_ground(sd_run *run, const sd_rules *rules, sd_grounding *grounding);
+/* Fills a zeroed grounding. With `unrolls`, it keeps an action's loops rolled only if it must.
+ * Stops the run if the model is too large. */
+sd_status sd_rules_ground(sd_run *run, const sd_rules *rules, bool unrolls,
+                          sd_grounding *grounding);

@@ -121,17 +121,19 @@ sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_lay
                               const sd_guard_index **index) {
     uint32_t count = (uint32_t)grounding->actions.count, tested = 0;
     *index = NULL;
-    if (count < MIN_ACTIONS) return SD_OK;
+    bool is_needed = grounding->has_rolled_actions;
+    if (count < MIN_ACTIONS && !is_needed) return SD_OK;
     entry *entries;
     SD_TRY(SD_ALLOC(grounding->terms.run, entries, count));
     for (uint32_t i = 0; i < count; i++) {
         SD_TRY(sd_tick(run, 16));
         entries[i].action = i;
+        if (grounding->actions.items[i].odometer) continue;
         find_tests(&grounding->terms, layout, grounding->actions.items[i].guard,
                    &(int){MAX_CONJUNCTS}, &entries[i]);
         tested += entries[i].tests[0].mask && !is_flag_clear(entries[i].tests[0]);
     }
-    if (tested < count - count / 4) return SD_OK;
+    if (tested < count - count / 4 && !is_needed) return SD_OK;
     qsort(entries, count, sizeof *entries, compare_entries);
     sd_guard_index *made;
     SD_TRY(SD_ALLOC(run, made, 1));

@@ -7,7 +7,7 @@
 typedef struct sd_guard_index sd_guard_index;
 
 /* Builds in `run`, with scratch memory from the grounding's. Gives NULL where trying every guard
- * would be as fast. */
+ * would be as fast. A model with rolled actions always gets one, which always marks those. */
 sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_layout *layout,
                               const sd_guard_index **index);
 /* Sets the bit of each ground action whose guard may hold, and returns how many that is. */

@@ -63,15 +63,17 @@ static sd_status add_step(sd_walker *walker, const sd_visit *visit, sd_term when
     return sd_tick(walker->eval.run, self->world->base.words / 8);
 }
 
+double sd_rules_normalise(sd_steps *steps, size_t first) {
+    double total = 0;
+    for (size_t i = first; i < steps->list.count; i++) total += steps->list.items[i].probability;
+    for (size_t i = first; i < steps->list.count; i++) steps->list.items[i].probability /= total;
+    return total;
+}
+
 static sd_status add_steps(sd_walker *walker, const sd_rule *rule, errand *self) {
     size_t first = self->steps->list.count;
     SD_TRY(sd_walk_outcomes(walker, (sd_visit){add_step, self, rule}));
-    double total = 0;
-    for (size_t i = first; i < self->steps->list.count; i++)
-        total += self->steps->list.items[i].probability;
-    for (size_t i = first; i < self->steps->list.count; i++)
-        self->steps->list.items[i].probability /= total;
-    return sd_walk_check_total(walker, rule, sd_value_real(total));
+    return sd_walk_check_total(walker, rule, sd_value_real(sd_rules_normalise(self->steps, first)));
 }
 
 static sd_status list_binding(sd_walker *walker, const sd_visit *visit, sd_term when) {
@@ -150,17 +152,34 @@ sd_status sd_interpret_weight(sd_rules_world *world, const sd_word *state, sd_ac
     return serve((errand){world, action, .weight = weight}, state);
 }
 
-sd_status sd_interpret_sample(sd_rules_world *world, const sd_word *state, sd_action action,
-                              double draw, sd_step *step, sd_word *next) {
-    sd_steps *all = &world->drawn;
-    sd_steps_cut(&world->base, all, 0);
-    SD_TRY(sd_interpret_outcomes(world, state, action, all));
-    size_t chosen = 0;
-    for (double sum = all->list.items[0].probability; draw >= sum && chosen + 1 < all->list.count;)
-        sum += all->list.items[++chosen].probability;
-    *step = all->list.items[chosen];
-    memcpy(next, all->states.items + chosen * world->base.words, world->base.words * sizeof *next);
-    return SD_OK;
+typedef struct dial {
+    const sd_odometer *odometer;
+    uint64_t setting;
+} dial;
+
+static sd_value read_dial(sd_eval *eval, void *context, uint32_t clause, sd_value length) {
+    const dial *self = context;
+    return sd_value_int((int64_t)sd_odometer_read(self->odometer, clause, self->setting));
+}
+
+static sd_status number_binding(sd_walker *walker, const sd_visit *visit, sd_term when) {
+    errand *self = visit->context;
+    sd_label label;
+    self->is_done = true;
+    SD_TRY(sd_walk_label(walker, visit->rule, &label));
+    return number_label(self->world, label, &self->action);
+}
+
+sd_status sd_interpret_setting(sd_rules_world *world, const sd_rolled_code *rolled,
+                               uint64_t setting, const sd_word *state, sd_action *action) {
+    errand self = {world};
+    sd_visit visit = {number_binding, &self, rolled->rule, .position = read_dial,
+                      .positions = &(dial){&rolled->odometer, setting}};
+    SD_TRY(sd_walk_bindings(start_walk(world, state, NULL), visit));
+    *action = self.action;
+    return self.is_done
+               ? SD_OK
+               : sd_fail(world->base.run->error, SD_INTERNAL, NULL, "an illegal action was listed");
 }
 
 sd_status sd_interpret_value(sd_rules_world *world, const sd_compiled *compiled,

@@ -12,6 +12,9 @@ typedef struct sd_rules_world {
     sd_word *pair; /* room for two states */
     /* Labels that the code lacks, numbered on from those that it has. */
     sd_labels found;
+    SD_VEC(sd_bound_code) code_of_found; /* where they are bindings of rolled actions */
+    sd_state_table bindings;             /* a rolled ground action and a setting */
+    SD_VEC(sd_action) action_of_binding;
     SD_VEC(uint64_t) listed; /* for each label, the last list that held it */
     uint64_t list_count;
     uint64_t *candidates; /* a bit for each ground action; clear between uses */
@@ -25,14 +28,43 @@ sd_label sd_rules_label(sd_world *world, sd_action action);
 /* Notes that the list being made holds an action. Call it after adding 1 to `list_count`. */
 sd_status sd_rules_note_listed(sd_rules_world *world, sd_action action, bool *is_repeated);
 
+/* Divides the probabilities of the steps from `first` on by their sum, and returns that. */
+double sd_rules_normalise(sd_steps *steps, size_t first);
+
+SD_INLINE sd_status sd_rules_reserve_steps(sd_rules_world *world, sd_steps *steps, size_t count) {
+    SD_TRY(SD_RESERVE(world->base.run, steps->list, steps->list.count + count + 1));
+    return SD_RESERVE(world->base.run, steps->states,
+                      steps->states.count + (count + 1) * world->base.words);
+}
+
+/* Each appends what a routine writes, to a list with room for it. False if the routine gives up. */
+SD_INLINE bool sd_rules_run_into_steps(sd_rules_world *world, sd_routine routine,
+                                       const sd_word *state, uint64_t setting, sd_steps *steps) {
+    char *end = sd_program_run(world->base.run, world->code->program, routine, state,
+                               steps->list.items + steps->list.count,
+                               steps->states.items + steps->states.count, (int64_t)setting);
+    if (end) sd_steps_cut(&world->base, steps, (size_t)((sd_step *)end - steps->list.items));
+    return end;
+}
+
+SD_INLINE bool sd_rules_run_into_actions(sd_rules_world *world, sd_routine routine,
+                                         const sd_word *state, uint64_t setting,
+                                         sd_actions *actions) {
+    char *end = sd_program_run(world->base.run, world->code->program, routine, state,
+                               actions->items + actions->count, NULL, (int64_t)setting);
+    if (end) actions->count = (size_t)((sd_action *)end - actions->items);
+    return end;
+}
+
+/* The action that a legal setting of a rolled rule stands for. */
+sd_status sd_interpret_setting(sd_rules_world *world, const sd_rolled_code *rolled,
+                               uint64_t setting, const sd_word *state, sd_action *action);
 /* Each is as its namesake in sd_world_ops. A list goes to whichever of `actions` and `steps` is not
- * NULL, and `draw` is in [0, 1). */
+ * NULL. */
 sd_status sd_interpret_list(sd_rules_world *world, const sd_word *state, sd_actions *actions,
                             sd_steps *steps);
 sd_status sd_interpret_outcomes(sd_rules_world *world, const sd_word *state, sd_action action,
                                 sd_steps *steps);
-sd_status sd_interpret_sample(sd_rules_world *world, const sd_word *state, sd_action action,
-                              double draw, sd_step *step, sd_word *next);
 sd_status sd_interpret_weight(sd_rules_world *world, const sd_word *state, sd_action action,
                               double *weight);
 sd_status sd_interpret_value(sd_rules_world *world, const sd_compiled *compiled,

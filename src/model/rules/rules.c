@@ -61,7 +61,8 @@ sd_status sd_rules_compile(sd_run *run, sd_rules *rules) {
         rules->world.has_chance |= rules->rules.items[i].outcomes.count > 0;
         rules->has_weights |= rules->rules.items[i].weight != NULL;
     }
-    SD_TRY(sd_rules_code_make(run, rules, &rules->code));
+    SD_TRY(sd_rules_code_make(run, rules, true, &rules->code));
+    if (!rules->code) SD_TRY(sd_rules_code_make(run, rules, false, &rules->code));
     choose_ops(rules);
     return compile_game(run, rules);
 }
@@ -72,5 +73,4 @@ void sd_rules_describe(const sd_rules *rules, sd_writer *out) {
         bits += __builtin_popcountll(rules->layout.used[i]);
     sd_write_int(sd_key(out, "state_bits"), bits);
     sd_write_bool(sd_key(out, "compiled"), rules->code != NULL);
-    if (rules->code) sd_write_int(sd_key(out, "actions"), (int64_t)rules->code->labels.list.count);
 }

@@ -93,7 +93,10 @@ static sd_status visit_binding(sd_eval *eval, sd_term when, void *context) {
 }
 
 sd_status sd_walk_bindings(sd_walker *walker, sd_visit visit) {
-    return sd_eval_bindings(&walker->eval, &visit.rule->own.loops, visit_binding, &visit);
+    const sd_loops *loops = visit.outcome ? &visit.outcome->loops : &visit.rule->own.loops;
+    if (!visit.position) return sd_eval_bindings(&walker->eval, loops, visit_binding, &visit);
+    return sd_eval_binding_at(&walker->eval, loops, visit.position, visit.positions, visit_binding,
+                              &visit);
 }
 
 sd_status sd_walk_outcomes(sd_walker *walker, sd_visit visit) {
@@ -101,7 +104,7 @@ sd_status sd_walk_outcomes(sd_walker *walker, sd_visit visit) {
     if (visit.rule->outcomes.count == 0) return visit.call(walker, &visit, SD_TRUE);
     for (size_t i = 0; i < visit.rule->outcomes.count; i++) {
         visit.outcome = &visit.rule->outcomes.items[i];
-        SD_TRY(sd_eval_bindings(&walker->eval, &visit.outcome->loops, visit_binding, &visit));
+        SD_TRY(sd_walk_bindings(walker, visit));
     }
     return SD_OK;
 }

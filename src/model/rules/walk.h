@@ -43,9 +43,14 @@ typedef struct sd_visit {
     sd_value probability;     /* of an outcome: a REAL above 0 */
     /* Optional: lets the interpreter pass over a binding before its `if` is tested. */
     sd_status (*wants)(sd_walker *walker, const struct sd_visit *visit, bool *is_wanted);
+    /* Optional: visits only the binding at these positions. */
+    sd_position_fn *position;
+    void *positions;
 } sd_visit;
 
-/* Each calls `visit.call` in a branch under its `when`. The second is for within the first. */
+/* Each calls `visit.call` in a branch under its `when`. The first walks one effect:
+ * `visit.outcome`, or else the action. The second, for within a binding of the action, walks all
+ * its outcomes. */
 sd_status sd_walk_bindings(sd_walker *walker, sd_visit visit);
 sd_status sd_walk_outcomes(sd_walker *walker, sd_visit visit);
 

@@ -1,28 +1,21 @@
 /* The operations of a world of rules: each tries the program, and then the interpreter. */
 #include "model/expr_formula.h"
-#include "model/rules/interpreter.h"
+#include "model/rules/rolled.h"
 
-static sd_status reserve_steps(sd_world *base, sd_steps *steps, size_t count) {
-    SD_TRY(SD_RESERVE(base->run, steps->list, steps->list.count + count + 1));
-    return SD_RESERVE(base->run, steps->states, steps->states.count + (count + 1) * base->words);
-}
-
-/* Appends what a routine writes, to a list with room for it. Returns false if it gives up. */
-SD_INLINE bool run_into_steps(sd_rules_world *world, sd_routine routine, const sd_word *state,
-                              sd_steps *steps) {
-    char *end = sd_program_run(world->base.run, world->code->program, routine, state,
-                               steps->list.items + steps->list.count,
-                               steps->states.items + steps->states.count, 0);
-    if (end) sd_steps_cut(&world->base, steps, (size_t)((sd_step *)end - steps->list.items));
-    return end;
-}
-
-SD_INLINE bool run_into_actions(sd_rules_world *world, sd_routine routine, const sd_word *state,
-                                sd_actions *actions) {
-    char *end = sd_program_run(world->base.run, world->code->program, routine, state,
-                               actions->items + actions->count, NULL, 0);
-    if (end) actions->count = (size_t)((sd_action *)end - actions->items);
-    return end;
+static sd_status run_candidate(sd_rules_world *world, uint32_t ground, const sd_word *state,
+                               sd_actions *actions, sd_steps *steps, bool *succeeds) {
+    const sd_rules_code *code = world->code;
+    if (code->rolled[ground]) return sd_rolled_list(world, ground, state, actions, steps, succeeds);
+    if (steps) {
+        SD_TRY(sd_rules_reserve_steps(world, steps, 1));
+        *succeeds = sd_rules_run_into_steps(world, code->lists[SD_LIST_SUCCESSORS] + ground, state,
+                                            0, steps);
+    } else {
+        SD_TRY(SD_RESERVE(world->base.run, *actions, actions->count + 1));
+        *succeeds = sd_rules_run_into_actions(world, code->lists[SD_LIST_ACTIONS] + ground, state,
+                                              0, actions);
+    }
+    return sd_tick(world->base.run, 1);
 }
 
 static sd_status run_candidates(sd_rules_world *world, const sd_word *state, sd_actions *actions,
@@ -33,19 +26,12 @@ static sd_status run_candidates(sd_rules_world *world, const sd_word *state, sd_
     *succeeds = end != NULL;
     if (!end || end == room) return SD_OK;
     uint32_t count = sd_guard_index_mark(code->index, state, world->candidates);
-    run->fuel -= count + code->ground_actions / 256;
-    sd_status status = steps ? reserve_steps(&world->base, steps, count)
-                             : SD_RESERVE(run, *actions, actions->count + count + 1);
-    *succeeds = status == SD_OK;
+    sd_status status = sd_tick(run, code->ground_actions / 256);
     for (uint32_t word = 0; count > 0; word++)
-        for (uint64_t *bits = &world->candidates[word]; *bits; *bits &= *bits - 1, count--) {
-            uint32_t ground = 64 * word + (uint32_t)__builtin_ctzll(*bits);
-            *succeeds = *succeeds &&
-                        (steps ? run_into_steps(world, code->lists[SD_LIST_SUCCESSORS] + ground,
-                                                state, steps)
-                               : run_into_actions(world, code->lists[SD_LIST_ACTIONS] + ground,
-                                                  state, actions));
-        }
+        for (uint64_t *bits = &world->candidates[word]; *bits; *bits &= *bits - 1, count--)
+            if (status == SD_OK && *succeeds)
+                status = run_candidate(world, 64 * word + (uint32_t)__builtin_ctzll(*bits), state,
+                                       actions, steps, succeeds);
     return status;
 }
 
@@ -58,11 +44,12 @@ static sd_status list_with_care(sd_rules_world *world, const sd_word *state, sd_
     if (code && code->index) {
         SD_TRY(run_candidates(world, state, actions, steps, &succeeds));
     } else if (code && steps) {
-        SD_TRY(reserve_steps(&world->base, steps, code->ground_actions));
-        succeeds = run_into_steps(world, code->lists[SD_LIST_SUCCESSORS], state, steps);
+        SD_TRY(sd_rules_reserve_steps(world, steps, code->ground_actions));
+        succeeds = sd_rules_run_into_steps(world, code->lists[SD_LIST_SUCCESSORS], state, 0, steps);
     } else if (code) {
         SD_TRY(SD_RESERVE(world->base.run, *actions, first + code->ground_actions + 1));
-        succeeds = run_into_actions(world, code->lists[SD_LIST_ACTIONS], state, actions);
+        succeeds =
+            sd_rules_run_into_actions(world, code->lists[SD_LIST_ACTIONS], state, 0, actions);
     }
     world->list_count++;
     for (size_t i = first;
@@ -88,8 +75,8 @@ static sd_status actions_with_care(sd_world *base, const sd_word *state, sd_acti
 /* These two are for a program with no index and no shared label. */
 static sd_status list_successors(sd_world *base, const sd_word *state, sd_steps *steps) {
     sd_rules_world *world = (sd_rules_world *)base;
-    SD_TRY(reserve_steps(base, steps, world->code->ground_actions));
-    if (run_into_steps(world, world->code->lists[SD_LIST_SUCCESSORS], state, steps))
+    SD_TRY(sd_rules_reserve_steps(world, steps, world->code->ground_actions));
+    if (sd_rules_run_into_steps(world, world->code->lists[SD_LIST_SUCCESSORS], state, 0, steps))
         return sd_tick(base->run, 0);
     return sd_interpret_list(world, state, NULL, steps);
 }
@@ -97,41 +84,66 @@ static sd_status list_successors(sd_world *base, const sd_word *state, sd_steps 
 static sd_status list_actions(sd_world *base, const sd_word *state, sd_actions *actions) {
     sd_rules_world *world = (sd_rules_world *)base;
     SD_TRY(SD_RESERVE(base->run, *actions, actions->count + world->code->ground_actions + 1));
-    if (run_into_actions(world, world->code->lists[SD_LIST_ACTIONS], state, actions))
+    if (sd_rules_run_into_actions(world, world->code->lists[SD_LIST_ACTIONS], state, 0, actions))
         return sd_tick(base->run, 0);
     return sd_interpret_list(world, state, actions, NULL);
 }
 
-static const sd_action_code *code_of(const sd_rules_world *world, sd_action action) {
-    return world->code && action < world->code->labels.list.count ? &world->code->by_label[action]
-                                                                  : NULL;
+SD_INLINE sd_bound_code code_of(const sd_rules_world *world, sd_action action) {
+    size_t coded = world->code ? world->code->labels.list.count : 0;
+    if (SD_LIKELY(action < coded)) return (sd_bound_code){&world->code->by_label[action]};
+    return action - coded < world->code_of_found.count ? world->code_of_found.items[action - coded]
+                                                       : (sd_bound_code){0};
 }
 
 static sd_status outcomes(sd_world *base, const sd_word *state, sd_action action, sd_steps *steps) {
     sd_rules_world *world = (sd_rules_world *)base;
-    const sd_action_code *code = code_of(world, action);
-    if (code) SD_TRY(reserve_steps(base, steps, code->most_outcomes));
-    if (code && run_into_steps(world, code->outcomes, state, steps)) return sd_tick(base->run, 0);
+    sd_bound_code bound = code_of(world, action);
+    size_t first = steps->list.count;
+    bool succeeds = false;
+    if (bound.code && bound.code->pieces.count == 0) {
+        SD_TRY(sd_rules_reserve_steps(world, steps, bound.code->most_outcomes));
+        succeeds = sd_rules_run_into_steps(world, bound.code->outcomes, state, 0, steps);
+    } else if (bound.code) {
+        SD_TRY(sd_rolled_outcomes(world, bound, state, steps, &succeeds));
+        for (size_t i = first; i < steps->list.count; i++) steps->list.items[i].action = action;
+    }
+    if (succeeds) return sd_tick(base->run, 0);
+    sd_steps_cut(base, steps, first);
     return sd_interpret_outcomes(world, state, action, steps);
+}
+
+static sd_status sample_from_list(sd_world *base, const sd_word *state, sd_action action,
+                                  double draw, sd_step *step, sd_word *next) {
+    sd_steps *all = &((sd_rules_world *)base)->drawn;
+    sd_steps_cut(base, all, 0);
+    SD_TRY(outcomes(base, state, action, all));
+    size_t chosen = 0;
+    for (double sum = all->list.items[0].probability; draw >= sum && chosen + 1 < all->list.count;)
+        sum += all->list.items[++chosen].probability;
+    *step = all->list.items[chosen];
+    memcpy(next, all->states.items + chosen * base->words, base->words * sizeof *next);
+    return SD_OK;
 }
 
 /* A model with chance draws once for every step, so that a seed means the same however it runs. */
 static sd_status sample(sd_world *base, const sd_word *state, sd_action action, sd_random *random,
                         sd_step *step, sd_word *next) {
     sd_rules_world *world = (sd_rules_world *)base;
-    const sd_action_code *code = code_of(world, action);
+    const sd_action_code *code = code_of(world, action).code;
     double draw = base->has_chance ? sd_random_unit(random) : 0;
-    if (code && sd_program_run(base->run, world->code->program, code->sample, state, step, next,
-                               sd_bits_of_real(draw)))
+    if (code && code->pieces.count == 0 &&
+        sd_program_run(base->run, world->code->program, code->sample, state, step, next,
+                       sd_bits_of_real(draw)))
         return sd_tick(base->run, 0);
-    return sd_interpret_sample(world, state, action, draw, step, next);
+    return sample_from_list(base, state, action, draw, step, next);
 }
 
 static sd_status weight(sd_world *base, const sd_word *state, sd_action action, double *result) {
     sd_rules_world *world = (sd_rules_world *)base;
-    const sd_action_code *code = code_of(world, action);
-    if (code &&
-        sd_program_run(base->run, world->code->program, code->weight, state, result, NULL, 0))
+    sd_bound_code bound = code_of(world, action);
+    if (bound.code && sd_program_run(base->run, world->code->program, bound.code->weight, state,
+                                     result, NULL, (int64_t)bound.setting))
         return SD_OK;
     return sd_interpret_weight(world, state, action, result);
 }
@@ -290,6 +302,7 @@ sd_status sd_rules_open(sd_run *run, const sd_rules *rules, sd_world **opened) {
     SD_TRY(SD_ALLOC(run, world, 1));
     *world = (sd_rules_world){rules->world, rules, rules->code};
     world->base.run = run;
+    world->bindings.words = 2;
     SD_TRY(SD_ALLOC(run, world->cells, rules->scope.cell_count));
     SD_TRY(SD_ALLOC(run, world->pair, 2 * rules->layout.words));
     if (rules->code) SD_TRY(SD_ALLOC(run, world->candidates, rules->code->ground_actions / 64 + 1));

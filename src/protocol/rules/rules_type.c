@@ -165,6 +165,45 @@ static uint32_t first_missing(const sd_variable *variable, const bool *given) {
     return offset;
 }
 
+/* Fills `count` cells, which have `depth` indices in common. */
+static sd_status fill_cells(sd_eval *eval, const sd_node *node, const sd_variable *variable,
+                            sd_value value, uint32_t depth, int64_t *cells, uint32_t count) {
+    if (sd_value_is_scalar(value) || depth == variable->rank) {
+        if (variable->sort != SD_SORT_REAL) SD_TRY(sd_eval_as_integer(eval, node, &value));
+        else SD_TRY(sd_eval_as_number(eval, node, &value));
+        int64_t cell = variable->sort == SD_SORT_REAL ? sd_bits_of_real(sd_number_of(value) + 0.0)
+                                                      : value.integer;
+        for (uint32_t i = 0; i < count; i++) cells[i] = cell;
+        if (sd_variable_holds(variable, cell)) return sd_tick(eval->run, count);
+        sd_status status = sd_eval_refuse(eval, node, "%.60s cannot be ", variable->name);
+        sd_explain_cell(eval->run->error, eval->scope, variable, cell);
+        return status;
+    }
+    sd_value length, item;
+    SD_TRY(sd_eval_length(eval, node, value, &length));
+    if (length.integer != variable->shape[depth])
+        return sd_eval_refuse(eval, node, "expected %u items, as the shape of %.60s says, got %lld",
+                              variable->shape[depth], variable->name, (long long)length.integer);
+    for (uint32_t i = 0; i < variable->shape[depth]; i++) {
+        uint32_t part = count / variable->shape[depth];
+        SD_TRY(sd_eval_index(eval, node, value, sd_value_int(i), &item));
+        SD_TRY(fill_cells(eval, node, variable, item, depth + 1, cells + i * part, part));
+    }
+    return SD_OK;
+}
+
+/* For a variable that holds no strings, a string is a constant expression. */
+static sd_status compute_init(sd_run *run, sd_rules *rules, const sd_variable *variable,
+                              const json_t *init, const sd_path *at) {
+    const sd_expr *expr;
+    sd_eval eval = {run};
+    sd_value value;
+    SD_TRY(sd_read_expr(run, &rules->scope, init, 0, at, &expr));
+    SD_TRY(sd_eval_value(&eval, expr, &value));
+    return fill_cells(&eval, expr->root, variable, value, 0,
+                      rules->start_cells + variable->first_cell, variable->cell_count);
+}
+
 static sd_status read_init(sd_reader *reader, sd_rules *rules, const sd_variable *variable,
                            const json_t *init, bool *given) {
     const sd_path *at = SD_KEY(variable->at, "init");
@@ -176,6 +215,8 @@ static sd_status read_init(sd_reader *reader, sd_rules *rules, const sd_variable
     sd_start *start = &rules->starts[variable->index];
     if (!init) start->kind = SD_START_MISSING;
     if (!init) return SD_OK;
+    if (json_is_string(init) && variable->sort <= SD_SORT_REAL)
+        return compute_init(reader->run, rules, variable, init, at);
     if (json_is_object(init)) return read_uniform(reader, &rules->scope, variable, init, at, start);
     SD_TRY(sd_read_cells(reader->run, &rules->scope, variable, init, at, false, cells,
                          given + variable->first_cell));

@@ -1,0 +1,44 @@
+/* model/rules/odometer.h: loops that stay rolled, because unrolling them would take too much code.
+ * Their body is grounded once, over one position for each `for` clause. The positions are bit
+ * fields of a routine's argument, and the routine is run for each setting of them. */
+#pragma once
+#include "expr/eval/scalar.h"
+
+enum { SD_MAX_WHEELS = 8 };
+
+/* With no wheels it has one setting. */
+typedef struct sd_odometer {
+    uint32_t wheels;
+    uint32_t counts[SD_MAX_WHEELS];
+    uint8_t shifts[SD_MAX_WHEELS];
+    uint32_t end_bit; /* where the next wheel would start */
+    uint64_t turns;   /* the product of the counts */
+    bool is_unfit;    /* it ran out of wheels or bits, or has too many settings to try */
+    bool
+        is_unbounded; /* some length is a term, with too high a bound for the evaluator to unroll */
+} sd_odometer;
+
+/* One whose wheels lie above those of `outer`, which may be NULL. */
+static inline sd_odometer sd_odometer_inside(const sd_odometer *outer) {
+    return (sd_odometer){.end_bit = outer ? outer->end_bit : 0, .turns = 1};
+}
+
+/* An sd_position_fn for grounding, which adds a wheel to the sd_odometer. */
+sd_value sd_odometer_add_wheel(sd_eval *eval, void *odometer, uint32_t clause, sd_value length);
+
+static inline uint64_t sd_odometer_read(const sd_odometer *odometer, uint32_t wheel,
+                                        uint64_t setting) {
+    uint64_t mask = UINT64_MAX >> __builtin_clzll((odometer->counts[wheel] - 1) | 1);
+    return setting >> odometer->shifts[wheel] & mask;
+}
+
+/* Moves to the next setting, in the order of the loops. Returns false after the last. */
+static inline bool sd_odometer_turn(const sd_odometer *odometer, uint64_t *setting) {
+    for (uint32_t wheel = odometer->wheels; wheel-- > 0;) {
+        uint64_t position = sd_odometer_read(odometer, wheel, *setting);
+        bool wraps = position + 1 == odometer->counts[wheel];
+        *setting += (wraps ? -position : 1) << odometer->shifts[wheel];
+        if (!wraps) return true;
+    }
+    return false;
+}
