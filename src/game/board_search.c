@@ -13,9 +13,9 @@ enum {
     CENTRE_BITS = 3,
     MOST_URGENT = (1 << (32 - CELL_BITS - CENTRE_BITS)) - 1,
     /* A selective search tries this many moves, and past its depth so many more threats. */
-    ROOT_BREADTH = 24,
-    BREADTH = 10,
-    THREAT_PLIES = 4,
+    BREADTH = 7,
+    WIDE_BREADTH = 12, /* at the root, or under gravity */
+    THREAT_PLIES = 8,
 };
 
 typedef int score;
@@ -32,8 +32,10 @@ typedef struct searcher {
 typedef struct position {
     uint64_t hash;
     int symmetry;
-    bool is_root, is_forced;
-    uint32_t best; /* a cell */
+    bool is_root;
+    bool is_forced, must_defend; /* the opponent has a threat, or can make two */
+    uint32_t best;               /* a cell */
+    int played[2];               /* the last move and the one before, if the search made them */
 } position;
 
 typedef struct move_list {
@@ -97,23 +99,38 @@ static void add_move(const searcher *self, int cell, int hint, move_list *moves)
     moves->ranks[moves->count++] = (promise | self->closeness[cell]) << CELL_BITS | (uint32_t)cell;
 }
 
+static bool share_a_line(const sd_mnk *mnk, int first, int second) {
+    int across = abs(first / mnk->stride - second / mnk->stride);
+    int up = abs(first % mnk->stride - second % mnk->stride);
+    return (across == 0 || up == 0 || across == up) && SD_MAX(across, up) < mnk->k;
+}
+
+/* Past the depth, only threats are tried: after the first, those that build on the one before. */
+static void list_threats(const searcher *self, const position *at, bool is_first,
+                         move_list *moves) {
+    const sd_mnk_board *board = &self->board;
+    const sd_mnk_side *side = &board->sides[board->stones & 1];
+    if (side->open[SD_MAX(board->mnk->k - 2, 0)] == 0) return;
+    for (int cell = 0; cell < board->mnk->span; cell++)
+        if (side->prospects[cell].forces && board->is_playable[cell] &&
+            (is_first || share_a_line(board->mnk, cell, at->played[1])))
+            add_move(self, cell, SD_MNK_NO_CELL, moves);
+}
+
 /* Facing a fork, a move that neither threatens nor enters one of the opponent's nearly full lines
  * loses as fast as any move can, so it is left out. So is a cell on no open line. */
-static void list_moves(const searcher *self, bool only_threats, int hint, move_list *moves) {
+static void list_moves(const searcher *self, bool must_defend, int hint, move_list *moves) {
     const sd_mnk_board *board = &self->board;
-    int mover = board->stones & 1, spare = SD_MNK_NO_CELL;
-    const sd_mnk_prospect *own = board->sides[mover].prospects;
-    const sd_mnk_prospect *other = board->sides[1 - mover].prospects;
-    bool must_defend = !only_threats && sd_mnk_board_fork(board, 1 - mover) != SD_MNK_NO_CELL;
+    const sd_mnk_prospect *first = board->sides[0].prospects, *second = board->sides[1].prospects;
+    int spare = SD_MNK_NO_CELL;
     for (int cell = 0; cell < board->mnk->span; cell++) {
         if (!board->is_playable[cell]) continue;
         spare = cell;
-        if (only_threats  ? own[cell].forces > 0
-            : must_defend ? own[cell].forces + other[cell].forces > 0
-                          : board->mnk->gravity || sd_mnk_board_urgency(board, cell) > 0)
+        if (must_defend ? first[cell].forces + second[cell].forces > 0
+                        : board->mnk->gravity || sd_mnk_board_urgency(board, cell) > 0)
             add_move(self, cell, hint, moves);
     }
-    if (moves->count == 0 && !only_threats) add_move(self, spare, hint, moves);
+    if (moves->count == 0) add_move(self, spare, hint, moves);
 }
 
 static bool settle_by_table(searcher *self, position *at, int depth, window bounds, int *hint,
@@ -136,15 +153,19 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
     int hint = SD_MNK_NO_CELL;
     if (!succeeds(self, sd_tick(self->run, mnk->span / 8 + mnk->k * mnk->k / 4))) return true;
     if (settle_by_threats(self, at, best) || settle_by_bounds(self, at, bounds, best)) return true;
+    at->must_defend = !at->is_forced && depth > 0 &&
+                      sd_mnk_board_fork(board, ~board->stones & 1) != SD_MNK_NO_CELL;
     bool may_rest = depth <= 0 && !at->is_forced;
     best->value = may_rest ? sd_mnk_board_evaluate(board) : -BEYOND;
     if (may_rest && (best->value >= bounds.beta || mnk->gravity || depth <= -THREAT_PLIES))
         return true;
     if (depth > 0 && settle_by_table(self, at, depth, bounds, &hint, best)) return true;
     moves->count = 0;
-    moves->allowed = self->is_exact ? UINT32_MAX : at->is_root ? ROOT_BREADTH : BREADTH;
+    moves->allowed = at->is_root || mnk->gravity ? WIDE_BREADTH : BREADTH;
+    if (self->is_exact || at->must_defend) moves->allowed = UINT32_MAX;
     if (at->is_forced) add_move(self, (int)at->best, hint, moves);
-    else list_moves(self, may_rest, hint, moves);
+    else if (may_rest) list_threats(self, at, depth == 0, moves);
+    else list_moves(self, at->must_defend, hint, moves);
     return !succeeds(self, sd_check_stack(self->run));
 }
 
@@ -160,9 +181,13 @@ OPERATION bool next_move(move_list *moves, uint32_t *move) {
 
 OPERATION rating try_move(searcher *self, position *at, const move_list *moves, uint32_t move,
                           int depth, window bounds) {
-    int rest = self->is_exact || at->is_forced ? depth : depth - 1;
+    /* A move that only parries uses no depth, so a run of threats is seen twice as far. */
+    bool threatens = self->board.sides[self->board.stones & 1].prospects[move].forces;
+    bool parries = at->is_forced || (at->must_defend && !threatens);
+    int rest = self->is_exact || parries ? depth : depth - 1;
     sd_mnk_board_play(&self->board, (int)move);
-    rating found = search(self, &(position){0}, rest, (window){-bounds.beta, -bounds.alpha});
+    rating found = search(self, &(position){.played = {(int)move, at->played[0]}}, rest,
+                          (window){-bounds.beta, -bounds.alpha});
     sd_mnk_board_take_back(&self->board, (int)move);
     return (rating){-found.value};
 }

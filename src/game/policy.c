@@ -50,5 +50,6 @@ sd_status sd_policy_complete(const sd_game *game, bool prefers_haste, sd_game_an
                              sd_policy *policy) {
     sd_run scratch;
     sd_run_fork(game->world->run, &scratch);
-    return sd_run_join_slice(&scratch, solve_and_add(game, &scratch, prefers_haste, answer, policy));
+    return sd_run_join_slice(&scratch,
+                             solve_and_add(game, &scratch, prefers_haste, answer, policy));
 }

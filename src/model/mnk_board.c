@@ -3,24 +3,19 @@
 /* The player to move is a stone ahead of its count, so its lines are worth more. */
 enum { MOVER_WEIGHT = 5, WAITER_WEIGHT = 4 };
 
-/* Adds `count` lines' share (1 or -1) to a side, for an open line that holds `stones`. */
-SD_INLINE sd_mnk_prospect account(const sd_mnk *mnk, sd_mnk_side *side, int stones, int count) {
+/* Adds to a side, or takes from it (`count` 1 or -1), an open line that holds `stones`. Returns the
+ * change to the prospects of the line's cells. */
+SD_INLINE uint64_t account(const sd_mnk_board *board, sd_mnk_side *side, int stones, int count) {
     side->open[stones] += count;
-    side->worth += count * mnk->worth[stones];
-    int32_t gain = stones < mnk->k ? mnk->worth[stones + 1] - mnk->worth[stones] : 0;
-    return (sd_mnk_prospect){count * gain, (int16_t)(count * (stones == mnk->k - 1)),
-                             (int16_t)(count * (stones == mnk->k - 2))};
+    side->worth += count * board->mnk->worth[stones];
+    return (uint64_t)count * board->shares[stones].packed;
 }
 
-SD_INLINE sd_mnk_prospect sum(sd_mnk_prospect a, sd_mnk_prospect b) {
-    return (sd_mnk_prospect){a.gain + b.gain, (int16_t)(a.finishes + b.finishes),
-                             (int16_t)(a.forces + b.forces)};
-}
-
-SD_INLINE void spread(const sd_mnk *mnk, sd_mnk_side *side, uint32_t line, sd_mnk_prospect change) {
+SD_INLINE void spread(const sd_mnk *mnk, sd_mnk_side *side, uint32_t line, uint64_t change) {
     sd_mnk_line way = mnk->lines.items[line];
     sd_mnk_prospect *at = side->prospects + way.first;
-    for (int i = 0, k = mnk->k; i < k; i++) at[i * way.step] = sum(at[i * way.step], change);
+    for (size_t i = 0, end = (size_t)mnk->k * way.step; i < end; i += way.step)
+        at[i].packed += change;
 }
 
 /* Puts a stone down (`count` 1) or takes it up (-1). */
@@ -33,8 +28,8 @@ SD_INLINE void change(sd_mnk_board *board, int player, int cell, int count) {
         own->stones[line] = (uint8_t)(without + (count > 0));
         if (theirs == 0)
             spread(mnk, own, line,
-                   sum(account(mnk, own, without, -count), account(mnk, own, without + 1, count)));
-        if (without == 0) spread(mnk, other, line, account(mnk, other, theirs, -count));
+                   account(board, own, without, -count) + account(board, own, without + 1, count));
+        if (without == 0) spread(mnk, other, line, account(board, other, theirs, -count));
     }
     for (int symmetry = 0; symmetry < board->symmetries; symmetry++) {
         unsigned image = board->image_of[cell * SD_MNK_SYMMETRIES + symmetry];
@@ -109,11 +104,14 @@ sd_status sd_mnk_board_init(sd_run *run, const sd_mnk *mnk, sd_mnk_board *board)
             board->is_playable[sd_mnk_cell(mnk, x, y)] = !mnk->gravity || y == mnk->height - 1;
         }
     }
+    for (int stones = 0; stones < mnk->k; stones++)
+        board->shares[stones] = (sd_mnk_prospect){{mnk->worth[stones + 1] - mnk->worth[stones],
+                                                   stones == mnk->k - 1, stones == mnk->k - 2}};
     for (sd_mnk_side *side = board->sides; side < board->sides + 2; side++) {
         SD_TRY(SD_ALLOC(run, side->stones, mnk->lines.count));
         SD_TRY(SD_ALLOC(run, side->prospects, span));
         for (uint32_t line = 0; line < mnk->lines.count; line++)
-            spread(mnk, side, line, account(mnk, side, 0, 1));
+            spread(mnk, side, line, account(board, side, 0, 1));
     }
     return SD_OK;
 }

@@ -10,10 +10,13 @@
 enum { SD_MNK_SYMMETRIES = 8, SD_MNK_NO_CELL = -1 };
 
 /* What the lines open to one player add up to, at a cell. */
-typedef struct sd_mnk_prospect {
-    int32_t gain;     /* in worth, from a stone here; 0 if no open line passes */
-    int16_t finishes; /* lines that lack only one stone */
-    int16_t forces;   /* lines that lack two */
+typedef union sd_mnk_prospect {
+    struct {
+        int32_t gain;     /* in worth, from a stone here; 0 if no open line passes */
+        int16_t finishes; /* lines that lack only one stone */
+        int16_t forces;   /* lines that lack two */
+    };
+    uint64_t packed; /* none is ever negative, so one addition updates all three */
 } sd_mnk_prospect;
 
 typedef struct sd_mnk_side {
@@ -27,6 +30,7 @@ typedef struct sd_mnk_board {
     const sd_mnk *mnk;
     int stones;
     sd_mnk_side sides[2];
+    sd_mnk_prospect shares[SD_MNK_MAX_SIDE + 2]; /* of one open line, by its stones */
     bool *is_playable;
     bool *is_empty;
     /* The lines through cell c are `lines[first_line[c]]` up to `lines[first_line[c + 1]]`. */
