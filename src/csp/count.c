@@ -24,6 +24,13 @@ void sd_count_clear(sd_count *count) {
     *count = (sd_count){0};
 }
 
+static sd_status make_room(sd_run *run, sd_count *count, uint32_t length) {
+    if (length <= count->capacity) return SD_OK;
+    SD_TRY(SD_RESIZE(run, count->digits, (size_t)length + 1));
+    count->capacity = length + 1;
+    return SD_OK;
+}
+
 sd_status sd_count_set(sd_run *run, sd_count *count, const sd_count *value) {
     if (!value->digits) {
         sd_count_clear(count);
@@ -31,7 +38,7 @@ sd_status sd_count_set(sd_run *run, sd_count *count, const sd_count *value) {
         return SD_OK;
     }
     SD_TRY(sd_tick(run, value->length / 8));
-    SD_TRY(SD_RESIZE(run, count->digits, value->length));
+    SD_TRY(make_room(run, count, value->length));
     memcpy(count->digits, value->digits, value->length * sizeof *value->digits);
     count->length = value->length;
     return SD_OK;
@@ -43,7 +50,7 @@ static sd_status add_digits(sd_run *run, sd_count *count, const sd_count *term) 
     uint32_t length = SD_MAX(own.length, added.length);
     bool was_small = !count->digits;
     SD_TRY(sd_tick(run, length / 4));
-    SD_TRY(SD_RESIZE(run, count->digits, (size_t)length + 1));
+    SD_TRY(make_room(run, count, length + 1));
     uint64_t *sum = count->digits, carry = 0;
     if (was_small) memcpy(sum, own_room, sizeof own_room);
     memset(sum + own.length, 0, (length + 1 - own.length) * sizeof *sum);
@@ -90,11 +97,12 @@ sd_status sd_count_multiply(sd_run *run, sd_count *count, const sd_count *factor
         count->small = small;
         return SD_OK;
     }
-    if (!count->digits && count->small == 1) return sd_count_set(run, count, factor);
+    if (sd_count_is_one(factor)) return SD_OK;
+    if (sd_count_is_one(count)) return sd_count_set(run, count, factor);
     uint64_t own_room[2], factor_room[2];
     digits a = digits_of(count, own_room), b = digits_of(factor, factor_room);
     sd_count product = {.length = a.length + b.length};
-    SD_TRY(SD_RESIZE(run, product.digits, product.length));
+    SD_TRY(make_room(run, &product, product.length));
     if (multiply_into(run, a, b, product.digits) != SD_OK) {
         sd_count_clear(&product);
         return SD_STOPPED;

@@ -7,7 +7,7 @@
 typedef struct sd_count {
     uint64_t small;   /* the value, if there are no digits */
     uint64_t *digits; /* in base 10^18, the lowest first */
-    uint32_t length;
+    uint32_t length, capacity;
 } sd_count;
 
 #define SD_COUNT_BASE UINT64_C(1000000000000000000)
@@ -15,6 +15,10 @@ typedef struct sd_count {
 
 static inline bool sd_count_is_zero(const sd_count *count) {
     return !count->digits && count->small == 0;
+}
+
+static inline bool sd_count_is_one(const sd_count *count) {
+    return !count->digits && count->small == 1;
 }
 
 /* The value, or UINT64_MAX if it is 10^18 or more. */

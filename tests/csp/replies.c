@@ -166,3 +166,26 @@ SEEDED_TEST(consistency_keeps_every_solution_and_at_last_nothing_else, 300) {
     json_decref(reply);
     random_problem_free(problem);
 }
+
+SEEDED_TEST(lack_of_memory_anywhere_is_a_limit_and_no_error, 400) {
+    static const char *const algorithms[] = {"auto", "backtracking", "cutset", "tree_decomposition",
+                                             "consistency"};
+    static const char *const goals[] = {"1", "3", "`all`", "`count`"};
+    random_problem *problem = random_problem_new(random, ANY_SHAPE);
+    char more[200];
+    snprintf(more, sizeof more,
+             "`algorithm`: `%s`, `solutions`: %s, `include`: [`conflict`, `structure`]",
+             algorithms[seed % 5], goals[seed % 5 == 4 ? 0 : seed / 5 % 4]);
+    sd_process_budget.limit = sd_process_budget.used + (size_t)draw(random, 20000, 120000);
+    json_t *reply = ask(problem, more);
+    sd_process_budget.limit = SIZE_MAX;
+    bool has_no_room = json_integer_value(find(reply, "/status")) == 503; /* for the reply itself */
+    bool is_infeasible = !has_no_room && strcmp(string_at(reply, "/status"), "infeasible") == 0;
+    EXPECT(!is_infeasible || !problem->solution_count, "%.3500s, %s", problem->model, more);
+    if (find(reply, "/assignment")) solution_in(problem, reply);
+    if (json_is_true(find(reply, "/complete")))
+        EXPECT(number_at(reply, "/count") == problem->solution_count, "%.3500s, %s", problem->model,
+               more);
+    json_decref(reply);
+    random_problem_free(problem);
+}

@@ -128,18 +128,26 @@ static sd_status next_assignment(program *p, walk *w, bool *found) {
     }
 }
 
+/* Copies nothing while at most one factor is more than 1. */
+static sd_status include(program *p, const sd_count **ways, const sd_count *factor) {
+    if (sd_count_is_one(*ways)) *ways = factor;
+    else if (!sd_count_is_one(factor)) {
+        if (*ways != &p->product) SD_TRY(sd_count_set(p->run, &p->product, *ways));
+        *ways = &p->product;
+        return sd_count_multiply(p->run, &p->product, factor);
+    }
+    return SD_OK;
+}
+
 static sd_status multiply_ways(program *p, const sd_csp_bag *bag, const sd_count **ways) {
-    const sd_csp_level *level = &bag->levels[bag->shared];
-    *ways = &p->layout.marginals[level->variable].outcomes[p->ranks[level->variable]].ways;
-    if (bag->count == bag->shared + 1 && !level->children) return SD_OK;
-    sd_count_clear(&p->product);
-    p->product.small = 1;
-    *ways = &p->product;
-    for (; level < bag->levels + bag->count; level++) {
+    static const sd_count one = {1};
+    *ways = &one;
+    for (const sd_csp_level *level = bag->levels + bag->shared; level < bag->levels + bag->count;
+         level++) {
         const sd_csp_outcome *marginal = p->layout.marginals[level->variable].outcomes;
-        SD_TRY(sd_count_multiply(p->run, &p->product, &marginal[p->ranks[level->variable]].ways));
+        SD_TRY(include(p, ways, &marginal[p->ranks[level->variable]].ways));
         for (const sd_csp_bag *child = level->children; child; child = child->sibling)
-            SD_TRY(sd_count_multiply(p->run, &p->product, &child->current->ways));
+            SD_TRY(include(p, ways, &child->current->ways));
     }
     return SD_OK;
 }

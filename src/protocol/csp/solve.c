@@ -5,7 +5,8 @@
 
 static sd_status keep_text(sd_run *run, sd_writer *out, sd_status status, sd_text *text) {
     if (status == SD_OK && out->failed) status = sd_run_stop(run, SD_STOP_MEMORY);
-    if (status == SD_OK) status = sd_copy_text(run, out->text, out->length, &text->bytes);
+    if (status == SD_OK)
+        status = sd_copy_text(run, out->length ? out->text : "", out->length, &text->bytes);
     if (status == SD_OK) text->length = out->length;
     sd_writer_release(out);
     return status;
