@@ -143,6 +143,7 @@ static sd_status code_actions(generator *self, sd_rules_code *code) {
                              &(uint32_t){0}));
         SD_TRY(code_action(self, ground->first_with_label.items[label], &code->by_label[label]));
     }
+    if (!ground->has_rolled_actions) return SD_OK;
     SD_TRY(SD_ALLOC(self->lasting, code->rolled, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++) {
         if (!ground->actions.items[i].odometer) continue;

@@ -41,7 +41,7 @@ typedef struct sd_rules_code {
     sd_labels labels;
     sd_action_code *by_label;
     uint32_t ground_actions;
-    const sd_rolled_code **rolled; /* for each ground action; NULL unless it is rolled */
+    const sd_rolled_code **rolled; /* NULL, or for each ground action NULL unless rolled */
     bool shares_labels; /* so a list must be checked for two legal actions with one label */
     /* Without an index, one routine makes each list. With one, `opening` writes a byte unless the
      * state is terminal, and each ground action has a routine, numbered on from the list's. */

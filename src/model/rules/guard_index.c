@@ -145,11 +145,12 @@ sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_lay
 }
 
 static uint32_t mark(const sd_guard_index *index, const node *here, const sd_word *state,
-                     uint64_t *candidates) {
+                     sd_candidates candidates) {
     uint32_t count = here->action_count;
     for (uint32_t i = 0; i < here->action_count; i++) {
         uint32_t action = index->actions[here->first_action + i];
-        candidates[action / 64] |= UINT64_C(1) << action % 64;
+        candidates.bits[action / 64] |= UINT64_C(1) << action % 64;
+        candidates.summary[action / 4096] |= UINT64_C(1) << action / 64 % 64;
     }
     for (uint32_t i = 0; i < here->fork_count; i++) {
         const fork_of_cell *way = &index->forks.items[here->first_fork + i];
@@ -163,6 +164,6 @@ static uint32_t mark(const sd_guard_index *index, const node *here, const sd_wor
 }
 
 uint32_t sd_guard_index_mark(const sd_guard_index *index, const sd_word *state,
-                             uint64_t *candidates) {
+                             sd_candidates candidates) {
     return mark(index, index->nodes.items, state, candidates);
 }

@@ -10,6 +10,12 @@ typedef struct sd_guard_index sd_guard_index;
  * would be as fast. A model with rolled actions always gets one, which always marks those. */
 sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_layout *layout,
                               const sd_guard_index **index);
-/* Sets the bit of each ground action whose guard may hold, and returns how many that is. */
+
+/* A set of ground actions: a bit for each, and a bit for each word of those that is not 0. */
+typedef struct sd_candidates {
+    uint64_t *bits, *summary;
+} sd_candidates;
+
+/* Adds each ground action whose guard may hold, and returns how many that is. */
 uint32_t sd_guard_index_mark(const sd_guard_index *index, const sd_word *state,
-                             uint64_t *candidates);
+                             sd_candidates candidates);

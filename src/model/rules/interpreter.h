@@ -17,7 +17,7 @@ typedef struct sd_rules_world {
     SD_VEC(sd_action) action_of_binding;
     SD_VEC(uint64_t) listed; /* for each label, the last list that held it */
     uint64_t list_count;
-    uint64_t *candidates; /* a bit for each ground action; clear between uses */
+    sd_candidates candidates; /* empty between uses */
     sd_steps drawn;
 } sd_rules_world;
 

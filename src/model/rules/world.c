@@ -5,7 +5,8 @@
 static sd_status run_candidate(sd_rules_world *world, uint32_t ground, const sd_word *state,
                                sd_actions *actions, sd_steps *steps, bool *succeeds) {
     const sd_rules_code *code = world->code;
-    if (code->rolled[ground]) return sd_rolled_list(world, ground, state, actions, steps, succeeds);
+    if (code->rolled && code->rolled[ground])
+        return sd_rolled_list(world, ground, state, actions, steps, succeeds);
     if (steps) {
         SD_TRY(sd_rules_reserve_steps(world, steps, 1));
         *succeeds = sd_rules_run_into_steps(world, code->lists[SD_LIST_SUCCESSORS] + ground, state,
@@ -26,12 +27,18 @@ static sd_status run_candidates(sd_rules_world *world, const sd_word *state, sd_
     *succeeds = end != NULL;
     if (!end || end == room) return SD_OK;
     uint32_t count = sd_guard_index_mark(code->index, state, world->candidates);
-    sd_status status = sd_tick(run, code->ground_actions / 256);
-    for (uint32_t word = 0; count > 0; word++)
-        for (uint64_t *bits = &world->candidates[word]; *bits; *bits &= *bits - 1, count--)
-            if (status == SD_OK && *succeeds)
-                status = run_candidate(world, 64 * word + (uint32_t)__builtin_ctzll(*bits), state,
-                                       actions, steps, succeeds);
+    sd_status status = SD_OK;
+    for (uint64_t *summary = world->candidates.summary; count > 0; count--) {
+        while (!*summary) summary++;
+        uint32_t word = 64 * (uint32_t)(summary - world->candidates.summary) +
+                        (uint32_t)__builtin_ctzll(*summary);
+        uint64_t *bits = &world->candidates.bits[word];
+        uint32_t ground = 64 * word + (uint32_t)__builtin_ctzll(*bits);
+        *bits &= *bits - 1;
+        *summary &= *summary - (*bits == 0);
+        if (status == SD_OK && *succeeds)
+            status = run_candidate(world, ground, state, actions, steps, succeeds);
+    }
     return status;
 }
 
@@ -305,7 +312,10 @@ sd_status sd_rules_open(sd_run *run, const sd_rules *rules, sd_world **opened) {
     world->bindings.words = 2;
     SD_TRY(SD_ALLOC(run, world->cells, rules->scope.cell_count));
     SD_TRY(SD_ALLOC(run, world->pair, 2 * rules->layout.words));
-    if (rules->code) SD_TRY(SD_ALLOC(run, world->candidates, rules->code->ground_actions / 64 + 1));
+    if (rules->code && rules->code->index) {
+        SD_TRY(SD_ALLOC(run, world->candidates.bits, rules->code->ground_actions / 64 + 1));
+        SD_TRY(SD_ALLOC(run, world->candidates.summary, rules->code->ground_actions / 4096 + 1));
+    }
     *opened = &world->base;
     return sd_walker_init(run, rules, NULL, &world->walker);
 }
