@@ -42,8 +42,8 @@ static void generate_action(generator *self, bool has_chance) {
         "`name`: `go`, `for`: [`k0 in range(3, 3 + a) if $+$B$-`]",
         "`name`: `hop`, `for`: [`k0 in ragged[v[0] % 4]`]",
         "`name`: `tie`, `for`: [`k0 in [a, b + 9]`, `c in [s]`]",
-        "`name`: `many`, `for`: [`i in range(6)`, `k0 in range(5)`, `j in range(4) if a == i and "
-        "v[j] == k0`]",
+        ("`name`: `many`, `for`: [`i in range(6)`, `k0 in range(5)`, "
+         "`j in range(4) if a == i and v[j] == k0`]"),
         "`name`: `far`, `for`: [`i in range(a + 1) if i != 2`, `k0 in t if $+$B$-`]",
         "`name`: `duo`, `for`: [`e in pairs`, `k0 in range(7) if k0 != e[f]`]",
         "`name`: `pair`, `for`: [`k0, j in pairs`]",

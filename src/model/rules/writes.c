@@ -204,7 +204,7 @@ sd_status sd_walk_overlay_writes(sd_walker *walker, const sd_variable *variable,
                                 sd_truth_of(write->when));
         SD_TRY(sd_eval_select(eval, write->node, hits, write->value, *value, value));
     }
-    if (variable->sort <= SD_SORT_INT) value->sort = variable->sort;
+    if (variable->sort <= SD_SORT_INT) value->sort = (uint8_t)variable->sort;
     if (variable->sort == SD_SORT_BOOL) *value = sd_calc_with(eval, SD_OP_NE, *value, 0);
     return SD_OK;
 }

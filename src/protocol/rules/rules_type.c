@@ -11,20 +11,18 @@ static const sd_type settings_type = {SD_FORM_MAP, .items = &sd_expression_type}
 static const sd_type set_type = {SD_FORM_EITHER, .name = "set",
                                  .options = SD_OPTIONS(&settings_type, SD_ARRAY(&settings_type))};
 
-#define EFFECT_FIELDS                                                                              \
-    {"for", &sd_for_type,                                                                          \
-     "Makes one for each binding of these clauses, which may read the state."},                    \
-        {"if", &sd_expression_type, "It applies only where this holds."},                          \
-        {"let", SD_MAP(&sd_expression_type),                                                       \
-         "Named expressions, each evaluated at its first use."},                                   \
-        {"set", &set_type,                                                                         \
-         "New values, all computed from the old state. A key is a variable or a part of one, and " \
-         "may end in "                                                                             \
-         "`for` clauses. In an array of objects the later object wins."},                          \
-    {                                                                                              \
-        "reward", &sd_expression_type,                                                             \
-            "For `mdp` and `rl`; it may read `next`. An outcome's is added to its action's."       \
-    }
+// clang-format off
+#define EFFECT_FIELDS \
+    {"for", &sd_for_type, \
+     "Makes one for each binding of these clauses, which may read the state."}, \
+    {"if", &sd_expression_type, "It applies only where this holds."}, \
+    {"let", SD_MAP(&sd_expression_type), "Named expressions, each evaluated at its first use."}, \
+    {"set", &set_type, \
+     "New values, all computed from the old state. A key is a variable or a part of one, and " \
+     "may end in `for` clauses. In an array of objects the later object wins."}, \
+    {"reward", &sd_expression_type, \
+     "For `mdp` and `rl`; it may read `next`. An outcome's is added to its action's."}
+// clang-format on
 
 static const sd_type outcome_type = {
     SD_FORM_OBJECT, .name = "outcome",

@@ -20,18 +20,15 @@ const sd_type sd_for_type = {SD_FORM_ARRAY, .name = "for", .items = &sd_string,
 static const sd_type bound_type = {SD_FORM_EITHER, .options = SD_OPTIONS(&sd_number, &sd_string)};
 static const sd_type length_type = {SD_FORM_EITHER, .options = SD_OPTIONS(&sd_integer, &sd_string)};
 
-#define VARIABLE_FIELDS                                                                            \
-    {"min", &bound_type, "The least value: a number or a constant expression."},                   \
-        {"max", &bound_type, "The greatest value: a number or a constant expression."},            \
-        {"values", SD_SIZED(&sd_label_type, 1, INT32_MAX),                                         \
-         "The strings or integers that it may be."},                                               \
-        {"type", SD_CHOICE("int", "bool", "real"),                                                 \
-         "`int` takes `min` and `max`, and `real` may."},                                          \
-    {                                                                                              \
-        "shape", SD_EITHER(&sd_integer, &sd_string, SD_SIZED(&length_type, 0, SD_MAX_RANK)),       \
-            "Makes it an array: a length, or one for each index. Each may be a constant "          \
-            "expression."                                                                          \
-    }
+// clang-format off
+#define VARIABLE_FIELDS \
+    {"min", &bound_type, "The least value: a number or a constant expression."}, \
+    {"max", &bound_type, "The greatest value: a number or a constant expression."}, \
+    {"values", SD_SIZED(&sd_label_type, 1, INT32_MAX), "The strings or integers that it may be."}, \
+    {"type", SD_CHOICE("int", "bool", "real"), "`int` takes `min` and `max`, and `real` may."}, \
+    {"shape", SD_EITHER(&sd_integer, &sd_string, SD_SIZED(&length_type, 0, SD_MAX_RANK)), \
+     "Makes it an array: a length, or one for each index. Each may be a constant expression."}
+// clang-format on
 
 const sd_type sd_variable_type = {SD_FORM_OBJECT, .name = "variable",
                                   .fields = SD_FIELDS(VARIABLE_FIELDS)};
