@@ -124,6 +124,10 @@ SD_INLINE sd_status play(sd_tabular *learner, shape known) {
     sd_q_table *table = &learner->table;
     const uint64_t seed = training->run->seed;
     uint64_t stream = training->earlier_episodes + training->episodes;
+    const sd_rl_settings *settings = &training->settings;
+    const bool is_steady = known.has_alpha && settings->alpha.from == settings->alpha.to &&
+                           settings->epsilon.from == settings->epsilon.to;
+    sd_tabular_set_rates(learner);
     /* Where it cannot add a place, each opening is drawn an episode ahead, so no step waits. */
     opening next;
     if (known.is_narrow) SD_TRY(open_episode(table, seed, stream++, &next));
@@ -135,19 +139,29 @@ SD_INLINE sd_status play(sd_tabular *learner, shape known) {
         episode now = {&random, own.dice, own.start, .weight = 1};
         const sd_place *start = &table->places.items[own.start];
         sd_word room;
-        sd_tabular_set_rates(learner);
+        if (!is_steady) sd_tabular_set_rates(learner);
         if (start->count == 0) now.earned = start->value;
         else SD_TRY(play_episode(learner, &now, known));
-        double optimum =
-            sd_environment_optimum(table->environment, sd_q_table_state(table, own.start, &room));
+        double optimum = 0;
+        if (SD_UNLIKELY(table->environment->optimal))
+            optimum = sd_environment_optimum(table->environment,
+                                             sd_q_table_state(table, own.start, &room));
         SD_TRY(sd_training_record(training, now.earned, optimum));
     }
     return SD_OK;
 }
 
+/* Each shape is a function of its own, with its own registers. */
+#define SHAPED(name, has_alpha, is_narrow)                                                         \
+    __attribute__((noinline)) static sd_status name(sd_tabular *learner) {                         \
+        return play(learner, (shape){has_alpha, is_narrow});                                       \
+    }
+SHAPED(play_any, learner->training->settings.alpha.is_given, false)
+SHAPED(play_narrow, false, true)
+SHAPED(play_narrow_with_alpha, true, true)
+
 sd_status sd_q_learning_play(sd_tabular *learner) {
-    bool has_alpha = learner->training->settings.alpha.is_given;
-    if (learner->table.states || learner->table.widest > SD_NARROW_PLACE)
-        return play(learner, (shape){has_alpha, false});
-    return has_alpha ? play(learner, (shape){true, true}) : play(learner, (shape){false, true});
+    if (learner->table.states || learner->table.widest > SD_NARROW_PLACE) return play_any(learner);
+    return learner->training->settings.alpha.is_given ? play_narrow_with_alpha(learner)
+                                                      : play_narrow(learner);
 }
