@@ -133,7 +133,7 @@ static sd_status value_actions(const proof *self, int score, sd_game_answer *ans
 sd_status sd_mnk_prove(const sd_game *game, sd_table *table, const void *settings,
                        sd_game_answer *answer) {
     proof self = {game, settings};
-    int score;
+    int score = 0;
     SD_TRY(self.prover->open(game->world->run, game->mnk, table, &self.context));
     SD_TRY(find_score(&self, answer, &score));
     SD_TRY(follow_line(&self, score, answer));
