@@ -1,16 +1,18 @@
 """Every kind and model type: by each interface, at three sizes, and by each named algorithm.
 
-    interfaces.py [routes|growth|algorithms]
+    interfaces.py [routes|growth|algorithms|bulk]
 """
 
+import base64
 import json
+import struct
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 
-from harness import BUILD, Daemon, Json, best_of, daemon, figure
+from harness import BUILD, Daemon, Json, best_of, daemon, figure, heading, row, run_python_peer
 from workloads import WORKLOADS
 
 SMALL, LARGE = 25, 10_000
@@ -141,9 +143,29 @@ def algorithms(server: Daemon) -> None:
         line(f"{kind}, {model}", "; ".join(cells), latest)
 
 
+def packed(rows: list[list[float]], types: str, layout: str) -> str:
+    data = b"".join(struct.pack(layout, *one) for one in rows)
+    return f"packed:{types}:{base64.b64encode(data).decode()}"
+
+
+def bulk(server: Daemon) -> None:
+    heading("Large inline requests, the whole round trip")
+    size = 250_000
+    named = WORKLOADS["search", "graph"](size)["model"]["edges"]
+    edges = [[int(a[1:]), int(b[1:]), cost] for a, b, cost in named]
+    edges += [[b, a, cost] for a, b, cost in edges]
+    request = {"model": {"type": "graph", "edges": edges}, "start": 0, "goal": size - 1}
+    peer = run_python_peer("search_scipy.py", request)
+    for form, rows in (("plain", edges), ("packed", packed(edges, "i32,i32,u8", "<iiB"))):
+        body = json.dumps(request | {"model": {"type": "graph", "edges": rows}}).encode()
+        assert not peer or server.post("search", body).json["cost"] == peer["cost"]
+        ours = milliseconds(partial(server.post, "search", body))
+        row(f"a million edges, {form}", ours, "ms", "json + SciPy", peer["ms"] if peer else None)
+
+
 def main() -> None:
     with daemon() as server:
-        for part in (routes, growth, algorithms):
+        for part in (routes, growth, algorithms, bulk):
             if sys.argv[1:] in ([], [part.__name__]):
                 part(server)
 

@@ -45,7 +45,7 @@ static void append_type(sd_error *error, const sd_type *type) {
         [SD_FORM_ROW] = "a row",
         [SD_FORM_EITHER] = "",
     };
-    sd_error_append(error, "%s", nouns[type->form]);
+    sd_error_append(error, "%s", type == &sd_packed_type ? "packed rows" : nouns[type->form]);
     for (size_t i = 0; type->choices && type->choices[i]; i++)
         sd_error_append(error, "%s\"%s\"",
                         !i                     ? ""
@@ -240,5 +240,7 @@ static sd_status check_contents(sd_reader *reader, const json_t *json, const sd_
 sd_status sd_check(sd_reader *reader, const json_t *json, const sd_type *type, const sd_path *at) {
     SD_TRY(sd_tick(reader->run, 1));
     if (json_is_array(json) || json_is_object(json)) return check_contents(reader, json, type, at);
+    bool is_deferred;
+    if (json_is_string(json)) SD_TRY(sd_reader_resolve(reader, json, type, &is_deferred));
     return fits(json, type) ? SD_OK : refuse(reader->run, json, type, at);
 }

@@ -114,14 +114,17 @@ sd_status sd_parse(sd_run *run, sd_arena *arena, sd_text source, const sd_text *
     return refuse(run, &fault, source, locate(source, pieces, count, (size_t)fault.position));
 }
 
-sd_status sd_parse_extend(sd_run *run, sd_arena *arena, json_t *array, json_t *items) {
+sd_status sd_parse_into(sd_run *run, sd_arena *arena, sd_text source, sd_text part, json_t *empty) {
+    json_t *value;
+    SD_TRY(sd_parse(run, arena, source, &part, 1, &value));
     parsing self = {.run = run, .arena = arena};
     if (setjmp(self.escape)) {
         current = NULL;
         return SD_STOPPED;
     }
     current = &self;
-    json_array_extend(array, items);
+    if (json_is_array(value)) json_array_extend(empty, value);
+    else json_string_setn_nocheck(empty, json_string_value(value), json_string_length(value));
     current = NULL;
     return SD_OK;
 }

@@ -10,5 +10,5 @@
  * `source`, of which each piece is a part, or else is a lone bracket. */
 sd_status sd_parse(sd_run *run, sd_arena *arena, sd_text source, const sd_text *pieces,
                    size_t count, json_t **value);
-/* Appends the items of one parsed array to another. */
-sd_status sd_parse_extend(sd_run *run, sd_arena *arena, json_t *array, json_t *items);
+/* Parses an array or a string that is a part of `source`, into an empty one of the same arena. */
+sd_status sd_parse_into(sd_run *run, sd_arena *arena, sd_text source, sd_text part, json_t *empty);

@@ -3,6 +3,7 @@
 #include "protocol/reader.h"
 
 #include "protocol/check.h"
+#include "protocol/packed.h"
 #include "protocol/parse.h"
 
 #include <string.h>
@@ -29,6 +30,12 @@ static bool is_big_array(const char *begin, const char *end) {
     return *begin == '[' && end - begin >= BIG_ARRAY;
 }
 
+/* Without escapes, the text of packed rows is their value. */
+static bool is_big_and_packed(sd_text value) {
+    return value.length >= BIG_ARRAY && sd_text_starts(value, "\"" SD_PACKED_PREFIX) &&
+           !memchr(value.bytes, '\\', value.length);
+}
+
 /* Finds the big arrays among the members of the object at `*at`, and of its `model`. */
 static sd_status find_cuts(sd_run *run, const char **at, const char *end, bool in_model,
                            cuts *found) {
@@ -41,7 +48,8 @@ static sd_status find_cuts(sd_run *run, const char **at, const char *end, bool i
             continue;
         }
         *at = sd_skim_value(value, end);
-        if (*at && is_big_array(value, *at) && !memchr(key.bytes, '\\', key.length))
+        if (*at && (is_big_array(value, *at) || is_big_and_packed(sd_text_between(value, *at))) &&
+            !memchr(key.bytes, '\\', key.length))
             SD_TRY(SD_PUSH(run, *found, (cut){key, sd_text_between(value, *at), in_model}));
         SD_TRY(sd_tick(run, *at ? 1 + (*at - value) / 64 : 1));
     }
@@ -94,24 +102,40 @@ void sd_reader_release(sd_reader *reader) {
 }
 
 static sd_deferred *find_deferred(const sd_reader *reader, const json_t *json) {
-    if (reader->deferred.count == 0 || !json_is_array(json) || json_array_size(json)) return NULL;
+    if (reader->deferred.count == 0 || !json || json_array_size(json)) return NULL;
     for (size_t i = 0; i < reader->deferred.count; i++)
         if (reader->deferred.items[i].stand_in == json) return &reader->deferred.items[i];
     return NULL;
+}
+
+static bool is_packable(const sd_type *type) {
+    return type->form == SD_FORM_EITHER && type->options[1] == &sd_packed_type;
+}
+
+/* Short packed rows were parsed as a string, and are deferred only now. */
+static sd_status resolve_string(sd_reader *reader, const json_t *json, const sd_type *type,
+                                sd_deferred *deferred) {
+    if (deferred && !is_packable(type))
+        return sd_parse_into(reader->run, &reader->arena, reader->text, deferred->text,
+                             deferred->stand_in);
+    if (deferred) deferred->type = sd_type_as_bulk(type);
+    if (deferred || !is_packable(type)) return SD_OK;
+    return SD_PUSH(reader->run, reader->deferred,
+                   (sd_deferred){(json_t *)json, .type = sd_type_as_bulk(type)});
 }
 
 sd_status sd_reader_resolve(sd_reader *reader, const json_t *json, const sd_type *type,
                             bool *is_deferred) {
     sd_deferred *deferred = find_deferred(reader, json);
     *is_deferred = false;
+    if (json_is_string(json)) return resolve_string(reader, json, type, deferred);
     if (!deferred) return SD_OK;
     deferred->type = sd_type_as_bulk(type);
     *is_deferred = deferred->type != NULL;
     if (*is_deferred) return SD_OK;
-    json_t *items, *stand_in = deferred->stand_in;
+    json_t *stand_in = deferred->stand_in;
     deferred->stand_in = NULL;
-    SD_TRY(sd_parse(reader->run, &reader->arena, reader->text, &deferred->text, 1, &items));
-    return sd_parse_extend(reader->run, &reader->arena, stand_in, items);
+    return sd_parse_into(reader->run, &reader->arena, reader->text, deferred->text, stand_in);
 }
 
 sd_rows sd_rows_of(sd_reader *reader, const json_t *array, const sd_path *at) {
@@ -119,7 +143,10 @@ sd_rows sd_rows_of(sd_reader *reader, const json_t *array, const sd_path *at) {
     const sd_deferred *deferred = find_deferred(reader, array);
     if (deferred) {
         rows.type = deferred->type;
-        rows.rest = (sd_text){deferred->text.bytes + 1, deferred->text.length - 2};
+        rows.is_packed = json_is_string(array);
+        rows.rest = deferred->text.bytes
+                        ? (sd_text){deferred->text.bytes + 1, deferred->text.length - 2}
+                        : (sd_text){json_string_value(array), json_string_length(array)};
     }
     return rows;
 }
@@ -186,6 +213,8 @@ static sd_status parse_batch(sd_rows *rows) {
 
 bool sd_rows_next(sd_rows *rows) {
     if (rows->status == SD_OK) rows->status = sd_tick(rows->reader->run, 1);
+    if (rows->status == SD_OK && rows->is_packed)
+        return (rows->status = sd_packed_next(rows)) == SD_OK && rows->item;
     while (rows->status == SD_OK) {
         if ((rows->item = json_array_get(rows->batch, rows->next_in_batch))) {
             rows->next_in_batch++;

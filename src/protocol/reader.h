@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-/* A big array that is still text. The tree holds an empty array in its place. */
+/* A big array, or packed rows, still as text. The tree holds an empty value in its place. */
 typedef struct sd_deferred {
     json_t *stand_in;
     sd_text text;
@@ -30,8 +30,8 @@ typedef struct sd_reader {
 sd_status sd_reader_open(sd_reader *reader, sd_run *run, sd_text text, const json_t **root);
 void sd_reader_release(sd_reader *reader);
 
-/* For sd_check. If `json` stands in for a deferred array: where `type` is bulk, notes the type and
- * sets `*is_deferred`; otherwise parses the array into its place. */
+/* For sd_check. If `json` is bulk or packed and is to stay text, notes its type and sets
+ * `*is_deferred`. If it stands in for what `type` needs whole, parses that into its place. */
 sd_status sd_reader_resolve(sd_reader *reader, const json_t *json, const sd_type *type,
                             bool *is_deferred);
 
@@ -53,6 +53,8 @@ typedef struct sd_rows {
     const sd_type *type; /* NULL unless deferred */
     sd_text rest;
     struct sd_batch_memory *memory;
+    bool is_packed;
+    struct sd_unpacker *unpacker;
 } sd_rows;
 
 /* An absent (NULL) array has no rows. */

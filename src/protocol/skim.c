@@ -10,8 +10,7 @@ static bool is_bare(char c) {
 }
 
 sd_text sd_skim_mark(sd_text text) {
-    bool marked = text.length >= 3 && memcmp(text.bytes, "\xef\xbb\xbf", 3) == 0;
-    return marked ? (sd_text){text.bytes + 3, text.length - 3} : text;
+    return sd_text_starts(text, "\xef\xbb\xbf") ? (sd_text){text.bytes + 3, text.length - 3} : text;
 }
 
 const char *sd_skim_space(const char *at, const char *end) {
@@ -20,9 +19,10 @@ const char *sd_skim_space(const char *at, const char *end) {
 }
 
 static const char *skim_string(const char *at, const char *end) {
-    for (at++; at < end; at++) {
-        if (*at == '"') return at + 1;
-        if (*at == '\\' && ++at == end) break;
+    while ((at = memchr(at + 1, '"', (size_t)(end - at - 1)))) {
+        size_t slashes = 0;
+        while (*(at - 1 - slashes) == '\\') slashes++;
+        if (slashes % 2 == 0) return at + 1;
     }
     return NULL;
 }
@@ -60,6 +60,10 @@ const char *sd_skim_key(const char *at, const char *end, sd_text *key) {
 
 bool sd_text_is(sd_text text, const char *word) {
     return text.length == strlen(word) && memcmp(text.bytes, word, text.length) == 0;
+}
+
+bool sd_text_starts(sd_text text, const char *prefix) {
+    return text.length >= strlen(prefix) && memcmp(text.bytes, prefix, strlen(prefix)) == 0;
 }
 
 size_t sd_json_minify(char *bytes, size_t length) {

@@ -23,6 +23,7 @@ const char *sd_skim_value(const char *at, const char *end);
  * `key` is as written, without its quotes. */
 const char *sd_skim_key(const char *at, const char *end, sd_text *key);
 bool sd_text_is(sd_text text, const char *word);
+bool sd_text_starts(sd_text text, const char *prefix);
 
 /* Removes a byte order mark and the space between tokens, in place, so that one model has one text
  * however it was indented. Invalid JSON stays invalid. Returns the new length. */

@@ -61,12 +61,14 @@ typedef struct sd_field {
 #define SD_ARRAY(item) SD_TYPE(SD_FORM_ARRAY, .items = (item))
 #define SD_SIZED(item, low, high) SD_TYPE(SD_FORM_ARRAY, .items = (item), SD_BOUNDS(low, high))
 #define SD_BULK(item) SD_TYPE(SD_FORM_ARRAY, .items = (item), .bulk = true)
+#define SD_PACKABLE(row) SD_EITHER(SD_BULK(row), &sd_packed_type)
 #define SD_MAP(item) SD_TYPE(SD_FORM_MAP, .items = (item))
 #define SD_OBJECT(...) SD_TYPE(SD_FORM_OBJECT, .fields = SD_FIELDS(__VA_ARGS__))
 #define SD_ROW(...) SD_TYPE(SD_FORM_ROW, .fields = SD_FIELDS(__VA_ARGS__))
 #define SD_EITHER(...) SD_TYPE(SD_FORM_EITHER, .options = SD_OPTIONS(__VA_ARGS__))
 
 extern const sd_type sd_any, sd_null, sd_boolean, sd_integer, sd_number, sd_string;
+extern const sd_type sd_packed_type;     /* see packed.h */
 extern const sd_type sd_label_type;      /* a string or an integer */
 extern const sd_type sd_expression_type; /* a string, a number or a boolean */
 extern const sd_type sd_state_type;      /* its form is the model's to check */

@@ -34,7 +34,7 @@ static void bind_field(const json_t *json, const sd_field *field, void *target) 
     case SD_FORM_STRING:
         if (json) STORE(const char *, json_string_value(json));
         break;
-    default: assert(!"a field of this form cannot be bound");
+    default: abort(); /* a fault in a declaration */
     }
 }
 

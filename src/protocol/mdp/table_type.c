@@ -20,7 +20,7 @@ static const sd_type row_type = {
 };
 
 static const sd_field fields[] = {
-    {"transitions", SD_BULK(&row_type),
+    {"transitions", SD_PACKABLE(&row_type),
      "One row for each outcome of each action in each state. Rows may come in any order, and may "
      "share `s`, `a` and `s2`."},
     {"P", SD_BULK(SD_BULK(SD_ARRAY(&probability_type))),

@@ -17,8 +17,8 @@ static const sd_type edge_type = {
 };
 
 static const sd_field fields[] = {
-    {"edges", SD_BULK(&edge_type), "Rows [from, to, cost, action]. Successors come in this order.",
-     .required = true},
+    {"edges", SD_PACKABLE(&edge_type),
+     "Rows [from, to, cost, action]. Successors come in this order.", .required = true},
     {"directed", &sd_boolean, "If false, each edge can be taken both ways.", "true"},
     {"nodes", SD_BULK(&sd_label_type), "Nodes beyond those of the edges, such as isolated ones."},
     {"coordinates", SD_STATE_MAP(SD_SIZED(SD_NUMBER(-SD_MAX_COST, SD_MAX_COST), 2, 2)),
