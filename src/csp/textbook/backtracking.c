@@ -166,6 +166,7 @@ static sd_status advance(search *s, frame *top, bool *has_value) {
             continue;
         }
         SD_TRY(sd_count_node(s->network->run));
+        sd_csp_show_progress(s->network->run, s->answer);
         sd_csp_trace_step(s->network, "assign", top->variable);
         SD_TRY(infer(s, top->variable));
         *has_value = !s->filter.is_wiped_out && least_cost(s) < s->answer->cutoff.integer;

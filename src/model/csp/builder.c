@@ -116,7 +116,8 @@ static bool is_place_of(const sd_csp_builder *builder, uint64_t slot, const sd_c
 /* The slot that holds the node, or else the empty one that is now meant for it. */
 static uint64_t *find_slot(sd_csp_builder *builder, const sd_csp_node *node, uint32_t hash) {
     for (int i = 0; i < NEAR_SLOTS && node->count > 0; i++) {
-        uint64_t *slot = &builder->near.items[node->operands[node->count - 1]].slots[i];
+        uint32_t latest = SD_MAX(node->operands[0], node->operands[node->count - 1]);
+        uint64_t *slot = &builder->near.items[latest].slots[i];
         if (is_place_of(builder, *slot, node, hash)) return slot;
     }
     size_t place = hash & builder->mask;

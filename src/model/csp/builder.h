@@ -17,7 +17,7 @@ typedef struct sd_csp_builder {
     SD_VEC(sd_csp_node) nodes;
     size_t operand_count;
 
-    /* A slot holds a node's hash above its number plus 1, or 0. A node is filed beside its last
+    /* A slot holds a node's hash above its number plus 1, or 0. A node is filed beside a late
      * operand if there is room, which spares a big model most of its cache misses. */
     SD_VEC(struct sd_csp_near) near;
     uint64_t *slots;

@@ -96,10 +96,11 @@ sd_status sd_csp_plan(sd_csp_lowering *l, const sd_csp_domain *domains, uint32_t
 uint32_t sd_csp_node_of(sd_csp_lowering *l, sd_term id) {
     const sd_term_node *term = sd_term_at(l->terms, id);
     if (term->op == SD_OP_CELL) return term->b;
-    if (term->op != SD_OP_CONSTANT) return l->nodes[id];
-    if (!term->is_real) return sd_csp_make_int(&l->builder, term->low);
+    if (term->op != SD_OP_CONSTANT || l->nodes[id]) return l->nodes[id];
     double real = sd_real_of_bits(term->low);
-    return sd_csp_make_real(&l->builder, isfinite(real) ? real : 0);
+    l->nodes[id] = term->is_real ? sd_csp_make_real(&l->builder, isfinite(real) ? real : 0)
+                                 : sd_csp_make_int(&l->builder, term->low);
+    return l->nodes[id];
 }
 
 /* The evaluator may know a range better than the builder does. */
