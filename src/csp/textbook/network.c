@@ -54,7 +54,7 @@ static sd_status find_factor(builder *b, uint32_t *id) {
 
 static sd_status add_test(builder *b, sd_csp_test wanted) {
     sd_csp_test *test;
-    uint32_t id;
+    uint32_t id = SD_NO_ID;
     SD_TRY(SD_ALLOC(b->network->run, test, 1));
     *test = wanted;
     SD_TRY(walk_tests(b->network, test));
