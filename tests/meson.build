@@ -29,9 +29,23 @@ foreach suite : run_command('sh', '-c', 'ls -d */ | tr -d /', check: true).stdou
       link_with: support,
       override_options: ['optimization=1'],
     )
-    test(suite, program, suite: 'c', timeout: 600)
+    test(suite, program, suite: ['c', 'threads'], depends: solverd, timeout: 600)
   endif
 endforeach
+
+add_test_setup('threads', env: {'CK_INCLUDE_TAGS': 'threads', 'TSAN_OPTIONS': 'halt_on_error=1'})
+
+python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+if python.found()
+  test(
+    'python',
+    python,
+    args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir() / 'python'],
+    env: {'SOLVERD': solverd.full_path()},
+    depends: [solverd, describe],
+    timeout: 600,
+  )
+endif
 
 if get_option('fuzzers')
   foreach name : run_command('sh', '-c', 'cd fuzz; ls *.c', check: true).stdout().split()

@@ -59,8 +59,8 @@ TEST(faults_in_packed_rows_are_named) {
 }
 
 TEST(a_long_string_that_only_looks_packed_stays_whole) {
-    static char id[100000];
-    memcpy(memset(id, 'a', sizeof id - 1), "packed:", 7);
+    static char id[100000] = "packed:";
+    memset(id + strlen(id), 'a', 90000);
     json_t *reply = solve(
         "search", "{`model`:{`type`:`graph`,`edges`:[[`%s`,1]]},`start`:`%s`,`goal`:1}", id, id);
     expect_reply(reply, "{`cost`:1}");

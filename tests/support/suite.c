@@ -1,6 +1,7 @@
 #include "support/suite.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { TIMEOUT_SECONDS = 180 };
 
@@ -10,6 +11,9 @@ void suite_register(const TTest *test) {
     if (!suite) suite = suite_create("solverd");
     TCase *single = tcase_create(test->name);
     tcase_set_timeout(single, TIMEOUT_SECONDS);
+    if (strstr(test->name, "thread") || strstr(test->file, "/server/") ||
+        strstr(test->file, "/store/"))
+        tcase_set_tags(single, "threads");
     tcase_add_test(single, test);
     suite_add_tcase(suite, single);
 }

@@ -3,7 +3,8 @@
  *     TEST(a_route_is_found) { ... }
  *     SEEDED_TEST(agrees_with_the_oracle, 500) { ... sd_random_below(random, 9) ... }
  *
- * CK_RUN_CASE=name runs one test, and CK_FORK=no suits a debugger. */
+ * CK_RUN_CASE=name runs one test, and CK_FORK=no suits a debugger. The server's and the stores'
+ * tests, and any with "thread" in its name, also run under ThreadSanitizer. */
 #pragma once
 #include "core/random.h"
 
