@@ -64,7 +64,7 @@ static sd_status search_round(deepener *self, int depth, sd_game_answer *answer,
     answer->line[0] = found->choice;
     answer->line_length = 1;
     answer->is_proved = found->is_proved && !game->wants_action_values;
-    SD_TRY(sd_game_report(game, answer, true));
+    SD_TRY(sd_game_report(game, answer));
     if (game->wants_line) SD_TRY(follow_line(self, depth, *found, answer));
     if (!game->wants_action_values) return SD_OK;
     bool all_proved = found->is_proved;

@@ -155,19 +155,17 @@ void sd_game_write_action(const sd_game *game, sd_action action, sd_writer *out)
     sd_end_array(out);
 }
 
-sd_status sd_game_report(const sd_game *game, const sd_game_answer *answer, bool is_news) {
+sd_status sd_game_report(const sd_game *game, const sd_game_answer *answer) {
     sd_run *run = game->world->run;
     if (!run->progress || answer->line_length == 0) return SD_OK;
     sd_actions actions = {0};
     SD_TRY(sd_game_actions(game, game->start, &actions));
-    sd_writer *report = sd_progress_begin(run, is_news);
-    if (report) {
-        sd_game_write_action(game, actions.items[answer->line[0]], sd_key(report, "action"));
-        sd_write_real(sd_key(report, "value"), sd_game_plain(game, answer->values[0]));
-        if (answer->depth) sd_write_int(sd_key(report, "depth"), answer->depth);
-        if (answer->simulations)
-            sd_write_int(sd_key(report, "simulations"), (int64_t)answer->simulations);
-    }
+    sd_writer *report = sd_progress_begin(run, true);
+    sd_game_write_action(game, actions.items[answer->line[0]], sd_key(report, "action"));
+    sd_write_real(sd_key(report, "value"), sd_game_plain(game, answer->values[0]));
+    if (answer->depth) sd_write_int(sd_key(report, "depth"), answer->depth);
+    if (answer->simulations)
+        sd_write_int(sd_key(report, "simulations"), (int64_t)answer->simulations);
     SD_VEC_FREE(actions);
     return SD_OK;
 }

@@ -104,4 +104,4 @@ sd_status sd_game_walk_line(const sd_game *game, const sd_game_answer *answer, s
 void sd_game_write_values(const sd_game *game, const double *values, sd_writer *out);
 void sd_game_write_action(const sd_game *game, sd_action action, sd_writer *out);
 /* Tells a listener the answer so far. */
-sd_status sd_game_report(const sd_game *game, const sd_game_answer *answer, bool is_news);
+sd_status sd_game_report(const sd_game *game, const sd_game_answer *answer);

@@ -100,7 +100,7 @@ static sd_status grow(forest *self, sd_run *run, unsigned member, sd_uct *tree) 
         if (done % SIMULATIONS_PER_REPORT != 1 || !run->progress) continue;
         read_answer(tree, 1, self->answer);
         self->answer->simulations = done * self->count;
-        SD_TRY(sd_game_report(&tree->game, self->answer, false));
+        SD_TRY(sd_game_report(&tree->game, self->answer));
     }
     return SD_OK;
 }

@@ -63,7 +63,7 @@ static sd_status find_score(const proof *self, sd_game_answer *answer, int *scor
         uint32_t choice = sd_mnk_choice(mnk, state, action);
         if (choice != answer->line[0]) answer->line_length = 1;
         answer->line[0] = choice;
-        SD_TRY(sd_game_report(self->game, answer, true));
+        SD_TRY(sd_game_report(self->game, answer));
     }
     *score = known.lower;
     return SD_OK;

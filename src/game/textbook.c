@@ -173,7 +173,7 @@ static sd_status publish(const walk *self, const frame *root) {
     memcpy(answer->values, root->values, values_size(self));
     answer->line_length = (uint32_t)root->line.count;
     for (size_t i = 0; i < root->line.count; i++) answer->line[i] = root->line.items[i];
-    return sd_game_report(self->game, answer, true);
+    return sd_game_report(self->game, answer);
 }
 
 static void prune(walk *self, const frame *at, size_t first, window bounds) {
