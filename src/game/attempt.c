@@ -38,7 +38,6 @@ static sd_status run_member(sd_run *run, unsigned member, void *context) {
 static sd_status run_race(const sd_game *game, sd_run *run, const sd_attempt *attempt,
                           sd_game_answer *answer) {
     race shared = {game, attempt, answer};
-    if (!attempt->table->is_shared) SD_TRY(sd_table_share(attempt->table));
     SD_TRY(sd_game_answer_init(game, &shared.start));
     SD_TRY(sd_game_answer_init(game, &shared.winner));
     sd_game_answer_copy(game, answer, &shared.start);
@@ -47,17 +46,26 @@ static sd_status run_race(const sd_game *game, sd_run *run, const sd_attempt *at
     return status;
 }
 
+/* One thread begins. A shared table cannot grow, so the others then race in legs, each as long as
+ * the table has room for. Every leg starts afresh, and the table takes it quickly to where the last
+ * one ended. */
 static sd_status run_team(const sd_game *game, sd_run *run, const sd_attempt *attempt,
                           sd_game_answer *answer) {
-    bool is_brief = attempt->most_nodes || run->node_limit <= SOLO_NODES;
-    if (run->threads == 1 || !attempt->table || is_brief)
+    sd_table *table = attempt->table;
+    if (run->threads == 1 || !table || attempt->most_nodes)
         return run_solver(game, run, attempt, answer);
-    sd_run solo;
-    sd_run_fork(run, &solo);
-    solo.node_limit = SD_MIN(solo.node_limit, SOLO_NODES);
-    sd_status status = run_solver(game, &solo, attempt, answer);
-    SD_TRY(sd_run_join_slice(&solo, status));
-    return status == SD_OK ? SD_OK : run_race(game, run, attempt, answer);
+    for (bool is_solo = !table->is_shared;; is_solo = false) {
+        sd_run leg;
+        sd_run_fork(run, &leg);
+        uint64_t length = (uint64_t)(is_solo ? SOLO_NODES : SD_MAX(table->room, SOLO_NODES));
+        bool is_last = length >= leg.node_limit;
+        if (!is_last) leg.node_limit = length;
+        sd_status status = (is_solo ? run_solver : run_race)(game, &leg, attempt, answer);
+        if (status != SD_STOPPED || is_last || leg.stopped != SD_STOP_NODES)
+            return sd_run_join(&leg, status);
+        sd_run_join(&leg, SD_OK);
+        SD_TRY(sd_table_share(table));
+    }
 }
 
 sd_status sd_game_attempt(const sd_game *game, sd_attempt *attempt, double share,

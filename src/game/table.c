@@ -10,8 +10,6 @@ enum {
     MEMO_WORDS = sizeof(sd_memo) / sizeof(uint64_t),
     /* Giving memory back takes time too, and must fit within a reply's slack. */
     LARGEST_BYTES = 1 << 30,
-    /* Roughly how fast threads can fill a table. */
-    BYTES_PER_MILLISECOND = 64 << 10,
 };
 
 /* A wide pair is a lock, then for each entry its memo and its key. */
@@ -114,10 +112,9 @@ static void move_pair(const sd_table *old, size_t index, sd_table *table) {
     }
 }
 
-static sd_status grow_towards(sd_table *table, unsigned shift) {
-    size_t most = SD_MIN(sd_memory_left(table->run) / 4 * 3, LARGEST_BYTES);
-    while (shift < table->shift && bytes_of(table, shift) > most) shift++;
-    if (shift >= table->shift) {
+sd_status sd_table_grow(sd_table *table) {
+    unsigned shift = table->shift - 1;
+    if (bytes_of(table, shift) > SD_MIN(sd_memory_left(table->run) / 4 * 3, LARGEST_BYTES)) {
         table->room = INT64_MAX;
         return SD_OK;
     }
@@ -132,15 +129,8 @@ static sd_status grow_towards(sd_table *table, unsigned shift) {
     return SD_OK;
 }
 
-sd_status sd_table_grow(sd_table *table) { return grow_towards(table, table->shift - 1); }
-
 sd_status sd_table_share(sd_table *table) {
-    int64_t milliseconds = (table->run->deadline - sd_clock_now()) / SD_MILLISECOND;
-    size_t useful = (size_t)SD_MIN(SD_MAX(milliseconds, 0), 2048) * BYTES_PER_MILLISECOND;
-    unsigned shift = table->shift;
-    while (bytes_of(table, shift - 1) <= useful) shift--;
-    SD_TRY(SD_ALLOC(table->run, table->busy, SD_BUSY_SLOTS));
-    SD_TRY(grow_towards(table, shift));
+    if (!table->busy) SD_TRY(SD_ALLOC(table->run, table->busy, SD_BUSY_SLOTS));
     table->is_shared = true;
-    return SD_OK;
+    return sd_table_grow(table);
 }

@@ -4,7 +4,7 @@
  * words. A narrow one, for keys of one word, is a single word, with part of the key implied by its
  * place. Entries come in pairs, and a newcomer replaces the one that took less work.
  *
- * Once `is_shared`, threads may use the table together, and it no longer grows. */
+ * Once `is_shared`, threads may use the table together, and stores no longer grow it. */
 #pragma once
 #include "core/hash.h"
 #include "core/memory.h"
@@ -39,9 +39,10 @@ typedef struct sd_table {
 
 sd_status sd_table_init(sd_run *run, uint32_t key_words, sd_table *table);
 sd_status sd_table_init_narrow(sd_run *run, unsigned key_bits, sd_table *table);
-/* Grows as far as the time left could fill, and readies the table for threads. */
+/* Grows the table and readies it for threads. Call it again, while none is running, to grow more.
+ */
 sd_status sd_table_share(sd_table *table);
-/* Grows if memory allows. Never stops the run for lack of it. */
+/* Doubles if memory allows. Never stops the run for lack of it. */
 sd_status sd_table_grow(sd_table *table);
 
 /* The amount of work that an entry records, from 1 to 31. */
