@@ -188,7 +188,11 @@ CASES = [
 
 
 def compare(server: Daemon, case: Case) -> None:
-    request: Json = case.request | {"algorithm": case.algorithm, "limits": LIMITS, "omit": ["states"]}
+    request: Json = case.request | {
+        "algorithm": case.algorithm,
+        "limits": LIMITS,
+        "omit": ["states"],
+    }
     request["model"] = {"type": "rules"} | request["model"]
     if "heuristic" in request:
         request["admissible"] = True
