@@ -22,6 +22,7 @@ typedef char *sd_native_fn(const uint64_t *cells, void *stream0, void *stream1, 
 typedef struct sd_entry {
     uint32_t start, length;
     uint32_t registers;
+    uint32_t work; /* for sd_tick */
 } sd_entry;
 
 typedef struct sd_program {
@@ -46,7 +47,7 @@ SD_INLINE char *sd_program_run(sd_run *run, sd_program *program, sd_routine rout
                                const uint64_t *cells, void *stream0, void *stream1,
                                int64_t argument) {
     sd_native_fn *const *native = atomic_load_explicit(&program->native, memory_order_acquire);
-    run->fuel -= program->entries[routine].length / 32;
+    run->fuel -= program->entries[routine].work;
     if (SD_LIKELY(native)) return native[routine](cells, stream0, stream1, argument);
     return sd_program_interpret(run, program, routine, cells, stream0, stream1, argument);
 }

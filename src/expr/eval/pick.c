@@ -60,12 +60,13 @@ static sd_value converted(sd_eval *eval, sd_value value, sd_sort sort) {
 static sd_status make_table(sd_eval *eval, const sd_list *list, sd_derived *made) {
     int64_t *numbers = NULL;
     SD_TRY(SD_RESIZE(eval->run, numbers, list->count));
-    for (uint32_t i = 0; i < list->count; i++)
+    sd_status status = SD_OK;
+    for (uint32_t i = 0; i < list->count && (status = sd_tick(eval->run, 1)) == SD_OK; i++)
         numbers[i] = converted(eval, list->items[i], made->sort).integer;
     bool is_real = made->sort == SD_SORT_REAL || made->sort == SD_SORT_NUMBER;
-    made->table = sd_lookup_make(eval->terms, numbers, list->count, is_real);
+    if (status == SD_OK) made->table = sd_lookup_make(eval->terms, numbers, list->count, is_real);
     sd_block_free(numbers);
-    return SD_OK;
+    return status;
 }
 
 static sd_status make_element(sd_eval *eval, const sd_list *list, sd_sort sort, sd_term index,
@@ -235,6 +236,7 @@ static sd_status columns_of(sd_eval *eval, const sd_list *rows, int64_t which, u
                 padding = row_of(eval, rows->items[i])->items[first];
         for (uint32_t i = 0; i < rows->count; i++) {
             const sd_list *row = row_of(eval, rows->items[i]);
+            SD_TRY(sd_tick(eval->run, width));
             for (uint32_t k = first; k < first + width; k++)
                 *items++ = k < row->count ? row->items[k] : padding;
         }

@@ -137,7 +137,7 @@ sd_lookup sd_lookup_make(sd_terms *terms, const int64_t *numbers, uint32_t count
     sd_lookup table = {(uint32_t)first, count, is_real, {numbers[0], numbers[0]}};
     if (first + count > UINT32_MAX) succeeds(terms, sd_run_stop(terms->run, SD_STOP_MEMORY));
     if (!succeeds(terms, SD_RESERVE(terms->run, terms->numbers, first + count))) return table;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count && succeeds(terms, sd_tick(terms->run, 1)); i++) {
         terms->numbers.items[terms->numbers.count++] = numbers[i];
         table.range = sd_range_join(table.range, (sd_range){numbers[i], numbers[i]}, is_real);
     }

@@ -96,9 +96,13 @@ void sd_code_end(sd_coder *coder) {
     sd_entry *entry = &coder->entries.items[coder->entries.count - 1];
     entry->length = (uint32_t)coder->code.count - entry->start;
     sd_instruction *code = coder->code.items + entry->start;
-    for (uint32_t i = 0; i < entry->length; i++)
+    uint64_t steps = entry->length;
+    for (uint32_t i = 0; i < entry->length; i++) {
         if (code[i].code == SD_CODE_BRANCH || code[i].code == SD_CODE_JUMP)
             code[i].place = coder->labels.items[code[i].place].place - entry->start;
+        if (code[i].code == SD_CODE_COPY) steps += code[i].place;
+    }
+    entry->work = (uint32_t)SD_MIN(steps / 32, UINT32_MAX);
     sd_coder_check(coder, sd_bytecode_assign_registers(coder->run, code, entry, coder->registers));
 }
 

@@ -24,7 +24,7 @@ typedef struct sd_rules_world {
 /* Every operation, in the form that suits a model's code, which may be NULL. */
 sd_world_ops sd_rules_ops(const sd_rules_code *code);
 
-sd_label sd_rules_label(sd_world *world, sd_action action);
+sd_label sd_rules_label(sd_world *base, sd_action action);
 /* Notes that the list being made holds an action. Call it after adding 1 to `list_count`. */
 sd_status sd_rules_note_listed(sd_rules_world *world, sd_action action, bool *is_repeated);
 

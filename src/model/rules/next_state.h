@@ -14,4 +14,4 @@ typedef struct sd_state_builder {
 } sd_state_builder;
 
 /* Writes the state to stream 1. The writes must have been checked. */
-sd_status sd_code_next_state(sd_state_builder *builder, const sd_write *writes, uint32_t count);
+sd_status sd_code_next_state(sd_state_builder *self, const sd_write *writes, uint32_t count);

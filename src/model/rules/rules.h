@@ -62,7 +62,7 @@ typedef struct sd_rules {
 
 /* Checks the sorts and shapes of the expressions, and compiles them. */
 sd_status sd_rules_compile(sd_run *run, sd_rules *rules);
-sd_status sd_rules_open(sd_run *run, const sd_rules *rules, sd_world **world);
+sd_status sd_rules_open(sd_run *run, const sd_rules *rules, sd_world **opened);
 
 /* Of a world that sd_rules_open made. */
 const sd_rules *sd_rules_of(const sd_world *world);

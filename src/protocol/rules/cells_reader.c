@@ -50,7 +50,7 @@ static sd_status read_part(const target *self, const json_t *json, const sd_path
                            uint32_t depth, uint32_t first, uint32_t count) {
     if (json_is_null(json)) return SD_OK;
     if (!json_is_array(json) || depth == self->variable->rank) {
-        int64_t cell;
+        int64_t cell = 0;
         SD_TRY(read_cell(self, json, at, &cell));
         for (uint32_t i = first; i < first + count; i++) {
             SD_TRY(sd_tick(self->run, 1));
