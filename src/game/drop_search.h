@@ -150,7 +150,7 @@ KERNEL bool settle_by_model(const searcher *self, position *at, int goal, drop_c
     for (int block = 0; block < blocks_of(self); block++) {
         lanes move;
         memcpy(&move, self->columns + block * LANES, sizeof move);
-        children[block] = drop_play(&self->shape, at->own, at->taken, at->stones, move & at->moves);
+        drop_play(&self->shape, at->own, at->taken, at->stones, move & at->moves, &children[block]);
         lanes floors = sure_scores(self, at, &children[block]);
         if (!lanes_exceed(floors, (unsigned)SD_MAX(goal, 0))) continue;
         for (int i = 0; i < LANES; i++)
@@ -261,11 +261,13 @@ SEARCH sd_status test_goal(void *context, const sd_word *state, int goal, int *b
     lanes own = every_lane(stones_of(self, state, stones & 1));
     lanes other = every_lane(stones_of(self, state, ~stones & 1)), taken = own | other;
     lanes empty = ~taken & shape->board, playable = drop_playable(shape, taken);
-    lanes dangers = drop_survey(shape, other, empty).threats;
-    bits wins = LANE(drop_survey(shape, own, empty).threats & playable, 0);
-    bits moves = LANE(drop_safe_moves(playable, dangers), 0);
+    drop_prospects ours, theirs;
+    drop_survey(shape, own, empty, &ours);
+    drop_survey(shape, other, empty, &theirs);
+    bits wins = LANE(ours.threats & playable, 0);
+    bits moves = LANE(drop_safe_moves(playable, theirs.threats), 0);
     if (wins || !moves) {
-        bits blocks = LANE(dangers & playable, 0);
+        bits blocks = LANE(theirs.threats & playable, 0);
         *bound = wins ? sd_mnk_win_score(shape->cells, stones + 1)
                       : -sd_mnk_win_score(shape->cells, stones + 2);
         *action = first_column(self, wins ? wins : blocks ? blocks : LANE(playable, 0));

@@ -78,8 +78,8 @@ typedef struct drop_prospects {
     lanes pairs;   /* how many lack two stones at most */
 } drop_prospects;
 
-KERNEL drop_prospects drop_survey(const drop_shape *shape, lanes stones, lanes empty) {
-    drop_prospects found = {0};
+KERNEL void drop_survey(const drop_shape *shape, lanes stones, lanes empty, drop_prospects *found) {
+    found->threats = found->covered = found->open = found->pairs = (lanes){0};
     for (int i = 0; i < SD_MNK_DIRECTIONS; i++) {
         int step = shape->steps[i];
         lanes open = drop_starts(shape, stones | empty, step);
@@ -91,12 +91,11 @@ KERNEL drop_prospects drop_survey(const drop_shape *shape, lanes stones, lanes e
             lacks_one = whole | (lacks_one & shifted);
             whole &= shifted;
         }
-        found.threats |= drop_cells(shape, lacks_one, step) & empty;
-        found.covered |= drop_cells(shape, open, step);
-        found.open += lanes_count(open);
-        found.pairs += lanes_count(lacks_two);
+        found->threats |= drop_cells(shape, lacks_one, step) & empty;
+        found->covered |= drop_cells(shape, open, step);
+        found->open += lanes_count(open);
+        found->pairs += lanes_count(lacks_two);
     }
-    return found;
 }
 
 /* Positions, as the player who has just moved sees them. */
@@ -107,15 +106,18 @@ typedef struct drop_children {
     bool is_odd; /* the number of empty cells */
 } drop_children;
 
-KERNEL drop_children drop_play(const drop_shape *shape, bits own, bits taken, int stones,
-                               lanes move) {
-    drop_children at = {move, move | own, move | taken, .is_odd = (shape->cells - stones - 1) & 1};
-    at.empty = ~at.taken & shape->board;
-    at.playable = drop_playable(shape, at.taken);
-    at.ours = drop_survey(shape, at.own, at.empty);
-    at.theirs = drop_survey(shape, at.taken ^ at.own, at.empty);
-    at.replies = drop_safe_moves(at.playable, at.ours.threats);
-    return at;
+/* Member by member: clearing or copying so large a struct costs as much as the work itself. */
+KERNEL void drop_play(const drop_shape *shape, bits own, bits taken, int stones, lanes move,
+                      drop_children *at) {
+    at->move = move;
+    at->own = move | own;
+    at->taken = move | taken;
+    at->empty = ~at->taken & shape->board;
+    at->playable = drop_playable(shape, at->taken);
+    at->is_odd = (shape->cells - stones - 1) & 1;
+    drop_survey(shape, at->own, at->empty, &at->ours);
+    drop_survey(shape, at->taken ^ at->own, at->empty, &at->theirs);
+    at->replies = drop_safe_moves(at->playable, at->ours.threats);
 }
 
 typedef struct drop_guarantee {
