@@ -30,9 +30,15 @@ if get_option('fuzzers')
 endif
 
 subdir('src')
-if solverd_main.length() > 0
-  solverd = executable('solverd', 'src/main.c', dependencies: solverd_library, install: true)
-endif
+subdir('playground')
+solverd = executable(
+  'solverd',
+  'src/main.c',
+  playground,
+  dependencies: solverd_library,
+  install: true,
+)
 subdir('tools')
 subdir('tests')
+subdir('tests/web')
 subdir('bench')

@@ -17,4 +17,3 @@ solverd_library = declare_dependency(
   include_directories: '.',
   dependencies: libraries,
 )
-solverd_main = run_command('find', meson.current_source_dir(), '-maxdepth', '1', '-name', 'main.c', check: true).stdout().split()

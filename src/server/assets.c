@@ -1,3 +1,4 @@
 #include "server/assets.h"
 
-const sd_asset sd_assets[] = {{0}};
+/* A build that has the playground links the table that playground/build.js writes. */
+__attribute__((weak)) const sd_asset sd_assets[] = {{0}};
