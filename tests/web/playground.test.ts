@@ -151,7 +151,16 @@ await scenario("the server wins a game against careless play", async () => {
 });
 
 await scenario("Stop keeps the best answer so far", async () => {
-  const request = { ...example("csp/annealed-tour"), limits: { time_ms: 60_000 } };
+  const golombRuler = {
+    type: "csp",
+    variables: { mark: { shape: 16, min: 0, max: 999 } },
+    constraints: [
+      "all(mark[i] < mark[i + 1] for i in range(15))",
+      "all_different(mark[j] - mark[i] for j in range(16) for i in range(j))",
+    ],
+    minimize: "mark[15]",
+  };
+  const request = { model: golombRuler, limits: { time_ms: 60_000 } };
   await page.locator("#kind").selectOption("csp");
   await type(JSON.stringify(request));
   await press("Solve");
@@ -159,7 +168,7 @@ await scenario("Stop keeps the best answer so far", async () => {
   await press("Stop");
   await settled();
   assert.deepEqual(await texts(".status"), ["stopped"]);
-  assert.equal(await count(".stop circle"), 30);
+  assert.deepEqual((await texts(".board > div")).slice(15), await answers("objective"));
   while (!/^solverd_workers_busy 0$/m.test(await (await fetch(`${url}metrics`)).text()));
 });
 

@@ -1,1 +1,3 @@
 extends: [recommended]
+rules:
+  info-license: off # the project names no licence
