@@ -2,8 +2,11 @@
 
 #include "core/progress.h"
 #include "core/trace.h"
-#include "mdp/bellman.h"
 #include "mdp/horizon.h"
+#include "mdp/loops.h"
+
+/* A deeper search starts from a base, if it can. */
+enum { DEEP = 4096 };
 
 typedef struct appraisal {
     double value;
@@ -19,6 +22,9 @@ typedef struct searcher {
     size_t expanded;
     sd_state_table memo; /* of a state's index and the steps left, in one word */
     SD_VEC(appraisal) appraisals;
+    /* Once every state has been met, the tree is cut where `base` steps are left. */
+    uint64_t base;
+    appraisal *at_base, *above_base; /* by state met */
     /* Stacks, with a part for each state on the path. */
     sd_actions path, actions;
     sd_steps steps;
@@ -110,7 +116,10 @@ static sd_status expand(searcher *self, uint32_t index, uint64_t left, appraisal
 
 static sd_status appraise_state(searcher *self, uint32_t index, uint64_t left, appraisal *found) {
     *found = (appraisal){.is_cut = true};
-    if (left == 0) return SD_OK;
+    if (left == self->base) {
+        if (left > 0) *found = self->at_base[index];
+        return SD_OK;
+    }
     uint32_t entry;
     SD_TRY(sd_state_table_add(self->run, &self->memo, &(sd_word){left << 32 | index}, &entry));
     if (entry == self->appraisals.count) {
@@ -122,6 +131,36 @@ static sd_status appraise_state(searcher *self, uint32_t index, uint64_t left, a
     }
     *found = self->appraisals.items[entry];
     return SD_OK;
+}
+
+/* Appraises the bottom of the tree a level at a time, which takes no stack and no memo. */
+static sd_status raise_base(searcher *self, uint64_t base) {
+    if (!self->at_base) {
+        sd_state_table_release(&self->memo);
+        SD_VEC_FREE(self->appraisals);
+        SD_TRY(SD_ALLOC(self->run, self->at_base, self->met.count));
+        SD_TRY(SD_ALLOC(self->run, self->above_base, self->met.count));
+    }
+    for (; self->base < base; self->base++) {
+        appraisal *level = self->above_base;
+        for (uint32_t index = 0; index < self->met.count; index++) {
+            SD_TRY(expand(self, index, self->base + 1, &level[index]));
+            self->actions.count = self->q.count = 0;
+        }
+        self->above_base = self->at_base;
+        self->at_base = level;
+    }
+    return SD_OK;
+}
+
+/* No depth shows that a value grows for ever, but the loops of a finite world do. */
+static sd_status refuse_unbounded(searcher *self) {
+    sd_mdp mdp;
+    SD_TRY(sd_mdp_compile(self->world, sd_state_table_get(&self->met, 0), 1, &mdp));
+    sd_bellman problem = sd_bellman_of(&mdp.sparse, 1);
+    uint32_t culprit = SD_NO_ID;
+    sd_status status = sd_loops_merge(self->run, &problem, true, &(sd_loops){0}, &culprit);
+    return status == SD_INVALID ? sd_mdp_blame(&mdp, culprit) : status;
 }
 
 /* Takes the root's actions from the stacks. Ties go to the first or, with `keeps_pick`, to the last
@@ -173,7 +212,10 @@ static sd_status deepen(searcher *self, double tolerance, uint64_t horizon, sd_l
     uint64_t depth = self->run->trace && horizon != SD_NO_HORIZON ? horizon : 1;
     for (;; depth = SD_MIN(depth + 1 + depth / 2, horizon)) {
         appraisal root;
-        if (depth > UINT32_MAX) return sd_run_stop(self->run, SD_STOP_MEMORY);
+        bool has_base = depth > DEEP && self->expanded == self->met.count;
+        if (has_base && is_endless && self->base == 0) SD_TRY(refuse_unbounded(self));
+        if (has_base) SD_TRY(raise_base(self, depth - 1));
+        else if (depth > UINT32_MAX) return sd_run_stop(self->run, SD_STOP_MEMORY);
         SD_TRY(expand(self, 0, depth, &root));
         double rounding = ((double)self->most_outcomes + 4) * DBL_EPSILON * self->largest_value *
                           SD_MAX(self->discount, 1) *

@@ -1,7 +1,8 @@
 /* mdp/expectimax.h: the value of one state, by depth-first search of the tree of actions and
  * outcomes below it (Michie 1966). It meets only the states within reach, so the world may be
  * endless. A state's value is remembered for each number of steps left, and the depth grows by half
- * at a time, so that there is always an answer. */
+ * at a time, so that there is always an answer. Once it has met every state, only time limits the
+ * depth. */
 #pragma once
 #include "mdp/mdp.h"
 
@@ -19,6 +20,7 @@ typedef struct sd_lookahead {
 
 /* Without a horizon, it goes deeper until play has ended on every path, or until it has met every
  * state and the rewards beyond its depth are within the tolerance. At discount 1 those cannot be
- * bounded, and it stops when the value does. Each state searched counts as a node. */
+ * bounded, and it stops when the value does. One that goes on growing is refused. Each state
+ * searched counts as a node. */
 sd_status sd_expectimax(sd_world *world, const sd_word *start, sd_mdp_goal goal, uint64_t horizon,
                         sd_lookahead *result);

@@ -59,7 +59,13 @@ static double error_bound(const planner *self) {
     return isnan(bound) ? INFINITY : bound;
 }
 
-static sd_status add_steps(planner *self, sd_mdp_watcher watcher) {
+/* Once a step moves no value, no later one does. */
+static bool may_skip_the_rest(const planner *self, double tolerance) {
+    return self->change.high == 0 && self->change.low == 0 && !self->horizon->keeps_policies &&
+           !self->run->trace && error_bound(self) <= tolerance;
+}
+
+static sd_status add_steps(planner *self, sd_mdp_goal goal) {
     sd_horizon *horizon = self->horizon;
     sd_mdp_answer *answer = self->answer;
     while (horizon->steps_done < horizon->steps) {
@@ -67,10 +73,11 @@ static sd_status add_steps(planner *self, sd_mdp_watcher watcher) {
         if (self->change.magnitude > DBL_MAX / 4)
             SD_TRY(sd_refuse_overflow(self->run, answer->values, self->problem.sparse.states,
                                       &answer->culprit));
-        if (!watcher.call || !(self->run->trace || self->run->progress)) continue;
+        if (may_skip_the_rest(self, goal.tolerance)) break;
+        if (!goal.watcher.call || !(self->run->trace || self->run->progress)) continue;
         sd_mdp_step step = {answer->values, answer->policy, self->sweep.q,
                             SD_MAX(self->change.high, -self->change.low), error_bound(self)};
-        watcher.call(watcher.context, self->run, &step);
+        goal.watcher.call(goal.watcher.context, self->run, &step);
     }
     return SD_OK;
 }
@@ -103,7 +110,7 @@ sd_status sd_horizon_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goa
     SD_TRY(SD_ALLOC(run, answer->values, sparse->states));
     memcpy(answer->policy, sparse->first_choice, sparse->states * sizeof *answer->policy);
 
-    sd_status status = add_steps(&self, goal.watcher);
+    sd_status status = add_steps(&self, goal);
     answer->error_bound = error_bound(&self);
     answer->is_settled = status == SD_OK;
     return status;

@@ -16,6 +16,7 @@ typedef struct analysis {
     const sd_sparse *sparse;
     sd_loops *loops;
     uint32_t *culprit;
+    bool may_rest;
     sd_components components;
     bool *kept;
     /* By state: the most that can be gained from it within loops, stopping at will. Measured from
@@ -29,12 +30,23 @@ static double gain_of(const analysis *self, uint32_t state, uint32_t choice) {
     return sd_mdp_q(self->sparse, choice, 1, self->potential) - self->potential[state];
 }
 
-/* Keeps the loops whose every choice gains at least `least`. */
-static sd_status find_loops(analysis *self, double least) {
+/* Which choices a loop may be made of. */
+typedef enum loop_class { NEVER_LOSING, EVEN, ANY } loop_class;
+
+/* A loss is judged beside the choice's own numbers, lest a jackpot elsewhere hide a small toll. */
+static double least_gain(const analysis *self, loop_class wanted, uint32_t state, uint32_t choice) {
+    if (wanted == ANY) return -INFINITY;
+    if (wanted == NEVER_LOSING || !self->potential) return 0;
+    double size = self->potential[state] + fabs(self->sparse->reward[choice]);
+    return -fmax(EVEN_LOSS * sd_rounding(self->problem, size), REAL_GAIN * self->rounding);
+}
+
+static sd_status find_loops(analysis *self, loop_class wanted) {
     const sd_sparse *sparse = self->sparse;
     for (uint32_t state = 0; state < sparse->states; state++) {
         for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
-            self->kept[c] = !sparse->may_end[c] && gain_of(self, state, c) >= least;
+            self->kept[c] = !sparse->may_end[c] &&
+                            gain_of(self, state, c) >= least_gain(self, wanted, state, c);
         SD_TRY(sd_tick(self->run, 1 + sparse->entries / sparse->states));
     }
     if (!memchr(self->kept, true, sparse->choices)) return SD_OK;
@@ -55,7 +67,7 @@ static sd_status find_gainer(const analysis *self, double least, uint32_t *gaine
 
 /* Potentials cancel round a loop, so one in which no choice loses and some gain pays for ever. */
 static sd_status refuse_paying_loops(analysis *self) {
-    SD_TRY(find_loops(self, 0));
+    SD_TRY(find_loops(self, NEVER_LOSING));
     SD_TRY(find_gainer(self, self->rounding * REAL_GAIN / 2, self->culprit));
     if (*self->culprit == SD_NO_ID) return SD_OK;
     return sd_invalid(self->run, SD_KEY(NULL, "discount"),
@@ -114,14 +126,14 @@ static sd_status find_even_loops(analysis *self) {
     for (uint32_t choice = 0; choice < sparse->choices; choice++)
         may_gain |= sparse->reward[choice] > 0 && !sparse->may_end[choice];
     SD_TRY(refuse_paying_loops(self));
-    if (memchr(self->kept, true, sparse->choices)) SD_TRY(note_rests(self));
+    if (self->may_rest && memchr(self->kept, true, sparse->choices)) SD_TRY(note_rests(self));
     if (!may_gain) return SD_OK;
 
     uint32_t gainer;
-    SD_TRY(find_loops(self, -INFINITY));
+    SD_TRY(find_loops(self, ANY));
     SD_TRY(find_gainer(self, 0, &gainer));
     if (gainer != SD_NO_ID) SD_TRY(settle_potential(self));
-    return find_loops(self, -self->rounding * EVEN_LOSS);
+    return find_loops(self, EVEN);
 }
 
 static sd_status add_choice(const analysis *self, uint32_t state, uint32_t choice,
@@ -141,8 +153,10 @@ static sd_status add_group(const analysis *self, uint32_t component, sd_sparse_b
     double resting = -INFINITY;
     for (uint32_t k = parts->first[component]; k < parts->first[component + 1]; k++) {
         uint32_t state = parts->states[k];
-        for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
-            if (!self->kept[c]) SD_TRY(add_choice(self, state, c, builder));
+        for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
+            if (self->kept[c]) self->loops->hides_loss |= gain_of(self, state, c) < 0;
+            else SD_TRY(add_choice(self, state, c, builder));
+        }
         if (self->loops->rest && self->loops->rest[state] != SD_NO_ID)
             resting = SD_MAX(resting, self->potential ? -self->potential[state] : 0);
         SD_TRY(sd_tick(self->run, 1));
@@ -177,15 +191,17 @@ static sd_status merge_groups(analysis *self) {
     return sd_sparse_finish(&builder, &loops->merged);
 }
 
+static uint32_t group_of(const sd_loops *loops, uint32_t state) {
+    return loops->group ? loops->group[state] : state;
+}
+
 /* Every state can reach an end or a rest, or else some loop is a trap. */
 static sd_status refuse_traps(analysis *self) {
     const sd_loops *loops = self->loops;
     uint32_t trapped;
     SD_TRY(sd_find_trap(self->run, &loops->merged, &trapped));
     if (trapped == SD_NO_ID) return SD_OK;
-    for (*self->culprit = 0;
-         (loops->group ? loops->group[*self->culprit] : *self->culprit) != trapped;)
-        ++*self->culprit;
+    for (*self->culprit = 0; group_of(loops, *self->culprit) != trapped;) ++*self->culprit;
     return sd_invalid(self->run, SD_KEY(NULL, "discount"),
                       "at discount 1 the values are unbounded or undefined: play can neither end "
                       "nor stop paying on a loop");
@@ -199,12 +215,12 @@ static sd_status analyse(analysis *self) {
     return refuse_traps(self);
 }
 
-sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, sd_loops *loops,
+sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, bool may_rest, sd_loops *loops,
                          uint32_t *culprit) {
     sd_run scratch;
     sd_run_fork(run, &scratch);
     *loops = (sd_loops){.merged = problem->sparse};
-    analysis self = {&scratch, run, problem, &problem->sparse, loops, culprit};
+    analysis self = {&scratch, run, problem, &problem->sparse, loops, culprit, may_rest};
     return sd_run_join(&scratch, analyse(&self));
 }
 
@@ -235,11 +251,11 @@ sd_status sd_loops_merge_plateaus(sd_run *run, const sd_bellman *problem, const 
 
 void sd_loops_lift(const sd_loops *loops, uint32_t states, const double *merged, double *values) {
     for (uint32_t state = 0; state < states; state++)
-        values[state] = merged[loops->group[state]] + (loops->offset ? loops->offset[state] : 0);
+        values[state] = merged[group_of(loops, state)] + (loops->offset ? loops->offset[state] : 0);
 }
 
 void sd_loops_project(const sd_loops *loops, uint32_t states, const double *values,
                       double *merged) {
     for (uint32_t state = 0; state < states; state++)
-        merged[loops->group[state]] = values[state] - (loops->offset ? loops->offset[state] : 0);
+        merged[group_of(loops, state)] = values[state] - (loops->offset ? loops->offset[state] : 0);
 }

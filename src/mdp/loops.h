@@ -15,12 +15,14 @@ typedef struct sd_loops {
     uint32_t *group;  /* by state: its state in `merged` */
     double *offset;   /* by state: its value less its group's; NULL if all are 0 */
     double largest_offset;
-    bool *is_inner; /* by choice: a move within a group, which `merged` lacks */
-    uint32_t *rest; /* by state: a choice of a loop in which no step pays, or SD_NO_ID */
+    bool hides_loss; /* some move within a group loses a little, so `merged` may be worth more */
+    bool *is_inner;  /* by choice: a move within a group, which `merged` lacks */
+    uint32_t *rest;  /* by state: a choice of a loop in which no step pays, or SD_NO_ID */
 } sd_loops;
 
-/* Returns SD_INVALID if some value is not finite, with a state on the loop in `*culprit`. */
-sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, sd_loops *loops,
+/* Returns SD_INVALID if some value is not finite, with a state on the loop in `*culprit`.
+ * Without `may_rest`, play has to end. */
+sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, bool may_rest, sd_loops *loops,
                          uint32_t *culprit);
 
 /* Merges instead the states that are joined by choices that pay nothing, and that enter only states

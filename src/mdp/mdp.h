@@ -30,6 +30,9 @@ static inline const sd_word *sd_mdp_state(const sd_mdp *mdp, uint32_t index, sd_
     return mdp->listed.count ? sd_state_table_get(&mdp->listed, index) : room;
 }
 
+/* Adds the state at index `culprit`, unless that is SD_NO_ID, to a fault. Returns SD_INVALID. */
+sd_status sd_mdp_blame(const sd_mdp *mdp, uint32_t culprit);
+
 /* What a state without actions is worth. */
 static inline double sd_terminal_value(sd_world *world, const sd_word *state) {
     return world->ops->terminal_value ? world->ops->terminal_value(world, state) : 0;

@@ -107,18 +107,3 @@ sd_status sd_pick_first(sd_run *run, sd_picking picking, bool may_linger) {
     picker self = {&scratch, picking, &picking.problem->sparse};
     return sd_run_join(&scratch, pick_first(&self, may_linger));
 }
-
-static sd_status pick_direct(picker *self, double *most_steps) {
-    SD_TRY(find_ties(self));
-    for (uint32_t state = 0; state < self->sparse->states; state++)
-        self->picking.policy[state] = self->rest[state];
-    SD_TRY(mend(self));
-    return count_steps(self, most_steps);
-}
-
-sd_status sd_pick_direct(sd_run *run, sd_picking picking, double *most_steps) {
-    sd_run scratch;
-    sd_run_fork(run, &scratch);
-    picker self = {&scratch, picking, &picking.problem->sparse};
-    return sd_run_join(&scratch, pick_direct(&self, most_steps));
-}

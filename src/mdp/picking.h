@@ -15,7 +15,3 @@ typedef struct sd_picking {
 /* The first tied choice in each state, but another where play would never end. With `may_linger`,
  * also where it would last more than a hundred steps for each state of the model. */
 sd_status sd_pick_first(sd_run *run, sd_picking picking, bool may_linger);
-
-/* The tied choices that head most directly for an end or a rest, and a proved bound on the expected
- * number of steps until then, or INFINITY. */
-sd_status sd_pick_direct(sd_run *run, sd_picking picking, double *most_steps);

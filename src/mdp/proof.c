@@ -25,11 +25,23 @@ sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool m
     return proof;
 }
 
+/* No tied choice's true value is further than this from its state's value. */
+static double slack_of(const sd_proof *proof) {
+    return proof->tie + proof->residual + 3 * proof->rounding;
+}
+
+static double greatest_excess(const double *values, const double *over, uint32_t states) {
+    double excess = 0;
+    for (uint32_t state = 0; state < states; state++)
+        excess = SD_MAX(excess, values[state] - over[state]);
+    return excess;
+}
+
 /* Sets the bound, given room for a sweep. */
 static sd_status solve_with_bonus(sd_run *run, const sd_bellman *merged, const double *values,
                                   double *next, sd_proof *proof) {
     const sd_sparse *sparse = &merged->sparse;
-    double slack = sd_proof_slack(proof), margin = 0;
+    double slack = slack_of(proof);
     sd_bellman bonused = *merged;
     sd_estimate raised = {.target = slack / 3};
     bonused.watcher.call = NULL;
@@ -44,9 +56,7 @@ static sd_status solve_with_bonus(sd_run *run, const sd_bellman *merged, const d
     SD_TRY(sd_sweep_run(run, &(sd_sweep){&bonused, raised.values, next}, &change));
     double rounding = sd_rounding(merged, change.magnitude + 3 * slack) + proof->rounding;
     if (!(change.high + rounding < slack)) return SD_OK;
-    for (uint32_t state = 0; state < sparse->states; state++)
-        margin = SD_MAX(margin, raised.values[state] - values[state]);
-    proof->bound = (margin + rounding) * ROUND_UP;
+    proof->bound = (greatest_excess(raised.values, values, sparse->states) + rounding) * ROUND_UP;
     return SD_OK;
 }
 
@@ -78,28 +88,100 @@ sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const dou
                                                     most_backups, proof));
 }
 
-static sd_status prove_ceiling(sd_run *run, const sd_bellman *merged, const double *values,
-                               double largest_offset, uint64_t most_backups, sd_proof *proof) {
+/* Solves the model whose plateaus are merged, and says how far its truth can lie above `values`. */
+static sd_status solve_relaxed(sd_run *run, const sd_bellman *merged, const double *values,
+                               double width, sd_proof proof, double *bound) {
     uint32_t states = merged->sparse.states;
-    sd_loops plateaus;
-    SD_TRY(sd_loops_merge_plateaus(run, merged, values, 4 * proof->tie, &plateaus));
+    sd_loops plateaus, loops;
+    SD_TRY(sd_loops_merge_plateaus(run, merged, values, width, &plateaus));
     if (!plateaus.group) return SD_OK;
     sd_bellman relaxed = sd_bellman_of(&plateaus.merged, 1);
-    double *levels, gap = 0;
+    sd_status status = sd_loops_merge(run, &relaxed, false, &loops, &(uint32_t){0});
+    if (status != SD_OK) return status == SD_INVALID ? SD_OK : status; /* free moves made it pay */
+    relaxed = sd_bellman_of(&loops.merged, 1);
+
+    double *levels, *ceiling;
+    sd_estimate estimate = {.target = proof.residual};
     SD_TRY(SD_ALLOC(run, levels, plateaus.merged.states));
+    SD_TRY(SD_ALLOC(run, estimate.values, loops.merged.states));
+    SD_TRY(SD_ALLOC(run, ceiling, states));
     sd_loops_project(&plateaus, states, values, levels);
-    for (uint32_t state = 0; state < states; state++)
-        gap = SD_MAX(gap, levels[plateaus.group[state]] - values[state]);
-    SD_TRY(prove_undiscounted(run, &relaxed, levels, largest_offset, most_backups, proof));
-    proof->bound = (proof->bound + gap) * ROUND_UP;
+    sd_loops_project(&loops, plateaus.merged.states, levels, estimate.values);
+    SD_TRY(sd_solve_by_structure(run, &relaxed, &estimate));
+    sd_loops_lift(&loops, plateaus.merged.states, estimate.values, levels);
+    sd_loops_lift(&plateaus, states, levels, ceiling);
+
+    double rounding = proof.rounding;
+    proof.tie = rounding;
+    SD_TRY(sd_prove_undiscounted(run, &relaxed, estimate.values, loops.largest_offset, UINT64_MAX,
+                                 &proof));
+    *bound = (proof.bound + greatest_excess(ceiling, values, states) + rounding) * ROUND_UP;
     return SD_OK;
 }
 
 sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *values,
-                           double largest_offset, uint64_t most_backups, sd_proof *proof) {
-    sd_run scratch;
-    sd_run_fork(run, &scratch);
+                           double wanted, uint64_t most_backups, sd_proof *proof) {
+    enum { WIDTHS = 6, WIDENING = 128 };
+    double width = 4 * proof->tie;
+    for (int i = 0; i < WIDTHS && proof->bound > fmax(wanted, width); i++, width *= WIDENING) {
+        sd_run attempt;
+        double bound = INFINITY;
+        sd_fork_attempt(run, &attempt, most_backups);
+        SD_TRY(sd_join_attempt(&attempt,
+                               solve_relaxed(&attempt, merged, values, width, *proof, &bound)));
+        proof->bound = SD_MIN(proof->bound, bound);
+    }
+    return SD_OK;
+}
+
+/* The model with a toll on each step, and with a choice that ends play wherever it can rest. The
+ * action of each choice is the original choice that it stands for. */
+static sd_status levy_toll(sd_run *run, const sd_sparse *sparse, const uint32_t *rest, double toll,
+                           sd_sparse *tolled) {
+    sd_sparse_builder builder = {.run = run};
+    for (uint32_t state = 0; state < sparse->states; state++) {
+        for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
+            for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++)
+                SD_TRY(sd_sparse_add_entry(&builder, sparse->target[i], sparse->probability[i]));
+            SD_TRY(sd_sparse_end_choice(&builder, c, sparse->reward[c] - toll, sparse->may_end[c]));
+            SD_TRY(sd_tick(run, 1 + sparse->first_entry[c + 1] - sparse->first_entry[c]));
+        }
+        if (rest && rest[state] != SD_NO_ID)
+            SD_TRY(sd_sparse_end_choice(&builder, rest[state], -toll, true));
+        SD_TRY(sd_sparse_end_state(&builder));
+    }
+    return sd_sparse_finish(&builder, tolled);
+}
+
+static sd_status solve_with_toll(sd_run *run, const sd_bellman *problem, const uint32_t *rest,
+                                 const double *values, uint32_t *policy, sd_proof *proof) {
+    double slack = slack_of(proof);
+    sd_sparse sparse;
+    SD_TRY(levy_toll(run, &problem->sparse, rest, 3 * slack, &sparse));
+    sd_bellman tolled = sd_bellman_of(&sparse, 1);
+    sd_estimate lowered = {.target = slack / 3, .is_cold = true};
+    SD_TRY(SD_ALLOC(run, lowered.values, sparse.states));
+    SD_TRY(sd_solve_by_structure(run, &tolled, &lowered));
+
+    sd_sweep sweep = {&tolled, lowered.values, .pick = SD_PICK_FIRST, policy};
+    sd_change change;
+    SD_TRY(SD_ALLOC(run, sweep.next, sparse.states));
+    SD_TRY(sd_sweep_run(run, &sweep, &change));
+    for (uint32_t state = 0; state < sparse.states; state++)
+        policy[state] = sparse.action[policy[state]];
+    double rounding = sd_rounding(&tolled, change.magnitude + 3 * slack);
+    if (rounding - change.low < 3 * slack)
+        proof->bound =
+            (greatest_excess(values, lowered.values, sparse.states) + rounding) * ROUND_UP;
+    return SD_OK;
+}
+
+sd_status sd_prove_floor(sd_run *run, const sd_bellman *problem, const uint32_t *rest,
+                         const double *values, uint64_t most_backups, uint32_t *policy,
+                         sd_proof *proof) {
+    sd_run attempt;
+    sd_fork_attempt(run, &attempt, most_backups);
     proof->bound = INFINITY;
-    return sd_run_join(
-        &scratch, prove_ceiling(&scratch, merged, values, largest_offset, most_backups, proof));
+    return sd_join_attempt(&attempt,
+                           solve_with_toll(&attempt, problem, rest, values, policy, proof));
 }

@@ -26,13 +26,16 @@ sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool m
 sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const double *values,
                                 double largest_offset, uint64_t most_backups, sd_proof *proof);
 
-/* No tied choice's true value is further than this from its state's value. */
-static inline double sd_proof_slack(const sd_proof *proof) {
-    return proof->tie + proof->residual + 3 * proof->rounding;
-}
-
-/* Where that proof gave up: a bound on how far the truth can lie above the values. Tied choices
- * linger on plateaus of equal value, as where the goal is sure from each state. Letting play move
- * freely about each plateau can only raise the values, and leaves nowhere to linger. */
+/* Where that proof gave up, or gave too much: lowers the bound, towards `wanted`, but only on how
+ * far the truth can lie above the values. Tied choices linger on plateaus of nearly equal value, as
+ * where the goal is all but sure. Letting play move freely about each plateau can only raise the
+ * values, and leaves nowhere to linger. Ever rougher plateaus are tried. */
 sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *values,
-                           double largest_offset, uint64_t most_backups, sd_proof *proof);
+                           double wanted, uint64_t most_backups, sd_proof *proof);
+
+/* The other half: a policy, and a bound on how far what it earns can lie below `values`. Let every
+ * step cost a toll, and solve that MDP even roughly. Its greedy policy does not linger, and with no
+ * toll to pay earns at least those values. `problem` and `rest` are of the model before merging. */
+sd_status sd_prove_floor(sd_run *run, const sd_bellman *problem, const uint32_t *rest,
+                         const double *values, uint64_t most_backups, uint32_t *policy,
+                         sd_proof *proof);

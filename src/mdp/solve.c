@@ -9,6 +9,8 @@
 enum {
     NANOSECONDS_TO_CLOSE = 4, /* for each entry */
     MOST_ATTEMPTS = 8,
+    /* In units of a backup's rounding. Past it, under six digits of the values are proved. */
+    WIDEST_FLOOR = 1000000000,
 };
 
 typedef struct solver {
@@ -78,7 +80,8 @@ static bool conclude(solver *self, sd_proof proof, int attempt) {
     bool at_floor = SD_MAX(proof.residual, proof.tie) <= NEAR_FLOOR * proof.rounding;
     self->answer->error_bound = proof.bound;
     self->answer->is_settled =
-        proof.bound <= self->goal.tolerance || (at_floor && isfinite(proof.bound));
+        proof.bound <= self->goal.tolerance ||
+        (at_floor && isfinite(proof.bound) && proof.bound <= WIDEST_FLOOR * proof.rounding);
     return self->answer->is_settled || at_floor || attempt == MOST_ATTEMPTS ||
            self->goal.method == SD_MDP_EXTRACTION;
 }
@@ -168,20 +171,27 @@ static sd_status extract_undiscounted(solver *self, sd_proof proof) {
 static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *proof,
                                     bool *has_policy) {
     const double *values = self->estimate.values;
-    double offset = self->loops.largest_offset, steps;
+    const sd_loops *loops = &self->loops;
+    double tolerance = self->goal.tolerance;
     *has_policy = false;
     proof->tie = tie_for(self, &self->merged, values);
-    SD_TRY(sd_prove_undiscounted(self->run, &self->merged, values, offset, effort, proof));
-    if (proof->bound <= self->goal.tolerance || self->goal.method == SD_MDP_EXTRACTION)
-        return SD_OK;
+    SD_TRY(sd_prove_undiscounted(self->run, &self->merged, values, loops->largest_offset, effort,
+                                 proof));
+    bool is_enough = proof->bound <= tolerance || self->goal.method == SD_MDP_EXTRACTION;
+    if ((is_enough && !loops->hides_loss) || !isfinite(proof->tie)) return SD_OK;
 
-    sd_proof ceiling = *proof;
-    SD_TRY(sd_prove_ceiling(self->run, &self->merged, values, offset, effort, &ceiling));
-    if (!(ceiling.bound < proof->bound)) return SD_OK;
-    SD_TRY(sd_pick_direct(self->run, picking_for(self, proof->tie), &steps));
-    double bound = SD_MAX(ceiling.bound, sd_proof_slack(proof) * (steps + 1));
-    *has_policy = bound < proof->bound;
-    proof->bound = SD_MIN(bound, proof->bound);
+    sd_proof above = *proof, below = *proof;
+    if (loops->hides_loss) proof->bound = INFINITY;
+    sd_loops_lift(loops, self->problem.sparse.states, values, self->next);
+    effort += sd_fair_effort(self->problem.sparse.states);
+    SD_TRY(sd_prove_floor(self->run, &self->problem, loops->rest, self->next, effort,
+                          self->answer->policy, &below));
+    if (!(below.bound < proof->bound)) return SD_OK;
+    if (!is_enough)
+        SD_TRY(sd_prove_ceiling(self->run, &self->merged, values, fmax(tolerance, below.bound),
+                                effort, &above));
+    *has_policy = true;
+    proof->bound = SD_MAX(above.bound, below.bound);
     return SD_OK;
 }
 
@@ -221,7 +231,7 @@ static sd_status solve_undiscounted(solver *self) {
     self->reach = SD_MIN(64 + 16.0 * self->problem.sparse.states, 1 << 14); /* a guess */
     aim(self);
     self->merged = self->problem;
-    SD_TRY(sd_loops_merge(self->run, &self->problem, &self->loops, &self->answer->culprit));
+    SD_TRY(sd_loops_merge(self->run, &self->problem, true, &self->loops, &self->answer->culprit));
     if (self->loops.group) SD_TRY(enter_merged(self));
     return iterate_undiscounted(self);
 }

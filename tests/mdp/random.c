@@ -192,6 +192,15 @@ SEEDED_TEST(horizons_are_right_and_bounded_when_cut_short, 300 * SEEDS) {
     end(&t);
 }
 
+SEEDED_TEST(expectimax_is_right_at_discount_09999, 4 * SEEDS) {
+    trial t;
+    begin(&t, 4 * seed + 1, 0.9999, random);
+    t.request = toy_request(&t.model, t.discount, "expectimax", random);
+    t.model.states = 1;
+    check_optimal(&t);
+    end(&t);
+}
+
 SEEDED_TEST(expectimax_needs_no_horizon, 120 * SEEDS) {
     trial t;
     begin(&t, seed, discounts[seed % 3 == 2 ? 3 : seed % 3], random);

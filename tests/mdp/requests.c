@@ -191,6 +191,83 @@ TEST(a_plateau_has_a_bound_and_a_policy_that_crosses_it) {
     json_decref(request);
 }
 
+static void expect_value(json_t *reply, double truth, double widest_bound) {
+    double bound = number_at(reply, "/error_bound");
+    ck_assert_double_le(bound, widest_bound);
+    ck_assert_double_le(fabs(number_at(reply, "/value") - truth), bound);
+    expect_reply(reply, "{`status`:`optimal`}");
+}
+
+/* Beside a jackpot of 1e9, a toll of 0.001 is below the rounding of a loop that breaks even. */
+TEST(a_small_toll_is_not_taken_for_a_free_move) {
+    for (int is_joined = 0; is_joined < 2; is_joined++) {
+        json_t *request =
+            parse("{`discount`:1,`start`:0,`model`:{`type`:`table`,`transitions`:["
+                  "[%d,`win`,51,1,1e9],[51,`lose`,%d,1,-2e9],[51,`go`,51,1,-1e9,true],"
+                  "[50,`go`,50,1,1,true]]}}",
+                  is_joined ? 0 : 52, is_joined ? 0 : 52);
+        json_t *rows = find(request, "/model/transitions");
+        for (int state = 0; state < 50; state++) {
+            json_array_append_new(rows, parse("[%d,`on`,%d,1,-0.001]", state, state + 1));
+            json_array_append_new(rows, parse("[%d,`back`,%d,1,-0.001]", state + 1, state));
+        }
+        expect_value(solve_json("mdp", request), 0.95, is_joined ? 0.2 : 0.01);
+        json_decref(request);
+    }
+}
+
+TEST(many_outcomes_into_one_state_are_one_exact_transition) {
+    json_t *reply =
+        solve("mdp", "{`discount`:0.9999,`model`:{`type`:`rules`,`state`:{`x`:{`min`:0,"
+                     "`max`:1,`init`:0}},`actions`:[{`name`:`roll`,`outcomes`:[{`for`:"
+                     "[`i in range(10000)`],`p`:`1 / 10000`,`reward`:1,`set`:{`x`:`i %% 2`}}]}]}}");
+    ck_assert_double_eq(number_at(reply, "/stats/transitions"), 4);
+    expect_value(reply, 1 / (1 - 0.9999), 1e-6);
+}
+
+TEST(a_floor_that_proves_few_digits_is_not_called_optimal) {
+    expect_reply(solve("mdp", CAR("`discount`:0.999999999999")),
+                 "{`status`:`approximate`,`stopped`:`finished`,`policy`:[`fast`,`slow`,null]}");
+}
+
+#define SEARCHED(members) CAR("`algorithm`:`expectimax`,`start`:`cool`," members)
+
+TEST(expectimax_goes_deeper_than_the_stack) {
+    expect_value(solve("mdp", SEARCHED("`discount`:0.9999")), 1.5 / (1 - 0.9999) + 0.5, 1e-6);
+    expect_value(solve("mdp", SEARCHED("`discount`:1,`horizon`:300000")), 450000.5, 1e-3);
+    expect_refusal(solve("mdp", SEARCHED("`discount`:1")), "/discount", "see state \"cool\"");
+}
+
+TEST(a_long_horizon_ends_when_the_values_stand_still) {
+    expect_value(
+        solve("mdp", CAR("`discount`:0.9,`start`:`cool`,`horizon`:1e12,`omit`:[`policies`]")), 15.5,
+        1e-9);
+}
+
+/* Among pits, play that never risks a fall can last for an age. */
+SEEDED_TEST(a_slippery_field_of_pits_has_a_bound_that_its_policy_earns, 12) {
+    enum { SIDE = 20 };
+    json_t *request = parse("{`discount`:1,`start`:[0,0],`model`:{`type`:`gridworld`,`rows`:[]}}");
+    for (int y = 0; y < SIDE; y++) {
+        json_t *row = json_array();
+        for (int x = 0; x < SIDE; x++)
+            json_array_append_new(row, x + y == 2 * SIDE - 2        ? json_integer(1)
+                                       : sd_random_below(random, 7) ? json_string(" ")
+                                                                    : json_integer(-1));
+        json_array_append_new(find(request, "/model/rows"), row);
+    }
+    json_t *reply = solve_json("mdp", request);
+    json_object_set(request, "states", find(reply, "/states"));
+    json_object_set(request, "policy", find(reply, "/policy"));
+    json_t *earned = solve_json("mdp", request);
+    double bound = number_at(reply, "/error_bound");
+    EXPECT(bound <= 1e-5, "seed %d: %g", seed, bound);
+    ck_assert_double_eq_tol(number_at(earned, "/value"), number_at(reply, "/value"), bound + 1e-8);
+    json_decref(earned);
+    json_decref(reply);
+    json_decref(request);
+}
+
 typedef struct known_answer {
     const char *file;
     double discount; /* in place of the file's, unless 0 */

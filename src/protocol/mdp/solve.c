@@ -93,16 +93,6 @@ static sd_status run_engine(sd_call *call) {
     return sd_mdp_solve(call->run, sparse, task->goal, &task->answer);
 }
 
-static sd_status blame_state(sd_mdp_task *task) {
-    sd_word room;
-    if (task->answer.culprit == SD_NO_ID) return SD_INVALID;
-    const sd_word *state = sd_mdp_state(&task->mdp, task->answer.culprit, &room);
-    sd_error_append(task->world->run->error, "%s: see state %s",
-                    task->engine.job == SD_MDP_JOB_EVALUATE ? " under this policy" : "",
-                    sd_state_show(task->world, state).text);
-    return SD_INVALID;
-}
-
 static sd_status solve_listed(sd_call *call) {
     sd_mdp_task *task = call->task;
     const sd_sparse *sparse = &task->mdp.sparse;
@@ -112,7 +102,9 @@ static sd_status solve_listed(sd_call *call) {
     if (task->has_values) SD_TRY(gather_values(call));
     if (sd_wants(call, "q_values")) SD_TRY(SD_ALLOC(call->run, task->q, sparse->choices));
     sd_status status = run_engine(call);
-    if (status == SD_INVALID) return blame_state(task);
+    if (status == SD_INVALID && task->engine.job == SD_MDP_JOB_EVALUATE)
+        sd_error_append(call->run->error, " under this policy");
+    if (status == SD_INVALID) return sd_mdp_blame(&task->mdp, answer->culprit);
     if (!answer->values || (status != SD_OK && status != SD_STOPPED)) return status;
 
     const double *later = task->has_horizon ? task->horizon.later : answer->values;
