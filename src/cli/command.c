@@ -127,7 +127,8 @@ static sd_status read_flag(parser *self, char ***cursor) {
     const sd_flag *flag;
     SD_TRY(find_flag(self, typed, &flag));
     if (value) value++;
-    else if (flag->form != SD_FLAG_SWITCH && !(value = *++*cursor))
+    else if (flag->form != SD_FLAG_SWITCH &&
+             (!(value = *++*cursor) || strncmp(value, "--", 2) == 0))
         return sd_invalid(self->run, NULL, "%s needs a value: %s", typed, flag->placeholder);
     SD_TRY(set(self, flag, typed, value ? value : "true"));
     self->given |= UINT64_C(1) << (flag - self->command->flags);

@@ -84,7 +84,7 @@ static const sd_flag serve_flags[] = {
      .fallback = "10", FROM(1)},
 
     {"owner-solves", "N", IN(owner_solves),
-     "One owner's synchronous solves at once on this node; more "
+     "One owner's synchronous solves at once on this node, and as many checks of new jobs; more "
      "get 429. Default: no cap.",
      FROM(0)},
     {"owner-jobs", "N", IN(owner_jobs),

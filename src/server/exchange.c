@@ -1,4 +1,5 @@
 #include "protocol/problem.h"
+#include "server/headers.h"
 #include "server/log.h"
 #include "server/routes.h"
 #include "server/server.h"
@@ -14,11 +15,30 @@
 /* Most requests are answered sooner, and so cost no system calls to watch. */
 #define WATCH_AFTER (5 * SD_MILLISECOND)
 enum { SMALLEST_GZIPPED = 1400, CLIENT_CLOSED_REQUEST = 499 };
+/* However short the queue is set, jobs may be sent this many at a time. */
+enum { FEWEST_CHECKS = 64 };
 
 static void advance(sd_exchange *exchange, sd_handler *step);
 
 const char *sd_exchange_header(const sd_exchange *exchange, const char *name) {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+typedef struct item_search {
+    const char *header, *name, *found;
+} item_search;
+
+static enum MHD_Result search_line(void *context, enum MHD_ValueKind kind, const char *header,
+                                   const char *list) {
+    item_search *search = context;
+    if (strcasecmp(header, search->header) == 0) search->found = sd_header_item(list, search->name);
+    return search->found ? MHD_NO : MHD_YES;
+}
+
+const char *sd_exchange_item(const sd_exchange *exchange, const char *header, const char *name) {
+    item_search search = {header, name};
+    MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, search_line, &search);
+    return search.found;
 }
 
 static void write_problem(sd_exchange *exchange, unsigned status, const sd_error *error) {
@@ -46,37 +66,47 @@ bool sd_exchange_check(sd_exchange *exchange, sd_status status, const sd_error *
     return status == SD_OK;
 }
 
-bool sd_exchange_admit(sd_exchange *exchange) {
-    sd_server *server = exchange->server;
+static bool has_room(sd_server *server, sd_lane lane) {
     const sd_config *config = &server->config;
-    if (config->owner_solves && exchange->owner->solves >= config->owner_solves) {
+    int64_t count = server->admitted[lane];
+    if (lane == SD_CHECKING) return count < config->workers + SD_MAX(config->queue, FEWEST_CHECKS);
+    return count < config->queue ||
+           count + sd_runner_read_stats(server->runner).running < config->workers + config->queue;
+}
+
+bool sd_exchange_admit(sd_exchange *exchange, sd_lane lane) {
+    sd_server *server = exchange->server;
+    int64_t cap = server->config.owner_solves;
+    if (cap && exchange->owner->admitted[lane] >= cap) {
         sd_exchange_refuse(exchange, MHD_HTTP_TOO_MANY_REQUESTS,
-                           "an owner may have %" PRId64 " solves under way at once",
-                           config->owner_solves);
+                           "an owner may have %" PRId64 " %s at once", cap,
+                           lane == SD_CHECKING ? "new jobs being checked" : "solves under way");
         return false;
     }
-    if (server->solves >= config->queue &&
-        server->solves + sd_runner_read_stats(server->runner).running >=
-            config->workers + config->queue) {
-        sd_exchange_refuse(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
-                           "every worker is busy and the queue is full; try again, or send the "
-                           "request as a job, with Prefer: respond-async");
+    if (!has_room(server, lane)) {
+        sd_exchange_refuse(
+            exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "%s",
+            lane == SD_CHECKING
+                ? "too many new jobs are being checked; try again"
+                : "every worker is busy and the queue is full; try again, or send the "
+                  "request as a job, with Prefer: respond-async");
         return false;
     }
-    server->solves++;
-    exchange->owner->solves++;
+    server->admitted[lane]++;
+    exchange->owner->admitted[lane]++;
+    exchange->lane = lane;
     return exchange->is_admitted = true;
+}
+
+void sd_exchange_run(sd_exchange *exchange, sd_run *run, sd_error *error) {
+    sd_run_init(run, error);
+    run->cancel = &exchange->task.cancel;
+    run->pacer = sd_task_pacer(&exchange->task);
+    run->deadline = exchange->task.deadline;
 }
 
 static void run_work(sd_task *task) {
     sd_exchange *exchange = SD_CONTAINER(task, sd_exchange, task);
-    if (exchange->is_body_gzipped) {
-        sd_error error;
-        size_t limit = (size_t)exchange->server->config.max_body_mb * SD_MEGABYTE;
-        exchange->is_body_gzipped = false;
-        if (!sd_exchange_check(exchange, sd_gzip_inflate(&exchange->body, limit, &error), &error))
-            return;
-    }
     exchange->work(exchange);
     if (exchange->takes_gzip && exchange->reply.length >= SMALLEST_GZIPPED &&
         !exchange->reply.failed)
@@ -196,8 +226,8 @@ static void conclude(sd_exchange *exchange) {
     if (exchange->is_pending) LIST_REMOVE(exchange, link);
     exchange->is_pending = false;
     if (exchange->is_admitted) {
-        exchange->server->solves--;
-        exchange->owner->solves--;
+        exchange->server->admitted[exchange->lane]--;
+        exchange->owner->admitted[exchange->lane]--;
     }
     if (!exchange->connection) {
         destroy(exchange);

@@ -67,6 +67,7 @@ struct sd_exchange {
     sd_letter letter;
     sd_handler *work, *then;
     sd_delivery delivery;
+    sd_lane lane;
     int64_t wake_at, last_event;
     size_t received, sent;
     bool is_working, is_pending, is_answered, is_suspended, is_watched;
@@ -77,15 +78,22 @@ struct sd_exchange {
 
 /* NULL if the header is absent. */
 const char *sd_exchange_header(const sd_exchange *exchange, const char *name);
-/* Runs `work` on a pool, after inflating the body, and afterwards `then`, which may be NULL. */
+/* As sd_header_item, in a header whose list may be spread over several lines. */
+const char *sd_exchange_item(const sd_exchange *exchange, const char *header, const char *name);
+/* Runs `work` on a pool, and afterwards `then`, which may be NULL. */
 void sd_exchange_hand_off(sd_exchange *exchange, sd_pool *pool, sd_handler *work, sd_handler *then);
 /* `then` follows at `until`, or sooner if the exchange is woken or cancelled. */
 void sd_exchange_sleep(sd_exchange *exchange, int64_t until, sd_handler *then);
 /* Makes the answer a stream, of 200, whose head is sent at once. */
 void sd_exchange_stream(sd_exchange *exchange, sd_delivery delivery);
-/* Counts the exchange as a solve until it is answered, or refuses it: the queue is full, or its
+/* Counts the exchange in its lane until it is answered, or refuses it: the lane is full, or its
  * owner is at the cap. */
-bool sd_exchange_admit(sd_exchange *exchange);
+bool sd_exchange_admit(sd_exchange *exchange, sd_lane lane);
+
+/* For work. */
+
+/* Starts a run that gives way to other tasks, and stops at the task's deadline or cancel. */
+void sd_exchange_run(sd_exchange *exchange, sd_run *run, sd_error *error);
 
 /* For steps and for work. */
 

@@ -82,11 +82,10 @@ static bool check_load(sd_exchange *exchange) {
 
 static bool check_encodings(sd_exchange *exchange) {
     const char *encoding = sd_exchange_header(exchange, "Content-Encoding");
-    exchange->takes_events =
-        strcmp(exchange->method, "HEAD") != 0 &&
-        sd_header_item(sd_exchange_header(exchange, "Accept"), SD_EVENT_STREAM);
-    exchange->takes_gzip = !exchange->takes_events &&
-                           sd_header_item(sd_exchange_header(exchange, "Accept-Encoding"), "gzip");
+    exchange->takes_events = strcmp(exchange->method, "HEAD") != 0 &&
+                             sd_exchange_item(exchange, "Accept", SD_EVENT_STREAM);
+    exchange->takes_gzip =
+        !exchange->takes_events && sd_exchange_item(exchange, "Accept-Encoding", "gzip");
     if (!encoding || !*encoding || strcasecmp(encoding, "identity") == 0) return true;
     if (strcasecmp(encoding, "gzip") != 0 && strcasecmp(encoding, "x-gzip") != 0)
         return REFUSE(exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE,

@@ -8,34 +8,48 @@ static void feed(z_stream *stream, const sd_writer *text) {
     stream->avail_in = (uInt)SD_MIN(left, UINT32_MAX);
 }
 
-static void replace(sd_writer *text, sd_writer *with) {
-    sd_writer_release(text);
-    *text = *with;
+static sd_status refuse_memory(sd_run *run) {
+    return sd_fail(run->error, SD_UNAVAILABLE, NULL, "no memory is free to inflate the body");
 }
 
-sd_status sd_gzip_inflate(sd_writer *text, size_t limit, sd_error *error) {
-    sd_writer plain = {text->budget};
-    z_stream stream = {.next_in = (Bytef *)text->text};
-    int code = inflateInit2(&stream, GZIP_WINDOW);
-    while (code == Z_OK && !plain.failed && plain.length <= limit) {
-        Bytef piece[PIECE];
-        feed(&stream, text);
-        stream.next_out = piece;
-        stream.avail_out = sizeof piece;
-        code = inflate(&stream, Z_NO_FLUSH);
-        sd_write_bytes(&plain, (char *)piece, sizeof piece - stream.avail_out);
-        if (code == Z_STREAM_END && stream.avail_in) code = inflateReset(&stream);
-    }
-    inflateEnd(&stream);
-    replace(text, &plain);
-    if (text->length > limit)
-        return sd_fail(error, SD_TOO_LARGE, NULL,
-                       "the body inflates to more than the limit of %zu MB", limit / SD_MEGABYTE);
-    if (text->failed || code == Z_MEM_ERROR)
-        return sd_fail(error, SD_UNAVAILABLE, NULL, "no memory is free to inflate the body");
-    if (code != Z_STREAM_END)
-        return sd_fail(error, SD_MALFORMED, NULL, "the body is not whole, valid gzip");
+static sd_status inflate_piece(sd_run *run, sd_inflater *self) {
+    z_stream *stream = &self->stream;
+    Bytef piece[PIECE];
+    feed(stream, self->packed);
+    stream->avail_in = SD_MIN(stream->avail_in, PIECE);
+    stream->next_out = piece;
+    stream->avail_out = sizeof piece;
+    int code = inflate(stream, Z_NO_FLUSH);
+    sd_write_bytes(&self->plain, (char *)piece, sizeof piece - stream->avail_out);
+    feed(stream, self->packed);
+    if (code == Z_STREAM_END && stream->avail_in) code = inflateReset(stream);
+    self->has_ended = code == Z_STREAM_END;
+    if (self->plain.length > self->limit)
+        return sd_fail(run->error, SD_TOO_LARGE, NULL,
+                       "the body inflates to more than the limit of %zu MB",
+                       self->limit / SD_MEGABYTE);
+    if (self->plain.failed || code == Z_MEM_ERROR) return refuse_memory(run);
+    if (code != Z_OK && code != Z_STREAM_END)
+        return sd_fail(run->error, SD_MALFORMED, NULL, "the body is not whole, valid gzip");
     return SD_OK;
+}
+
+sd_status sd_gzip_inflate(sd_run *run, sd_inflater *inflater, size_t wanted) {
+    if (!inflater->is_open) {
+        inflater->stream.next_in = (Bytef *)inflater->packed->text;
+        if (inflateInit2(&inflater->stream, GZIP_WINDOW) != Z_OK) return refuse_memory(run);
+        inflater->is_open = true;
+    }
+    while (!inflater->has_ended && inflater->plain.length < wanted) {
+        SD_TRY(inflate_piece(run, inflater));
+        if (!inflater->has_ended) SD_TRY(sd_run_poll(run));
+    }
+    return SD_OK;
+}
+
+void sd_inflater_release(sd_inflater *inflater) {
+    if (inflater->is_open) inflateEnd(&inflater->stream);
+    inflater->is_open = false;
 }
 
 bool sd_gzip_deflate(sd_deflater *deflater, sd_writer *text, bool is_last) {
@@ -57,8 +71,8 @@ bool sd_gzip_deflate(sd_deflater *deflater, sd_writer *text, bool is_last) {
         is_whole = has_all && stream->avail_out > 0;
     }
     bool is_packed = !packed.failed;
-    if (is_packed) replace(text, &packed);
-    else sd_writer_release(&packed);
+    sd_writer_release(is_packed ? text : &packed);
+    if (is_packed) *text = packed;
     if (is_last) sd_deflater_release(deflater);
     return is_packed;
 }

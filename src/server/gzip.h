@@ -1,13 +1,23 @@
 /* server/gzip.h: gzip for request bodies and replies. */
 #pragma once
-#include "core/status.h"
+#include "core/run.h"
 #include "core/writer.h"
 
 #include <zlib.h>
 
-/* Replaces `text` with what it inflates to. Fails with SD_MALFORMED, or SD_TOO_LARGE past `limit`
- * bytes, or SD_UNAVAILABLE if the budget refuses. */
-sd_status sd_gzip_inflate(sd_writer *text, size_t limit, sd_error *error);
+/* A body being inflated. Set `packed`, `plain.budget` and `limit`, and zero the rest. */
+typedef struct sd_inflater {
+    const sd_writer *packed;
+    sd_writer plain; /* the caller's to release */
+    size_t limit;
+    z_stream stream;
+    bool is_open, has_ended;
+} sd_inflater;
+
+/* Inflates until `plain` has `wanted` bytes or more, or the body ends. Fails with SD_MALFORMED, or
+ * SD_TOO_LARGE past `limit` bytes, or SD_UNAVAILABLE if the budget refuses. */
+sd_status sd_gzip_inflate(sd_run *run, sd_inflater *inflater, size_t wanted);
+void sd_inflater_release(sd_inflater *inflater);
 
 /* One gzip stream, written in parts. Zeroed, it is ready. */
 typedef struct sd_deflater {

@@ -1,8 +1,8 @@
 /* /v1/jobs. These routes know a job only through the store, so any node can answer for any job.
  * One that waits looks again ten times a second, and at once when this node ends the job. */
 #include "protocol/problem.h"
+#include "server/body.h"
 #include "server/digest.h"
-#include "server/headers.h"
 #include "server/log.h"
 #include "server/pager.h"
 #include "server/routes.h"
@@ -108,7 +108,7 @@ static void after_look(sd_exchange *exchange) {
 }
 
 void sd_get_job(sd_exchange *exchange) {
-    const char *wait = sd_header_item(sd_exchange_header(exchange, "Prefer"), "wait");
+    const char *wait = sd_exchange_item(exchange, "Prefer", "wait");
     double seconds = wait ? strtod(wait + strspn(wait, " =\""), NULL) : 0;
     int64_t duration = (int64_t)(fmin(fmax(seconds, 0), LONGEST_WAIT_S) * SD_SECOND);
     exchange->watch.until = exchange->takes_events ? SD_NEVER : exchange->arrived + duration;
@@ -177,8 +177,9 @@ static void add(sd_exchange *exchange) {
 }
 
 static void validate(sd_exchange *exchange) {
+    if (!sd_body_inflate(exchange)) return;
     sd_solve_for(exchange, (sd_order){.request = sd_text_of(&exchange->body),
-                                      .started = exchange->arrived,
+                                      .started = sd_clock_now(),
                                       .validate_only = true});
 }
 
@@ -192,7 +193,8 @@ static void after_validation(sd_exchange *exchange) {
 void sd_post_job(sd_exchange *exchange) {
     const char *key = sd_exchange_header(exchange, "Idempotency-Key");
     if (key) sd_write_bytes(&exchange->note, key, strlen(key));
-    sd_hand_to_solver(exchange, validate, after_validation);
+    if (sd_exchange_admit(exchange, SD_CHECKING))
+        sd_hand_to_solver(exchange, validate, after_validation);
 }
 
 /* No node need take a queued job just to end it. If one does so meanwhile, it sees the cancel. */

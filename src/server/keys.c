@@ -89,7 +89,8 @@ static sd_status add_file(loading *self, const char *path) {
     sd_status status = SD_OK;
     size_t before = self->count, room = 0;
     char *line = NULL;
-    while (status == SD_OK && getline(&line, &room, file) > 0) status = add_keys(self, line);
+    while (status == SD_OK && getline(&line, &room, file) > 0)
+        status = add_keys(self, sd_skim_mark((sd_text){line, strlen(line)}).bytes);
     free(line);
     fclose(file);
     if (status == SD_OK && self->count == before)

@@ -6,10 +6,14 @@
 
 typedef enum sd_right { SD_ANYONE, SD_SOLVE_KEY, SD_FULL_KEY } sd_right;
 
+/* Work for a worker that a caller waits for. Each lane has its own bounds, so that jobs can still
+ * be made while the solves' queue is full. */
+typedef enum sd_lane { SD_SOLVING, SD_CHECKING, SD_LANES } sd_lane;
+
 typedef struct sd_owner {
     char name[SD_OWNER_BYTES];
-    int64_t solves;     /* under way on this node */
-    int64_t paid_until; /* see sd_owner_spend */
+    int64_t admitted[SD_LANES]; /* under way on this node */
+    int64_t paid_until;         /* see sd_owner_spend */
     struct sd_owner *next;
 } sd_owner;
 

@@ -1,4 +1,5 @@
 /* /v1/models. A worker compiles and indexes a new model; an errand then stores it. */
+#include "server/body.h"
 #include "server/digest.h"
 #include "server/log.h"
 #include "server/pager.h"
@@ -56,6 +57,7 @@ static void refuse_unfinished(sd_exchange *exchange, sd_stop reason) {
 /* Leaves the text to store in `body`, and the model's description in `note`. The body is read as it
  * was sent, so that a fault has the caller's own line and column. */
 static void build(sd_exchange *exchange) {
+    if (!sd_body_inflate(exchange)) return;
     sd_writer compact = {&sd_process_budget};
     sd_write_bytes(&compact, exchange->body.text, exchange->body.length);
     if (compact.length) compact.length = sd_json_minify(compact.text, compact.length);
@@ -63,10 +65,7 @@ static void build(sd_exchange *exchange) {
 
     sd_error error;
     sd_run run;
-    sd_run_init(&run, &error);
-    run.cancel = &exchange->task.cancel;
-    run.pacer = sd_task_pacer(&exchange->task);
-    run.deadline = exchange->task.deadline;
+    sd_exchange_run(exchange, &run, &error);
     sd_status status =
         compact.failed
             ? SD_OK
@@ -109,7 +108,7 @@ void sd_post_model(sd_exchange *exchange) {
     const sd_config *config = &exchange->server->config;
     int64_t time_ms = SD_MAX(config->max_time_ms, SD_DEFAULT_TIME_MS) + config->index_time_ms;
     exchange->task.deadline = exchange->arrived + time_ms * SD_MILLISECOND;
-    if (sd_exchange_admit(exchange))
+    if (sd_exchange_admit(exchange, SD_SOLVING))
         sd_exchange_hand_off(exchange, exchange->server->solver.pool, build, after_build);
 }
 

@@ -22,9 +22,9 @@ typedef struct sd_server {
     sd_keyring keyring;
     sd_clients clients;
     sd_metrics metrics;
-    LIST_HEAD(, sd_exchange) pending; /* have a whole request and no whole answer */
-    int hang_ups;                     /* an epoll set of pending exchanges' sockets */
-    int64_t exchanges, solves;        /* under way */
+    LIST_HEAD(, sd_exchange) pending;      /* have a whole request and no whole answer */
+    int hang_ups;                          /* an epoll set of pending exchanges' sockets */
+    int64_t exchanges, admitted[SD_LANES]; /* under way */
     bool checks_host, is_draining;
 } sd_server;
 

@@ -2,7 +2,7 @@
 #include "server/solving.h"
 
 #include "protocol/problem.h"
-#include "server/headers.h"
+#include "server/body.h"
 #include "server/routes.h"
 #include "server/server.h"
 
@@ -31,6 +31,7 @@ void sd_solve_for(sd_exchange *exchange, sd_order order) {
 }
 
 static void solve(sd_exchange *exchange) {
+    if (!sd_body_inflate_in_time(exchange)) return;
     sd_order order = {.request = sd_text_of(&exchange->body), .started = exchange->arrived};
     if (exchange->takes_events)
         order.listener = (sd_listener){sd_outbox_note_progress, &exchange->outbox};
@@ -99,25 +100,25 @@ static void open_batch(sd_exchange *exchange) {
     continue_batch(exchange);
 }
 
-/* Handing off is what inflates the body, and a fault there should be the reply's status. */
-static void only_inflate(sd_exchange *exchange) {}
+/* Before the stream opens, so that a fault is the reply's status. */
+static void inflate_batch(sd_exchange *exchange) { sd_body_inflate(exchange); }
 
 static void post_batch(sd_exchange *exchange, bool is_job) {
     if (is_job || exchange->takes_events)
         sd_exchange_refuse(exchange, MHD_HTTP_BAD_REQUEST,
                            "a batch is answered a line at a time, and cannot be a job or an event "
                            "stream; send its requests one by one");
-    else if (sd_exchange_admit(exchange))
-        sd_exchange_hand_off(exchange, exchange->server->solver.pool, only_inflate, open_batch);
+    else if (sd_exchange_admit(exchange, SD_SOLVING))
+        sd_exchange_hand_off(exchange, exchange->server->solver.pool, inflate_batch, open_batch);
 }
 
 void sd_post_solve(sd_exchange *exchange) {
-    bool is_job = sd_header_item(sd_exchange_header(exchange, "Prefer"), "respond-async");
-    if (sd_header_item(sd_exchange_header(exchange, "Content-Type"), SD_NDJSON)) {
+    bool is_job = sd_exchange_item(exchange, "Prefer", "respond-async");
+    if (sd_exchange_item(exchange, "Content-Type", SD_NDJSON)) {
         post_batch(exchange, is_job);
     } else if (is_job) {
         sd_post_job(exchange);
-    } else if (sd_exchange_admit(exchange)) {
+    } else if (sd_exchange_admit(exchange, SD_SOLVING)) {
         if (exchange->takes_events) {
             sd_outbox_note_progress(&exchange->outbox, SD_NO_PROGRESS, strlen(SD_NO_PROGRESS));
             sd_exchange_stream(exchange, SD_EVENTS);

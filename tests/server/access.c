@@ -72,7 +72,7 @@ TEST(sighup_rotates_keys_unless_the_file_is_bad) {
     kill(server.process, SIGHUP);
     AWAIT(strstr(log_of(server), "keys_not_reloaded"));
     expect(GET(server, "/v1/jobs", ANN), 200, NULL);
-    write_file(path, "ann:second-secret");
+    write_file(path, "\xef\xbb\xbf# as Notepad saves it\r\nann:second-secret\r\n");
     kill(server.process, SIGHUP);
     AWAIT(GET(server, "/v1/jobs", ANN).status == 401);
     expect(GET(server, "/v1/jobs", ANN_ROTATED), 200, NULL);

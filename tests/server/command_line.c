@@ -43,6 +43,7 @@ TEST(help_and_mistakes_are_explained) {
     expect_run(SOLVERD " serv", 2, "did you mean `serve`");
     expect_run(SOLVERD " serve --worker 2", 2, "did you mean --workers");
     expect_run(SOLVERD " serve --port", 2, "--port needs a value");
+    expect_run(SOLVERD " serve --data --open --port x", 2, "--data needs a value");
     expect_run("SOLVERD_PORT=http " SOLVERD " serve", 2, "SOLVERD_PORT takes a whole number");
 
     const char *serve = text_of(SOLVERD " serve --port=0 --data %s", temporary_folder());

@@ -43,6 +43,7 @@ TEST(threads_run_a_job_that_can_be_awaited_listed_and_deleted) {
     expect(GET(server, "/v1/jobs"), 200, "{`jobs`:[{`state`:`done`,`result`:null}]}");
     expect(DELETE(server, job), 204, NULL);
     expect_problem(GET(server, job, AS_EVENTS), 404, "no such job");
+    expect(POST(server, "/v1/search", ROUTE, "Prefer: handling=strict", AS_JOB), 202, NULL);
     stop_node(server);
 }
 

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static int occupy(node server, int time_ms) {
@@ -40,6 +41,30 @@ TEST(a_full_queue_is_503_until_a_caller_hangs_up_and_frees_its_thread) {
     AWAIT(metric(server, "solverd_workers_busy") == 0);
     stop_node(server);
     ck_assert_uint_eq(count_of(log_of(server), "\"stopped\":\"cancelled\""), 2);
+}
+
+/* The requests arrive together while the server is stopped, so none ends before all are judged. */
+static size_t count_refused_jobs(const char *flags, size_t count, long status) {
+    node server = start_node(NULL, flags);
+    int links[80];
+    for (size_t i = 0; i < count; i++) links[i] = connect_to(server);
+    AWAIT(metric(server, "solverd_connections") > (double)count);
+    kill(server.process, SIGSTOP);
+    waitpid(server.process, NULL, WUNTRACED);
+    for (size_t i = 0; i < count; i++)
+        send_text(links[i],
+                  "POST /v1/search HTTP/1.0\r\n" AS_JOB "\r\nContent-Length: 2\r\n\r\n{}");
+    kill(server.process, SIGCONT);
+    size_t refused = 0;
+    for (size_t i = 0; i < count; i++) refused += receive(links[i]).status == status;
+    expect(POST(server, "/v1/search", ROUTE, AS_JOB), 202, NULL);
+    stop_node(server);
+    return refused;
+}
+
+TEST(the_checks_of_new_jobs_are_bounded_for_an_owner_and_in_all) {
+    ck_assert_uint_eq(count_refused_jobs("--owner-solves 2", 10, 429), 8);
+    ck_assert_uint_eq(count_refused_jobs("--workers 1 --queue 0", 80, 503), 15);
 }
 
 TEST(the_server_caps_time_and_memory) {

@@ -125,6 +125,19 @@ TEST(gzip_goes_both_ways_within_the_cap) {
     stop_node(server);
 }
 
+/* The body is cut off, which is noticed only if it is inflated to the end. */
+TEST(inflating_stops_at_the_time_limit) {
+    node server = start_node(NULL, "");
+    const char *space = repeated(" ", 4 << 20);
+    expect(post_gzipped(server, text_of("{`id`:7,`limits`:{`time_ms`:0},%s}", space), 9, NULL), 200,
+           "{`id`:7,`status`:`unknown`,`stopped`:`time`}");
+    const char *late =
+        text_of("{`model`:" GRAPH ",%s`start`:`a`,`goal`:`c`,`limits`:{`time_ms`:30000}}", space);
+    expect(post_gzipped(server, late, 0, NULL), 200, "{`cost`:5}");
+    expect(post_gzipped(server, late, 0, AS_JOB), 202, NULL);
+    stop_node(server);
+}
+
 TEST(threads_answer_a_batch_line_by_line_in_order) {
     node server = start_node(NULL, "");
     const char *lines = text_of("%s\r\n\n{`id`:7}\n%s\nnot json\n%s", ROUTE, endless(20), ROUTE);
