@@ -126,8 +126,8 @@ static void ask(trial *self, sd_csp_problem problem, sd_engine_options options) 
     EXPECT(sd_csp_answer_init(&self->run, &problem, &answer) == SD_OK, "no answer");
     sd_csp_answer_watch(&answer, check_solution, (void *[]){&answer, self});
     EXPECT(sd_csp_report_hint(&self->run, &answer) == SD_OK, "no hint");
-    EXPECT(sd_csp_run_solver(&self->run, sd_csp_engine_auto, &answer) == SD_OK, "seed %d: stopped",
-           self->seed);
+    EXPECT(sd_csp_run_solver(&self->run, sd_csp_engine_auto, &answer) == SD_OK,
+           "seed %d: stopped: %d %s", self->seed, self->run.stopped, self->error.detail);
     expect_answer(self, &answer);
 }
 
@@ -148,6 +148,8 @@ SEEDED_TEST(every_strategy_agrees_with_brute_force, SEEDS) {
         1 << SD_STRATEGY_LEARNING,
         1 << SD_STRATEGY_RELAXING,
         1 << SD_STRATEGY_PLAIN | IMPROVING,
+        1 << SD_STRATEGY_BELIEVING,
+        1 << SD_STRATEGY_SCOUTING | 1 << SD_STRATEGY_PLAIN,
         (1 << SD_STRATEGIES) - 1,
     };
     static const sd_csp_problem questions[] = {

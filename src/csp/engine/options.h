@@ -6,8 +6,10 @@
 typedef enum sd_strategy {
     SD_STRATEGY_PLAIN,          /* depth first, without learning */
     SD_STRATEGY_LEARNING,       /* lazy clause generation */
-    SD_STRATEGY_RELAXING,       /* the same, with the linear relaxation */
+    SD_STRATEGY_RELAXING,       /* branch and cut on the linear relaxation */
     SD_STRATEGY_NEIGHBOURHOODS, /* large-neighbourhood search, which proves nothing */
+    SD_STRATEGY_BELIEVING,      /* short dives by belief propagation */
+    SD_STRATEGY_SCOUTING,       /* local search, which proves nothing */
     SD_STRATEGIES,
 } sd_strategy;
 

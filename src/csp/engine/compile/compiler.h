@@ -112,6 +112,8 @@ size_t sd_sum_merge(sd_compiler *compiler, sd_sum *sum);
 /* A view of a sum that lies within `min` and `max`. Unless `is_exact`, it may be larger. */
 sd_view sd_sum_view(sd_compiler *compiler, sd_sum sum, int64_t min, int64_t max, bool is_exact);
 void sd_sum_post(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_relation relation);
+/* Posts SD_EQUALS as two inequalities, however small the variables. */
+void sd_sum_post_bounds(sd_compiler *compiler, sd_flag guard, sd_sum sum);
 /* The literal that says so, for a merged sum of at most one term. */
 sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_relation relation);
 /* If `guard`, the views stand in the relation. */
@@ -165,11 +167,13 @@ void sd_compile_cumulative(sd_compiler *compiler, const sd_csp_node *node);
 /* Posts a constraint of the form `a + p <= b or b + q <= a`. Returns false for any other. */
 bool sd_compile_disjunction(sd_compiler *compiler, uint32_t node);
 
-/* Presolve: cliques.c and symmetry.c */
+/* Presolve: cliques.c, bins.c and symmetry.c */
 
 /* Posts cliques of `!=` constraints as `all_different`, and marks those as posted. */
 void sd_presolve_differences(sd_compiler *compiler);
 /* Finds the resources in the first `count` orderings. */
 void sd_presolve_resources(sd_compiler *compiler, size_t count);
+/* Finds bin packings among the rows. */
+void sd_presolve_bins(sd_compiler *compiler);
 /* If the values of some variables are interchangeable, has them first appear in ascending order. */
 void sd_presolve_symmetry(sd_compiler *compiler);

@@ -51,7 +51,7 @@ static void post_groups(sd_kernel *kernel, const sd_keyed *flags, size_t total, 
         size_t size = 0;
         for (int64_t value = flags[next].key; next < total && flags[next].key == value; size++)
             clause[size] = raised(group[size] = flags[next++].id);
-        sd_kernel_group(kernel, group, size);
+        sd_kernel_group(kernel, group, size, values == count);
         if (values == count) sd_kernel_clause(kernel, clause, size);
     }
 }
@@ -81,14 +81,23 @@ void sd_compile_all_different(sd_compiler *compiler, const uint32_t *nodes, uint
         sd_compile_operands(compiler, &(sd_csp_node){.count = count, .operands = nodes});
     if (!views || count < 2) return;
     int64_t limit = SD_MIN(SD_FEW_VALUES + VALUES_PER_MEMBER * (int64_t)count, MOST_FLAGS / count);
+    int64_t least = SD_CSP_HUGE, most = -SD_CSP_HUGE;
     bool is_listable = true, is_numeric = false, are_variables = true;
+    uint32_t amounts = 0; /* that nothing so far has needed the values of */
     for (uint32_t i = 0; i < count; i++) {
+        bool is_amount = compiler->compiled[nodes[i]].is_numeric || !is_single(compiler, nodes[i]);
         is_listable &= sd_compile_is_listable(compiler, views[i], limit);
-        is_numeric |= compiler->compiled[nodes[i]].is_numeric || !is_single(compiler, nodes[i]);
+        is_numeric |= is_amount;
+        amounts += is_amount && !domain_of(kernel, views[i].side);
         are_variables &= compiler->nodes[nodes[i]].op == SD_CSP_VARIABLE;
+        least = SD_MIN(least, lower(kernel, views[i]));
+        most = SD_MAX(most, upper(kernel, views[i]));
     }
-    if (is_listable) post_distinct_values(compiler, views, count);
-    if (!is_listable || is_numeric) sd_post_hall(kernel, views, count, is_listable);
+    bool by_values = is_listable && amounts < count - count / 4;
+    bool by_bounds = !by_values && most - least < MOST_FLAGS;
+    if (by_values) post_distinct_values(compiler, views, count);
+    if (by_bounds) sd_post_distinct(kernel, views, count, least, most);
+    if (!by_values || is_numeric) sd_post_hall(kernel, views, count, by_values || by_bounds);
     if (are_variables && count > compiler->clique.count &&
         SD_RESERVE(kernel->run, compiler->clique, count) == SD_OK) {
         memcpy(compiler->clique.items, nodes, count * sizeof *nodes);

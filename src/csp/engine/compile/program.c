@@ -129,6 +129,7 @@ static void compile_constraints(sd_compiler *compiler) {
         run_pass(compiler, sd_tabulate_cases);
     }
     run_pass(compiler, post_any);
+    if (presolves) sd_presolve_bins(compiler);
     if (problem->optimises) compile_cost(compiler);
     if (presolves && problem->wanted == 1 && !problem->hint && may_go_on(compiler))
         sd_presolve_symmetry(compiler);

@@ -199,6 +199,11 @@ void sd_sum_post(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_relation r
     compiler->terms.count = sum.first;
 }
 
+void sd_sum_post_bounds(sd_compiler *compiler, sd_flag guard, sd_sum sum) {
+    post_both_ways(compiler, sum, guard, guard, 0);
+    compiler->terms.count = sum.first;
+}
+
 void sd_compile_relation(sd_compiler *compiler, sd_flag guard, sd_view left, sd_relation relation,
                          sd_view right) {
     sd_sum sum = begin_sum(compiler);

@@ -207,6 +207,7 @@ static bool find_cases(sd_compiler *compiler, uint32_t node, cases *self) {
 
 static void post_case(sd_compiler *compiler, const cases *self, sd_flag guard, uint32_t rank) {
     sd_sum sum = {compiler->terms.count, self->constant};
+    bool is_ranged = true; /* the arrays hold amounts, which are not to be given domains */
     for (uint32_t i = 0; i < self->count; i++) {
         uint32_t operand = self->operands[i];
         bool is_known = sole_variable(compiler, operand) == self->variable;
@@ -215,10 +216,13 @@ static void post_case(sd_compiler *compiler, const cases *self, sd_flag guard, u
         sd_view view =
             is_known ? constant_view(self->cells[i][rank]) : sd_compile_view(compiler, operand);
         sd_sum_add_view(compiler, &sum, self->weights[i], view);
+        is_ranged &=
+            is_fixed(compiler->kernel, view.side) || !domain_of(compiler->kernel, view.side);
     }
     sd_csp_op op = compiler->nodes[self->comparison].op;
     sd_relation relation = sd_compile_orient(compiler, &sum, op, true);
-    sd_sum_post(compiler, guard, sum, relation);
+    if (relation == SD_EQUALS && is_ranged) sd_sum_post_bounds(compiler, guard, sum);
+    else sd_sum_post(compiler, guard, sum, relation);
 }
 
 bool sd_tabulate_cases(sd_compiler *compiler, uint32_t node) {

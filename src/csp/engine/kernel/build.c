@@ -106,7 +106,7 @@ void sd_kernel_clause(sd_kernel *kernel, sd_literal *literals, size_t count) {
     else sd_kernel_require(kernel, kept ? literals[0] : SD_FALSE);
 }
 
-void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count) {
+void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count, bool is_exact) {
     (void)sd_tick(kernel->run, (int64_t)count);
     sd_sort_ids(flags, count);
     uint32_t kept = 0;
@@ -116,7 +116,7 @@ void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count) {
         if (chosen == SD_FLAG_FALSE && is_true(kernel, raised(flags[i]))) chosen = flags[i];
         else if (!is_false(kernel, raised(flags[i]))) flags[kept++] = flags[i];
     }
-    sd_group group = {.count = kept};
+    sd_group group = {NULL, kept, is_exact};
     if (chosen != SD_FLAG_FALSE) {
         for (uint32_t i = 0; i < kept; i++) sd_kernel_require(kernel, lowered(flags[i]));
     } else if (kept > 1 && SD_NEW(kernel, group.flags, kept)) {
@@ -182,7 +182,7 @@ static void add_as_group(sd_kernel *kernel, const sd_term *terms, size_t count) 
     sd_flag *flags = NULL;
     if (SD_RESIZE(kernel->run, flags, count) != SD_OK) return;
     for (size_t i = 0; i < count; i++) flags[i] = terms[i].side;
-    sd_kernel_group(kernel, flags, count);
+    sd_kernel_group(kernel, flags, count, false);
     sd_block_free(flags);
 }
 

@@ -20,8 +20,8 @@ void sd_kernel_clause(sd_kernel *kernel, sd_literal *literals, size_t count);
 #define SD_CLAUSE(kernel, ...)                                                                     \
     sd_kernel_clause(kernel, (sd_literal[]){__VA_ARGS__},                                          \
                      sizeof(sd_literal[]){__VA_ARGS__} / sizeof(sd_literal))
-/* At most one flag is raised. Reorders them. */
-void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count);
+/* At most one flag is raised; with `is_exact`, the caller adds that one is. Reorders them. */
+void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count, bool is_exact);
 /* other != domain + offset, which is below 2^62 in magnitude. Neither is fixed yet. */
 void sd_kernel_clash(sd_kernel *kernel, const sd_domain *domain, const sd_domain *other,
                      int64_t offset);

@@ -83,6 +83,7 @@ typedef struct sd_row {
 typedef struct sd_group {
     sd_flag *flags;
     uint32_t count;
+    bool is_exact; /* a clause says that one is raised */
 } sd_group;
 
 /* The values of a variable. `alive` and `size` follow the flags whenever a propagator starts. */

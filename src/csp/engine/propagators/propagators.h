@@ -21,10 +21,23 @@ void sd_post_table(sd_kernel *kernel, sd_domain **domains, uint32_t count, const
 
 /* The views differ. Reasons on bounds alone. */
 void sd_post_hall(sd_kernel *kernel, const sd_view *views, uint32_t count, bool is_redundant);
+/* The same, with less reasoning and for less. The views lie within `least` and `most`. */
+void sd_post_distinct(sd_kernel *kernel, const sd_view *views, uint32_t count, int64_t least,
+                      int64_t most);
 /* Strengthens groups that make the choices differ. Does nothing past 64 open values. */
 void sd_post_matching(sd_kernel *kernel, const sd_choice *choices, uint32_t count);
 /* Successors that differ, and lie within 0 and `count` - 1, form no short cycle. */
 void sd_post_circuit(sd_kernel *kernel, const sd_choice *successors, uint32_t count);
+
+typedef struct sd_item {
+    sd_domain *domain;
+    int64_t size;   /* from 1 to 2^30 */
+    sd_flag *flags; /* by bin; one is raised */
+} sd_item;
+
+/* Strengthens rows that keep the sizes in each bin within its capacity, of at most 2^30. */
+void sd_post_packing(sd_kernel *kernel, const sd_item *items, uint32_t item_count,
+                     const int64_t *capacities, uint32_t bin_count);
 
 typedef struct sd_task {
     sd_view start, duration, demand;

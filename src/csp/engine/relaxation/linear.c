@@ -6,7 +6,8 @@ enum { MOST_ENTRIES = 1 << 21, MOST_EXPANDED_VALUES = 256 };
 
 static sd_wide magnitude(sd_wide value) { return value < 0 ? -value : value; }
 
-static void add_column(sd_linear *linear, sd_wide weight, sd_side side) {
+void sd_linear_add_column(sd_linear *linear, sd_wide weight, sd_side side) {
+    if (side & 1) weight = -weight, side ^= 1;
     const sd_kernel *kernel = linear->kernel;
     uint32_t *column = &linear->column_of[side / 2];
     if (kernel->root[side] == -kernel->root[side ^ 1]) {
@@ -33,12 +34,13 @@ void sd_linear_add(sd_linear *linear, sd_wide weight, sd_side side) {
     linear->is_too_large |= magnitude(weight) > SD_LINEAR_LARGEST;
     if (linear->is_too_large) return;
     if (!domain || (!definition && domain->count > MOST_EXPANDED_VALUES)) {
-        add_column(linear, weight, side);
+        sd_linear_add_column(linear, weight, side);
         return;
     }
     for (uint32_t rank = 0; rank < domain->count; rank++)
-        add_column(linear, weight * (definition ? definition->cells[rank] : value_of(domain, rank)),
-                   flag_of(domain, rank));
+        sd_linear_add_column(
+            linear, weight * (definition ? definition->cells[rank] : value_of(domain, rank)),
+            flag_of(domain, rank));
 }
 
 /* Moves the sum under way, less its constant, into an inequality that its columns' bounds imply. */
@@ -206,10 +208,14 @@ sd_status sd_linear_init(sd_linear *linear, const sd_program *program) {
         sd_linear_add(linear, program->objective.items[i].weight, program->objective.items[i].side);
     linear->objective_offset = program->objective_offset + linear->constant;
     if (!take_sum(linear, &linear->objective)) linear->objective.count = 0;
-    if (linear->objective.count == 0) return sd_run_poll(kernel->run);
+    if (linear->objective.count == 0 && program->objective.count > 0)
+        return sd_run_poll(kernel->run);
     read_domains(linear);
+    linear->domain_count = linear->inequalities.count;
+    linear->is_whole = has_room(linear);
     read_rows(linear);
     SD_TRY(read_edges(linear));
     read_clauses(linear);
+    linear->model_count = linear->inequalities.count;
     return sd_run_poll(kernel->run);
 }

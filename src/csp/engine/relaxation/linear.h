@@ -16,7 +16,7 @@ typedef struct sd_inequality {
     uint32_t idleness; /* solves in a row in which it was slack */
     int64_t min, max;
     double scale; /* a power of two that brings the largest weight to about 1 */
-    bool is_active, is_cut;
+    bool is_active;
 } sd_inequality;
 
 typedef struct sd_linear {
@@ -28,7 +28,10 @@ typedef struct sd_linear {
     SD_VEC(sd_inequality) inequalities;
     sd_inequality objective; /* the cost is this sum plus `objective_offset` */
     sd_wide objective_offset;
-    size_t size; /* entries in all */
+    size_t size;         /* entries in all */
+    size_t domain_count; /* so many inequalities come first, and give each variable one value */
+    bool is_whole;       /* the objective and every domain are there */
+    size_t model_count;  /* the inequalities after so many are cuts */
 
     SD_VEC(sd_wide) weights; /* of the sum under way, by column */
     SD_VEC(uint32_t) used;
@@ -42,6 +45,8 @@ sd_status sd_linear_init(sd_linear *linear, const sd_program *program);
 
 /* Adds to the sum under way. */
 void sd_linear_add(sd_linear *linear, sd_wide weight, sd_side side);
+/* The same, for a side that is not to be replaced. */
+void sd_linear_add_column(sd_linear *linear, sd_wide weight, sd_side side);
 /* Keeps min <= sum <= max, unless it says nothing or is too large, and starts a new sum. Returns
  * whether it was kept. */
 bool sd_linear_keep(sd_linear *linear, sd_wide min, sd_wide max);

@@ -8,10 +8,10 @@
 enum {
     MOST_COLUMNS = 1 << 17,
     ROWS_PER_ROUND = 200,
-    ROOT_ROUNDS = 200,
-    NODE_ROUNDS = 10,
-    ROOT_PIVOTS = 20000,
-    NODE_PIVOTS = 500,
+    ROOT_ROUNDS = 1000,
+    ROUNDING_ROUNDS = 20,
+    NODE_ROUNDS = 12,
+    PIVOTS_PER_ROUND = 50,
     IDLE_SOLVES = 20, /* after which a slack row leaves the simplex */
 };
 #define LEAST_VIOLATION 1e-5
@@ -63,10 +63,16 @@ static void retire_idle(sd_relaxation *self) {
     }
 }
 
-static bool add_cuts(sd_relaxation *self) {
+static bool add_cuts(sd_relaxation *self, bool is_root) {
     size_t first = self->linear.inequalities.count;
     for (size_t i = 0; i < self->program->tours.count; i++)
-        self->lp.work += sd_cuts_subtours(&self->linear, &self->lp, &self->program->tours.items[i]);
+        self->lp.work += sd_cuts_tour(&self->linear, &self->lp, &self->loads[i]);
+    if (is_root && self->rounding_rounds > 0) {
+        self->rounding_rounds--;
+        for (uint32_t row = 0; row < self->lp.row_count; row++)
+            if (self->lp.rows[row].tag < self->linear.model_count)
+                self->lp.work += sd_cuts_round(&self->linear, &self->lp, row);
+    }
     return activate_broken(self, first);
 }
 
@@ -74,15 +80,23 @@ static sd_simplex_outcome solve(const sd_kernel *kernel, sd_relaxation *self, do
     bool is_root = kernel->level == 0;
     uint64_t pivots = self->lp.pivots;
     for (int round = 0;; round++) {
-        sd_simplex_outcome outcome =
-            sd_simplex_solve(&self->lp, cutoff, is_root ? ROOT_PIVOTS : NODE_PIVOTS);
+        self->is_cut_short = is_root && kernel->work + self->lp.work >= self->work_limit;
+        if (self->is_cut_short && round == 0) return SD_SIMPLEX_UNFINISHED;
+        sd_simplex_outcome outcome = sd_simplex_solve(&self->lp, cutoff, PIVOTS_PER_ROUND);
+        if (self->is_cut_short || is_halted(kernel) ||
+            round == (is_root ? ROOT_ROUNDS : NODE_ROUNDS))
+            return outcome;
+        if (outcome == SD_SIMPLEX_UNFINISHED) continue;
         if (outcome != SD_SIMPLEX_OPTIMAL || (!is_root && pivots == self->lp.pivots))
             return outcome;
         retire_idle(self);
-        if (round == (is_root ? ROOT_ROUNDS : NODE_ROUNDS) ||
-            (!activate_broken(self, 0) && !add_cuts(self)))
-            return outcome;
+        if (!activate_broken(self, 0) && !add_cuts(self, is_root)) return outcome;
     }
+}
+
+void sd_relaxation_resume(sd_relaxation *relaxation, uint64_t work_limit) {
+    relaxation->work_limit = work_limit;
+    if (relaxation->is_cut_short) sd_kernel_wake(&relaxation->program->kernel, &relaxation->base);
 }
 
 /* Whether some reduced cost is large enough to move a bound. */
@@ -101,8 +115,7 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     sd_simplex_outcome outcome = solve(kernel, self, ceiling + self->perturbation);
     self->is_solved = outcome == SD_SIMPLEX_OPTIMAL;
     bool is_ray = outcome == SD_SIMPLEX_INFEASIBLE;
-    if (!is_ray) sd_branching_observe(self, self->lp.objective);
-    self->branch.column = SD_NO_ID;
+    sd_branching_observe(self, fmin(self->lp.objective, ceiling));
     bool holds = !is_halted(kernel);
     if (holds &&
         (!self->is_solved || kernel->level == 0 || may_fix(self, ceiling - self->lp.objective)))
@@ -135,10 +148,15 @@ sd_status sd_relaxation_attach(sd_program *program, sd_relaxation **relaxation) 
     SD_TRY(sd_run_poll(kernel->run));
     SD_TRY(sd_linear_init(&linear, program));
     uint32_t count = (uint32_t)linear.columns.count;
-    if (linear.objective.count == 0 || count > MOST_COLUMNS) return SD_OK;
+    if (linear.inequalities.count == 0 || count > MOST_COLUMNS) return SD_OK;
+    sd_load *loads;
+    SD_TRY(SD_ALLOC(kernel->run, loads, program->tours.count));
+    for (size_t i = 0; i < program->tours.count; i++)
+        SD_TRY(sd_cuts_find_load(kernel, &program->tours.items[i], &loads[i]));
     sd_relaxation *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self) return SD_STOPPED;
-    *self = (sd_relaxation){self->base, program, linear, .branch.column = SD_NO_ID};
+    *self = (sd_relaxation){self->base, program, linear, .loads = loads,
+                            .rounding_rounds = ROUNDING_ROUNDS};
     self->linear.is_closed = true;
     SD_TRY(sd_simplex_init(&self->lp, kernel->run, count));
     SD_TRY(SD_ALLOC(kernel->run, self->weights, count));

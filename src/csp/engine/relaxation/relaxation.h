@@ -12,6 +12,9 @@ typedef struct sd_relaxation sd_relaxation;
 /* Adds the propagator to a program at a fixed point of level 0. Leaves `*relaxation` NULL if the
  * cost has no linear form to speak of. */
 sd_status sd_relaxation_attach(sd_program *program, sd_relaxation **relaxation);
+/* Begins a turn that ends when the kernel's work reaches the limit. A solve at level 0 that was cut
+ * short by the last one goes on. */
+void sd_relaxation_resume(sd_relaxation *relaxation, uint64_t work_limit);
 /* Branches on the fractional variable that promises most (by pseudocosts), or else follows the
  * relaxed solution. Returns false if it has nothing to suggest. */
 bool sd_relaxation_choose(sd_relaxation *relaxation, sd_literal *decision);

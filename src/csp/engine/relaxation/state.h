@@ -8,6 +8,13 @@ typedef struct sd_pseudocost {
     double total[2], count[2];
 } sd_pseudocost;
 
+/* A fractional column. */
+typedef struct sd_branch {
+    double value, objective;
+    uint32_t column;
+    bool is_live, is_noted[2];
+} sd_branch;
+
 /* The sum of `count` terms from `first` on is at most `limit`. */
 typedef struct sd_proof {
     sd_wide limit;
@@ -21,7 +28,11 @@ struct sd_relaxation {
     sd_linear linear;
     sd_simplex lp;
     double perturbation; /* the most by which the simplex's objective is off, in its own scale */
-    bool is_solved;      /* for the bounds as they were at its last run */
+    sd_load *loads;      /* by tour */
+    uint32_t rounding_rounds; /* left */
+    uint64_t work_limit;
+    bool is_cut_short;
+    bool is_solved; /* for the bounds as they were at its last run */
 
     SD_VEC(sd_proof) proofs;
     uint64_t proof_count; /* how many are reasons now */
@@ -29,11 +40,7 @@ struct sd_relaxation {
     int64_t *weights; /* scratch, by column */
 
     sd_pseudocost *pseudocosts, mean;
-    struct {
-        uint32_t column; /* SD_NO_ID once its effect has been noted */
-        bool is_up;
-        double distance, objective;
-    } branch;
+    SD_VEC(sd_branch) branches; /* by level */
 };
 
 /* Makes a proof of the simplex's multipliers, or with `is_ray` of the row that it failed on, and

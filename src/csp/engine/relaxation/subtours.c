@@ -96,7 +96,8 @@ static void run_phase(network *self) {
     merge(self, leaders[count - 2], count - 1);
 }
 
-uint64_t sd_cuts_subtours(sd_linear *linear, const sd_simplex *lp, const sd_tour *tour) {
+uint64_t sd_cuts_tour(sd_linear *linear, const sd_simplex *lp, const sd_load *load) {
+    const sd_tour *tour = load->tour;
     sd_run *run = linear->kernel->run;
     size_t count = tour->count;
     network self = {linear, tour, tour->count, .leader_count = tour->count,
@@ -106,6 +107,7 @@ uint64_t sd_cuts_subtours(sd_linear *linear, const sd_simplex *lp, const sd_tour
         self.pull = self.flow + count * count;
         self.leaders = self.leader + count;
         read_flow(&self, lp);
+        self.work += sd_cuts_capacity(linear, self.flow, load);
         if (!merge_whole_arcs(&self))
             while (self.leader_count > 2 && sd_tick(run, (int64_t)(count * count / 8)) == SD_OK)
                 run_phase(&self);

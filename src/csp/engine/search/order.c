@@ -7,8 +7,9 @@ enum {
     SHORT_SCAN = 64, /* how many open variables are compared, in a model of more than... */
     MANY_VARIABLES = 4096,
 };
-#define ACTIVITY_DECAY 0.95
-#define WEIGHT_DECAY 0.999F
+#define ACTIVITY_DECAY 0.97
+#define WEIGHT_DECAY 0.995F
+#define BURDEN_WEIGHT 100 /* the largest item of a sum counts as so many constraints */
 
 static void add_pull(sd_order *order, sd_side side, double weight) {
     order->standings[side / 2].pull += (float)(side & 1 ? -weight : weight);
@@ -30,7 +31,13 @@ static void find_pulls(sd_order *order) {
 
 static float degree_of(const sd_kernel *kernel, sd_side side) {
     const sd_side_lists *lists = &kernel->lists[side];
-    return (float)(lists[1].hooks[SD_HOOK_KINDS] - lists[0].hooks[0]);
+    float degree = (float)(lists[1].hooks[SD_HOOK_KINDS] - lists[0].hooks[0]), burden = 0;
+    const uint32_t *hooks = kernel->lists[lists->domain ? lists->domain->first : side].hooks;
+    for (uint32_t at = hooks[SD_ON_ROW]; at < hooks[SD_ON_ROW + 1]; at++) {
+        const sd_hook *hook = &kernel->hooks[at];
+        burden += (float)hook->weight / (float)(kernel->rows.items[hook->target].span + 1);
+    }
+    return degree + BURDEN_WEIGHT * burden;
 }
 
 sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, uint64_t seed) {
@@ -55,14 +62,29 @@ sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, 
     for (size_t i = 0; i < program->starts.count; i++) {
         sd_standing *own = &order->standings[program->starts.items[i] / 2];
         own->is_start = true;
-        own->is_eligible &= program->has_cumulative || model_first;
+        own->is_eligible &= model_first || (program->has_cumulative &&
+                                            2 * program->orderings.count < program->starts.count);
     }
     for (uint32_t variable = 0; variable < program->variable_count; variable++) {
         order->open[variable] = variable;
-        order->weights[variable] = 1 + degree_of(kernel, variable_side(variable));
+        float noise =
+            kernel->run->seed || seed >= SD_STRATEGIES ? (float)sd_random_unit(&order->random) : 0;
+        order->weights[variable] = 1 + noise + degree_of(kernel, variable_side(variable));
     }
     find_pulls(order);
     return sd_tick(kernel->run, count);
+}
+
+void sd_guide_to_values(int64_t *guide, const sd_program *program, const sd_csp_value *values,
+                        const bool *wanted) {
+    clear_guide(guide, &program->kernel);
+    for (uint32_t variable = 0; variable < program->variable_count; variable++) {
+        if (wanted && !wanted[variable]) continue;
+        int64_t value = guide[variable_side(variable) / 2] = values[variable].integer;
+        const sd_domain *domain = domain_of(&program->kernel, variable_side(variable));
+        if (domain && sd_csp_domain_has(&domain->values, value))
+            guide_to(guide, domain, rank_of(domain, value));
+    }
 }
 
 static void put(sd_order *order, uint32_t place, uint32_t variable) {
@@ -152,19 +174,6 @@ static int64_t target_of(const sd_order *order, sd_side side) {
     return guided != SD_NO_PHASE ? guided : order->standings[side / 2].phase;
 }
 
-static bool choose_active(sd_order *order, sd_literal *decision) {
-    for (; order->heap_size > 0; pop(order)) {
-        const sd_standing *own = &order->standings[order->heap[1]];
-        sd_literal reaches = {own->pivot, 2 * order->heap[1]};
-        if (!is_open(order->kernel, reaches)) continue;
-        int64_t target = target_of(order, reaches.side);
-        bool rises = target == SD_NO_PHASE ? own->pull < 0 : target >= reaches.bound;
-        *decision = rises ? reaches : negation(reaches);
-        return true;
-    }
-    return false;
-}
-
 static sd_literal choose_value(const sd_order *order, const sd_domain *domain) {
     int64_t target = target_of(order, domain->side);
     if (sd_csp_domain_has(&domain->values, target) && is_alive(domain, rank_of(domain, target)))
@@ -178,6 +187,19 @@ static sd_literal choose_value(const sd_order *order, const sd_domain *domain) {
         if (cost < least) least = cost, best = rank;
     }
     return raised(flag_of(domain, best));
+}
+
+static bool choose_active(sd_order *order, sd_literal *decision) {
+    for (; order->heap_size > 0; pop(order)) {
+        const sd_standing *own = &order->standings[order->heap[1]];
+        sd_literal reaches = {own->pivot, 2 * order->heap[1]};
+        if (!is_open(order->kernel, reaches)) continue;
+        int64_t target = target_of(order, reaches.side);
+        bool rises = target == SD_NO_PHASE ? own->pull < 0 : target >= reaches.bound;
+        *decision = rises ? reaches : negation(reaches);
+        return true;
+    }
+    return false;
 }
 
 static sd_literal choose_for(const sd_order *order, sd_side side) {

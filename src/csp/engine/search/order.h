@@ -42,6 +42,21 @@ typedef struct sd_order {
     uint64_t first_added; /* the compiler's variables before this are fixed */
 } sd_order;
 
+static inline void clear_guide(int64_t *guide, const sd_kernel *kernel) {
+    for (uint32_t variable = 0; variable < kernel->side_count / 2; variable++)
+        guide[variable] = SD_NO_PHASE;
+}
+
+static inline void guide_to(int64_t *guide, const sd_domain *domain, uint32_t chosen) {
+    guide[domain->side / 2] = value_of(domain, chosen);
+    for (uint32_t rank = 0; rank < domain->count; rank++)
+        guide[flag_of(domain, rank) / 2] = rank == chosen;
+}
+
+/* Guides the model's variables to values: all, or those that are `wanted`. */
+void sd_guide_to_values(int64_t *guide, const sd_program *program, const sd_csp_value *values,
+                        const bool *wanted);
+
 /* With `model_first`, no variable of the compiler's is decided while one of the model's is open. */
 sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, uint64_t seed);
 

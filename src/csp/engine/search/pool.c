@@ -27,19 +27,30 @@ sd_status sd_pool_close(sd_pool *pool, sd_status status) {
     return status == SD_OK ? tallied : status;
 }
 
+static sd_status report(sd_pool *pool, sd_run *run, const sd_csp_value *values, int64_t cost) {
+    SD_TRY(sd_csp_report(run, pool->answer, values, (sd_csp_value){cost}));
+    if (pool->problem->optimises) pool->ceiling = pool->answer->cutoff.integer - 1;
+    if (sd_csp_has_enough(pool->answer)) pool->is_done = true;
+    return SD_OK;
+}
+
 static sd_status take(sd_pool *pool, const sd_program *program) {
     const sd_kernel *kernel = &program->kernel;
     int64_t cost = lower(kernel, program->cost);
     for (uint32_t variable = 0; variable < program->variable_count; variable++)
         pool->values[variable].integer = kernel->lower[variable_side(variable)];
-    SD_TRY(sd_csp_report(kernel->run, pool->answer, pool->values, (sd_csp_value){cost}));
     if (pool->best && cost < pool->best_cost) {
         copy_solution(kernel, pool->best);
         pool->best_cost = cost;
     }
-    if (pool->problem->optimises) pool->ceiling = pool->answer->cutoff.integer - 1;
-    if (sd_csp_has_enough(pool->answer)) pool->is_done = true;
-    return SD_OK;
+    return report(pool, kernel->run, pool->values, cost);
+}
+
+sd_status sd_pool_report(sd_pool *pool, sd_run *run, const sd_csp_value *values, int64_t cost) {
+    pthread_mutex_lock(&pool->lock);
+    sd_status status = pool->is_done ? SD_OK : report(pool, run, values, cost);
+    pthread_mutex_unlock(&pool->lock);
+    return status;
 }
 
 sd_status sd_pool_offer(sd_pool *pool, const sd_program *program) {

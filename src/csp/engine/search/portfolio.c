@@ -1,144 +1,237 @@
 /* No one strategy suits every model, so several take turns, each on a kernel of its own, and share
- * their best solution and bound. Turns are measured in work, not time, so that one thread gives one
- * answer. With more threads, the strategies are dealt out among them. */
+ * their best solution and bound. A strategy's share of the work follows the signs that it is doing
+ * well. Turns are measured in work, not time, so that one thread gives one answer. With more
+ * threads, the strategies are dealt out among them. */
 #include "core/parallel.h"
 #include "csp/engine/engine.h"
+#include "csp/engine/search/beliefs.h"
+#include "csp/engine/search/walk.h"
 #include "csp/engine/search/worker.h"
 
 #include <math.h>
 
-enum { FIRST_TURN = 100000, LONGEST_TURN = 4000000, RESTLESS_TURN = 60 };
+enum {
+    FIRST_TURN = 100000,
+    LONGEST_TURN = 4000000,
+    RESTLESS_TURN = 60,
+    TURN_SHARE = 64, /* a turn is so small a part of the work so far */
+    CONTEST_SHARE = 24,
+    FIRST_CONTEST = 8, /* in first turns */
+    CONTEST_SPACING = 4,
+    HEAD_START = 4,    /* of a plain search, in first turns */
+    LARGE_MODEL = 200, /* variables; a proof is then less likely than a better solution */
+    TELLING_CONFLICTS = 200,
+};
+#define SMALL_SHARE 0.1
 
 typedef struct seat {
     sd_strategy strategy;
-    double share;      /* of its thread's work */
     sd_worker *worker; /* NULL until its first turn */
     double used;       /* work, divided by the share that it had at the time */
-    double success;    /* how many of its recent turns improved the solution, from 0 to 1 */
+    double gained_at;  /* the member's work when this seat last found a better solution */
+    double lag; /* from 0 to 1: how much it has lost the contests, the later ones counting more */
+    bool is_retired;
 } seat;
 
 typedef struct portfolio {
     sd_pool pool;
     sd_worker first; /* compiled before the strategies are picked */
     seat seats[SD_MAX_THREADS + SD_STRATEGIES];
-    unsigned seat_count, threads;
+    unsigned seat_count;
     uint64_t first_turn; /* longer than it takes to set a worker up */
+    int64_t first_bound; /* by propagation alone */
+    bool is_large, walks;
 } portfolio;
 
-static void add_seat(portfolio *self, sd_strategy strategy, double share) {
-    self->seats[self->seat_count++] = (seat){strategy, share, .success = 0.5};
+/* What one thread knows of its seats: those from `index` on, `stride` apart. */
+typedef struct member {
+    portfolio *portfolio;
+    sd_run *run;
+    unsigned index, stride;
+    double work, clock;
+    unsigned contests;
+    double least_lag;
+    double locality; /* how few of the decisions a learned clause depends on, from 0 to 1 */
+} member;
+
+static void add_seat(portfolio *self, sd_strategy strategy) {
+    bool waits = self->seat_count > 0 && self->seats[0].strategy == SD_STRATEGY_PLAIN;
+    double delay = (double)self->first_turn * (waits * HEAD_START + self->seat_count / 2.0);
+    self->seats[self->seat_count++] = (seat){strategy, .used = delay};
 }
 
 static void add_seats_for_structure(portfolio *self) {
     const sd_program *program = &self->first.tree.program;
-    bool schedules = program->starts.count > 0;
-    if (!self->pool.problem->optimises) {
-        if (!schedules) add_seat(self, SD_STRATEGY_PLAIN, 1);
-        add_seat(self, SD_STRATEGY_LEARNING, 1);
-        return;
-    }
-    add_seat(self, SD_STRATEGY_LEARNING, 1);
-    if (!schedules && program->owns_cost) add_seat(self, SD_STRATEGY_RELAXING, 1);
-    else if (!schedules) add_seat(self, SD_STRATEGY_PLAIN, 1);
-    add_seat(self, SD_STRATEGY_NEIGHBOURHOODS, 1);
+    bool optimises = self->pool.problem->optimises, schedules = program->starts.count > 0;
+    bool has_sums = program->kernel.rows.count > 0;
+    if (!schedules && !program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
+    add_seat(self, SD_STRATEGY_LEARNING);
+    if (!schedules && has_sums) add_seat(self, SD_STRATEGY_RELAXING);
+    if (!schedules && program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
+    if (!optimises && sd_beliefs_apply(&program->kernel)) add_seat(self, SD_STRATEGY_BELIEVING);
+    if (!schedules) add_seat(self, SD_STRATEGY_SCOUTING);
+    if (optimises) add_seat(self, SD_STRATEGY_NEIGHBOURHOODS);
 }
 
-static void add_seats(portfolio *self) {
+static void add_seats(portfolio *self, unsigned threads) {
     const sd_pool *pool = &self->pool;
     bool improves = pool->problem->optimises && !wants_many(pool);
     for (sd_strategy strategy = 0; strategy < SD_STRATEGIES; strategy++)
         if ((pool->options.strategies >> strategy & 1) &&
             (improves || strategy != SD_STRATEGY_NEIGHBOURHOODS))
-            add_seat(self, strategy, 1);
+            add_seat(self, strategy);
     if (self->seat_count == 0 && wants_many(pool)) {
         bool schedules = self->first.tree.program.starts.count > 0;
-        add_seat(self, schedules ? SD_STRATEGY_LEARNING : SD_STRATEGY_PLAIN, 1);
+        add_seat(self, schedules ? SD_STRATEGY_LEARNING : SD_STRATEGY_PLAIN);
         self->first.adapts = true;
     }
     if (self->seat_count == 0) add_seats_for_structure(self);
-    if (wants_many(pool)) self->seat_count = self->threads = 1;
-    while (self->seat_count < self->threads)
-        add_seat(self,
-                 improves && self->seat_count % 2 ? SD_STRATEGY_NEIGHBOURHOODS
-                                                  : SD_STRATEGY_LEARNING,
-                 1);
+    if (wants_many(pool)) self->seat_count = 1;
+    while (self->seat_count < threads)
+        add_seat(self, improves && self->seat_count % 2 ? SD_STRATEGY_NEIGHBOURHOODS
+                                                        : SD_STRATEGY_LEARNING);
 }
 
 static bool is_ready(const portfolio *self, const seat *own) {
-    return own->strategy != SD_STRATEGY_NEIGHBOURHOODS || self->pool.best_cost < SD_CSP_HUGE;
+    bool has_solution = self->pool.best_cost < SD_CSP_HUGE;
+    return !own->is_retired && (own->strategy != SD_STRATEGY_NEIGHBOURHOODS || has_solution);
 }
 
-/* The member's seat that is furthest behind, or NULL if none is ready. */
-static seat *next_seat(portfolio *self, unsigned member, double clock) {
+/* The seat that is furthest behind. If none has anything to do, the first learns instead. */
+static seat *next_seat(const member *self) {
+    portfolio *shared = self->portfolio;
     seat *best = NULL;
-    for (unsigned i = member; i < self->seat_count; i += self->threads) {
-        seat *own = &self->seats[i];
-        if (!is_ready(self, own)) own->used = clock;
+    for (unsigned i = self->index; i < shared->seat_count; i += self->stride) {
+        seat *own = &shared->seats[i];
+        if (!is_ready(shared, own)) own->used = self->clock;
         else if (!best || own->used < best->used) best = own;
     }
+    if (!best)
+        *(best = &shared->seats[self->index]) = (seat){SD_STRATEGY_LEARNING, .used = self->clock};
     return best;
 }
 
-static sd_status seat_worker(sd_run *run, portfolio *self, seat *own) {
-    SD_TRY(SD_ALLOC(run, own->worker, 1));
-    SD_TRY(sd_worker_init(own->worker, run, &self->pool, (uint64_t)(own - self->seats)));
-    return self->pool.is_done ? SD_OK : sd_worker_assign(own->worker, own->strategy);
+static bool proves(const seat *own) { return own->strategy <= SD_STRATEGY_RELAXING; }
+
+/* Learning pays when its clauses depend on few of the decisions. That tells only at the extremes.
+ */
+static double share_of_prover(const member *self, const seat *own) {
+    if (own->strategy == SD_STRATEGY_RELAXING)
+        return own->worker->root_bound > self->portfolio->first_bound ? 1 : SMALL_SHARE;
+    if (own->strategy == SD_STRATEGY_PLAIN) return self->locality > 0.7 ? SMALL_SHARE : 1;
+    return self->locality < 0.25 ? SMALL_SHARE : 1;
 }
 
-static double share_of(const seat *own) {
-    if (own->strategy != SD_STRATEGY_NEIGHBOURHOODS) return own->share;
-    return own->share * (0.1 + 6 * own->success);
+/* Those that only find solutions get more while they have done so lately. */
+static double share_of(const member *self, const seat *own) {
+    const portfolio *shared = self->portfolio;
+    if (proves(own))
+        return share_of_prover(self, own) * pow(SMALL_SHARE / 2, own->lag - self->least_lag);
+    if (shared->pool.best_cost == SD_CSP_HUGE)
+        return own->strategy == SD_STRATEGY_BELIEVING || shared->walks ||
+                       (shared->is_large && shared->pool.problem->optimises)
+                   ? 1
+                   : SMALL_SHARE;
+    double freshness = pow(own->gained_at / self->work, 3);
+    return shared->is_large ? 0.5 + 8 * freshness : SMALL_SHARE / 2 + freshness;
 }
 
-static sd_status take_turn(sd_run *run, portfolio *self, seat *own, uint64_t length) {
-    if (!own->worker) SD_TRY(seat_worker(run, self, own));
-    if (self->pool.is_done) return SD_OK;
-    uint64_t before = own->worker->tree.program.kernel.work;
-    int64_t cost = self->pool.best_cost;
-    SD_TRY(sd_worker_run(own->worker, length));
-    own->success += ((self->pool.best_cost < cost) - own->success) / 8;
-    own->used += (double)(own->worker->tree.program.kernel.work - before + 1) / share_of(own);
+static sd_status seat_worker(const member *self, seat *own) {
+    sd_pool *pool = &self->portfolio->pool;
+    SD_TRY(SD_ALLOC(self->run, own->worker, 1));
+    SD_TRY(sd_worker_init(own->worker, self->run, pool, (uint64_t)(own - self->portfolio->seats)));
+    return pool->is_done ? SD_OK : sd_worker_assign(own->worker, own->strategy);
+}
+
+static sd_status take_turn(member *self, seat *own, bool climbs) {
+    sd_pool *pool = &self->portfolio->pool;
+    uint64_t before = own->worker ? own->worker->tree.program.kernel.work : 0;
+    if (!own->worker) SD_TRY(seat_worker(self, own));
+    if (pool->is_done) return SD_OK;
+    const sd_tree *tree = &own->worker->tree;
+    int64_t cost = pool->best_cost;
+    double length =
+        climbs ? self->work / CONTEST_SHARE : fmin(self->work / TURN_SHARE, LONGEST_TURN);
+    SD_TRY(
+        sd_worker_run(own->worker, SD_MAX((uint64_t)length, self->portfolio->first_turn), climbs));
+    double work = (double)(tree->program.kernel.work - before + 1);
+    self->work += work;
+    if (pool->best_cost < cost) own->gained_at = self->work;
+    if (own->strategy == SD_STRATEGY_LEARNING && tree->conflicts > TELLING_CONFLICTS)
+        self->locality = 1 - tree->glue / tree->depth;
+    if (!climbs) own->used += work / share_of(self, own);
+    own->is_retired = own->worker->is_spent;
     return SD_OK;
 }
 
-static sd_status serve(sd_run *run, unsigned member, void *context) {
-    portfolio *self = context;
-    uint64_t least = self->first_turn;
-    double clock = 0;
-    for (uint64_t turns = 0; !self->pool.is_done; turns++) {
-        seat *own = next_seat(self, member, clock);
-        if (!own) { /* it waits for a first solution, and might as well look for one */
-            own = &self->seats[member];
-            own->strategy = SD_STRATEGY_LEARNING;
-        }
-        clock = own->used;
-        SD_TRY(take_turn(run, self, own,
-                         SD_MIN(least + turns * least / 16, SD_MAX(least, LONGEST_TURN))));
+/* Each search that can prove spends a turn on raising the bound by itself. One that gets less far
+ * than another is likely to be slower at the whole proof, too. */
+static sd_status hold_contest(member *self) {
+    portfolio *shared = self->portfolio;
+    int64_t highest = -SD_CSP_HUGE;
+    for (unsigned i = self->index; i < shared->seat_count && !shared->pool.is_done;
+         i += self->stride) {
+        seat *own = &shared->seats[i];
+        if (!proves(own) || own->is_retired) continue;
+        SD_TRY(take_turn(self, own, true));
+        highest = SD_MAX(highest, own->worker->root_bound);
+    }
+    double weight = fmax(1.0 / ++self->contests, 0.3);
+    self->least_lag = 1;
+    for (unsigned i = self->index; i < shared->seat_count && !shared->pool.is_done;
+         i += self->stride) {
+        seat *own = &shared->seats[i];
+        if (!proves(own) || own->is_retired) continue;
+        own->lag += ((own->worker->root_bound < highest) - own->lag) * weight;
+        self->least_lag = fmin(self->least_lag, own->lag);
+        if (own->worker->root_bound == highest) own->used = fmin(own->used, self->clock);
     }
     return SD_OK;
 }
 
-static sd_status run_portfolio(sd_run *run, portfolio *self) {
+static sd_status serve(member *self) {
+    const sd_pool *pool = &self->portfolio->pool;
+    double contest_at = FIRST_CONTEST * (double)self->portfolio->first_turn;
+    while (!pool->is_done) {
+        seat *own = next_seat(self);
+        self->clock = own->used;
+        SD_TRY(take_turn(self, own, false));
+        if (self->work < contest_at || pool->best_cost == SD_CSP_HUGE) continue;
+        SD_TRY(hold_contest(self));
+        contest_at = CONTEST_SPACING * self->work;
+    }
+    return SD_OK;
+}
+
+static sd_status serve_on_thread(sd_run *run, unsigned index, void *context) {
+    member self = *(const member *)context;
+    self.run = run;
+    self.index = index;
+    return serve(&self);
+}
+
+static sd_status run_portfolio(sd_run *run, portfolio *self, unsigned threads) {
     sd_pool *pool = &self->pool;
     if (!pool->is_done) SD_TRY(sd_worker_init(&self->first, run, pool, 0));
     if (pool->is_done) return SD_OK;
-    const sd_kernel *kernel = &self->first.tree.program.kernel;
+    const sd_program *program = &self->first.tree.program;
     if (pool->problem->optimises && !wants_many(pool))
-        SD_TRY(SD_ALLOC(run, pool->best, kernel->side_count / 2));
-    self->first_turn = pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + 2 * kernel->work;
-    add_seats(self);
-    unsigned threads = self->threads;
-    self->threads = 1;
+        SD_TRY(SD_ALLOC(run, pool->best, program->kernel.side_count / 2));
+    self->first_turn =
+        pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + 2 * program->kernel.work;
+    self->first_bound = lower(&program->kernel, program->cost);
+    self->is_large = program->variable_count >= LARGE_MODEL;
+    self->walks = sd_walk_applies(program);
+    add_seats(self, threads);
     self->seats[0].worker = &self->first;
     SD_TRY(sd_worker_assign(&self->first, self->seats[0].strategy));
-    if (threads == 1) return serve(run, 0, self);
+    member all = {self, run, .stride = threads, .locality = 0.5};
+    if (threads == 1) return serve(&all);
     /* Easy problems end before any thread starts. The first worker belongs to this run, so it
-     * cannot go on in a member's. */
-    SD_TRY(take_turn(run, self, &self->seats[0], self->first_turn));
-    if (pool->is_done) return SD_OK;
-    self->seats[0].worker = NULL;
-    self->threads = threads;
-    return sd_race(run, threads, serve, self);
+     * cannot go on in a thread's. */
+    SD_TRY(take_turn(&all, &self->seats[0], false));
+    self->seats[0] = (seat){self->seats[0].strategy};
+    return pool->is_done ? SD_OK : sd_race(run, threads, serve_on_thread, &all);
 }
 
 static sd_status solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,
@@ -146,9 +239,10 @@ static sd_status solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer
     portfolio *self;
     SD_TRY(SD_ALLOC(run, self, 1));
     SD_TRY(sd_pool_init(&self->pool, run, problem, answer));
-    self->threads = only_learns ? 1 : SD_MIN(run->threads, SD_MAX_THREADS);
     if (only_learns) self->pool.options.strategies = 1 << SD_STRATEGY_LEARNING;
-    return sd_pool_close(&self->pool, run_portfolio(run, self));
+    bool is_alone = only_learns || wants_many(&self->pool);
+    unsigned threads = is_alone ? 1 : SD_MIN(run->threads, SD_MAX_THREADS);
+    return sd_pool_close(&self->pool, run_portfolio(run, self, threads));
 }
 
 sd_status sd_csp_engine_auto(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {

@@ -2,8 +2,10 @@
 
 #include "csp/engine/kernel/clauses.h"
 #include "csp/engine/relaxation/relaxation.h"
+#include "csp/engine/search/beliefs.h"
 #include "csp/engine/search/narrate.h"
 
+enum { REMEMBERED_CONFLICTS = 4096 };
 static const sd_reason BY_CHOICE = {SD_BY_CHOICE}, BY_FACT = {SD_BY_FACT};
 
 static sd_literal literal_at(const sd_kernel *kernel, size_t time) {
@@ -55,8 +57,9 @@ static bool learn(sd_tree *tree) {
     if (!sd_analyse(kernel, analysis, tree->given, tree->floor))
         return !is_halted(kernel) && turn_at(tree, tree->floor);
     sd_order_bump(&tree->order, analysis->involved.items, analysis->involved.count);
-    tree->fast_glue += (analysis->glue - tree->fast_glue) / 32;
-    tree->slow_glue += (analysis->glue - tree->slow_glue) / (double)SD_MIN(tree->conflicts, 4096);
+    double memory = (double)SD_MIN(tree->conflicts, REMEMBERED_CONFLICTS);
+    tree->glue += (analysis->glue - tree->glue) / memory;
+    tree->depth += (kernel->level - tree->depth) / memory;
     tree->stats.learned++;
     if (kernel->run->trace) sd_narrate_clause(tree);
     sd_tree_backtrack(tree, SD_MAX(analysis->level, tree->floor));
@@ -67,7 +70,7 @@ static bool learn(sd_tree *tree) {
 static bool give_up_branch(sd_tree *tree) {
     sd_kernel *kernel = &tree->program.kernel;
     if (kernel->level <= tree->given) return false;
-    sd_kernel_explain_conflict(kernel);
+    if (!tree->relaxation) sd_kernel_explain_conflict(kernel);
     sd_order_weigh(&tree->order, kernel->premises.items + kernel->sealed,
                    kernel->premises.count - kernel->sealed);
     return turn_at(tree, kernel->level);
@@ -95,8 +98,10 @@ sd_outcome sd_tree_search(sd_tree *tree, uint64_t work_limit, uint64_t conflict_
         sd_outcome outcome = sd_tree_settle(tree);
         if (outcome != SD_PAUSED) return outcome;
         if (kernel->work >= work_limit || tree->conflicts >= conflict_limit) return SD_PAUSED;
+        if (tree->pauses_at_root && kernel->level == 0) return SD_PAUSED;
         sd_literal decision;
         if (!(tree->relaxation && sd_relaxation_choose(tree->relaxation, &decision)) &&
+            !(tree->beliefs && sd_beliefs_choose(tree->beliefs, &decision)) &&
             !sd_order_choose(&tree->order, tree->learns, &decision))
             return is_halted(kernel) ? SD_HALTED : SD_SOLVED;
         if (sd_count_node(kernel->run) != SD_OK) return SD_HALTED;

@@ -15,16 +15,18 @@ typedef struct sd_tree {
     sd_order order;
     sd_analysis analysis;
     struct sd_relaxation *relaxation; /* may be NULL; else it has a say in decisions */
+    struct sd_beliefs *beliefs;       /* likewise */
     const sd_csp_model *model;
 
     bool learns;
     bool has_failed; /* a conflict waits to be dealt with */
+    bool pauses_at_root;
     uint32_t given;  /* the search stays within what holds at this level */
     uint32_t floor;  /* the deepest level that holds another branch, or else `given` */
     int64_t ceiling; /* of the cost */
 
     uint64_t conflicts;
-    double fast_glue, slow_glue; /* moving averages */
+    double glue, depth; /* moving averages, of learned clauses and the levels of their conflicts */
     sd_csp_stats stats;
 } sd_tree;
 

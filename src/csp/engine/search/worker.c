@@ -4,20 +4,25 @@
 #include "csp/engine/kernel/build.h"
 #include "csp/engine/kernel/clauses.h"
 #include "csp/engine/relaxation/relaxation.h"
+#include "csp/engine/search/beliefs.h"
 #include "csp/engine/search/narrate.h"
 #include "csp/engine/search/neighbourhoods.h"
+#include "csp/engine/search/scout.h"
 
 #include <math.h>
 
 enum {
-    LEARNING_RESTART_UNIT = 50,
+    LEARNING_RESTART_UNIT = 100,
+    FEW_CONFLICTS = 50,
+    SMALL_STEPS = 10, /* to close the gap, when it climbs for a while only */
     PLAIN_RESTART_UNIT = 100,
+    DIVE_RESTART_UNIT = 20,
     FIRST_REDUCTION = 2000,
     REDUCTION_GROWTH = 100,
     SCARCE_SOLUTIONS = 4000, /* conflicts from one to the next */
     RESTLESS_PERIOD = 2,
 };
-#define PLAIN_RESTART_GROWTH 1.5
+#define PLAIN_RESTART_GROWTH 1.3
 
 /* 1, 1, 2, 1, 1, 2, 4, ... (Luby, Sinclair and Zuckerman, 1993), from index 1. */
 static uint64_t luby(uint64_t index) {
@@ -30,6 +35,8 @@ static void plan_restart(sd_worker *worker) {
     uint64_t index = ++worker->restarts;
     double period = tree->learns ? (double)(LEARNING_RESTART_UNIT * luby(index))
                                  : PLAIN_RESTART_UNIT * pow(PLAIN_RESTART_GROWTH, (double)index);
+    if (worker->strategy == SD_STRATEGY_BELIEVING)
+        period = (double)(DIVE_RESTART_UNIT * luby(index));
     if (worker->pool->options.is_restless) period = (double)(RESTLESS_PERIOD * luby(index));
     worker->restart_at = tree->conflicts + (uint64_t)fmin(period, 1e18);
 }
@@ -42,17 +49,7 @@ static void plan_reduction(sd_worker *worker) {
 
 static void follow_hint(sd_worker *worker) {
     const sd_csp_problem *problem = worker->pool->problem;
-    const sd_kernel *kernel = &worker->tree.program.kernel;
-    for (uint32_t variable = 0; variable < kernel->side_count / 2; variable++)
-        worker->guide[variable] = SD_NO_PHASE;
-    for (uint32_t variable = 0; variable < problem->model->variable_count; variable++) {
-        if (!problem->is_hinted[variable]) continue;
-        int64_t value = problem->hint[variable].integer;
-        const sd_domain *domain = domain_of(kernel, variable_side(variable));
-        worker->guide[variable_side(variable) / 2] = value;
-        for (uint32_t rank = 0; domain && rank < domain->count; rank++)
-            worker->guide[flag_of(domain, rank) / 2] = value_of(domain, rank) == value;
-    }
+    sd_guide_to_values(worker->guide, &worker->tree.program, problem->hint, problem->is_hinted);
     worker->tree.order.guide = worker->guide;
     worker->tree.order.is_hinted = true;
 }
@@ -63,15 +60,15 @@ static sd_status status_of(sd_worker *worker, sd_outcome outcome) {
 }
 
 sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, uint64_t seed) {
-    *worker = (sd_worker){pool, .tree = {.model = pool->problem->model, .ceiling = SD_CSP_HUGE},
-                          .guide_cost = SD_CSP_HUGE};
+    *worker =
+        (sd_worker){pool, .tree = {.model = pool->problem->model, .ceiling = SD_CSP_HUGE},
+                    .guide_cost = SD_CSP_HUGE, .root_bound = -SD_CSP_HUGE, .aim = -SD_CSP_HUGE};
     sd_program *program = &worker->tree.program;
     SD_TRY(sd_program_compile(run, pool->problem, &pool->options, program));
     if (!sd_kernel_start(&program->kernel))
         return status_of(worker, run->halted ? SD_HALTED : SD_EXHAUSTED);
     SD_TRY(sd_order_init(&worker->tree.order, program, wants_many(pool), seed));
-    if (pool->problem->hint || pool->problem->optimises)
-        SD_TRY(SD_ALLOC(run, worker->guide, program->kernel.side_count / 2));
+    SD_TRY(SD_ALLOC(run, worker->guide, program->kernel.side_count / 2));
     if (pool->problem->hint) follow_hint(worker);
     if (pool->problem->optimises)
         sd_pool_raise_bound(pool, run, lower(&program->kernel, program->cost));
@@ -81,14 +78,21 @@ sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, uint64_t
 sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy) {
     sd_tree *tree = &worker->tree;
     worker->strategy = strategy;
-    tree->learns = strategy != SD_STRATEGY_PLAIN;
+    tree->learns = strategy == SD_STRATEGY_LEARNING || strategy == SD_STRATEGY_NEIGHBOURHOODS ||
+                   strategy == SD_STRATEGY_SCOUTING;
     plan_restart(worker);
     plan_reduction(worker);
-    if (strategy == SD_STRATEGY_NEIGHBOURHOODS) return sd_neighbourhoods_init(worker);
-    if (strategy != SD_STRATEGY_RELAXING) return SD_OK;
-    SD_TRY(sd_relaxation_attach(&tree->program, &tree->relaxation));
-    if (wants_many(worker->pool)) tree->relaxation = NULL; /* it might decide any variable */
-    return SD_OK;
+    if (wants_many(worker->pool)) return SD_OK; /* the helpers below might decide any variable */
+    switch (strategy) {
+    case SD_STRATEGY_NEIGHBOURHOODS: return sd_neighbourhoods_init(worker);
+    case SD_STRATEGY_BELIEVING: return sd_beliefs_init(&tree->program.kernel, &tree->beliefs);
+    case SD_STRATEGY_RELAXING:
+        SD_TRY(sd_relaxation_attach(&tree->program, &tree->relaxation));
+        worker->is_spent = !tree->relaxation;
+        return SD_OK;
+    case SD_STRATEGY_SCOUTING: return sd_scout_init(worker);
+    default: return SD_OK;
+    }
 }
 
 /* Catches up with what the pool knows. Returns whether there is a new best solution. */
@@ -113,6 +117,7 @@ static sd_outcome tend_root(sd_worker *worker) {
     if (outcome != SD_PAUSED) return outcome;
     if (pool->problem->optimises && !wants_many(pool))
         sd_pool_raise_bound(pool, kernel->run, lower(kernel, tree->program.cost));
+    worker->root_bound = lower(kernel, tree->program.cost);
     bool is_due =
         kernel->root_changes > kernel->side_count / 64 && kernel->work >= worker->simplify_at;
     if (is_due || pool->options.is_restless) {
@@ -134,9 +139,28 @@ static void aim_lower(sd_worker *worker) {
                    at_most(tree->program.cost, upper(kernel, tree->program.cost) - worker->stride));
 }
 
+/* Looks only just above the bound, and further up each time that it has found nothing there. Branch
+ * and cut does so always: depth first, it could spend long on solutions far from the bound. */
+static void aim_at_bound(sd_worker *worker) {
+    sd_tree *tree = &worker->tree;
+    const sd_kernel *kernel = &tree->program.kernel;
+    sd_view cost = tree->program.cost;
+    int64_t bound = lower(kernel, cost), gap = width(kernel, cost.side);
+    if (bound > worker->aim) {
+        worker->reach = SD_MIN(worker->reach, gap / (tree->relaxation ? 2 : SMALL_STEPS) + 1);
+        worker->aim = bound + worker->reach;
+        worker->reach += worker->reach / 2 + 1;
+    }
+    tree->pauses_at_root = worker->aim < bound + (gap - gap / 2);
+    if (tree->pauses_at_root) sd_tree_decide(tree, at_most(cost, worker->aim));
+}
+
 static sd_outcome restart(sd_worker *worker) {
     sd_tree_restart(&worker->tree);
-    return tend_root(worker);
+    worker->tree.pauses_at_root = false;
+    sd_outcome outcome = tend_root(worker);
+    if (outcome == SD_PAUSED && worker->climbs) aim_at_bound(worker);
+    return outcome;
 }
 
 static sd_outcome take_solution(sd_worker *worker) {
@@ -144,7 +168,7 @@ static sd_outcome take_solution(sd_worker *worker) {
     if (tree->program.kernel.run->trace) sd_narrate_solution(tree);
     if (sd_pool_offer(worker->pool, &tree->program) != SD_OK) return SD_HALTED;
     if (worker->pool->is_done) return SD_PAUSED;
-    bool came_easily = tree->conflicts - worker->solved_at < LEARNING_RESTART_UNIT;
+    bool came_easily = tree->conflicts - worker->solved_at < FEW_CONFLICTS;
     worker->solved_at = tree->conflicts;
     catch_up(worker);
     if (wants_many(worker->pool)) {
@@ -153,9 +177,9 @@ static sd_outcome take_solution(sd_worker *worker) {
         return sd_tree_pass_solution(tree) ? SD_PAUSED : SD_EXHAUSTED;
     }
     worker->stride = came_easily ? 2 * worker->stride + 1 : worker->stride / 2;
-    if (!tree->learns && !came_easily) return SD_PAUSED;
+    if (!tree->learns && (!came_easily || tree->relaxation)) return SD_PAUSED;
     sd_outcome outcome = restart(worker);
-    if (outcome == SD_PAUSED) aim_lower(worker);
+    if (outcome == SD_PAUSED && tree->program.kernel.level == 0) aim_lower(worker);
     return outcome;
 }
 
@@ -164,25 +188,33 @@ static sd_outcome keep_house(sd_worker *worker) {
     if (tree->conflicts >= worker->reduce_at) {
         if (tree->learns) sd_clauses_reduce(&tree->program.kernel);
         plan_reduction(worker);
-        if (worker->adapts && !tree->learns &&
-            tree->conflicts - worker->solved_at > SCARCE_SOLUTIONS) {
+        bool is_stuck = tree->conflicts - worker->solved_at > SCARCE_SOLUTIONS;
+        if (worker->adapts && !tree->learns && is_stuck) {
             tree->learns = true;
             worker->restart_at = worker->restarts = 0;
         }
     }
+    if (tree->pauses_at_root && tree->program.kernel.level == 0) return restart(worker);
     if (tree->conflicts < worker->restart_at) return SD_PAUSED;
     worker->stride /= 4;
     plan_restart(worker);
+    if (tree->relaxation && worker->pool->problem->optimises) { /* its first dive is over */
+        worker->climbs = true;
+        worker->restart_at = UINT64_MAX;
+    }
     return restart(worker);
 }
 
-static sd_status search(sd_worker *worker, uint64_t work_limit) {
+static sd_status search(sd_worker *worker, uint64_t work_limit, bool climbs) {
     sd_tree *tree = &worker->tree;
+    const sd_kernel *kernel = &tree->program.kernel;
     sd_outcome outcome = SD_PAUSED;
-    if (catch_up(worker) && tree->learns) sd_tree_restart(tree);
-    if (tree->program.kernel.level == 0) outcome = tend_root(worker);
-    while (outcome == SD_PAUSED && tree->program.kernel.work < work_limit &&
-           !worker->pool->is_done) {
+    bool has_news = catch_up(worker), turns = !tree->relaxation && climbs != worker->climbs;
+    if (tree->relaxation) sd_relaxation_resume(tree->relaxation, work_limit);
+    if (turns) worker->climbs = climbs;
+    if (turns || (has_news && tree->learns)) outcome = restart(worker);
+    else if (kernel->level == 0) outcome = tend_root(worker);
+    while (outcome == SD_PAUSED && kernel->work < work_limit && !worker->pool->is_done) {
         outcome = sd_tree_search(tree, work_limit, SD_MIN(worker->restart_at, worker->reduce_at));
         if (outcome == SD_SOLVED) outcome = take_solution(worker);
         else if (outcome == SD_PAUSED) outcome = keep_house(worker);
@@ -190,11 +222,13 @@ static sd_status search(sd_worker *worker, uint64_t work_limit) {
     return status_of(worker, outcome);
 }
 
-sd_status sd_worker_run(sd_worker *worker, uint64_t work) {
+sd_status sd_worker_run(sd_worker *worker, uint64_t work, bool climbs) {
     sd_kernel *kernel = &worker->tree.program.kernel;
     uint64_t limit = kernel->work + work;
-    sd_status status =
-        worker->neighbourhoods ? sd_neighbourhoods_search(worker, limit) : search(worker, limit);
+    sd_status status = SD_OK;
+    if (worker->neighbourhoods) status = sd_neighbourhoods_search(worker, limit);
+    else if (worker->scout) status = sd_scout_search(worker, limit);
+    else if (!worker->is_spent) status = search(worker, limit, climbs);
     worker->tree.stats.propagations += kernel->propagations;
     kernel->propagations = 0;
     sd_pool_account(worker->pool, kernel->run, &worker->tree.stats);
