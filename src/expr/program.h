@@ -11,7 +11,6 @@
 #include "expr/term.h"
 
 typedef uint32_t sd_routine;
-#define SD_NO_ROUTINE UINT32_MAX
 
 /* The cell that stands for a routine's `argument`. */
 #define SD_ARGUMENT_CELL UINT32_MAX
