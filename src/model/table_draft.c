@@ -4,24 +4,9 @@
 
 #include <string.h>
 
-static sd_status remember_number(sd_run *run, sd_table_draft *draft, size_t number,
-                                 uint32_t state) {
-    if (number >= 1024 + 16 * draft->states.count) return SD_OK;
-    SD_TRY(SD_RESERVE(run, draft->numbered, number + 1));
-    while (draft->numbered.count <= number) draft->numbered.items[draft->numbered.count++] = 0;
-    draft->numbered.items[number] = state + 1;
-    return SD_OK;
-}
-
 sd_status sd_table_add_state(sd_run *run, sd_table_draft *draft, sd_label label, uint32_t *state) {
-    size_t number = label.text ? SIZE_MAX : (size_t)label.number;
-    if (number < draft->numbered.count && draft->numbered.items[number]) {
-        *state = draft->numbered.items[number] - 1;
-        return SD_OK;
-    }
     SD_TRY(sd_labels_add(run, &draft->table.states, label, state));
-    if (*state == draft->states.count) SD_TRY(SD_PUSH(run, draft->states, (sd_table_state){0}));
-    return remember_number(run, draft, number, *state);
+    return *state < draft->states.count ? SD_OK : SD_PUSH(run, draft->states, (sd_table_state){0});
 }
 
 static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
@@ -106,6 +91,7 @@ static sd_status rank_states(sorter *self) {
 static sd_status relabel(sorter *self) {
     sd_labels *labels = &self->draft->table.states;
     sd_label *old;
+    SD_VEC_FREE(labels->by_number); /* a cache of the old numbering */
     SD_TRY(SD_ALLOC(self->run, old, self->states));
     memcpy(old, labels->list.items, self->states * sizeof *old);
     for (uint32_t state = 0; state < self->states; state++) {
@@ -311,7 +297,6 @@ sd_status sd_table_finish(sd_run *run, sd_table_draft *draft) {
     sd_run_fork(run, &scratch);
     sorter self = {.run = &scratch, .draft = draft, .states = (uint32_t)draft->states.count};
     sd_status status = sort_and_seal(&self, run);
-    SD_VEC_FREE(draft->numbered);
     SD_VEC_FREE(draft->states);
     SD_VEC_FREE(draft->batches);
     return sd_run_join(&scratch, status);

@@ -12,7 +12,7 @@ typedef struct sd_table_batch {
 
 typedef struct sd_table_state {
     double reward;
-    bool is_terminal;
+    bool has_reward, is_terminal;
 } sd_table_state;
 
 /* Empty when zeroed. States are numbered as in `table.states`, which sd_table_finish reorders. */
@@ -20,7 +20,6 @@ typedef struct sd_table_draft {
     sd_table table;
     SD_VEC(sd_table_state) states;
     SD_VEC(sd_table_batch) batches;
-    SD_VEC(uint32_t) numbered; /* by small integer label: 1 + its state, or 0; spares hashing */
     size_t row_room;
     const sd_path *rows_at; /* for faults */
     bool is_dense;          /* a row lies at rows_at/action/state, rather than at rows_at/origin */

@@ -41,6 +41,8 @@ TEST(state_rewards_are_paid_on_leaving_and_by_terminal_states) {
     expect_refusal(
         solve("mdp", TABLE("`transitions`:[[`cool`,0,`cool`,1]],`state_rewards`:{`col`:1}")),
         "/model/state_rewards/col", "did you mean \"cool\"");
+    expect_refusal(solve("mdp", TABLE("`transitions`:[[0,0,0,1]],`state_rewards`:[[0,0],[0,1]]")),
+                   "/model/state_rewards/1/0", "already has a reward");
 }
 
 TEST(integer_states_come_in_order_and_differ_from_strings) {

@@ -182,11 +182,12 @@ static sd_status read_state_reward(void *context, const json_t *key, const sd_pa
     table_reader *self = context;
     uint32_t state = 0;
     SD_TRY(find_state(self->run, &self->draft->table, key, key_at, &state));
-    double *reward = &self->draft->states.items[state].reward;
-    if (*reward != 0 && *reward != json_number_value(value))
+    sd_table_state *known = &self->draft->states.items[state];
+    if (known->has_reward && known->reward != json_number_value(value))
         return sd_invalid(self->run, key_at, "state %s already has a reward",
                           sd_label_show(sd_label_of(key)).text);
-    *reward = json_number_value(value);
+    known->reward = json_number_value(value);
+    known->has_reward = true;
     return SD_OK;
 }
 
