@@ -123,10 +123,11 @@ static sd_status appraise_state(searcher *self, uint32_t index, uint64_t left, a
     uint32_t entry;
     SD_TRY(sd_state_table_add(self->run, &self->memo, &(sd_word){left << 32 | index}, &entry));
     if (entry == self->appraisals.count) {
-        size_t depth = self->actions.count;
+        size_t actions = self->actions.count, values = self->q.count;
         SD_TRY(SD_PUSH(self->run, self->appraisals, *found));
         SD_TRY(expand(self, index, left, found));
-        self->actions.count = self->q.count = depth;
+        self->actions.count = actions;
+        self->q.count = values;
         self->appraisals.items[entry] = *found;
     }
     *found = self->appraisals.items[entry];
