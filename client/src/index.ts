@@ -172,8 +172,8 @@ export class Solverd {
     return this.#json("GET", "healthz", options);
   }
 
-  async *#list<Name extends string, Item>(name: Name, options?: CallOptions) {
-    type Page = Record<Name, Item[]> & { next: string | null };
+  async *#list<Item>(name: "jobs" | "models", options?: CallOptions): AsyncGenerator<Item> {
+    type Page = Record<typeof name, Item[]> & { next: string | null };
     for (let query = ""; ;) {
       const page = await this.#json<Page>("GET", `v1/${name}${query}`, options);
       yield* page[name];

@@ -71,7 +71,8 @@ export class Editor {
   }
 
   scrollToTop(): void {
-    this.#select({ from: 0, to: 0 });
+    this.#view.dispatch({ selection: { anchor: 0 } });
+    this.#view.scrollDOM.scrollTop = 0;
   }
 
   /** Selects what a pointer names. */

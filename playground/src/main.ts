@@ -17,6 +17,8 @@ const reference = find("#reference", HTMLElement);
 const client = () => new Solverd(server, { key: key.value.trim() });
 const workbench = new Workbench(client);
 let catalog: Catalog | undefined;
+/** The fragment that the workbench was opened from. Coming back to it keeps any edits. */
+let opened: string | undefined;
 
 /** Without the right key there is no catalog, and the solve's own error says why. */
 async function loadCatalog(): Promise<void> {
@@ -45,6 +47,8 @@ async function followAddress(): Promise<void> {
   const [, page, rest = ""] = /^(\w*)\/?(.*)/.exec(fragment) ?? [];
   document.body.dataset.page = page === "reference" ? page : "playground";
   if (page === "reference") return openReference(fragment);
+  if (fragment === opened) return;
+  if (page === "example" || page === "request") opened = fragment;
   if (page === "request") {
     const draft = await unpack(rest).catch(() => undefined);
     if (draft) {
@@ -80,7 +84,8 @@ async function copy(what: string, text: string): Promise<void> {
 }
 
 async function share(): Promise<void> {
-  history.replaceState(null, "", `#request/${await pack(workbench.draft)}`);
+  opened = `request/${await pack(workbench.draft)}`;
+  history.replaceState(null, "", `#${opened}`);
   markExample();
   await copy("a link to this request", location.href);
 }
@@ -110,6 +115,11 @@ addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void workbench.solve();
 });
 addEventListener("hashchange", () => void followAddress());
+find("#gallery", HTMLElement).addEventListener("click", ({ target }) => {
+  if (!(target instanceof HTMLAnchorElement)) return;
+  opened = undefined; // a click on the present example starts it afresh
+  if (target.hash === location.hash) void followAddress();
+});
 find("#skip", HTMLElement).addEventListener("click", () => find("#solve", HTMLElement).focus());
 fill(
   find("#kind", HTMLSelectElement),

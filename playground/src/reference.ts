@@ -20,7 +20,9 @@ function typeOf(schema: JsonObject): Child {
     return joined(choices.filter(({ type }) => type !== "null").map(typeOf), " | ");
   if (schema.prefixItems)
     return ["[", joined(list(schema.prefixItems).map(object).map(typeOf), ", "), "]"];
-  if (schema.items) return ["array of ", typeOf(object(schema.items))];
+  const item = object(schema.items);
+  if (schema.items)
+    return item.anyOf ? ["array of (", typeOf(item), ")"] : ["array of ", typeOf(item)];
   if (Object.keys(object(schema.additionalProperties)).length)
     return ["map of ", typeOf(object(schema.additionalProperties))];
   return [schema.type ?? "any"]

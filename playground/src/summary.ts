@@ -4,7 +4,7 @@ import { formatNumber, isNumber, label, list, object } from "./json.js";
 import type { Scene } from "./pictures/scene.js";
 
 const MEANINGS: Record<string, string> = {
-  optimal: "Proved best, or exact",
+  optimal: "Proved best",
   feasible: "A valid answer, not proved best",
   approximate: "An estimate",
   infeasible: "Proved that there is no answer",
@@ -28,7 +28,10 @@ const magnitude = (digits: string) =>
 
 function meaning({ kind, reply }: Scene, status: string): string {
   const isSatisfied = kind === "csp" && status === "feasible" && reply.objective === undefined;
-  const words = isSatisfied ? "Every constraint holds" : (MEANINGS[status] ?? "");
+  const isExact = kind === "mdp" && status === "optimal";
+  const special =
+    (isSatisfied && "Every constraint holds") || (isExact && "Exact, within the error bound");
+  const words = special || (MEANINGS[status] ?? "");
   const { stopped = "finished" } = reply;
   return stopped === "finished" ? words : `${words}; stopped by the limit on ${label(stopped)}`;
 }

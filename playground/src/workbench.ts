@@ -59,6 +59,7 @@ export class Workbench implements Actions {
     this.#button.addEventListener("click", () => {
       if (this.#running) this.#running.abort();
       else void this.solve();
+      this.#results.scrollIntoView({ block: "nearest" }); // on a phone they are above the editor
     });
   }
 

@@ -22,7 +22,7 @@ const url = await startDaemon("--api-key", "ann:a-long-enough-secret");
 const key = "a-long-enough-secret";
 const client = new Solverd(url, { key });
 
-const model: Client.Model = { type: "graph", edges: [["a", "ü", 2], ["ü", "c", 3]] }; // prettier-ignore
+const model: Client.Schemas["graph_model"] = { type: "graph", edges: [["a", "ü", 2], ["ü", "c", 3]] }; // prettier-ignore
 const route = { model, start: "a", goal: "c" };
 const endless: Client.SolveRequest<"game"> = {
   model: { type: "mnk", width: 15, height: 15, k: 5 },

@@ -11,8 +11,7 @@ import {
 } from "../json.js";
 import { chunks, shapeOf } from "./board.js";
 import { attempt, evaluate, type Scope } from "./expression.js";
-import type { Scene, Steps } from "./scene.js";
-import { constantsOf } from "./states.js";
+import { constantsOf, type Scene, type Steps } from "./scene.js";
 
 const MAX_CELLS = 5000;
 const MAX_DOMAIN = 64;

@@ -8,11 +8,22 @@ import {
   isNumber,
   type Json,
   type JsonObject,
+  label,
+  object,
   leaves,
   list,
 } from "../json.js";
 import { shapeOf } from "./board.js";
-import { category, cellsWhere, centres, drawing, type Point, squares } from "./scene.js";
+import {
+  category,
+  constantsOf,
+  type Scene,
+  cellsWhere,
+  centres,
+  drawing,
+  type Point,
+  squares,
+} from "./scene.js";
 
 function wallsOf(constant: Json | undefined): boolean[][] | undefined {
   const rows = list(constant).map(cellsOf);
@@ -28,10 +39,11 @@ const disc = ([x, y]: Point, r: number, attributes: Record<string, string>) =>
 
 /** Gives the drawing, and the variables that it shows. `plan` leaves a trail. */
 export function floorPlan(
-  constants: JsonObject,
+  scene: Scene,
   state: JsonObject,
   plan: JsonObject[],
 ): { element: Child; shown: Set<string> } | undefined {
+  const constants = constantsOf(scene);
   const walls = Object.values(constants).map(wallsOf).find(Boolean);
   const prefixes = Object.keys(state)
     .filter((name) => /(^|_)x$/.test(name))
@@ -52,9 +64,13 @@ export function floorPlan(
     walls[Number(place[1])]?.[Number(place[0])] === false;
 
   // A list of places is of things to collect if as many flags say which are left; else of targets.
-  const placeLists = Object.values(constants).filter(
-    (value): value is Point[] => list(value).length > 0 && list(value).every(isFloor),
+  // One that an `init` reads only says how things begin.
+  const initWords = Object.values(object(scene.model.state)).flatMap((variable) =>
+    label(object(variable).init).split(/\W+/),
   );
+  const placeLists = Object.entries(constants)
+    .map(([name, value]) => (initWords.includes(name) ? [] : list(value)))
+    .filter((places): places is Point[] => places.length > 0 && places.every(isFloor));
   const things = placeLists.map((places, order) => {
     const flags = claim(
       (value) => list(value).length === places.length && typeof list(value)[0] === "boolean",

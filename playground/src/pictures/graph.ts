@@ -80,7 +80,8 @@ function labelPlace([x, y]: Point, neighbours: Point[]) {
 }
 
 export const graph: Picture = ({ model, request, reply, trace }) => {
-  if (model.type !== "graph" || list(model.edges).length > MAX_EDGES) return undefined;
+  if (model.type !== "graph" || !isList(model.edges)) return undefined;
+  if (model.edges.length > MAX_EDGES) return undefined;
   const { labels, edges, find } = readGraph(model);
   const points = places(model, labels, edges);
   if (!points) return undefined;

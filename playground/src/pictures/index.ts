@@ -23,7 +23,7 @@ const values = firstOf(valueMap, valueCurve, valueTable);
 
 const PICTURES: Record<Kind, Picture[]> = {
   search: [firstOf(grid, graph, plan), expandedState, route],
-  csp: [culprits, firstOf(gantt, tour), firstOf(constraintGraph, assignment), objectiveCurve],
+  csp: [culprits, firstOf(gantt, tour), objectiveCurve, firstOf(constraintGraph, assignment)],
   game: [firstOf(mnk, position), gameTree, actionValues],
   mdp: [values],
   rl: [values, learningCurve, regretCurve, weights],

@@ -2,7 +2,7 @@
  * the request and the reply, and returns nothing if they do not suit it. */
 import type { Kind } from "../../../client/src/index.js";
 import { type Child, html, refill, svg } from "../dom.js";
-import type { Json, JsonObject } from "../json.js";
+import { type Json, type JsonObject, object } from "../json.js";
 
 /** How a picture changes the request. Each change solves it again. */
 export interface Actions {
@@ -45,6 +45,11 @@ export interface Figure {
 export type Picture = (scene: Scene) => Figure | undefined;
 export type Point = [x: number, y: number];
 
+export const constantsOf = ({ model, request }: Scene): JsonObject => ({
+  ...object(model.constants),
+  ...object(request.constants),
+});
+
 /** A figure that is drawn anew at each step of the trace. */
 export function animated(title: string, draw: (steps: Steps) => Child, note?: string): Figure {
   const element = html("div", { class: "stage" }, draw(undefined));
@@ -65,7 +70,7 @@ export function legend(entries: Record<string, string>): Child {
   return html("p", { class: "legend" }, items);
 }
 
-export const category = (index: number) => `var(--category-${index % 8})`;
+export const category = (index: number) => `var(--category-${index % 10})`;
 
 export const tint = (colour: string, share: number) =>
   `color-mix(in oklab, ${colour} ${Math.round(share * 100)}%, var(--surface))`;

@@ -1,15 +1,10 @@
 /** States of `tiles` and `rules`: along a plan, as a search expands them, or as a game stands. */
 import { type Child, fill, html } from "../dom.js";
-import { isList, type Json, type JsonObject, label, leaves, list, object } from "../json.js";
+import { isList, type Json, label, leaves, list, object } from "../json.js";
 import { player } from "../player.js";
 import { board, named, valueBoard } from "./board.js";
 import { floorPlan } from "./floor-plan.js";
 import { animated, expansions, type Picture, type Scene } from "./scene.js";
-
-export const constantsOf = ({ model, request }: Scene): JsonObject => ({
-  ...object(model.constants),
-  ...object(request.constants),
-});
 
 function drawTiles({ model, request }: Scene, state: Json): Child {
   const goal = request.goal ? leaves(request.goal) : undefined;
@@ -23,7 +18,7 @@ function drawTiles({ model, request }: Scene, state: Json): Child {
 /** `others` are the states of the plan that it is part of. */
 function drawState(scene: Scene, state: Json, others: Json[] = [state]): Child {
   if (scene.model.type === "tiles") return drawTiles(scene, state);
-  const plan = floorPlan(constantsOf(scene), object(state), others.map(object));
+  const plan = floorPlan(scene, object(state), others.map(object));
   const variables = Object.entries(object(state))
     .filter(([name]) => !plan?.shown.has(name))
     .map(([name, value = null]) => {

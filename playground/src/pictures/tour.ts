@@ -4,8 +4,7 @@ import { isNumber, list } from "../json.js";
 import { constraintsOf, standingAt, variablesOf } from "./csp.js";
 import { arrow } from "./graph.js";
 import { fit, ring } from "./layout.js";
-import { animated, drawing, type Picture, type Point } from "./scene.js";
-import { constantsOf } from "./states.js";
+import { animated, constantsOf, drawing, type Picture, type Point } from "./scene.js";
 
 const MAX_NUMBERED_STOPS = 40;
 
