@@ -29,7 +29,6 @@ SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double
 
 SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t parent, double g) {
     sd_run *run = s->problem->world->run;
-
     if (id == s->parents.count) {
         SD_TRY(SD_PUSH(run, s->costs, g));
         SD_TRY(SD_PUSH(run, s->parents, parent));

@@ -23,7 +23,6 @@ SD_INLINE sd_status test(search *s, uint32_t id) {
 
 SD_INLINE sd_status reach(search *s, uint32_t id, uint32_t parent, double g) {
     sd_run *run = s->problem->world->run;
-
     if (id < s->parents.count) return SD_OK;
     SD_TRY(SD_PUSH(run, s->parents, parent));
     if (SD_UNLIKELY(run->trace)) SD_TRY(SD_PUSH(run, s->costs, g));

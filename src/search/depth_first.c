@@ -28,6 +28,7 @@ typedef struct search {
     SD_VEC(double) costs;   /* g along the path; kept only for a bound on cost, or a trace */
     SD_VEC(sd_word) states; /* of the path, and then the one being visited */
     sd_steps steps;
+    size_t widest; /* the most steps of any one state */
     sd_space space;
     SD_VEC(visit) visits;
     size_t most_visits;
@@ -77,17 +78,27 @@ static bool cuts_off(search *s, double value) {
     return true;
 }
 
+static sd_status add_steps(search *s, const sd_word *state, size_t *count) {
+    size_t first = s->steps.list.count;
+    SD_TRY(sd_successors(s->problem, state, &s->steps));
+    *count = s->steps.list.count - first;
+    return sd_tick(s->problem->world->run, (int64_t)*count);
+}
+
 static sd_status expand(search *s, const sd_word *state, double g) {
     double bound = s->strategy->bound == SD_BOUND_COST ? s->bound : NAN;
     SD_TRY(sd_count_expansion(s->problem, state, g, bound, s->answer));
-    if (s->steps.list.count > MOST_STEPS_KEPT) sd_steps_cut(s->problem->world, &s->steps, 0);
-    size_t first = s->steps.list.count;
-    SD_TRY(sd_successors(s->problem, state, &s->steps));
-    s->answer->generated += s->steps.list.count - first;
+    /* Room for the widest state's steps too, or they would be generated again for each of them. */
+    if (s->steps.list.count > MOST_STEPS_KEPT + 2 * s->widest)
+        sd_steps_cut(s->problem->world, &s->steps, 0);
+    size_t count;
+    SD_TRY(add_steps(s, state, &count));
+    s->widest = SD_MAX(s->widest, count);
+    s->answer->generated += count;
     sd_run *run = s->problem->world->run;
     s->costs.count = s->path.count;
     if (s->strategy->bound == SD_BOUND_COST || run->trace) SD_TRY(SD_PUSH(run, s->costs, g));
-    return SD_PUSH(run, s->path, (frame){0, (uint32_t)(s->steps.list.count - first)});
+    return SD_PUSH(run, s->path, (frame){0, (uint32_t)count});
 }
 
 SD_INLINE sd_status enter(search *s, const sd_word *entered, double g) {
@@ -126,7 +137,7 @@ static sd_status run_round(search *s) {
             continue;
         }
         if (s->steps.list.count == 0)
-            SD_TRY(sd_successors(s->problem, state_at(s, s->path.count - 1), &s->steps));
+            SD_TRY(add_steps(s, state_at(s, s->path.count - 1), &(size_t){0}));
         size_t step = s->steps.list.count - top->count + top->taken++;
         double g = s->costs.items ? s->costs.items[s->path.count - 1] : 0;
         SD_TRY(enter(s, s->steps.states.items + step * world->words,
@@ -137,7 +148,6 @@ static sd_status run_round(search *s) {
 
 static sd_status deepen(search *s) {
     sd_run *run = s->problem->world->run;
-
     if (s->strategy->bound == SD_BOUND_COST)
         SD_TRY(sd_estimate(s->problem, s->problem->start, &s->next_bound));
     do {
@@ -191,7 +201,13 @@ sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *st
         answer->verdict = SD_INFEASIBLE;
         return SD_OK;
     }
-    SD_TRY(copy_path(&s, &answer->route));
+    status = copy_path(&s, &answer->route);
+    if (status == SD_STOPPED) {
+        sd_run_wrap_up(problem->world->run);
+        SD_TRY(copy_path(&s, &answer->route));
+        answer->verdict = SD_FEASIBLE;
+    }
+    SD_TRY(status);
     answer->rests_on_heuristic = strategy->bound == SD_BOUND_COST;
     bool counts_cost = strategy->bound == SD_BOUND_COST ||
                        (strategy->bound == SD_BOUND_DEPTH && problem->world->step_cost > 0);

@@ -63,7 +63,6 @@ typedef struct sd_problem {
     sd_state_set goals;
     sd_state_set avoid; /* never entered; the start may be one, and is left */
     sd_heuristic heuristic;
-
 } sd_problem;
 
 SD_INLINE sd_status sd_is_goal(const sd_problem *problem, const sd_word *state, bool *is_goal) {

@@ -86,14 +86,18 @@ static sd_status find_generated_goal(const sd_problem *problem, const sd_space *
         uint32_t id = sd_space_find(space, goals->states.items + i * problem->world->words);
         if (id < count) *goal = SD_MIN(*goal, id);
     }
-    int64_t give_up = sd_clock_now() + 5 * SD_MILLISECOND;
+    sd_run *run = problem->world->run;
+    sd_status status = SD_OK;
+    run->deadline = sd_clock_now() + 5 * SD_MILLISECOND; /* a goal's expression may be slow */
     for (uint32_t id = count - SD_MIN(count, LAST_STATES_TESTED);
-         id < count && *goal == SD_NO_ID && sd_clock_now() < give_up; id++) {
-        bool is_goal;
-        SD_TRY(sd_is_goal(problem, sd_space_state(space, id), &is_goal));
-        if (is_goal) *goal = id;
+         id < count && *goal == SD_NO_ID && status == SD_OK; id++) {
+        bool is_goal = false;
+        status = sd_run_poll(run);
+        if (status == SD_OK) status = sd_is_goal(problem, sd_space_state(space, id), &is_goal);
+        if (status == SD_OK && is_goal) *goal = id;
     }
-    return SD_OK;
+    sd_run_wrap_up(run);
+    return status;
 }
 
 sd_status sd_space_conclude(const sd_problem *problem, const sd_space *space,

@@ -104,7 +104,26 @@ TEST(faults_in_a_graph_are_named) {
         "/model/coordinates", "2 has no coordinates");
 }
 
+TEST(a_node_has_one_place) {
+    expect_refusal(on_graph("`edges`: [[1, 2]], `coordinates`: [[1, [0, 0]], [1, [5, 0]]]",
+                            "`start`: 1, `goal`: 2"),
+                   "/model/coordinates/1/0", "twice");
+}
+
+TEST(deepening_keeps_the_steps_of_a_wide_state) {
+    enum { SPOKES = 70000 };
+    json_t *edges = json_array();
+    for (int i = 1; i <= SPOKES; i++) json_array_append_new(edges, json_pack("[ii]", 0, i));
+    json_t *request = json_pack("{s{ssso}sisiss}", "model", "type", "graph", "edges", edges,
+                                "start", 0, "goal", SPOKES, "algorithm", "dfs");
+    expect_reply(solve_json("search", request), "{`stopped`: `finished`, `cost`: 1}");
+    json_decref(request);
+}
+
 TEST(faults_in_a_grid_are_named) {
+    expect_refusal(on_grid("`rows`: [`SG\\r`]", ""), "/model/rows/0", "line ending");
+    expect_refusal(on_grid("`rows`: [`SGG`]", ""), "/goal", "exactly one G");
+    expect_refusal(on_grid("`rows`: [`SG`]", "`heuristic`: `chebyshev`"), "/heuristic", "octile");
     expect_refusal(on_grid("`rows`: []", ""), "/model/rows", "at least one row");
     expect_refusal(on_grid("`rows`: [`S.`, `G`]", ""), "/model/rows/1", "1 cells");
     expect_refusal(on_grid("`rows`: [`S..`, `G.x`]", ""), "/model/rows/1", "\"x\" at [2, 1]");

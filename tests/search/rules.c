@@ -105,6 +105,13 @@ TEST(deepening_goes_on_when_it_can_remember_no_more) {
         "{`status`: `optimal`, `cost`: 30000}");
 }
 
+TEST(a_slow_goal_gets_no_more_time_after_a_limit) {
+    json_t *reply = solve("search", "{" PLANE ", `goal`: `sum(1 for i in range(10**12)) == p[0]`,"
+                                    "`limits`: {`time_ms`: 20}}");
+    EXPECT(number_at(reply, "/stats/solve_ms") < 1900, "it ran to the backstop");
+    expect_reply(reply, "{`status`: `unknown`, `stopped`: `time`}");
+}
+
 TEST(a_heuristic_on_a_grid_may_be_an_expression) {
     const char *grid = "`model`: {`type`: `grid`, `rows`: [`S#G`, `...`]}, `algorithm`: `astar`";
     expect_reply(solve("search", "{%s, `heuristic`: `2 - x + y + 0 / (x + y - 1 + 2 * y)`}", grid),

@@ -63,6 +63,8 @@ static sd_status place_node(void *context, const json_t *key, const sd_path *key
     placing *self = context;
     uint32_t node;
     SD_TRY(find_node(self->run, self->graph, key, key_at, &node));
+    if (!isnan(self->graph->points[node].x))
+        return sd_invalid(self->run, key_at, "this node is listed twice");
     self->graph->points[node] = (sd_point){json_number_value(json_array_get(value, 0)),
                                            json_number_value(json_array_get(value, 1))};
     return SD_OK;

@@ -107,17 +107,25 @@ static sd_status read_legend(grid_reader *self, const json_t *json, const sd_pat
     return define_each(self, DEFAULT_FLOORS, (meaning){.cost = 1});
 }
 
+static sd_status refuse_cell(const grid_reader *self, sd_label spelling, const sd_path *at) {
+    const sd_grid *grid = self->grid;
+    size_t x = self->cells.count - (size_t)(grid->height + 1) * grid->stride - 1;
+    if (spelling.number == 1 && (*spelling.text == '\r' || *spelling.text == '\n'))
+        return sd_invalid(
+            self->run, at,
+            "there is a line ending (\\%c) at [%zu, %u]; send each line as a row, without it",
+            *spelling.text == '\r' ? 'r' : 'n', x, grid->height);
+    return sd_invalid(self->run, at,
+                      "unknown cell \"%.*s\" at [%zu, %u]; list it in \"walls\" or in \"costs\"",
+                      (int)SD_MIN(spelling.number, 40), spelling.text, x, grid->height);
+}
+
 static sd_status look_up(grid_reader *self, sd_label spelling, const sd_path *at,
                          sd_terrain *terrain) {
     sd_grid *grid = self->grid;
     uint32_t id = sd_labels_find(&self->spellings, spelling);
     size_t cell = self->cells.count;
-    if (id == SD_NO_ID)
-        return sd_invalid(
-            self->run, at,
-            "unknown cell \"%.*s\" at [%zu, %u]; list it in \"walls\" or in \"costs\"",
-            (int)SD_MIN(spelling.number, 40), spelling.text,
-            cell - (size_t)(grid->height + 1) * grid->stride - 1, grid->height);
+    if (id == SD_NO_ID) return refuse_cell(self, spelling, at);
     meaning *known = &self->meanings.items[id];
     if (!known->is_wall && known->terrain == SD_WALL) {
         if (grid->costs.count == UNSEEN)

@@ -23,7 +23,8 @@ static sd_status read_start(sd_call *call, sd_search *search) {
     if (world->ops->initial ||
         (search->domain->default_start && search->domain->default_start(world, start)))
         return SD_OK;
-    return sd_invalid(call->run, at, "\"start\" is required");
+    return sd_invalid(call->run, at, "\"start\" is required%s",
+                      search->domain->default_start ? ", unless the map has exactly one S" : "");
 }
 
 /* Adds one state or expression to the goals or to the avoided. `state` is scratch. */
@@ -65,7 +66,8 @@ static sd_status read_goals(sd_call *call, sd_search *search, sd_word *state) {
     }
     if (search->domain->default_goal && search->domain->default_goal(problem->world, state))
         return sd_state_set_add(problem->world, &problem->goals, state);
-    return sd_invalid(call->run, goal_at, "\"goal\" or \"goals\" is required");
+    return sd_invalid(call->run, goal_at, "\"goal\" or \"goals\" is required%s",
+                      search->domain->default_goal ? ", unless the map has exactly one G" : "");
 }
 
 /* A heuristic given state by state; it is 0 where it is silent. */
@@ -123,7 +125,15 @@ static sd_status read_written_heuristic(sd_call *call, sd_search *search, const 
             ? sd_read_formula(call, problem->world, json, SD_FORMULA_NUMBER, at,
                               &problem->heuristic.formula)
             : sd_expected(call->run, json, "the name of a heuristic, or a per-state map", at);
-    if (status == SD_INVALID) sd_suggest_append(&suggestion, call->run->error);
+    if (status != SD_INVALID) return status;
+    sd_suggest_append(&suggestion, call->run->error);
+    bool is_word = *text && !text[strspn(text, "abcdefghijklmnopqrstuvwxyz_")];
+    if (is_word && !suggestion.best)
+        sd_error_append(
+            call->run->error, "; %s",
+            search->domain->heuristic
+                ? "the named heuristics are zero, manhattan, euclidean, octile and misplaced"
+                : "on this model, write the heuristic out as an expression");
     return status;
 }
 

@@ -51,7 +51,6 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
 
 const sd_domain sd_graph_domain = {
     .is_listed = true,
-
     .heuristic = make_heuristic,
     .solve = solve,
 };

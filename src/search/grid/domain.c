@@ -59,7 +59,6 @@ const sd_domain sd_grid_domain = {
     .default_start = default_start,
     .default_goal = default_goal,
     .admit = admit,
-
     .heuristic = make_heuristic,
     .solve = solve,
     .nearest = sd_grid_find_nearest,
