@@ -30,6 +30,7 @@ typedef struct sd_given_policy {
 typedef struct sd_environment {
     sd_world *world;
     bool has_dynamics; /* false if the world only describes the states of logs */
+    bool has_chance;   /* some action that is sampled has several outcomes */
     sd_starts starts;
     double discount;
     uint64_t max_steps;

@@ -7,12 +7,13 @@
 enum { SURVEYED_STARTS = 16, SURVEYED_OUTCOMES = 50000 };
 #define OPTIMUM_TOLERANCE 1e-9
 
-typedef struct rewards {
+typedef struct findings {
+    size_t choices;
     double largest_size;
     double best_ongoing, best_final; /* 0 or more */
-} rewards;
+} findings;
 
-static void note(rewards *seen, double reward, bool is_final) {
+static void note(findings *seen, double reward, bool is_final) {
     double *best = is_final ? &seen->best_final : &seen->best_ongoing;
     *best = SD_MAX(*best, reward);
     seen->largest_size = SD_MAX(seen->largest_size, fabs(reward));
@@ -26,7 +27,7 @@ typedef struct survey {
     sd_word *state;
     double *worth;
     size_t outcomes;
-    rewards seen;
+    findings seen;
 } survey;
 
 static sd_status survey_outcome(survey *self, const sd_step *step, const sd_word *next) {
@@ -46,6 +47,7 @@ static sd_status survey_state(survey *self) {
     sd_world *world = self->world;
     self->legal.count = 0;
     SD_TRY(world->ops->actions(world, self->state, &self->legal));
+    self->seen.choices += self->legal.count;
     for (size_t i = 0; i < self->legal.count; i++) {
         sd_steps_cut(world, &self->steps, 0);
         SD_TRY(world->ops->outcomes(world, self->state, self->legal.items[i], &self->steps));
@@ -57,7 +59,7 @@ static sd_status survey_state(survey *self) {
 }
 
 /* Breadth first from some starts. */
-static sd_status survey_model(const sd_environment *environment, rewards *seen) {
+static sd_status survey_model(const sd_environment *environment, findings *seen) {
     sd_world *world = environment->world;
     sd_run *run = world->run;
     survey self = {.world = world, .states.words = world->words};
@@ -77,6 +79,13 @@ static sd_status survey_model(const sd_environment *environment, rewards *seen) 
     return SD_OK;
 }
 
+sd_status sd_survey_choices(const sd_environment *environment, size_t *choices) {
+    findings seen;
+    SD_TRY(survey_model(environment, &seen));
+    *choices = seen.choices;
+    return SD_OK;
+}
+
 static bool lacks_scale(const sd_exploration *exploration) {
     return (exploration->rule == SD_EXPLORE_BONUS && isnan(exploration->k)) ||
            (exploration->rule == SD_EXPLORE_OPTIMISTIC && isnan(exploration->r_plus)) ||
@@ -88,7 +97,7 @@ sd_status sd_survey_rewards(sd_training *training) {
     const sd_experience *experience = training->experience;
     sd_exploration *exploration = &training->settings.exploration;
     if (!lacks_scale(exploration)) return SD_OK;
-    rewards seen = {0};
+    findings seen = {0};
     if (!experience) SD_TRY(survey_model(environment, &seen));
     for (size_t i = 0; experience && i < experience->steps.count; i++)
         note(&seen, experience->steps.items[i].reward, experience->steps.items[i].done);

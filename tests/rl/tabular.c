@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const active[] = {"q_learning", "sarsa", "active_adp", "active_td"};
 static const char *const passive[] = {"direct_evaluation", "td", "passive_adp"};
@@ -228,6 +229,43 @@ TEST(a_limit_leaves_an_evaluated_policy) {
     expect_reply(
         solve("rl", "{" GRIDWORLD ",`episodes`:1e12,`limits`:{`time_ms`:200},`omit`:[`returns`]}"),
         "{`status`:`approximate`,`stopped`:`time`}");
+}
+
+TEST(a_policy_leaves_a_loop_that_pays_nothing) {
+    for (size_t i = 0; i < SD_COUNT(active); i++)
+        expect_reply(
+            solve("rl",
+                  "{`model`:{`type`:`gridworld`,`noise`:0,`rows`:[[` `,` `,1],[`S`,` `,-1]]},"
+                  "`algorithm`:`%s`,`discount`:1,`episodes`:500,`params`:{%s}}",
+                  active[i], strcmp(active[i], "active_adp") ? "`alpha`:1" : ""),
+            "{`evaluation`:{`mean`:1}}");
+    expect_reply(solve("rl", "{`experience`:[[[0,`stay`,0,0],[0,`go`,1,1,true]],[[0,`stay`,0,0]]],"
+                             "`algorithm`:`q_learning`,`params`:{`alpha`:1},`discount`:1}"),
+                 "{`values`:[1,0],`policy`:[`go`,null]}");
+}
+
+TEST(a_policy_keeps_to_a_loop_that_pays_or_spares_a_loss) {
+    static const char request[] =
+        "{`model`:{`type`:`table`,`transitions`:[[0,`on`,1,1,0],[1,`on`,0,1,%d],"
+        "[0,`quit`,2,1,%d,true]]},`start`:0,`algorithm`:`q_learning`,`discount`:1,"
+        "`episodes`:200,`max_steps`:20}";
+    expect_reply(solve("rl", request, 1, 2), "{`action`:`on`,`evaluation`:{`mean`:10}}");
+    expect_reply(solve("rl", request, 0, -1), "{`action`:`on`,`evaluation`:{`mean`:0}}");
+}
+
+/* Bold play wins with the coin's own chance. The greatest of many noisy estimates is far more. */
+TEST(many_noisy_actions_do_not_inflate_a_value) {
+    static const char request[] =
+        "{`model`:{`type`:`rules`,`state`:{`x`:{`min`:0,`max`:60,`init`:30}},"
+        "`terminal`:`x in [0, 60]`,`actions`:[{`name`:`stake`,"
+        "`for`:[`n in range(1, min(x, 60 - x) + 1)`],`reward`:`next.x == 60`,`outcomes`:["
+        "{`p`:0.4,`set`:{`x`:`x + n`}},{`p`:0.6,`set`:{`x`:`x - n`}}]}]},"
+        "`discount`:1,`algorithm`:`%s`,`omit`:[`returns`]}";
+    for (int i = 0; i < 2; i++) {
+        json_t *reply = solve("rl", request, i ? "auto" : "q_learning");
+        EXPECT_NEAR(number_at(reply, "/value"), 0.4, 0.035);
+        EXPECT_NEAR(take_number(reply, "/evaluation/mean"), 0.4, 0.07);
+    }
 }
 
 TEST(a_long_curve_is_averaged) {

@@ -23,9 +23,8 @@ static const sd_type step = {SD_FORM_EITHER, .options = RATE(INFINITY)};
 #define ALPHA                                                                                      \
     {                                                                                              \
         "alpha", &share,                                                                           \
-            "The step size, or a straight line from one to another. By default it starts at 1 "    \
-            "for each "                                                                            \
-            "entry of the table, and shrinks as that entry is updated."                            \
+            "The step size, or a straight line from one to another. By default it shrinks for "    \
+            "each entry of the table as that entry is updated."                                    \
     }
 #define LINEAR_ALPHA                                                                               \
     {                                                                                              \
@@ -134,8 +133,9 @@ const sd_algorithm sd_rl_algorithms[] = {
      "An optimal policy of the learned model.", NULL,
      SD_FIELDS(EXPLORATION, KNOWN,
                {"backups", SD_INTEGER(0, 1e9),
-                "The most states whose values are brought up to date after each step.", "10",
-                SETTING(backups)},
+                "The most states whose values are brought up to date after each step; fewer where "
+                "each has many ways in.",
+                "10", SETTING(backups)},
                EVALUATION),
      TABULAR(SD_ACTIVE_ADP)},
     {"active_td",

@@ -1,5 +1,9 @@
 /* The params and the length of a run, with the defaults that depend on the problem. */
 #include "protocol/rl/task.h"
+#include "rl/survey.h"
+
+/* Where outcomes are left to chance, it takes many tries of each action to tell the best. */
+enum { EPISODES_PER_CHOICE = 40, MOST_USUAL_EPISODES = 200000 };
 
 static const sd_path params_at = {.key = "params"};
 
@@ -41,8 +45,7 @@ static bool has_chance(const sd_world *world) {
 }
 
 static bool is_sure_after_one_try(const sd_rl_task *task) {
-    return task->training.settings.known_transitions ||
-           !has_chance(task->training.environment.world);
+    return task->training.settings.known_transitions || !task->training.environment.has_chance;
 }
 
 /* The rule is the one named, or else the one whose settings are given. */
@@ -86,7 +89,7 @@ static sd_status read_rule(sd_call *call) {
 
 /* Unless `episodes` is given, the steps are planned too: a small share of what fits the time limit,
  * so that the same request still gets the same answer. */
-static void plan_length(sd_call *call) {
+static sd_status plan_length(sd_call *call) {
     sd_rl_task *task = call->task;
     sd_training *training = &task->training;
     const sd_world *world = training->environment.world;
@@ -98,19 +101,25 @@ static void plan_length(sd_call *call) {
         steps_per_ms = searches ? 200 : 50;
     } else if (sd_q_table_lists(world)) {
         bool plans = sd_tabular_plans(task->engine.tabular);
-        usual = fmin(fmax((double)world->dense_states * (plans ? 20 : 100), usual), 200000);
+        usual = fmax((double)world->dense_states * (plans ? 20 : 100), usual);
         steps_per_ms = plans ? 250 : 2000;
     }
+    size_t choices = 0;
+    if (!episodes && !task->engine.is_linear && !sd_rl_is_passive(&task->engine) &&
+        !is_sure_after_one_try(task))
+        SD_TRY(sd_survey_choices(&training->environment, &choices));
+    usual = fmin(fmax(usual, (double)choices * EPISODES_PER_CHOICE), MOST_USUAL_EPISODES);
     double time_ms = sd_clock_ms(call->run->deadline - call->run->started);
     training->planned_episodes = episodes ? (uint64_t)sd_int(episodes) : (uint64_t)usual;
     training->planned_steps = episodes ? UINT64_MAX : (uint64_t)(steps_per_ms * time_ms) + 1;
     /* A node limit should stop the run, but only once the schedules have all but ended. */
     if (!episodes && call->run->node_limit < training->planned_steps)
         training->planned_steps = call->run->node_limit + 1;
-    if (!training->experience) return;
+    if (!training->experience) return SD_OK;
     training->planned_episodes = SD_MAX(task->experience.episode_ends.count, 1);
     training->planned_steps = UINT64_MAX;
     if (episodes && task->evaluation_episodes < 0) task->evaluation_episodes = sd_int(episodes);
+    return SD_OK;
 }
 
 static bool leaves_nothing_to_chance(const sd_rl_task *task) {
@@ -159,10 +168,12 @@ sd_status sd_rl_read_settings(sd_call *call) {
         .mutation = -1,
     };
     task->evaluation_episodes = -1;
+    task->training.environment.has_chance =
+        !task->training.experience && has_chance(task->training.environment.world);
     sd_bind(call->params, task->algorithm->params, task);
     read_rates(call);
     SD_TRY(read_rule(call));
-    plan_length(call);
+    SD_TRY(plan_length(call));
     if (settings->exploration.n_e < 0) settings->exploration.n_e = usual_tries(task);
     return check_params(call);
 }

@@ -1,6 +1,7 @@
 #include "rl/tabular/adp.h"
 
 #define SWEEP_PRECISION 1e-3 /* of the largest reward */
+#define WORK_PER_BACKUP 16
 #define FALLBACK_SWEEPS 200
 #define FAINT_DISCOUNT (1 - 1e-5)
 #define FAINT_TOLERANCE 1e-6
@@ -48,6 +49,7 @@ sd_status sd_adp_review(sd_tabular *learner, uint32_t place) {
     const sd_place *here = &learner->table.places.items[place];
     double error = fabs(due_value(learner, here) - here->value);
     SD_TRY(sd_tick(run, here->count));
+    queue->credit -= here->count / 4;
     if (!(error > queue->threshold)) return SD_OK;
     while (queue->priority.count <= place) SD_TRY(SD_PUSH(run, queue->priority, 0));
     if (error <= 2 * queue->priority.items[place]) return SD_OK;
@@ -74,6 +76,7 @@ static sd_status back_up(sd_tabular *learner, uint32_t place) {
         const sd_learned_arc *arc = &model->arcs.items[id];
         sd_pair *pair = &learner->table.pairs.items[arc->pair];
         double old = pair->q;
+        learner->queue.credit--;
         pair->q += change * arc->count / model->of_pair.items[arc->pair].total;
         SD_TRY(is_outdone(learner, arc->place, SD_MAX(old, pair->q), pair->visits)
                    ? sd_tick(learner->training->run, 1)
@@ -83,9 +86,12 @@ static sd_status back_up(sd_tabular *learner, uint32_t place) {
     return SD_OK;
 }
 
+/* Where many arcs enter each place, it makes fewer backups, so that a step takes no longer. */
 static sd_status sweep(sd_tabular *learner) {
     sd_sweep_queue *queue = &learner->queue;
-    for (int64_t left = learner->training->settings.backups; left > 0 && queue->heap.count > 0;) {
+    int64_t left = learner->training->settings.backups;
+    queue->credit = SD_MIN(queue->credit + left * WORK_PER_BACKUP, INT64_MAX / 2);
+    while (left > 0 && queue->credit > 0 && queue->heap.count > 0) {
         sd_heap_entry entry = sd_heap_pop(&queue->heap);
         SD_TRY(sd_tick(learner->training->run, 2));
         if (queue->priority.items[entry.id] != -entry.key) continue;

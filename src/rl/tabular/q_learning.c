@@ -20,7 +20,7 @@ typedef struct episode {
 } episode;
 
 typedef struct rates {
-    double discount, alpha, patience;
+    double discount, alpha, patience, delay;
 } rates;
 
 /* Takes the reward of a pair's `last` outcome, which led to a place that is worth `later`, and
@@ -30,7 +30,8 @@ SD_INLINE double learn(episode *now, sd_pair *pair, double later, rates by, shap
     now->earned += now->weight * reward;
     now->weight *= by.discount;
     pair->visits++;
-    double step = known.has_alpha ? by.alpha : sd_step_size(-1, by.patience, pair->visits);
+    double step =
+        known.has_alpha ? by.alpha : sd_step_size(-1, by.patience, by.delay, pair->visits);
     return pair->q + step * (reward + by.discount * later - pair->q);
 }
 
@@ -62,7 +63,8 @@ SD_INLINE sd_status take_step(sd_q_table *table, episode *now, bool explores, ra
 /* Takes up to `*left` steps, and counts it down. Stays short of the run's limits by that alone. */
 SD_INLINE sd_status run_steps(sd_tabular *learner, episode *now, uint64_t *left, shape known) {
     sd_q_table *table = &learner->table;
-    const rates by = {table->environment->discount, learner->alpha, learner->patience};
+    const rates by = {table->environment->discount, learner->alpha, learner->patience,
+                      learner->delay};
     const uint64_t odds = learner->odds;
     do {
         const sd_ranking ranking = sd_ranking_of(table, known.is_narrow);

@@ -132,7 +132,7 @@ static sd_arrival draw_row(const sd_table *rows, uint32_t choice, sd_random *ran
 }
 
 SD_INLINE void arrive(sd_q_table *table, uint32_t pair, sd_arrival arrival) {
-    table->pairs.items[pair].last = arrival;
+    sd_pair_arrive(&table->pairs.items[pair], arrival);
     if (arrival.is_sure && !arrival.done && table->places.items[arrival.next].count > 0)
         table->shortcuts.items[pair] = arrival.next;
 }

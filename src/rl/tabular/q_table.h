@@ -20,12 +20,15 @@ typedef struct sd_place {
     double visits;  /* updates of `value`, for learners of V(s) */
 } sd_place;
 
+enum { SD_SEEN_NONE, SD_SEEN_ONE, SD_SEEN_SEVERAL };
+
 /* Where an action led. */
 typedef struct sd_arrival {
     double reward;
     uint32_t next;
     bool done;
     bool is_sure; /* it always leads there, so the world need not be asked again */
+    uint8_t seen; /* in a pair's `last`: how many different outcomes it has had */
 } sd_arrival;
 
 typedef struct sd_pair {
@@ -33,6 +36,13 @@ typedef struct sd_pair {
     sd_arrival last;
     double visits;
 } sd_pair;
+
+SD_INLINE void sd_pair_arrive(sd_pair *pair, sd_arrival arrival) {
+    sd_arrival last = pair->last;
+    bool differs = (arrival.next != last.next) | (arrival.done != last.done);
+    arrival.seen = last.seen == SD_SEEN_NONE ? SD_SEEN_ONE : differs ? SD_SEEN_SEVERAL : last.seen;
+    pair->last = arrival;
+}
 
 typedef struct sd_q_table {
     sd_environment *environment;

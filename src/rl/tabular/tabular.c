@@ -1,5 +1,6 @@
 /* How the tabular learners act, replay logs, and give their answer. */
 #include "rl/tabular/adp.h"
+#include "rl/tabular/escape.h"
 #include "rl/tabular/ranking.h"
 
 /* Without a discount, a loop that costs nothing would keep any hope alive, and hold the learner. */
@@ -167,6 +168,7 @@ static sd_status replay_episode(void *context, const sd_logged *step, const sd_l
         SD_TRY(sd_training_count_step(learner->training));
         SD_TRY(sd_tick(learner->training->run, learner->table.widest / 4));
         SD_TRY(know_place(learner, step->state));
+        sd_pair_arrive(&learner->table.pairs.items[step->pair], visit.arrival);
         SD_TRY(sd_tabular_update(learner, &visit, goes_on ? step[1].pair : SD_NO_ID, !goes_on));
     }
     return SD_OK;
@@ -232,7 +234,10 @@ sd_status sd_tabular_finish(sd_tabular *learner) {
         else sd_learned_adopt_best(&learner->model, table, here);
         if (learner->method == SD_ACTIVE_ADP) here->value = table->pairs.items[here->best].q;
     }
-    return sd_tabular_plans(learner->method) ? sd_adp_solve(learner) : status;
+    if (sd_tabular_plans(learner->method)) return sd_adp_solve(learner);
+    SD_TRY(status);
+    bool may_loop = table->environment->discount == 1 && !table->is_passive && !table->has_sides;
+    return may_loop ? sd_escape_free_loops(table) : SD_OK;
 }
 
 static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *index) {

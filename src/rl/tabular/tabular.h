@@ -30,6 +30,7 @@ typedef struct sd_tabular_step {
 typedef struct sd_sweep_queue {
     sd_heap heap;
     SD_VEC(double) priority; /* by place; 0 if it is not queued */
+    int64_t credit;          /* the work that sweeping has yet to spend, in arcs and pairs */
     double threshold;        /* smaller errors are left for the final solve */
 } sd_sweep_queue;
 
@@ -42,8 +43,8 @@ typedef struct sd_tabular {
     sd_sweep_queue queue;
     SD_VEC(sd_tabular_step) path; /* direct evaluation's episode so far */
     /* This episode's step size; or if it is negative, that of a pair's nth update is
-     * patience / (patience + n - 1). */
-    double alpha, patience;
+     * patience / (delay + n). */
+    double alpha, patience, delay;
     uint64_t odds;
     sd_dice dice;
 } sd_tabular;
@@ -69,10 +70,12 @@ sd_agent sd_tabular_agent(const sd_tabular *learner);
 /* The rest is shared by the files of this folder. */
 
 #define SD_MAX_PATIENCE 100.0
+#define SD_FEW_ACTIONS 4
 
 /* Readies an episode. An early error fades as the updates reach over the horizon, so the default
  * step size stays large for about that many: 1/n in a bandit, and near 1 for long where rewards lie
- * far ahead. */
+ * far ahead. But the greatest of many noisy Q-values is too high, and Q-learning compounds that
+ * over the horizon, so with chance and many actions its steps start smaller. */
 SD_INLINE void sd_tabular_set_rates(sd_tabular *learner) {
     const sd_training *training = learner->training;
     learner->odds = sd_training_odds(training);
@@ -85,10 +88,13 @@ SD_INLINE void sd_tabular_set_rates(sd_tabular *learner) {
                          (double)(training->earlier_episodes + training->episodes + 1);
     learner->alpha = -1;
     learner->patience = SD_MAX(SD_MIN(horizon, mean_length), 1);
+    bool is_biased = learner->method == SD_Q_LEARNING && training->environment.has_chance;
+    uint32_t crowd = is_biased ? SD_MAX(learner->table.widest, SD_FEW_ACTIONS) - SD_FEW_ACTIONS : 0;
+    learner->delay = (learner->patience - 1) * (1 + crowd);
 }
 
-SD_INLINE double sd_step_size(double alpha, double patience, double updates) {
-    return alpha >= 0 ? alpha : patience / (patience - 1 + updates);
+SD_INLINE double sd_step_size(double alpha, double patience, double delay, double updates) {
+    return alpha >= 0 ? alpha : patience / (delay + updates);
 }
 
 /* What the exploration rule hopes that a place is worth to its mover, by its Q-values. */

@@ -49,7 +49,7 @@ static void update_q(sd_tabular *learner, const sd_tabular_step *visit, uint32_t
     else if (!visit->arrival.done) later = sd_tabular_outlook(learner, there);
     double target = visit->arrival.reward +
                     learner->training->environment.discount * sd_place_signed(there, later);
-    double step = sd_step_size(learner->alpha, learner->patience, pair->visits);
+    double step = sd_step_size(learner->alpha, learner->patience, learner->delay, pair->visits);
     sd_place_set_q(here, sd_ranking_of(&learner->table, false), pair,
                    pair->q + step * (sd_place_signed(here, target) - pair->q), &learner->dice);
 }
@@ -69,8 +69,8 @@ static void update_value(sd_tabular *learner, const sd_tabular_step *visit) {
     sd_place *places = learner->table.places.items, *here = &places[visit->place];
     double later = visit->arrival.done ? 0 : hoped_value(learner, &places[visit->arrival.next]);
     double target = visit->arrival.reward + learner->training->environment.discount * later;
-    here->value +=
-        sd_step_size(learner->alpha, learner->patience, ++here->visits) * (target - here->value);
+    here->value += sd_step_size(learner->alpha, learner->patience, learner->delay, ++here->visits) *
+                   (target - here->value);
 }
 
 /* Adds each visit's reward-to-go to its state's mean, from the end of the path backwards. */
