@@ -20,23 +20,49 @@ size_t sd_format_int(char *text, int64_t value) {
     return length;
 }
 
-/* Finds the fewest digits that read back as `value`, a fraction in [1e-6, 2^52): the value is then
- * digits / 10^places. In that range the bounds of its rounding interval, scaled to 17 or 18 digits,
- * are exact in 128 bits, and never whole numbers with a digit to spare. */
+/* A power of five, in 64-bit limbs from the lowest. */
+typedef struct power {
+    uint64_t limbs[14];
+    int count;
+} power;
+
+static power five_to_the(int exponent) {
+    power result = {{1}, 1};
+    for (; exponent % 27; exponent--) result.limbs[0] *= 5;
+    for (; exponent; exponent -= 27) {
+        wide carry = 0;
+        for (int i = 0; i < result.count; i++, carry >>= 64)
+            result.limbs[i] =
+                (uint64_t)(carry += (wide)result.limbs[i] * UINT64_C(7450580596923828125));
+        if (carry) result.limbs[result.count++] = (uint64_t)carry;
+    }
+    return result;
+}
+
+/* number * factor / 2^shift, rounded down; it fits 64 bits. */
+static uint64_t scale_down(const power *number, uint64_t factor, int shift) {
+    wide product = 0;
+    for (int i = 0; i <= shift / 64; i++)
+        product = (product >> 64) + (wide)number->limbs[i] * factor;
+    product += (wide)(number->limbs[shift / 64 + 1] * factor) << 64;
+    return (uint64_t)(product >> shift % 64);
+}
+
+/* Finds the fewest digits that read back as `value`, a normal number below 2^52 with a fraction: it
+ * is then digits / 10^places. The ends of its rounding interval are scaled exactly to 17 or 18
+ * digits, where they are never whole, and digits are dropped while a number lies between them. */
 static uint64_t shortest_digits(double value, int *places) {
     int exponent;
     uint64_t mantissa = (uint64_t)(frexp(value, &exponent) * 0x1p53);
     int scale = 16 - (int)floor((exponent - 1) * 0.30102999566398120);
     int shift = 55 - exponent - scale;
-    wide power = 1;
-    for (int i = 0; i < scale; i++) power *= 5;
-    wide exact = 4 * mantissa * power;
-    wide gap_below = mantissa == UINT64_C(1) << 52 ? power : 2 * power;
-    uint64_t below = (uint64_t)((exact - gap_below) >> shift);
-    uint64_t highest = (uint64_t)((exact + 2 * power - 1) >> shift);
+    power fives = five_to_the(scale);
+    uint64_t gap_below = mantissa == UINT64_C(1) << 52 ? 1 : 2;
+    uint64_t below = scale_down(&fives, 4 * mantissa - gap_below, shift);
+    uint64_t highest = scale_down(&fives, 4 * mantissa + 2, shift);
     uint64_t unit = 1;
     for (; highest / 10 > below / 10; unit *= 10, scale--) highest /= 10, below /= 10;
-    uint64_t nearest = ((uint64_t)((2 * exact) >> shift) + unit) / (2 * unit);
+    uint64_t nearest = (scale_down(&fives, 8 * mantissa, shift) + unit) / (2 * unit);
     *places = scale;
     return nearest <= below ? below + 1 : nearest > highest ? highest : nearest;
 }
@@ -45,21 +71,23 @@ static size_t format_fraction(char *text, double value) {
     char digits[SD_NUMBER_BYTES];
     int places;
     int count = (int)sd_format_int(digits, (int64_t)shortest_digits(fabs(value), &places));
+    int exponent = fabs(value) < 1e-6 ? count - 1 - places : 0;
+    places += exponent;
     char *end = text;
     if (value < 0) *end++ = '-';
     for (int i = count > places ? 0 : count - places - 1; i < count; i++) {
         if (i == count - places) *end++ = '.';
         *end++ = (char)(i < 0 ? '0' : digits[i]);
     }
-    *end = '\0';
-    return (size_t)(end - text);
+    *end = exponent ? 'e' : '\0';
+    return (size_t)(end - text) + (exponent ? 1 + sd_format_int(end + 1, exponent) : 0);
 }
 
 size_t sd_format_real(char *text, double value) {
     double size = fabs(value);
     if (size <= 0x1p53 && value == (double)(int64_t)value)
         return sd_format_int(text, (int64_t)value);
-    if (size >= 1e-6 && size < 0x1p52) return format_fraction(text, value);
+    if (isnormal(value) && size < 0x1p52) return format_fraction(text, value);
     /* %g drops trailing zeros, so 15 digits cover every shorter form of a normal number. */
     for (int digits = isnormal(value) ? 15 : 1;; digits++) {
         int length = snprintf(text, SD_NUMBER_BYTES, "%.*g", digits, value);

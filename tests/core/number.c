@@ -27,8 +27,17 @@ static void expect_shortest(double value) {
 }
 
 TEST(numbers_print_as_people_write_them) {
-    const char *cases[] = {"0",       "418",   "-3",     "0.1",    "-2.5",
-                           "0.00025", "1e-07", "1e+300", "5e-324", "0.30000000000000004"};
+    const char *cases[] = {"0",
+                           "418",
+                           "-3",
+                           "0.1",
+                           "-2.5",
+                           "0.00025",
+                           "1e-7",
+                           "-1.25e-300",
+                           "1e+300",
+                           "5e-324",
+                           "0.30000000000000004"};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char text[SD_NUMBER_BYTES];
         sd_format_real(text, strtod(cases[i], NULL));
@@ -37,7 +46,8 @@ TEST(numbers_print_as_people_write_them) {
 }
 
 SEEDED_TEST(reals_are_shortest_and_exact, 50000) {
-    int exponent = (int)sd_random_below(random, 100) - 30;
+    int exponent =
+        seed % 2 ? (int)sd_random_below(random, 100) - 30 : -(int)sd_random_below(random, 1030);
     expect_shortest(ldexp(sd_random_unit(random), exponent));
     expect_shortest(ldexp(1, exponent));
     expect_shortest((double)sd_random_below(random, 1000000) / -1000);
