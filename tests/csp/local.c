@@ -144,6 +144,13 @@ TEST(each_method_places_queens_and_stops) {
             "{`status`:`feasible`,`stopped`:`finished`}");
 }
 
+TEST(a_search_of_reals_stops_when_it_only_creeps) {
+    expect_reply(solve("csp",
+                       "{`model`:{`type`:`csp`,`variables`:{`x`:{`type`:`real`}},"
+                       "`minimize`:`(x - 3.5) ** 2 - 1`},`limits`:{`nodes`:2e7,`time_ms`:1e6}}"),
+                 "{`stopped`:`finished`,`objective`:-1}");
+}
+
 TEST(reals_settle_on_a_constrained_minimum) {
     for (size_t i = 0; i < SD_COUNT(methods); i++) {
         json_t *reply =

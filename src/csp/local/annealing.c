@@ -1,8 +1,8 @@
 /* Energy is the cost plus a price for each conflict; the price rises while the search stays away
  * from solutions. Each round cools geometrically, is three times as long as the last, and, unless
  * the temperatures were given, spans only those at which the last one was neither boiling nor
- * frozen. Rounds are counted in moves, so a seed repeats its answer; only a round that has to be
- * the last before the deadline is paced by the clock. */
+ * frozen. Rounds are counted in moves, so a seed repeats its answer; with a cost, a round that has
+ * to be the last before the deadline is paced by the clock. */
 #include "core/trace.h"
 #include "csp/local/search.h"
 
@@ -130,7 +130,7 @@ static sd_status cool(sd_local_search *search, schedule *plan, uint64_t moves, i
 
 static sd_status anneal(sd_local_search *search) {
     sd_run *run = search->run;
-    schedule plan;
+    schedule plan = {0};
     int64_t began = sd_clock_now();
     uint64_t nodes_before = run->nodes,
              moves = FIRST_MOVES_A_VARIABLE * (search->movable.count + 10);
@@ -140,11 +140,12 @@ static sd_status anneal(sd_local_search *search) {
         uint64_t nodes_left = run->node_limit - run->nodes;
         double pace = (double)(now - began) / (double)(run->nodes - nodes_before);
         if (moves * (1 + GROWTH) > nodes_left) moves = nodes_left;
-        bool is_last = pace * (double)moves * (1 + GROWTH) > (double)time_left;
+        bool is_last = search->state.problem->optimises &&
+                       pace * (double)moves * (1 + GROWTH) > (double)time_left;
         began = now;
         nodes_before = run->nodes;
         SD_TRY(cool(search, &plan, moves, is_last ? SD_MAX(time_left / STAGES, 1) : 0));
-        if (is_last && !sd_csp_has_enough(search->answer)) return sd_run_stop(run, SD_STOP_TIME);
+        if (is_last) return sd_run_stop(run, SD_STOP_TIME);
         if (sd_local_is_done(search, PATIENCE, PATIENCE_FACTOR)) return SD_OK;
     }
 }

@@ -4,6 +4,7 @@
 #include "csp/answer.h"
 
 enum { COPIES_A_MOVE = 256, MOST_VARIABLES_TRACED = 64 };
+#define LEAST_REAL_GAIN 1e-9
 
 static sd_status prepare(sd_local_search *search, const sd_csp_problem *problem) {
     sd_local_state *state = &search->state;
@@ -49,7 +50,10 @@ sd_status sd_local_offer(sd_local_search *search, bool at_once) {
         bool is_due = (run->nodes - search->improved_at) * COPIES_A_MOVE >= model->variable_count;
         if (!at_once && !is_due && search->answer->held) return SD_OK;
     }
-    search->improved_at = run->nodes;
+    /* A real cost can creep towards its least for ever. */
+    bool creeps = state->problem->optimises && model->nodes[model->cost].is_real &&
+                  cutoff.real - cost.real < LEAST_REAL_GAIN * fmax(fabs(cost.real), 1e-3);
+    if (!creeps) search->improved_at = run->nodes;
     return sd_csp_report(run, search->answer, state->values, cost);
 }
 
