@@ -53,7 +53,12 @@ static void append_type(sd_error *error, const sd_type *type) {
                                                : " or ",
                         type->choices[i]);
     for (size_t i = 0; type->options && type->options[i]; i++) {
-        sd_error_append(error, "%s", !i ? "" : type->options[i + 1] ? ", " : " or ");
+        bool follows_list = i && (type->options[i - 1]->choices || type->options[i - 1]->options);
+        sd_error_append(error, "%s",
+                        !i                     ? ""
+                        : type->options[i + 1] ? ", "
+                        : follows_list         ? ", or else "
+                                               : " or ");
         append_type(error, type->options[i]);
     }
     if (type->form == SD_FORM_ROW) {

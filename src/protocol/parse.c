@@ -70,6 +70,9 @@ static bool follows_comma(sd_text source, size_t offset) {
 /* What people do to JSON by hand, or by printing it from another language. */
 static const char *likely_cause(const json_error_t *fault, sd_text source, size_t offset) {
     enum json_error_code code = json_error_code(fault);
+    if (sd_text_starts(source, "\x1f\x8b")) return "it is gzip, which needs Content-Encoding: gzip";
+    if (sd_text_starts(source, "--") || sd_text_starts(source, "```"))
+        return "send the JSON alone, not in a form or a code fence";
     if (code == json_error_invalid_utf8 || memchr(source.bytes, 0, SD_MIN(source.length, 4)))
         return "the text must be saved as UTF-8";
     if (code == json_error_stack_overflow) return "values may nest 2048 deep";

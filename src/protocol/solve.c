@@ -145,6 +145,9 @@ static sd_status read_model(session *self) {
     if (!json) return sd_invalid(&self->run, &model_at, "\"model\" is required");
     if (!json_is_string(json)) return read_own_model(self, &self->reader, json);
 
+    if (*json_string_value(json) == '{')
+        return sd_invalid(&self->run, &model_at,
+                          "this model is JSON inside a string; send the object");
     if (!host->borrow_model)
         return sd_fail(self->run.error, SD_NOT_FOUND, &model_at,
                        "only a server has stored models; put the model itself here");

@@ -36,7 +36,10 @@ static sd_status each_item(sd_reader *reader, const json_t *map, const sd_path *
         if (is_pair == is_parallel)
             return sd_expected(
                 reader->run, item,
-                is_parallel ? "a value alone, like the first" : "a [state, value] pair", &rows.at);
+                is_parallel
+                    ? "a value alone, like the first"
+                    : "a [state, value] pair, or \"states\" in the request for values alone",
+                &rows.at);
         if (is_parallel && !(has_state = sd_rows_next(&states))) break;
         if (is_parallel && !json_is_null(item))
             SD_TRY(visit(context, states.item, &states.at, item, &rows.at));

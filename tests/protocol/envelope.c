@@ -35,6 +35,7 @@ TEST(faults_in_the_envelope_are_named) {
     expect_refused("`model`:{`type`:`grpah`}", "/model/type", "did you mean \"graph\"");
     expect_refused("`model`:{`type`:`graph`,`edges`:[[1]]}", "/model/edges/0", "[from, to,");
     expect_refused("`type`:`graph`,`edges`:[]", "", "under \"model\"");
+    expect_refused("`model`:`{}`", "/model", "inside a string");
     expect_refused("`start`:1", "/model", "required");
     expect_reply(solve("search", "{`id`:`mine`,`model`:`m9`}"), "{`status`:404,`id`:`mine`}");
 }
