@@ -173,6 +173,19 @@ static void induct(trial *t, int steps) {
     }
 }
 
+/* The start's value is its best Q-value, and its action has that Q-value. */
+static void check_start_action(const trial *t) {
+    double value = json_number_value(item(t, "values", 0));
+    size_t index;
+    json_t *pair;
+    json_array_foreach(item(t, "q_values", 0), index, pair) {
+        double gap = value - json_number_value(json_array_get(pair, 1));
+        double tolerance = 1e-9 * (1 + fabs(value));
+        HOLDS(t, gap >= -tolerance);
+        if (json_equal(json_array_get(pair, 0), item(t, "policy", 0))) HOLDS(t, gap <= tolerance);
+    }
+}
+
 SEEDED_TEST(horizons_are_right_and_bounded_when_cut_short, 300 * SEEDS) {
     static const char *const algorithms[] = {"auto", "q_value_iteration", "expectimax"};
     trial t;
@@ -182,6 +195,7 @@ SEEDED_TEST(horizons_are_right_and_bounded_when_cut_short, 300 * SEEDS) {
     induct(&t, steps);
     t.request = toy_request(&t.model, t.discount, algorithms[seed % 3], random);
     json_object_set_new(t.request, "horizon", json_integer(steps));
+    json_object_set_new(t.request, "include", json_pack("[s]", "q_values"));
     bool is_cut = seed % 7 == 0;
     if (is_cut)
         json_object_set_new(t.request, "limits", json_pack("{si}", "nodes", 4 * t.model.states));
@@ -189,6 +203,7 @@ SEEDED_TEST(horizons_are_right_and_bounded_when_cut_short, 300 * SEEDS) {
     HOLDS(&t, is_cut || has_status(&t, "optimal"));
     if (seed % 3 == 2) t.model.states = 1;
     if (!is_cut || find(t.reply, "/error_bound")) check_values(&t);
+    if (!is_cut) check_start_action(&t);
     end(&t);
 }
 
