@@ -40,7 +40,7 @@ export function stateMap(value: Json | undefined): Map<string, Json | undefined>
 
 export function formatNumber(value: number, digits = 5): string {
   if (Number.isInteger(value) && Math.abs(value) < 1e15)
-    return value.toLocaleString("en", { useGrouping: Math.abs(value) >= 10000 });
+    return Math.abs(value) < 10000 ? String(value) : value.toLocaleString("en");
   if (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e15) return value.toExponential(1);
   return String(Math.abs(value) >= 10 ** digits ? Math.round(value) : +value.toPrecision(digits));
 }

@@ -54,8 +54,10 @@ test("a refusal is an error with its problem, also in a stream", async () => {
 });
 
 test("a proxy's error page is an error with its status", async (context) => {
-  const proxy = createServer((_, reply) => reply.writeHead(502, { "Retry-After": 3 }).end("<p>"));
-  context.after(() => proxy.close().closeAllConnections());
+  const proxy = createServer((_, reply) =>
+    reply.writeHead(502, { "Retry-After": 3, Connection: "close" }).end("<p>"),
+  );
+  context.after(() => proxy.close());
   await assert.rejects(new Solverd(`http://127.0.0.1:${await listen(proxy)}`).health(), {
     message: "HTTP 502 Bad Gateway",
     retryAfter: 3,

@@ -27,7 +27,12 @@ async function scenario(name: string, body: () => Promise<void>) {
   });
 }
 
-const settled = () => page.locator("#results[aria-busy=false]").waitFor();
+/** Sooner than a locator, which polls ever more slowly. */
+const settled = () =>
+  page.evaluate(async () => {
+    while (!document.querySelector("#results[aria-busy=false]"))
+      await new Promise((resolve) => setTimeout(resolve, 10));
+  });
 const press = (name: string) => page.getByRole("button", { name, exact: true }).first().click();
 const count = (selector: string) => page.locator(selector).count();
 const texts = (selector: string) => page.locator(selector).allTextContents();

@@ -10,7 +10,7 @@ import {
   object,
   stateMap,
 } from "../json.js";
-import { fit, layOut, type Link, MAX_LAID_OUT_NODES } from "./layout.js";
+import { fit, layOut, type Link, MAX_LAID_OUT_NODES, placeLabels } from "./layout.js";
 import {
   animated,
   drawing,
@@ -62,23 +62,6 @@ export function arrow([x0, y0]: Point, [x1, y1]: Point, gap: number): string {
   return `M${x0} ${y0}L${x} ${y}M${barb(4)}L${x} ${y}L${barb(-4)}`;
 }
 
-/** Above the node, below it or beside it: wherever its edges leave the most room. */
-function labelPlace([x, y]: Point, neighbours: Point[]) {
-  const crowding = ([dx, dy]: Point) =>
-    neighbours.reduce(
-      (most, [u, v]) => Math.max(most, ((u - x) * dx + (v - y) * dy) / Math.hypot(u - x, v - y)),
-      0.3,
-    );
-  const choices = [
-    { x: 0, y: -19, crowding: crowding([0, -1]) },
-    { x: 0, y: 20, crowding: crowding([0, 1]) },
-    { x: -13, y: 0, style: "text-anchor: end", crowding: crowding([-1, 0]) + 0.1 },
-    { x: 13, y: 0, style: "text-anchor: start", crowding: crowding([1, 0]) + 0.1 },
-  ];
-  const best = choices.reduce((a, b) => (b.crowding < a.crowding ? b : a));
-  return { x: best.x, y: best.y, style: best.style };
-}
-
 export const graph: Picture = ({ model, request, reply, trace }) => {
   if (model.type !== "graph" || !isList(model.edges)) return undefined;
   if (model.edges.length > MAX_EDGES) return undefined;
@@ -102,13 +85,9 @@ export const graph: Picture = ({ model, request, reply, trace }) => {
     const place = { x: x0 + (x1 - x0) * share, y: y0 + (y1 - y0) * share };
     return svg("text", { class: "cost", ...place }, label(length));
   });
-  const labelPlaces = labels.map((_, node) => {
-    const touching = edges.filter(({ from, to }) => (from === node) !== (to === node));
-    return labelPlace(
-      at(node),
-      touching.map(({ from, to }) => at(from === node ? to : from)),
-    );
-  });
+  const names = labels.map((node) => shorten(label(node), 30));
+  const segments = edges.map(({ from, to }): [Point, Point] => [at(from), at(to)]);
+  const labelPlaces = isLabelled ? placeLabels(names, at, segments, size[0]) : [];
   const roles = {
     start: [find(request.start)],
     goal: list(request.goals ?? [request.goal ?? null]).map(find),
@@ -130,7 +109,7 @@ export const graph: Picture = ({ model, request, reply, trace }) => {
         { class: `node ${held.join(" ")}`, transform: `translate(${at(node).join(" ")})` },
         svg("title", {}, label(name)),
         svg("circle", { r: radius }),
-        isLabelled && svg("text", labelPlaces[node], shorten(label(name), 30)),
+        isLabelled && svg("text", labelPlaces[node], names[node]),
       );
     });
     const taken = route.slice(1).map((node, index) => line(route[index] ?? node, node));

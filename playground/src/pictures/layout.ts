@@ -89,3 +89,46 @@ export function fit(points: Point[], height = 430): { size: Point; at: (node: nu
     at: (node) => placed[node] ?? [0, 0],
   };
 }
+
+const CHARACTER_WIDTH = 7;
+const LINE_HEIGHT = 16;
+// prettier-ignore
+const LABEL_SIDES: Point[] = [[0, -1], [0, 1], [1, -1], [-1, -1], [1, 1], [-1, 1], [1, 0], [-1, 0]];
+
+const along = ([x0, y0]: Point, [x1, y1]: Point, count: number): Point[] =>
+  range(count + 1).map((step) => [
+    x0 + ((x1 - x0) * step) / count,
+    y0 + ((y1 - y0) * step) / count,
+  ]);
+
+/** Puts each node's name on the side where it covers the least of the edges and earlier names.
+ * Gives the attributes of its text, relative to the node. */
+export function placeLabels(
+  names: string[],
+  at: (node: number) => Point,
+  edges: [Point, Point][],
+  width: number,
+) {
+  const obstacles = edges.flatMap(([from, to]) => along(from, to, 12));
+  return names.map((name, node) => {
+    const half = (name.length * CHARACTER_WIDTH) / 2;
+    const options = LABEL_SIDES.map(([dx, dy]) => {
+      const offset = { x: dx * (dy ? 4 : 13), y: dy * 19 };
+      const [x, y] = [at(node)[0] + offset.x + dx * half, at(node)[1] + offset.y];
+      const covered = obstacles.filter(
+        ([u, v]) => Math.abs(u - x) < half + 4 && Math.abs(v - y) < 0.7 * LINE_HEIGHT,
+      );
+      const isOffPage = x < half || x + half > width;
+      const style = `text-anchor: ${dx > 0 ? "start" : dx < 0 ? "end" : "middle"}`;
+      return {
+        x,
+        y,
+        cost: isOffPage ? Infinity : covered.length,
+        attributes: { ...offset, style },
+      };
+    });
+    const { x, y, attributes } = options.reduce((a, b) => (b.cost < a.cost ? b : a));
+    obstacles.push(...along([x - half, y], [x + half, y], 2 * name.length + 1));
+    return attributes;
+  });
+}
