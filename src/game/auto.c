@@ -17,6 +17,7 @@
 #define AMPLE_GUESS_TIME (0.5 * SD_SECOND)
 
 enum { BRIEF_NODES = 3000, BRIEF_PROOF_NODES_WITH_GRAVITY = 300000 };
+enum { FIRST_PATIENCE = 30000, PATIENCE_GROWTH = 3, NODES_A_STATE = 4 };
 /* With more empty cells than this, only a short win can be proved. */
 enum { PROVABLE_CELLS = 36, PROVABLE_CELLS_WITH_GRAVITY = 64 };
 
@@ -78,17 +79,22 @@ static sd_status simulate(const sd_game *game, sd_game_answer *answer) {
     return sd_game_mcts(game, &(sd_mcts){.exploration = SD_MCTS_EXPLORATION}, answer, NULL);
 }
 
+/* Only the graph of all states can settle endless play. It also beats deepening where many lines
+ * lead to few states, as in Nim; on that guess it gets work in proportion to the search's. */
 static sd_status solve_zero_sum(const sd_game *game, sd_game_answer *answer) {
     double share = game->evaluation ? 1 : SEARCH_SHARE;
     sd_table table;
     SD_TRY(sd_world_rater.make_table(game, &table));
-    sd_deepening plan = {&sd_world_rater, .yields = true};
+    sd_deepening plan = {&sd_world_rater, .yields = true, .patience = FIRST_PATIENCE};
     sd_attempt search = {sd_game_deepen, &plan, &table}, graph = {sd_game_retrograde};
     SD_TRY(sd_game_attempt(game, &search, share, answer));
-    if (search.is_finished && !answer->is_proved) {
+    while (plan.yields && search.is_finished && !answer->is_proved) {
+        const sd_run *run = game->world->run;
+        plan.yields = !answer->is_stuck;
+        plan.patience = PATIENCE_GROWTH * run->nodes;
+        graph.most_nodes = plan.yields ? run->nodes / NODES_A_STATE : 0;
         SD_TRY(sd_game_attempt(game, &graph, GRAPH_SHARE, answer));
         if (graph.is_finished) return SD_OK;
-        plan.yields = false;
         SD_TRY(sd_game_attempt(game, &search, share, answer));
     }
     if (answer->is_proved) return SD_OK;

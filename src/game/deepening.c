@@ -6,6 +6,7 @@ enum {
     CAREFUL_DEPTH = 6, /* up to here every depth is tried, so that the quickest win is found */
     YIELD_DEPTH = 256,
     YIELD_NODES = 30000,
+    YIELD_STALENESS = 32,
     DEEPEST = INT16_MAX,
 };
 
@@ -88,8 +89,10 @@ sd_status sd_game_deepen(const sd_game *game, sd_table *table, const void *setti
         sd_rating found;
         SD_TRY(search_round(&self, depth, answer, &found));
         if (found.is_final || depth == game->depth) return SD_OK;
-        if (plan->yields && (depth >= YIELD_DEPTH || (found.saw_cycle && run->nodes > YIELD_NODES)))
-            return SD_OK;
+        bool is_stuck = found.saw_cycle || found.staleness > YIELD_STALENESS;
+        answer->is_stuck = depth >= YIELD_DEPTH || (is_stuck && run->nodes > YIELD_NODES);
+        bool seems_small = found.staleness > 1 && run->nodes > plan->patience;
+        if (plan->yields && (answer->is_stuck || seems_small)) return SD_OK;
         if (depth == DEEPEST) return sd_run_stop(run, SD_STOP_MEMORY);
         /* Where a ply more costs little more, most of a round is repetition: take longer steps. */
         uint64_t cost = run->nodes - nodes_before;

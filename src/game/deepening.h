@@ -10,8 +10,9 @@ typedef struct sd_rating {
     uint32_t choice;
     bool has_choice; /* not if the game is over, or the depth is 0 */
     bool is_proved;
-    bool is_final;  /* looking further would not change it */
-    bool saw_cycle; /* in this search or an earlier one */
+    bool is_final;    /* looking further would not change it */
+    bool saw_cycle;   /* in this search or an earlier one */
+    double staleness; /* about how often it met an old position, for each new one */
 } sd_rating;
 
 typedef struct sd_rater {
@@ -33,6 +34,8 @@ typedef struct sd_deepening {
     const sd_rater *rater;
     /* End early, unproved, once the game seems to go round in circles or to be very long. */
     bool yields;
+    /* If it yields, then also after so many nodes, once the game seems to have few positions. */
+    uint64_t patience;
 } sd_deepening;
 
 /* An sd_solver_fn, whose settings are an sd_deepening. */

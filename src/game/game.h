@@ -33,6 +33,7 @@ typedef struct sd_game {
 typedef struct sd_game_answer {
     const char *method;
     bool is_proved;
+    bool is_stuck;         /* deepening went round in circles, or very deep */
     double *values;        /* one for each utility */
     uint32_t action_count; /* at the start */
     double *action_values; /* player 0's, by choice; NaN where unknown */

@@ -1,7 +1,7 @@
 /* Alpha-beta bound to any world: extra turns, several opponents who act as one, and chance. */
 #include "game/deepening.h"
 
-enum { HISTORY_SLOTS = 1024, CYCLE_REACH = 256 };
+enum { HISTORY_SLOTS = 1024, CYCLE_REACH = 256, FEW_MISSES = 256 };
 
 /* Lists that belong to one ply, so that deeper plies never move them. */
 typedef struct frame {
@@ -20,6 +20,7 @@ typedef struct searcher {
     const sd_game *game;
     double low, high; /* of any value, evaluations included */
     bool saw_cycle;
+    uint64_t hits, misses; /* in the table, by the current search */
     frame root;
     uint32_t history[2][HISTORY_SLOTS]; /* the work that each side's action has cut short */
 } searcher;
@@ -88,6 +89,8 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
     }
     sd_memo memo;
     sd_table_find(self->table, at->state, at->hash, &memo);
+    self->hits += memo.bound != SD_NO_BOUND;
+    self->misses += memo.bound == SD_NO_BOUND;
     if (memo.bound) watch_for_cycle(self, at);
     if (answers(&memo, bounds) && recall(self, &memo, depth, best)) {
         at->best = memo.move;
@@ -208,10 +211,12 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
 static sd_status rate(void *context, const sd_word *state, int depth, sd_rating *result) {
     searcher *self = context;
     position at;
+    self->hits = self->misses = 0;
     SD_TRY(enter(self, state, NULL, &self->root, &at));
     rating found = search(self, &at, depth, (window){-INFINITY, INFINITY});
     *result = (sd_rating){at.sign * found.value, at.best,         at.best != NO_MOVE,
                           found.is_proved,       found.is_proved, self->saw_cycle};
+    result->staleness = (double)self->hits / (double)(self->misses + FEW_MISSES);
     return self->status;
 }
 

@@ -192,6 +192,17 @@ TEST(a_very_long_game_is_solved) {
         "{`status`: `optimal`, `algorithm`: `retrograde`, `value`: 30000}");
 }
 
+TEST(a_game_of_many_lines_and_few_positions_is_solved) {
+    expect_reply(
+        solve("game",
+              "{`model`: {`type`: `rules`, `state`: {`turn`: {`min`: 0, `max`: 1, `init`: 0},"
+              "`heap`: {`shape`: 3, `min`: 0, `max`: 23, `init`: [23, 22, 2]}},"
+              "`actions`: [{`name`: `take`, `for`: [`h in range(3)`, `n in range(1, heap[h] + 1)`],"
+              "`set`: {`heap[h]`: `heap[h] - n`, `turn`: `1 - turn`}}],"
+              "`player`: `turn`, `utility`: `2 * turn - 1`}, `limits`: {`nodes`: 300000}}"),
+        "{`status`: `optimal`, `value`: 1}");
+}
+
 TEST(players_with_their_own_utilities_are_solved) {
     static const char *const algorithms[] = {"auto", "maxn", "mcts"};
     for (size_t i = 0; i < SD_COUNT(algorithms); i++)
