@@ -26,7 +26,8 @@ struct sd_eval {
     void *context;    /* the host's */
     /* Strict grounding makes `fails` exact. It refuses a range that may overflow, an error that
      * depends on no variable, and what terms cannot express. Otherwise those are added to `fails`,
-     * which then means "ask the interpreter". */
+     * which then means "ask the interpreter". Where it does not fail, every real along the way is
+     * finite, which the interpreter asks only of the result. */
     bool is_strict;
     sd_term fails;
     bool has_deferred; /* `fails` has held more than errors */

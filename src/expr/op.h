@@ -35,6 +35,7 @@
     X(REAL_EQ, x == y)                                                                             \
     X(REAL_LT, x < y)                                                                              \
     X(REAL_LE, x <= y)                                                                             \
+    X(IS_FINITE, fabs(x) < INFINITY)                                                               \
     X(TRUNCATE, fabs(x) < 0x1p63 ? (int64_t)x : INT64_MIN)
 /* These give reals. */
 #define SD_REAL_OPS(X)                                                                             \
@@ -129,7 +130,7 @@ double sd_true_divide(int64_t a, int64_t b);
 static inline bool sd_op_gives_real(sd_op op) { return op >= SD_OP_TO_REAL && op <= SD_OP_COS; }
 /* Whether an operation before SD_OP_CONSTANT ignores `b`. */
 static inline bool sd_op_is_unary(sd_op op) {
-    return op == SD_OP_ABS || op == SD_OP_NOT || op == SD_OP_TRUNCATE || op == SD_OP_TO_REAL ||
+    return op == SD_OP_ABS || op == SD_OP_NOT || (op >= SD_OP_IS_FINITE && op <= SD_OP_TO_REAL) ||
            (op >= SD_OP_REAL_ABS && op <= SD_OP_COS) || op == SD_OP_COUNT_BITS;
 }
 

@@ -110,6 +110,9 @@ sd_term sd_term_operand(const sd_terms *terms, const sd_term_node *node, uint32_
 int64_t sd_term_compute(const sd_terms *terms, sd_term term, const int64_t *values,
                         const int64_t *cells);
 
+/* A magnitude that a real reaches whenever it is finite and not 0; or 0, if none is known. */
+sd_status sd_term_least_size(const sd_terms *terms, sd_term real, double *least);
+
 /* The least range that holds both. */
 sd_range sd_range_join(sd_range a, sd_range b, bool is_real);
 /* Bounds the result of an operation. Returns false, with SD_ANY_RANGE, if an integer may overflow.

@@ -29,6 +29,30 @@ TEST(values_that_fail_are_no_solution_unless_they_are_skipped) {
     expect_count("round(x[0] / 3, 1) == 0.7", 16);
 }
 
+TEST(a_real_that_overflows_on_the_way_is_no_solution) {
+    expect_count("x[0] * 1e308 < 1", 32);
+    expect_count("x[0] * 1e307 + 1.7e308 + x[1] < 1", 0);
+    expect_count("exp(x[0] * 300) * exp(x[0] * 300) < 1", 16);
+    expect_count("x[0] == 2 or x[0] * 1e308 > 1", 32);
+    expect_refusal(ask("`constraints`: [`x[0] < 1e308 * 10`]", ""), "/model/constraints/0",
+                   "overflow");
+}
+
+TEST(a_real_that_cannot_overflow_may_be_rounded) {
+    expect_count("floor(6 / x[0]) + 1 == 4", 16);
+    expect_count("floor(3 / (x[0] * 0.5)) + 1 == 4", 16);
+    expect_count("round(3 / (x[0] - 0.5)) + 1 == 3", 16);
+    expect_count("int(3 // (x[0] * 0.5)) * 2 == 6", 16);
+    expect_count("ceil(2 / sqrt(x[0] / 2)) + 1 == 3", 16);
+    expect_count("floor(log(x[0] / 2)) + 1 == 1", 16);
+    expect_count("ceil(1.5 ** x[0]) + 1 == 2", 32);
+}
+
+TEST(a_ratio_of_reals_is_proved_optimal) {
+    expect_reply(ask("`maximize`: `(x[0] + 2) / (1.1 * (x[0] > 0) + 0.8 * (x[1] > 0))`", ""),
+                 "{`status`: `optimal`, `objective`: 3.6363636363636362}");
+}
+
 TEST(globals_have_their_edge_cases) {
     expect_count("all_different([])", 64);
     expect_count("all_different(v for v in x if v != 0)", 34);

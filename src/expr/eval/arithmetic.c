@@ -41,7 +41,7 @@ static sd_value is_below(sd_eval *eval, sd_value real, double limit) {
 
 sd_status sd_eval_require_finite(sd_eval *eval, const sd_node *node, sd_value real,
                                  const char *message) {
-    sd_value ok = is_below(eval, real, INFINITY);
+    sd_value ok = sd_calc_with(eval, SD_OP_IS_FINITE, real, 0);
     return SD_REQUIRE(eval, node, ok, real.is_term, "%s", message);
 }
 
@@ -98,15 +98,35 @@ static sd_status divide_by_integer(sd_eval *eval, const sd_node *node, sd_value 
                           sd_calc(eval, SD_OP_REAL_DIV, real, below), result);
 }
 
+/* The same for `/`, `//` or `%` by a real, which may be known to keep clear of 0. */
+static sd_status divide_by_real(sd_eval *eval, const sd_node *node, sd_op op, sd_value real,
+                                sd_value divisor, sd_value *result) {
+    sd_range range = sd_term_range(eval->terms, divisor.term);
+    double low = sd_real_of_bits(range.low), high = sd_real_of_bits(range.high), least = 0;
+    if (low <= 0 && high >= 0) SD_TRY(sd_term_least_size(eval->terms, divisor.term, &least));
+    sd_value above = sd_calc(eval, SD_OP_REAL_MAX, divisor, sd_value_real(least));
+    sd_value below = sd_calc(eval, SD_OP_REAL_MIN, divisor, sd_value_real(-least));
+    *result = sd_calc(eval, op, real, least > 0 ? above : divisor);
+    if (least == 0 || low == 0) return SD_OK;
+    return sd_eval_select(eval, node, sd_calc(eval, SD_OP_REAL_LE, sd_value_real(0), divisor),
+                          *result, sd_calc(eval, op, real, below), result);
+}
+
 static sd_status real_arithmetic(sd_eval *eval, const sd_node *node, sd_operation operation,
                                  sd_value a, sd_value b, sd_value *result) {
+    sd_op op = SD_OP_REAL_ADD + operation;
     a = sd_eval_to_real(eval, a);
     if (operation == SD_DIVIDE && b.is_term && sd_value_is_integer(b))
         return divide_by_integer(eval, node, a, b, result);
-    *result = sd_calc(eval, SD_OP_REAL_ADD + operation, a, sd_eval_to_real(eval, b));
-    if (operation != SD_POWER) return SD_OK;
-    return sd_eval_require_finite(eval, node, *result,
-                                  "this power has no real value, or overflows");
+    b = sd_eval_to_real(eval, b);
+    if (eval->is_strict && b.is_term && operation >= SD_DIVIDE && operation <= SD_MODULO)
+        SD_TRY(divide_by_real(eval, node, op, a, b, result));
+    else *result = sd_calc(eval, op, a, b);
+    if (operation == SD_POWER)
+        return sd_eval_require_finite(eval, node, *result,
+                                      "this power has no real value, or overflows");
+    if (!eval->is_strict) return SD_OK;
+    return sd_eval_require_finite(eval, node, *result, "overflow: the number is too large");
 }
 
 /* Where an operand may be an integer or a real, reals stand in for as long as they are exact. */

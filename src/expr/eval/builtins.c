@@ -1,6 +1,8 @@
 /* The built-in functions. */
 #include "expr/eval/reductions.h"
 
+#include <float.h>
+
 static sd_status number_argument(sd_eval *eval, const sd_node *node, uint32_t index,
                                  sd_value *value) {
     SD_TRY(sd_eval_node(eval, node->children[index], value));
@@ -99,12 +101,15 @@ static sd_status real_function(sd_eval *eval, const sd_node *node, uint32_t inde
                           : op == SD_OP_LOG ? "log takes a finite number above zero"
                                             : "overflow: the number is too large";
     SD_TRY(number_argument(eval, node, index, result));
-    if ((op == SD_OP_SQRT || op == SD_OP_LOG) && sd_value_is_integer(*result)) {
+    bool is_whole = sd_value_is_integer(*result);
+    if ((op == SD_OP_SQRT || op == SD_OP_LOG) && (is_whole || eval->is_strict)) {
         /* Terms that say where the argument lies give the result a finite range. */
-        sd_value least = sd_value_int(op == SD_OP_LOG),
-                 ok = sd_calc(eval, SD_OP_LE, least, *result);
+        sd_value least = is_whole ? sd_value_int(op == SD_OP_LOG)
+                                  : sd_value_real(op == SD_OP_LOG ? DBL_TRUE_MIN : 0);
+        sd_value ok = sd_calc(eval, is_whole ? SD_OP_LE : SD_OP_REAL_LE, least, *result);
         SD_TRY(SD_REQUIRE(eval, node, ok, result->is_term, "%s", message));
-        *result = sd_calc(eval, SD_OP_MAX, *result, least);
+        if (ok.is_term)
+            *result = sd_calc(eval, is_whole ? SD_OP_MAX : SD_OP_REAL_MAX, *result, least);
     }
     *result = sd_calc_with(eval, op, sd_eval_to_real(eval, *result), 0);
     return sd_eval_require_finite(eval, node, *result, message);

@@ -4,7 +4,7 @@
 #include "expr/eval/machinery.h"
 
 static inline sd_sort sd_sort_of_op(sd_op op) {
-    bool is_test = (op >= SD_OP_EQ && op <= SD_OP_REAL_LE) || op >= SD_OP_ADD_OVERFLOWS;
+    bool is_test = (op >= SD_OP_EQ && op <= SD_OP_IS_FINITE) || op >= SD_OP_ADD_OVERFLOWS;
     return is_test ? SD_SORT_BOOL : sd_op_gives_real(op) ? SD_SORT_REAL : SD_SORT_INT;
 }
 

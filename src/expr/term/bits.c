@@ -117,6 +117,9 @@ sd_term sd_simplify_bits(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     case SD_OP_MOD: return divide_by_constant(terms, op, a, b);
     case SD_OP_POW:
         return has_constant && right.low == 2 ? sd_term_op(terms, SD_OP_MUL, a, a) : SD_NO_TERM;
+    case SD_OP_IS_FINITE:
+        inner = sd_term_op(terms, SD_OP_REAL_ABS, a, 0);
+        return sd_term_op(terms, SD_OP_REAL_LT, inner, sd_term_real(terms, INFINITY));
     case SD_OP_BIT_AND:
         if (has_constant && sd_term_splits(terms, a, op, &inner, &mask))
             return sd_term_with(terms, op, inner, mask & right.low);

@@ -91,20 +91,39 @@ static interval corners(double p, double q, double r, double s) {
     return (interval){fmin(fmin(p, q), fmin(r, s)), fmax(fmax(p, q), fmax(r, s))};
 }
 
+static const interval ANY = {-INFINITY, INFINITY};
+
+static interval quotient_interval(interval x, interval y) {
+    if (y.low <= 0 && y.high >= 0) return ANY;
+    return corners(x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high);
+}
+
+static interval power_interval(interval x, interval y) {
+    bool is_whole = y.low == y.high && y.low == floor(y.low);
+    if (x.low < 0 && !is_whole) return ANY;
+    double least = fmax(0, fmax(x.low, -x.high)), most = fmax(-x.low, x.high);
+    interval size =
+        corners(pow(least, y.low), pow(least, y.high), pow(most, y.low), pow(most, y.high));
+    size.high = size.high * 1.001 + 1e-300;
+    return (interval){x.low < 0 ? -size.high : 0, size.high};
+}
+
 /* For finite operands. The library's functions are only nearly monotonic, hence the margins. */
 static interval real_interval(sd_op op, interval x, interval y) {
-    const interval any = {-INFINITY, INFINITY};
     switch (op) {
     case SD_OP_REAL_ADD: return (interval){x.low + y.low, x.high + y.high};
     case SD_OP_REAL_SUB: return (interval){x.low - y.high, x.high - y.low};
     case SD_OP_REAL_MUL:
         return corners(x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high);
-    case SD_OP_REAL_DIV:
-        if (y.low <= 0 && y.high >= 0) return any;
-        return corners(x.low / y.low, x.low / y.high, x.high / y.low, x.high / y.high);
+    case SD_OP_REAL_DIV: return quotient_interval(x, y);
+    case SD_OP_REAL_FLOOR_DIV:
+        x = quotient_interval(x, y);
+        return (interval){x.low - fabs(x.low) * 1e-9 - 2, x.high + fabs(x.high) * 1e-9 + 2};
+    case SD_OP_REAL_POW: return power_interval(x, y);
     case SD_OP_REAL_MIN: return (interval){fmin(x.low, y.low), fmin(x.high, y.high)};
     case SD_OP_REAL_MAX: return (interval){fmax(x.low, y.low), fmax(x.high, y.high)};
-    case SD_OP_REAL_MOD: return y.low > 0 ? (interval){0, y.high} : any;
+    case SD_OP_REAL_MOD:
+        return y.low > 0 || y.high < 0 ? (interval){fmin(y.low, 0), fmax(y.high, 0)} : ANY;
     case SD_OP_REAL_ABS: return (interval){fmax(0, fmax(x.low, -x.high)), fmax(-x.low, x.high)};
     case SD_OP_FLOOR: return (interval){floor(x.low), floor(x.high)};
     case SD_OP_CEIL: return (interval){ceil(x.low), ceil(x.high)};
@@ -115,7 +134,7 @@ static interval real_interval(sd_op op, interval x, interval y) {
     case SD_OP_LOG: return (interval){log(x.low) - 1e-9, log(x.high) + 1e-9};
     case SD_OP_SIN:
     case SD_OP_COS: return (interval){-1, 1};
-    default: return any;
+    default: return ANY;
     }
 }
 
@@ -133,7 +152,7 @@ static sd_range measured_range(sd_op op, interval x, interval y) {
         bool fits = x.low > -0x1p63 && x.high < 0x1p63;
         return fits ? (sd_range){(int64_t)x.low, (int64_t)x.high} : SD_ANY_RANGE;
     }
-    if (op == SD_OP_REAL_LT && is_finite(x) && y.low == INFINITY) return (sd_range){1, 1};
+    if (op == SD_OP_IS_FINITE) return truth_range(is_finite(x), false);
     if (!is_finite(x) || !is_finite(y)) return (sd_range){0, 1};
     if (op == SD_OP_REAL_EQ) return truth_range(false, x.high < y.low || y.high < x.low);
     if (op == SD_OP_REAL_LT) return truth_range(x.high < y.low, x.low >= y.high);

@@ -47,16 +47,6 @@ static sd_csp_op family_of(const sd_terms *terms, const sd_term_node *term) {
     }
 }
 
-/* If the term says that a real is finite, as `abs(real) < infinity`, gives that real. */
-static bool is_finiteness(const sd_terms *terms, const sd_term_node *term, sd_term *real) {
-    if (term->op != SD_OP_REAL_LT || !sd_term_is_constant(terms, term->b) ||
-        sd_term_at(terms, term->b)->low != sd_bits_of_real(INFINITY))
-        return false;
-    const sd_term_node *size = sd_term_at(terms, term->a);
-    *real = size->op == SD_OP_REAL_ABS ? size->a : term->a;
-    return true;
-}
-
 sd_status sd_csp_lowering_init(sd_csp_lowering *l) {
     SD_TRY(SD_ALLOC(l->builder.scratch, l->uses, l->terms->nodes.count));
     return SD_ALLOC(l->builder.scratch, l->nodes, l->terms->nodes.count);
@@ -66,12 +56,10 @@ void sd_csp_want(sd_csp_lowering *l, sd_term root) { l->uses[root] = WANTED; }
 
 static void use_operands(sd_csp_lowering *l, const sd_term_node *term) {
     sd_csp_op family = family_of(l->terms, term);
-    sd_term real;
     /* A partial sum is finite if the whole sum is, and that is checked. */
-    if (is_finiteness(l->terms, term, &real)) {
-        if (family_of(l->terms, sd_term_at(l->terms, real)) != SD_CSP_SUM) sd_csp_want(l, real);
+    if (term->op == SD_OP_IS_FINITE &&
+        family_of(l->terms, sd_term_at(l->terms, term->a)) == SD_CSP_SUM)
         return;
-    }
     for (uint32_t i = 0, count = sd_term_operand_count(term); i < count; i++) {
         sd_term operand = sd_term_operand(l->terms, term, i);
         bool joins = family != SD_CSP_VARIABLE && (family != SD_CSP_SUM || i == 0) &&
@@ -259,12 +247,11 @@ static uint32_t lower_operation(sd_csp_lowering *l, const sd_term_node *term) {
 static uint32_t lower_term(sd_csp_lowering *l, sd_term id) {
     const sd_term_node *term = sd_term_at(l->terms, id);
     sd_csp_op family = family_of(l->terms, term);
-    sd_term real;
     if (family == SD_CSP_LINEAR) return lower_linear(l, id);
     if (family == SD_CSP_SUM) return lower_real_sum(l, id);
     if (family != SD_CSP_VARIABLE) return lower_chain(l, id, family);
-    if (is_finiteness(l->terms, term, &real)) return lower_finiteness(l, real);
     switch (term->op) {
+    case SD_OP_IS_FINITE: return lower_finiteness(l, term->a);
     case SD_OP_NOT: return sd_csp_make_not(&l->builder, sd_csp_truth_of(l, term->a));
     case SD_OP_IF: {
         uint32_t test = sd_csp_truth_of(l, term->a), then = sd_csp_node_of(l, term->b);
