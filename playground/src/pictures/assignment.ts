@@ -39,15 +39,18 @@ function chequerboard({ cells, domain }: Variable, { values, domains, touched }:
   return board([cells.length, domain.length], squares, "chequered");
 }
 
-function cellBoard(variable: Variable, standing: Standing, fixed: Map<string, Json>): Child {
+/** A Latin square with a third `all_different` is taken for a Sudoku, and ruled into boxes. */
+function hasBoxes(scene: Scene, { shape, domain }: Variable): boolean {
+  const groups = constraintsOf(scene).filter(({ source }) => source.includes("all_different"));
+  const isSquare = shape.length === 2 && shape.every((side) => side === domain.length);
+  return isSquare && groups.length > 2 && [4, 9, 16].includes(domain.length);
+}
+
+function cellBoard(scene: Scene, variable: Variable, standing: Standing): Child {
   const { shape, cells, domain } = variable;
-  // A Latin square whose side is a square number is ruled into boxes, and needs no colours.
+  const fixed = byCell([variable], scene.request.fix);
+  const isBoxed = hasBoxes(scene, variable);
   const box = Math.sqrt(domain.length);
-  const isBoxed =
-    Number.isInteger(box) &&
-    box > 1 &&
-    shape.length === 2 &&
-    shape.every((side) => side === domain.length);
   const colourOf = palette(domain.length ? domain : [...standing.values.values()]);
   const drawn = cells.slice(0, MAX_BOARD_CELLS).map((cell, index): Cell => {
     const value = standing.values.get(cell);
@@ -77,7 +80,7 @@ export const assignment: Picture = (scene) => {
   const variables = variablesOf(scene);
   const { reply, trace } = scene;
   if (!variables.length || !(reply.assignment ?? reply.domains ?? trace.length)) return undefined;
-  const fixed = byCell(variables, scene.request.fix);
+
   return animated(reply.domains ? "Domains" : "Assignment", (steps) => {
     const standing = standingAt(scene, variables, steps);
     const boards = variables.map((variable) =>
@@ -85,7 +88,7 @@ export const assignment: Picture = (scene) => {
         variable.name,
         isPermutation(scene, variable)
           ? chequerboard(variable, standing)
-          : cellBoard(variable, standing, fixed),
+          : cellBoard(scene, variable, standing),
       ),
     );
     return html("div", { class: "variables" }, boards);

@@ -17,6 +17,7 @@ import {
 } from "./scene.js";
 
 const MAX_CELLS = 300_000;
+const MAX_RULED_COLUMNS = 80;
 const SIDES: Point[] = [[0, -1], [0, 1], [1, 0], [-1, 0]]; // prettier-ignore
 const CORNERS: Point[] = [[1, -1], [-1, -1], [1, 1], [-1, 1]]; // prettier-ignore
 const ARROW_KEYS = ["ArrowUp", "ArrowDown", "ArrowRight", "ArrowLeft"];
@@ -95,7 +96,7 @@ class Terrain {
       this.#costs.map((name, index) =>
         svg("path", { d: squares(this.where(name)), style: `fill: ${groundColour(index)}` }),
       ),
-      svg("path", { class: "rule", d: lines.join("") }),
+      width <= MAX_RULED_COLUMNS && svg("path", { class: "rule", d: lines.join("") }),
       svg("path", { class: "wall", d: squares(walls) }),
       svg("path", { class: "avoided", d: squares(list(this.scene.request.avoid) as Point[]) }),
     ];
@@ -130,6 +131,7 @@ function searchLayer(terrain: Terrain, steps: Steps): Child {
       : svg("polyline", {
           class: reply.states ? "route" : "route nearest",
           points: centres(route),
+          "stroke-width": Math.max(0.22, terrain.size[0] / 250),
         }),
   ];
 }
