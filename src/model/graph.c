@@ -1,72 +1,91 @@
 #include "model/graph.h"
 
+enum { EDGES_PER_TICK = 1024 };
+
 /* Arcs are placed by counting sort. With node n's count at `first[n + 2]`, this leaves its first
  * place at `first[n + 1]`; placing its arcs then moves that on to the next node's. */
 static sd_status make_room(sd_run *run, uint32_t size, sd_adjacency *adjacency) {
-    for (uint32_t node = 0; node < size; node++)
-        adjacency->first[node + 2] += adjacency->first[node + 1];
-    return SD_ALLOC(run, adjacency->arcs, adjacency->first[size + 1]);
-}
-
-SD_INLINE sd_status place(sd_run *run, sd_graph *graph, sd_edge edge, uint32_t name) {
-    sd_action action = edge.to;
-    if (name != SD_NO_ID) {
-        action = sd_graph_size(graph) + (uint32_t)graph->named.count;
-        SD_TRY(SD_PUSH(run, graph->named, (sd_named_action){edge.to, name}));
-    }
-    graph->out.arcs[graph->out.first[edge.from + 1]++] = (sd_arc){edge.to, action, edge.cost};
-    return SD_OK;
+    uint32_t *first = adjacency->first, total = 0;
+    for (size_t node = 0; node < size; node++) first[node + 2] = total += first[node + 2];
+    /* A block that grows is not zeroed, which would take as long as filling it. */
+    SD_TRY(SD_RESIZE(run, adjacency->arcs, 0));
+    return SD_RESIZE(run, adjacency->arcs, total);
 }
 
 static bool has_return(const sd_graph *graph, sd_edge edge) {
     return !graph->is_directed && edge.from != edge.to;
 }
 
+/* What is known of the edges so far. */
+typedef struct tally {
+    double least, greatest, total;
+    double least_square; /* of a cost per length */
+} tally;
+
+SD_INLINE void tally_edge(tally *seen, sd_edge edge, const sd_point *points) {
+    seen->least = SD_MIN(seen->least, edge.cost);
+    seen->greatest = SD_MAX(seen->greatest, edge.cost);
+    seen->total += edge.cost;
+    if (!points) return;
+    double dx = points[edge.to].x - points[edge.from].x,
+           dy = points[edge.to].y - points[edge.from].y;
+    double square = dx * dx + dy * dy;
+    if (SD_UNLIKELY(edge.cost * edge.cost < seen->least_square * square))
+        seen->least_square = edge.cost * edge.cost / square;
+}
+
 static sd_status count_arcs(sd_run *run, sd_graph *graph) {
-    double least = INFINITY, greatest = 0, total = 0;
     SD_TRY(SD_ALLOC(run, graph->out.first, (size_t)sd_graph_size(graph) + 2));
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        sd_edge edge = graph->edges.items[i];
-        if (i % 256 == 0) SD_TRY(sd_tick(run, 256));
-        graph->out.first[edge.from + 2]++;
-        if (has_return(graph, edge)) graph->out.first[edge.to + 2]++;
-        least = SD_MIN(least, edge.cost);
-        greatest = SD_MAX(greatest, edge.cost);
-        total += edge.cost;
+    const sd_graph self = *graph; /* a copy, which no store can be taken to change */
+    tally seen = {.least = INFINITY, .least_square = INFINITY};
+    for (size_t first = 0; first < self.edges.count; first += EDGES_PER_TICK) {
+        SD_TRY(sd_tick(run, EDGES_PER_TICK));
+        for (size_t i = first; i < SD_MIN(first + EDGES_PER_TICK, self.edges.count); i++) {
+            sd_edge edge = self.edges.items[i];
+            self.out.first[edge.from + 2]++;
+            if (has_return(&self, edge)) self.out.first[edge.to + 2]++;
+            tally_edge(&seen, edge, self.points);
+        }
     }
-    graph->edge_count = graph->edges.count;
-    graph->least_cost = SD_MIN(least, greatest);
-    graph->greatest_cost = greatest;
-    graph->mean_cost = total / (double)SD_MAX(graph->edge_count, 1);
+    graph->edge_count = self.edges.count;
+    graph->least_cost = SD_MIN(seen.least, seen.greatest);
+    graph->greatest_cost = seen.greatest;
+    graph->mean_cost = seen.total / (double)SD_MAX(graph->edge_count, 1);
+    if (self.points)
+        graph->cost_per_length = seen.least_square < INFINITY ? sqrt(seen.least_square) : 1;
     return SD_OK;
 }
 
-static sd_status find_cost_per_length(sd_run *run, sd_graph *graph) {
-    double least_square = INFINITY;
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        sd_edge edge = graph->edges.items[i];
-        sd_point from = graph->points[edge.from], to = graph->points[edge.to];
-        double square = (to.x - from.x) * (to.x - from.x) + (to.y - from.y) * (to.y - from.y);
-        if (i % 256 == 0) SD_TRY(sd_tick(run, 256));
-        if (SD_UNLIKELY(edge.cost * edge.cost < least_square * square))
-            least_square = edge.cost * edge.cost / square;
+SD_INLINE sd_status place(sd_run *run, sd_graph *graph, sd_adjacency out, sd_edge edge,
+                          uint32_t name) {
+    sd_action action = edge.to;
+    if (SD_UNLIKELY(name != SD_NO_ID)) {
+        action = sd_graph_size(graph) + (uint32_t)graph->named.count;
+        SD_TRY(SD_PUSH(run, graph->named, (sd_named_action){edge.to, name}));
     }
-    graph->cost_per_length = least_square < INFINITY ? sqrt(least_square) : 1;
+    out.arcs[out.first[edge.from + 1]++] = (sd_arc){edge.to, action, edge.cost};
+    return SD_OK;
+}
+
+static sd_status place_arcs(sd_run *run, sd_graph *graph) {
+    const sd_graph self = *graph;
+    for (size_t first = 0; first < self.edges.count; first += EDGES_PER_TICK) {
+        SD_TRY(sd_tick(run, EDGES_PER_TICK));
+        for (size_t i = first; i < SD_MIN(first + EDGES_PER_TICK, self.edges.count); i++) {
+            sd_edge edge = self.edges.items[i];
+            uint32_t name = i < self.edge_names.count ? self.edge_names.items[i] : SD_NO_ID;
+            SD_TRY(place(run, graph, self.out, edge, name));
+            if (has_return(&self, edge))
+                SD_TRY(place(run, graph, self.out, (sd_edge){edge.to, edge.from, edge.cost}, name));
+        }
+    }
     return SD_OK;
 }
 
 sd_status sd_graph_compile(sd_run *run, sd_graph *graph) {
-    if (graph->points) SD_TRY(find_cost_per_length(run, graph));
     SD_TRY(count_arcs(run, graph));
     SD_TRY(make_room(run, sd_graph_size(graph), &graph->out));
-    for (size_t i = 0; i < graph->edges.count; i++) {
-        sd_edge edge = graph->edges.items[i];
-        uint32_t name = i < graph->edge_names.count ? graph->edge_names.items[i] : SD_NO_ID;
-        if (i % 256 == 0) SD_TRY(sd_tick(run, 256));
-        SD_TRY(place(run, graph, edge, name));
-        if (has_return(graph, edge))
-            SD_TRY(place(run, graph, (sd_edge){edge.to, edge.from, edge.cost}, name));
-    }
+    SD_TRY(place_arcs(run, graph));
     SD_VEC_FREE(graph->edges);
     SD_VEC_FREE(graph->edge_names);
     return SD_OK;
@@ -108,6 +127,7 @@ static sd_label action_label(sd_world *world, sd_action action) {
 
 static sd_status successors(sd_world *world, const sd_word *state, sd_steps *steps) {
     const sd_adjacency *out = &sd_graph_of(world)->out;
+    const sd_point *points = sd_graph_of(world)->points;
     const sd_arc *arcs = out->arcs + out->first[*state];
     size_t count = out->first[*state + 1] - out->first[*state], first = steps->list.count;
     SD_TRY(SD_RESERVE(world->run, steps->list, first + count));
@@ -115,6 +135,9 @@ static sd_status successors(sd_world *world, const sd_word *state, sd_steps *ste
     for (size_t i = 0; i < count; i++) {
         steps->list.items[first + i] = (sd_step){arcs[i].action, .cost = arcs[i].cost};
         steps->states.items[first + i] = arcs[i].to;
+        /* A search soon wants the next node's place and arcs. */
+        if (points) __builtin_prefetch(points + arcs[i].to);
+        __builtin_prefetch(out->arcs + out->first[arcs[i].to]);
     }
     steps->list.count = steps->states.count = first + count;
     return SD_OK;
