@@ -18,11 +18,7 @@ static void keep_subgoals(sd_lookout *self, size_t first) {
         sd_spot spot = sd_spot_unpack(end->node);
         const sd_tally *near = tally_of(corners, spot);
         uint32_t after = (uint32_t)__builtin_popcountll(near->bits << (63 - spot.x % 64));
-        double distance = sd_legs_weight(self->grid, self->from, spot);
-        *end =
-            (sd_end){distance, near->before + after - 1,
-                     self->other_end ? distance + sd_legs_weight(self->grid, spot, *self->other_end)
-                                     : distance};
+        *end = sd_lookout_end(self, near->before + after - 1, spot);
     }
 }
 

@@ -55,6 +55,13 @@ typedef struct sd_lookout {
     sd_spot from;
 } sd_lookout;
 
+/* A subgoal at `spot`, as seen from the lookout. */
+SD_INLINE sd_end sd_lookout_end(const sd_lookout *self, uint32_t subgoal, sd_spot spot) {
+    double distance = sd_legs_weight(self->grid, self->from, spot);
+    double rest = self->other_end ? sd_legs_weight(self->grid, spot, *self->other_end) : 0;
+    return (sd_end){distance, subgoal, distance + rest};
+}
+
 /* Appends to `seen` the subgoals that a spot sees: itself, straight ahead, and in the slants that
  * have a bit in `slants`. The legs to each are free, in either order. */
 sd_status sd_look_around(sd_lookout *lookout, sd_spot from, unsigned slants);

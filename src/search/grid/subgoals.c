@@ -1,6 +1,6 @@
 /* The subgoals that see each other make a graph. A query joins, through its hierarchy, those that
  * the start sees to those that the goals see; unless legs alone lead from one to the other. */
-#include "search/grid/corners.h"
+#include "search/grid/views.h"
 
 #include <math.h>
 
@@ -8,6 +8,7 @@ enum { MOST_SUBGOALS = 400 * 1000, MOST_ARCS = 4 * 1000 * 1000 };
 
 typedef struct sd_subgoals {
     sd_corners corners;
+    sd_views views;
     const sd_hierarchy *hierarchy; /* its tags are packed spots */
 } sd_subgoals;
 
@@ -39,8 +40,9 @@ static sd_status build(sd_run *run, const sd_grid *grid, sd_subgoals **built) {
     SD_TRY(SD_ALLOC(run, self, 1));
     SD_TRY(sd_corners_find(run, grid, MOST_SUBGOALS, &self->corners));
     if (self->corners.spots.count <= MOST_SUBGOALS) SD_TRY(link_subgoals(run, grid, self));
-    if (self->hierarchy) *built = self;
-    return SD_OK;
+    if (!self->hierarchy) return SD_OK;
+    *built = self;
+    return sd_views_build(run, grid, &self->corners, &self->views);
 }
 
 sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const sd_subgoals **subgoals) {
@@ -98,12 +100,15 @@ static sd_status ask_hierarchy(const sd_problem *problem, sd_spot start, sd_tagg
     sd_spot goal = sd_grid_spot(grid, goals->states.items[0]);
     sd_lookout look = {problem->world->run, grid, &grid->index->subgoals->corners,
                        .other_end = goals->count == 1 ? &goal : NULL};
+    const sd_views *views = &grid->index->subgoals->views;
+    sd_views_prefetch(views, *problem->start);
+    sd_views_prefetch(views, goals->states.items[0]);
     SD_TRY(SD_RESERVE(look.run, look.seen, 256));
-    SD_TRY(sd_look_around(&look, start, SD_BOTH_SLANTS));
+    SD_TRY(sd_views_look(views, &look, start));
     size_t sources = look.seen.count;
     look.other_end = &start;
     for (size_t i = 0; i < goals->count; i++)
-        SD_TRY(sd_look_around(&look, sd_grid_spot(grid, goals->states.items[i]), SD_BOTH_SLANTS));
+        SD_TRY(sd_views_look(views, &look, sd_grid_spot(grid, goals->states.items[i])));
     return sd_hierarchy_query(
         look.run, grid->index->subgoals->hierarchy, (sd_ends){look.seen.items, sources},
         (sd_ends){look.seen.items + sources, look.seen.count - sources}, path);
