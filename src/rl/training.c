@@ -49,6 +49,11 @@ sd_status sd_training_record_fully(sd_training *training, double earned, double 
     return sd_tick(run, 1);
 }
 
+sd_status sd_training_refuse_overflow(const sd_training *training) {
+    return sd_invalid(training->run, SD_KEY(NULL, training->experience ? "experience" : "model"),
+                      "the rewards add up to more than a number can hold; scale them down");
+}
+
 void sd_training_close(sd_training *training) {
     if (training->curve.pending) add_point(&training->curve);
 }

@@ -105,6 +105,9 @@ SD_INLINE sd_status sd_training_record(sd_training *training, double earned, dou
     return sd_tick(training->run, 1);
 }
 
+/* Refuses the request, as its values or returns are not finite. */
+sd_status sd_training_refuse_overflow(const sd_training *training);
+
 /* Puts the last episodes on the curve, where they fall short of a stride. */
 void sd_training_close(sd_training *training);
 

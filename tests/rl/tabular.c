@@ -244,6 +244,22 @@ TEST(a_policy_leaves_a_loop_that_pays_nothing) {
                  "{`values`:[1,0],`policy`:[`go`,null]}");
 }
 
+TEST(a_checkpoint_leaves_such_a_loop_too) {
+    static const char request[] =
+        "{`model`:{`type`:`gridworld`,`noise`:0,`rows`:[[`S`,` `,1]]},`discount`:1,"
+        "`algorithm`:`q_learning`,`params`:{`alpha`:1},`episodes`:%d,`include`:[`checkpoint`]}";
+    json_t *first = solve("rl", request, 200), *again = parse(request, 0);
+    json_object_set(again, "initial", find(first, "/checkpoint"));
+    expect_reply(learn(again), "{`policy`:[`E`,`E`,`exit`],`evaluation`:{`mean`:1}}");
+    json_decref(first);
+}
+
+TEST(an_overflow_is_not_blamed_on_the_discount) {
+    expect_refusal(solve("rl", "{`model`:{`type`:`table`,`transitions`:[[0,0,0,1,1e308]]},"
+                               "`start`:0,`episodes`:1}"),
+                   "/model", "scale them down");
+}
+
 TEST(a_policy_keeps_to_a_loop_that_pays_or_spares_a_loss) {
     static const char request[] =
         "{`model`:{`type`:`table`,`transitions`:[[0,`on`,1,1,0],[1,`on`,0,1,%d],"

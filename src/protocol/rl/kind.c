@@ -133,9 +133,7 @@ static sd_status check_finite(sd_call *call) {
     double sum = task->training.curve.regret + task->evaluation.mean + task->evaluation.squares;
     for (size_t i = 0; i < table->places.count; i++) sum += table->places.items[i].value;
     for (size_t i = 0; i < table->pairs.count; i++) sum += table->pairs.items[i].q;
-    if (isfinite(sum)) return SD_OK;
-    return sd_invalid(call->run, SD_KEY(NULL, task->training.experience ? "experience" : "model"),
-                      "the rewards add up to more than a number can hold; scale them down");
+    return isfinite(sum) ? SD_OK : sd_training_refuse_overflow(&task->training);
 }
 
 static sd_status solve(sd_call *call) {

@@ -22,9 +22,39 @@ static double total_share(const sd_tabular *learner, const sd_place *place) {
     return total;
 }
 
+/* The one arc of a pair that always comes straight back to its place, or NULL. */
+static const sd_learned_arc *sure_loop(const sd_tabular *learner, uint32_t pair) {
+    sd_arc_list list = sd_learned_arcs(&learner->model, pair);
+    if (list.total == 0) return NULL;
+    const sd_learned_arc *arc = &learner->model.arcs.items[list.first];
+    return arc->next == arc->place && !arc->done && arc->count == list.total ? arc : NULL;
+}
+
+/* What the exploration rule hopes that a place is worth. A sure loop counts as what it would earn
+ * for ever. Backed up a round at a time, a stale value would fade only by the discount, and hold
+ * the learner there. */
+static double outlook(const sd_tabular *learner, const sd_place *place) {
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    uint32_t own = (uint32_t)(place - learner->table.places.items);
+    double discount = learner->model.discount, best = place->count ? -INFINITY : place->value;
+    for (uint32_t id = place->first; id < place->first + place->count; id++) {
+        const sd_pair *pair = &learner->table.pairs.items[id];
+        const sd_learned_arc *loop =
+            pair->last.next == own && discount < 1 ? sure_loop(learner, id) : NULL;
+        double q = pair->q;
+        if (SD_UNLIKELY(loop)) {
+            double round = sd_exploration_hope(exploration, loop->reward, pair->visits);
+            q = loop->reward + discount * round / (1 - discount);
+        }
+        double hope = sd_exploration_hope(exploration, q, pair->visits);
+        best = SD_MAX(best, hope);
+    }
+    return best;
+}
+
 /* The value that a place's Q-values call for. */
 static double due_value(const sd_tabular *learner, const sd_place *place) {
-    if (learner->method == SD_ACTIVE_ADP) return sd_tabular_outlook(learner, place);
+    if (learner->method == SD_ACTIVE_ADP) return outlook(learner, place);
     double sum = 0, total = total_share(learner, place);
     for (uint32_t pair = place->first; pair < place->first + place->count; pair++)
         sum += share_of(learner, pair) * learner->table.pairs.items[pair].q;
@@ -189,7 +219,8 @@ static sd_status solve_sparse(sd_run *run, const sd_tabular *learner, const sd_s
     sd_mdp_goal goal = {environment->discount, SOLVE_TOLERANCE};
     sd_status status = sd_mdp_solve(run, sparse, goal, answer);
     if (status != SD_INVALID) return status;
-    if (!learner->training->experience && goal.discount == 1) {
+    if (goal.discount < 1) return sd_training_refuse_overflow(learner->training);
+    if (!learner->training->experience) {
         /* A model from few samples may have a loop that the world has not. */
         goal.discount = 1 - 1 / ((double)environment->max_steps + 1);
         return sd_mdp_solve(run, sparse, goal, answer);

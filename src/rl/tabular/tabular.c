@@ -180,6 +180,22 @@ static bool was_visited(const sd_q_table *table, const sd_place *place) {
     return false;
 }
 
+static bool may_loop_for_nothing(const sd_tabular *learner) {
+    const sd_q_table *table = &learner->table;
+    return table->environment->discount == 1 && !table->is_passive && !table->has_sides &&
+           !sd_tabular_plans(learner->method);
+}
+
+/* Where nothing is left to chance, one more try shows where each tried pair leads. */
+static sd_status retrace(sd_q_table *table, uint32_t place) {
+    sd_place here = table->places.items[place];
+    sd_random unused = {0};
+    for (uint32_t pair = here.first; pair < here.first + here.count; pair++)
+        if (table->pairs.items[pair].visits > 0)
+            SD_TRY(sd_q_table_sample(table, place, pair, &unused));
+    return SD_OK;
+}
+
 /* Derives all that a checkpoint leaves out. */
 static sd_status resume(sd_tabular *learner) {
     sd_q_table *table = &learner->table;
@@ -189,6 +205,8 @@ static sd_status resume(sd_tabular *learner) {
         if (here->count > 0 && table->is_ranked) sd_place_begin(table, here, place);
         if (learner->training->settings.known_transitions && was_visited(table, here))
             SD_TRY(sd_learned_copy(&learner->model, table, place));
+        if (may_loop_for_nothing(learner) && !table->is_closed && !table->environment->has_chance)
+            SD_TRY(retrace(table, place));
     }
     return sd_tabular_plans(learner->method) ? sd_adp_resume(learner) : SD_OK;
 }
@@ -236,8 +254,7 @@ sd_status sd_tabular_finish(sd_tabular *learner) {
     }
     if (sd_tabular_plans(learner->method)) return sd_adp_solve(learner);
     SD_TRY(status);
-    bool may_loop = table->environment->discount == 1 && !table->is_passive && !table->has_sides;
-    return may_loop ? sd_escape_free_loops(table) : SD_OK;
+    return may_loop_for_nothing(learner) ? sd_escape_free_loops(table) : SD_OK;
 }
 
 static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *index) {

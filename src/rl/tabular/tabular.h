@@ -97,8 +97,6 @@ SD_INLINE double sd_step_size(double alpha, double patience, double delay, doubl
     return alpha >= 0 ? alpha : patience / (delay + updates);
 }
 
-/* What the exploration rule hopes that a place is worth to its mover, by its Q-values. */
-double sd_tabular_outlook(const sd_tabular *learner, const sd_place *place);
 /* Notes an update in the trace, if there is one. */
 sd_status sd_tabular_trace(const sd_tabular *learner, const sd_tabular_step *visit);
 /* Learns from one step. `onward` is the pair taken next, or SD_NO_ID if there is none or the method

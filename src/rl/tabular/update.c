@@ -3,10 +3,10 @@
 #include "rl/tabular/adp.h"
 #include "rl/tabular/ranking.h"
 
-double sd_tabular_outlook(const sd_tabular *learner, const sd_place *place) {
+/* What the exploration rule hopes that a place is worth to its mover, by its Q-values. */
+static double outlook(const sd_tabular *learner, const sd_place *place) {
     const sd_exploration *exploration = &learner->training->settings.exploration;
-    bool is_ranked = sd_tabular_learns_q(learner->method) && !sd_exploration_spreads(exploration);
-    if (place->count == 0 || is_ranked) return place->value;
+    if (place->count == 0 || !sd_exploration_spreads(exploration)) return place->value;
     const sd_pair *pairs = learner->table.pairs.items + place->first;
     double best = -INFINITY;
     for (uint32_t i = 0; i < place->count; i++) {
@@ -46,7 +46,7 @@ static void update_q(sd_tabular *learner, const sd_tabular_step *visit, uint32_t
     if (onward != SD_NO_ID)
         later = sd_exploration_hope(&learner->training->settings.exploration, pairs[onward].q,
                                     pairs[onward].visits);
-    else if (!visit->arrival.done) later = sd_tabular_outlook(learner, there);
+    else if (!visit->arrival.done) later = outlook(learner, there);
     double target = visit->arrival.reward +
                     learner->training->environment.discount * sd_place_signed(there, later);
     double step = sd_step_size(learner->alpha, learner->patience, learner->delay, pair->visits);
