@@ -57,7 +57,7 @@ static sd_status run_team(const sd_game *game, sd_run *run, const sd_attempt *at
     for (bool is_solo = !table->is_shared;; is_solo = false) {
         sd_run leg;
         sd_run_fork(run, &leg);
-        uint64_t length = (uint64_t)(is_solo ? SOLO_NODES : SD_MAX(table->room, SOLO_NODES));
+        uint64_t length = SD_MAX(is_solo ? attempt->solo_nodes : (uint64_t)table->room, SOLO_NODES);
         bool is_last = length >= leg.node_limit;
         if (!is_last) leg.node_limit = length;
         sd_status status = (is_solo ? run_solver : run_race)(game, &leg, attempt, answer);

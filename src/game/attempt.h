@@ -14,6 +14,7 @@ typedef struct sd_attempt {
     sd_table *table; /* in the game's run; NULL if the solver has none, and so uses one thread */
     uint64_t most_nodes; /* if not 0, a cap on a share below 1 */
     bool is_finished;
+    uint64_t solo_nodes; /* other threads join no sooner than this */
 } sd_attempt;
 
 /* Gives the solver `share` of the time and nodes that are left. Below a share of 1, running out

@@ -86,7 +86,9 @@ static sd_status solve_zero_sum(const sd_game *game, sd_game_answer *answer) {
     sd_table table;
     SD_TRY(sd_world_rater.make_table(game, &table));
     sd_deepening plan = {&sd_world_rater, .yields = true, .patience = FIRST_PATIENCE};
-    sd_attempt search = {sd_game_deepen, &plan, &table}, graph = {sd_game_retrograde};
+    /* Threads restart the search in short legs, in which it might never see that it is stuck. */
+    sd_attempt search = {sd_game_deepen, &plan, &table, .solo_nodes = 4 * (uint64_t)FIRST_PATIENCE};
+    sd_attempt graph = {sd_game_retrograde};
     SD_TRY(sd_game_attempt(game, &search, share, answer));
     while (plan.yields && search.is_finished && !answer->is_proved) {
         const sd_run *run = game->world->run;

@@ -132,6 +132,7 @@ sd_status sd_game_walk_line(const sd_game *game, const sd_game_answer *answer, s
         SD_TRY(sd_game_actions(game, state, &actions));
         sd_action action = actions.items[answer->line[ply]];
         SD_TRY(visit(context, state, answer->line[ply], action));
+        if (ply + 1 == answer->line_length) break; /* no search may have had time to play it */
         SD_TRY(sd_game_outcomes(game, state, action, &steps));
         next = steps.states.items;
     }

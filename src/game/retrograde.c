@@ -257,6 +257,37 @@ static bool has_cycle(const solver *self, component part) {
     return false;
 }
 
+/* Picks the first of a node's best moves that may lead to a solved node, if there is one. */
+static bool pick_way_out(const solver *self, sd_game_node *node) {
+    int sign = node->mover.sign;
+    uint32_t utility = node->mover.utility;
+    double most = sign * move_value(self, self->lower, node->first_move + node->choice, utility);
+    for (uint32_t i = 0, move = node->first_move; i < node->move_count; i++, move++) {
+        if (sign * move_value(self, self->lower, move, utility) < most - TIE * fabs(most)) continue;
+        for (edge_range edges = edges_of_move(self, move); edges.first < edges.end; edges.first++) {
+            if (self->marks[target_of(self, edges.first)] != SOLVED) continue;
+            node->choice = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* On a cycle of a general-sum game, going round ties with leaving, but earns nothing. */
+static sd_status head_for_exits(solver *self, component part) {
+    for (bool has_spread = true; has_spread;) {
+        has_spread = false;
+        for (const uint32_t *id = part.ids; id < part.ids + part.count; id++) {
+            SD_TRY(tick_for(self, *id));
+            if (self->marks[*id] == SOLVED || !pick_way_out(self, &self->graph->nodes.items[*id]))
+                continue;
+            self->marks[*id] = SOLVED;
+            has_spread = true;
+        }
+    }
+    return SD_OK;
+}
+
 static sd_status solve_component(solver *self, component part) {
     sd_game_graph *graph = self->graph;
     bool is_cyclic = has_cycle(self, part), is_zero_sum = self->utilities == 1;
@@ -274,8 +305,9 @@ static sd_status solve_component(solver *self, component part) {
         sd_game_node *node = &graph->nodes.items[part.ids[i]];
         if (!is_zero_sum || !(is_cyclic || self->prefers_haste))
             node->choice = best_choice(self, node, self->lower);
-        self->marks[part.ids[i]] = SOLVED;
     }
+    if (is_cyclic && !is_zero_sum) SD_TRY(head_for_exits(self, part));
+    for (size_t i = 0; i < part.count; i++) self->marks[part.ids[i]] = SOLVED;
     return SD_OK;
 }
 

@@ -52,21 +52,23 @@ void sd_table_find(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo 
     unlock(table, pair);
 }
 
-static void put_wide(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo memo) {
+/* Returns whether the key is new to the table. */
+static bool put_wide(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo memo) {
     uint64_t *pair = wide_pair(table, hash);
-    if (!try_lock(table, pair)) return;
+    if (!try_lock(table, pair)) return false;
     uint64_t *entry = wide_entry(table, pair, 0), *second = wide_entry(table, pair, 1);
     if (!holds(table, entry, key) &&
         (holds(table, second, key) || memo_of(second).work < memo_of(entry).work))
         entry = second;
+    bool is_new = !holds(table, entry, key);
     memcpy(entry, &memo, sizeof memo);
     memcpy(entry + MEMO_WORDS, key, table->key_words * sizeof *key);
     unlock(table, pair);
+    return is_new;
 }
 
 sd_status sd_table_store(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo memo) {
-    put_wide(table, key, hash, memo);
-    return sd_table_count_store(table);
+    return put_wide(table, key, hash, memo) ? sd_table_count_store(table) : SD_OK;
 }
 
 static size_t bytes_of(const sd_table *table, unsigned shift) {

@@ -214,6 +214,23 @@ TEST(players_with_their_own_utilities_are_solved) {
                      "{`status`: `optimal`, `values`: [1, 0, 4], `line`: [`add(2)`, `add(2)`]}");
 }
 
+TEST(players_with_their_own_utilities_leave_a_cycle_to_earn_them) {
+    expect_reply(solve("game",
+                       "{`model`: {`type`: `rules`, `state`: {`n`: {`min`: 0, `max`: 3, "
+                       "`init`: 0}}, `actions`: [{`name`: `back`, `set`: {`n`: 0}}, {`name`: "
+                       "`on`, `set`: {`n`: `n + 1`}}], `player`: `n %% 2`, `terminal`: `n == "
+                       "3`, `utility`: [1, 2]}}"),
+                 "{`values`: [1, 2], `line`: [`on`, `on`, `on`]}");
+}
+
+TEST(a_move_too_slow_to_play_is_still_returned) {
+    expect_reply(solve("game", "{`model`: {`type`: `rules`, `state`: {`n`: {`min`: 0, `max`: 1, "
+                               "`init`: 0}}, `actions`: [{`name`: `slow`, `set`: {`n`: `any(k < n "
+                               "for k in range(10 ** 12))`}}], `player`: 0, `utility`: `n`}, "
+                               "`limits`: {`time_ms`: 400}}"),
+                 "{`status`: `approximate`, `stopped`: `time`, `action`: `slow`}");
+}
+
 TEST(faulty_games_are_refused) {
     expect_refusal(solve("game", "{`model`: {" COUNTER(9) "}}"), "/model", "utility");
     expect_refusal(solve("game", "{`model`: {" COUNTER(
