@@ -72,6 +72,8 @@ TEST(mistakes_are_refused_where_they_are) {
                    "all(");
     expect_refusal(ask("`constraints`: [{`require`: `all_different([x])`}]", ""),
                    "/model/constraints/0/require", "flatten");
+    expect_refusal(ask("`constraints`: [`all_different(x[0], x[1])`]", ""), "/model/constraints/0",
+                   "square brackets");
     expect_refusal(ask("`constraints`: [`no_overlap(x, [1, 2])`]", ""), "/model/constraints/0",
                    "3 and 2");
     expect_refusal(ask("`constraints`: [`no_overlap(x, [1, 2, -1])`]", ""), "/model/constraints/0",
@@ -85,6 +87,15 @@ TEST(mistakes_are_refused_where_they_are) {
     expect_refusal(ask("`minimize`: 0", "`fix`: {`x`: [null, 7, null]}"), "/fix/x/1", "7");
     expect_refusal(ask("`minimize`: 0", "`algorithm`: `consistency`, `solutions`: 2"), "/solutions",
                    "cannot list");
+}
+
+TEST(a_number_in_quotes_does_not_rule_its_choice_out) {
+    expect_refusal(ask("`constants`: {`price`: [5, `3`, 4]}, `minimize`: `price[x[0]]`", ""),
+                   "/model/minimize", "without quotes");
+    expect_refusal(ask("`constants`: {`p`: {`a`: 5, `b`: `3`}}, `minimize`: `p['ab'[x[0]]]`", ""),
+                   "/model/minimize", "without quotes");
+    expect_reply(ask("`constants`: {`price`: [5, `n/a`, 4]}, `minimize`: `price[x[0]]`", ""),
+                 "{`status`: `optimal`, `objective`: 4}");
 }
 
 TEST(complete_methods_take_no_real_variable) {
@@ -179,6 +190,9 @@ TEST(a_hint_survives_a_limit_in_grounding) {
     expect_reply(
         solve("csp", "{`model`: " CHAIN ", `hint`: {`x`: 0}, `limits`: {`memory_mb`: 2}}", 300),
         "{`status`: `feasible`, `stopped`: `memory`, `objective`: 0}");
+    expect_reply(
+        solve("csp", "{`model`: " CHAIN ", `hint`: {`x`: 0}, `limits`: {`time_ms`: 1}}", 400),
+        "{`status`: `feasible`, `stopped`: `time`, `objective`: 0}");
 }
 
 TEST(a_stored_model_takes_new_constants) {

@@ -39,12 +39,31 @@ static bool fits(const sd_eval *eval, sd_value value, sd_sort sort) {
     return eval->is_strict || (range.low > -(INT64_C(1) << 53) && range.high < INT64_C(1) << 53);
 }
 
+/* In a csp, a string that is used as a number rules out the choice of it. That suits an "n/a" among
+ * prices, but would hide the slip of a "900". */
+static sd_status refuse_numeral(sd_eval *eval, const sd_node *node, sd_value item) {
+    if (item.sort != SD_SORT_SYMBOL || item.is_term) return SD_OK;
+    sd_label text = sd_scope_symbol_text(eval->scope, item.integer);
+    if (!strpbrk(text.text, "0123456789") || text.text[strspn(text.text, "0123456789+-., ")])
+        return SD_OK;
+    eval->inner->is_guessing = false;
+    return sd_eval_refuse(eval, node,
+                          "among these numbers is the string %s; write it without quotes",
+                          sd_label_show(text).text);
+}
+
 /* The one sort of a list's items, which is PICK if all are collections. */
 static sd_status sort_of_items(sd_eval *eval, const sd_node *node, const sd_list *list,
                                sd_sort *sort) {
     SD_TRY(sd_tick(eval->run, list->count));
     *sort = list->items[0].sort;
-    for (uint32_t i = 0; i < list->count; i++) *sort = common_sort(*sort, list->items[i].sort);
+    bool has_number = false;
+    for (uint32_t i = 0; i < list->count; i++) {
+        *sort = common_sort(*sort, list->items[i].sort);
+        has_number |= list->items[i].sort <= SD_SORT_REAL;
+    }
+    for (uint32_t i = 0; eval->is_strict && has_number && i < list->count; i++)
+        SD_TRY(refuse_numeral(eval, node, list->items[i]));
     for (uint32_t i = 0; i < list->count; i++) {
         sd_value item = list->items[i];
         if (*sort == SD_SORT_PICK ? sd_value_is_scalar(item) : !fits(eval, item, *sort))

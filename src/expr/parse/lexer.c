@@ -17,8 +17,30 @@ typedef struct lexer {
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-static bool is_letter(char c) {
-    return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || (c & 0x80);
+/* What to say of a character that text pasted from a page or a word processor brings along. */
+static const char *pasted(const char *text) {
+    static const char *const characters[][2] = {
+        {"\u00a0", "no-break space: write a plain space"},
+        {"\u200b", "zero-width space: delete it"},
+        {"\u2018", "curly quote: write '"},
+        {"\u2019", "curly quote: write '"},
+        {"\u201c", "curly quote: write '"},
+        {"\u201d", "curly quote: write '"},
+        {"\u2013", "dash: write \"-\""},
+        {"\u2212", "minus sign: write \"-\""},
+        {"\u00d7", "times sign: write \"*\""},
+        {"\u2260", "sign: write \"!=\""},
+        {"\u2264", "sign: write \"<=\""},
+        {"\u2265", "sign: write \">=\""},
+    };
+    for (size_t i = 0; i < SD_COUNT(characters) && (*text & 0x80); i++)
+        if (strncmp(text, characters[i][0], strlen(characters[i][0])) == 0) return characters[i][1];
+    return NULL;
+}
+
+static bool is_letter(const char *text) {
+    char c = *text;
+    return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || ((c & 0x80) && !pasted(text));
 }
 
 /* How much of `text` is one of `words`, which are listed longest first; 0 if none. */
@@ -33,7 +55,7 @@ static void read_word(sd_token *token) {
     static const char *const keywords[] = {"else", "and", "not", "for", "or", "if", "in", NULL};
     static const char *const truths[] = {"False", "false", "True", "true", NULL};
     const char *text = token->text;
-    while (is_letter(text[token->length]) || is_digit(text[token->length])) token->length++;
+    while (is_letter(text + token->length) || is_digit(text[token->length])) token->length++;
     token->kind = match(text, keywords) == token->length ? SD_TOKEN_FIXED : SD_TOKEN_NAME;
     if (match(text, truths) != token->length) return;
     token->kind = SD_TOKEN_NUMBER;
@@ -42,7 +64,7 @@ static void read_word(sd_token *token) {
 
 sd_status sd_lexer_check_name(sd_run *run, const char *name, const sd_path *at) {
     sd_token token = {.text = name};
-    if (is_letter(name[0])) read_word(&token);
+    if (is_letter(name)) read_word(&token);
     if (token.kind == SD_TOKEN_NAME && !name[token.length]) return SD_OK;
     return sd_invalid(run, at,
                       "%s cannot be a name: use letters, digits and underscores, begin with a "
@@ -98,6 +120,8 @@ static const char *advice(const char *text) {
     if (text[0] == '|') return "write \"or\"; there are no bitwise operators";
     if (text[0] == '^') return "write \"**\" for a power; there are no bitwise operators";
     if (text[0] == '!' && text[1] != '=') return "write \"not\"";
+    if ((text[0] == '-' || text[0] == '=') && text[1] == '>')
+        return "for \"a implies b\" write \"not a or b\"; for \"at least\", \">=\"";
     if (text[0] == '?') return "write \"a if test else b\"";
     if (text[0] == '{') return "write a list in square brackets, and an object under \"constants\"";
     if ((text[0] == '<' || text[0] == '>') && text[1] == text[0])
@@ -128,10 +152,11 @@ static sd_status read_token(lexer *self, sd_token *token) {
     const char *text = token->text, *hint = advice(text);
     if (is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]))) return read_number(self, token);
     if (text[0] == '\'' || text[0] == '"') return read_string(self, token);
-    if (is_letter(text[0])) {
+    if (is_letter(text)) {
         read_word(token);
         return SD_OK;
     }
+    if (pasted(text)) return REFUSE(self, token, "unexpected %s", pasted(text));
     if (hint) return REFUSE(self, token, "unexpected \"%c\": %s", text[0], hint);
     token->kind = SD_TOKEN_FIXED;
     token->length = match(text, pairs);

@@ -10,10 +10,35 @@ static bool spells(const sd_token *token, const char *name) {
            !name[token->length];
 }
 
+/* What to write for some of Python's names that the language lacks. */
+static const char *substitute_for(const sd_token *token, bool is_call) {
+    static const struct {
+        const char *name;
+        bool is_call;
+        const char *advice;
+    } substitutes[] = {
+        {"count", true, "write sum(v == 1 for v in x)"},
+        {"math", false, "write sqrt(x), not math.sqrt(x)"},
+        {"pi", false, "give it under \"constants\""},
+        {"pow", true, "write x ** y"},
+        {"reversed", true, "write range(n - 1, -1, -1)"},
+        {"set", true, "there are no sets; count distinct values as sum(v in x for v in values)"},
+    };
+    for (size_t i = 0; i < SD_COUNT(substitutes); i++)
+        if (substitutes[i].is_call == is_call && spells(token, substitutes[i].name))
+            return substitutes[i].advice;
+    return NULL;
+}
+
 static sd_status refuse_unknown(sd_parser *parser, const sd_token *token, bool is_call) {
     const sd_scope *scope = parser->scope;
     sd_status status = sd_refuse_token(parser, token, "unknown %s \"%.*s\"",
                                        is_call ? "function" : "name", SD_TOKEN_TEXT(token));
+    const char *advice = substitute_for(token, is_call);
+    if (advice) {
+        sd_error_append(parser->run->error, "; %s", advice);
+        return status;
+    }
     char typed[64];
     snprintf(typed, sizeof typed, "%.*s", SD_TOKEN_TEXT(token));
     int64_t symbol = sd_scope_find_symbol(scope, (sd_label){token->text, token->length});
@@ -32,8 +57,6 @@ static sd_status refuse_unknown(sd_parser *parser, const sd_token *token, bool i
     for (const sd_function *host = scope->functions; is_call && host && host->name; host++)
         sd_suggest_offer(&suggestion, host->name);
     sd_suggest_append(&suggestion, parser->run->error);
-    if (spells(token, "math"))
-        sd_error_append(parser->run->error, "; write sqrt(x), not math.sqrt(x)");
     return status;
 }
 
@@ -117,8 +140,10 @@ static sd_status parse_call(sd_parser *parser, const sd_token *token, const sd_n
         return sd_parser_make_node(parser, token, call, arguments, node);
     uint32_t bound = given < least ? least : most;
     const char *how = least == most ? "" : given < least ? "at least " : "at most ";
-    return sd_refuse_token(parser, token, "%.*s takes %s%u argument%s, not %u",
-                           SD_TOKEN_TEXT(token), how, bound, bound == 1 ? "" : "s", given);
+    bool lacks_brackets = call.kind == SD_NODE_HOST && given > most;
+    return sd_refuse_token(parser, token, "%.*s takes %s%u argument%s, not %u%s",
+                           SD_TOKEN_TEXT(token), how, bound, bound == 1 ? "" : "s", given,
+                           lacks_brackets ? "; a list takes square brackets" : "");
 }
 
 /* The name after `next.`, which no local hides. */

@@ -137,6 +137,14 @@ static const sd_algorithm *stand_in_for(const sd_call *call, const sd_csp_model 
     return sd_csp_algorithm_named(name);
 }
 
+/* Judging the hint comes first: were grounding to use up the time, it would make the reply late. */
+static sd_status ground(sd_call *call, sd_csp_data *data) {
+    if (((sd_csp_task *)call->task)->problem.hint)
+        SD_TRY(sd_csp_check_size(call->run, &data->source));
+    SD_TRY(sd_csp_accept_hint(call->run, call->task));
+    return sd_csp_data_ground(call->run, data);
+}
+
 sd_status sd_csp_prepare(sd_call *call) {
     sd_csp_task *task = call->task;
     sd_csp_data *data = call->model->data;
@@ -145,7 +153,7 @@ sd_status sd_csp_prepare(sd_call *call) {
     if (sd_get(call->request, "fix")) SD_TRY(read_fix(call, &task->problem));
     if (sd_get(call->request, "hint")) SD_TRY(read_hint(call, &task->problem));
     read_goal(sd_get(call->request, "solutions"), task);
-    sd_status status = data->is_ground ? SD_OK : sd_csp_data_ground(call->run, data);
+    sd_status status = data->is_ground ? SD_OK : ground(call, data);
     if (status == SD_OK) status = adopt(call, stand_in_for(call, &data->model));
     return status == SD_STOPPED && task->problem.hint ? SD_OK : status;
 }

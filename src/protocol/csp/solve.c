@@ -92,12 +92,13 @@ static sd_status accept(sd_run *run, sd_csp_task *task, const sd_csp_value *valu
     return SD_OK;
 }
 
-/* For a limit that was reached before the hint could be judged. */
-static sd_status accept_hint(sd_run *run, sd_csp_task *task) {
+sd_status sd_csp_accept_hint(sd_run *run, sd_csp_task *task) {
     const sd_csp_problem *problem = &task->problem;
+    if (!problem->hint || task->is_hint_judged) return SD_OK;
     for (uint32_t v = 0; v < problem->model->variable_count; v++)
         if (!problem->is_hinted[v]) return SD_OK;
     sd_status status = accept(run, task, problem->hint);
+    task->is_hint_judged = status != SD_STOPPED;
     return status == SD_INTERNAL ? SD_OK : status;
 }
 
@@ -122,6 +123,7 @@ sd_status sd_csp_solve(sd_call *call) {
     if (task->choice.name) call->ran = task->choice.name;
     if (answer->is_exhausted && !answer->held) {
         call->verdict = SD_INFEASIBLE;
+        task->assignment = NULL;
         return sd_wants(call, "conflict") ? explain(run, task) : SD_OK;
     }
     sd_run_wrap_up(run);
@@ -129,8 +131,8 @@ sd_status sd_csp_solve(sd_call *call) {
         sd_csp_answer_sort(answer);
         SD_TRY(accept(run, task, answer->best));
         if (task->problem.optimises) SD_TRY(check_cost(run, task));
-    } else if (task->problem.hint) {
-        SD_TRY(accept_hint(run, task));
+    } else {
+        SD_TRY(sd_csp_accept_hint(run, task));
     }
     bool is_optimal = answer->held && task->problem.optimises && sd_csp_is_settled(answer);
     call->verdict = is_optimal ? SD_OPTIMAL : task->assignment ? SD_FEASIBLE : SD_UNKNOWN;
