@@ -26,14 +26,17 @@ function duration(milliseconds: number): string {
 const magnitude = (digits: string) =>
   `${digits.charAt(0)}.${digits.slice(1, 4)}…e${digits.length - 1}`;
 
-function meaning({ kind, reply }: Scene, status: string): string {
+function promise({ kind, reply }: Scene, status: string): string {
   const isSatisfied = kind === "csp" && status === "feasible" && reply.objective === undefined;
-  const isExact = kind === "mdp" && status === "optimal";
-  const special =
-    (isSatisfied && "Every constraint holds") || (isExact && "Exact, within the error bound");
-  const words = special || (MEANINGS[status] ?? "");
-  const { stopped = "finished" } = reply;
-  return stopped === "finished" ? words : `${words}; stopped by the limit on ${label(stopped)}`;
+  if (isSatisfied) return "Every constraint holds";
+  if (kind === "mdp" && status === "optimal") return "Exact, within the error bound";
+  return MEANINGS[status] ?? "";
+}
+
+function meaning(scene: Scene, status: string): string {
+  const { stopped = "finished" } = scene.reply;
+  const limit = stopped === "finished" ? "" : `; stopped by the limit on ${label(stopped)}`;
+  return promise(scene, status) + limit;
 }
 
 export function summary(scene: Scene): Child {
