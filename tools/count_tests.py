@@ -11,6 +11,6 @@ for log in sys.argv[1:]:
         program = json.loads(line)
         output = program["stdout"] + program.get("stderr", "")
         total += sum(map(int, re.findall(r"(?:Checks:|^Ran|^# tests) (\d+)", output, re.MULTILINE)))
-        failed += program["is_fail"]
+        failed += program["result"] != "OK"
 print(f"{total - failed} passed, {failed} failed")
 sys.exit(failed > 0 or total == 0)
