@@ -28,7 +28,7 @@ typedef struct entry {
 
 typedef struct side {
     sd_adjacency adjacency;
-    mark *marks;
+    mark *marks; /* NULL on a side that stays */
     SD_VEC(entry) frontier;
     double least_key, width;
     double pull,
@@ -43,6 +43,7 @@ typedef struct lead {
 typedef struct search {
     sd_run *run;
     sd_answer *answer;
+    const sd_state_set *goals;
     side sides[2];
     const sd_point *points; /* NULL if there is no potential */
     sd_point start, goal;
@@ -86,6 +87,12 @@ static sd_status take_batch(search *s, side *own, double limit) {
     return SD_OK;
 }
 
+/* How far a side has found `node` to be; NaN if it has not reached it. */
+SD_INLINE double distance_on(const search *s, const side *own, uint32_t node) {
+    if (own->marks) return sd_distance_of(own->marks[node].nearness);
+    return sd_state_set_lists(s->goals, &(sd_word){node}, 1) ? 0 : NAN;
+}
+
 /* Writing a few leads too many spares a loop whose length cannot be foreseen. */
 static sd_status list_leads(search *s, const side *own, const side *other) {
     s->leads.count = 0;
@@ -96,8 +103,7 @@ static sd_status list_leads(search *s, const side *own, const side *other) {
         uint32_t fan = own->adjacency.first[from.node + 1] - first;
         SD_TRY(sd_count_node(s->run));
         s->answer->expanded++;
-        double through =
-            sd_distance_of(from.nearness) + sd_distance_of(other->marks[from.node].nearness);
+        double through = sd_distance_of(from.nearness) + distance_on(s, other, from.node);
         if (SD_UNLIKELY(through < s->best)) s->best = through, s->meeting = from.node;
         SD_TRY(SD_RESERVE(s->run, s->leads, s->leads.count + fan + SHORT_FAN));
         lead *leads = s->leads.items + s->leads.count;
@@ -187,6 +193,21 @@ static void set_potentials(search *s, const sd_problem *problem) {
 }
 
 /* An avoided node is taken as reached for nothing, so that no way to it is nearer. */
+static sd_status open_side(search *s, const sd_problem *problem, side *own, const sd_word *ends,
+                           size_t count) {
+    const sd_graph *graph = sd_graph_of(problem->world);
+    SD_TRY(SD_RESIZE(s->run, own->marks, sd_graph_size(graph)));
+    for (size_t i = 0; i < problem->avoid.count; i++) {
+        sd_word node = problem->avoid.states.items[i];
+        if (node != *problem->start) own->marks[node].nearness = sd_nearness_of(0);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!own->marks[ends[i]].nearness) SD_TRY(begin_at(s, own, (uint32_t)ends[i]));
+    own->width = graph->mean_cost / 4;
+    find_least_key(own);
+    return SD_OK;
+}
+
 static sd_status set_up(search *s, const sd_problem *problem) {
     const sd_graph *graph = sd_graph_of(problem->world);
     side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
@@ -194,27 +215,14 @@ static sd_status set_up(search *s, const sd_problem *problem) {
     if (graph->index) backward->adjacency = graph->index->in;
     else if (!graph->is_directed) backward->adjacency = graph->out;
     set_potentials(s, problem);
-    SD_TRY(SD_RESIZE(s->run, forward->marks, sd_graph_size(graph)));
-    SD_TRY(SD_RESIZE(s->run, backward->marks, sd_graph_size(graph)));
-    for (size_t i = 0; i < problem->avoid.count; i++) {
-        sd_word node = problem->avoid.states.items[i];
-        if (node != *problem->start)
-            forward->marks[node].nearness = backward->marks[node].nearness = sd_nearness_of(0);
-    }
-    for (size_t i = 0; i < problem->goals.count; i++) {
-        uint32_t goal = (uint32_t)problem->goals.states.items[i];
-        if (!backward->marks[goal].nearness) SD_TRY(begin_at(s, backward, goal));
-    }
-    SD_TRY(begin_at(s, forward, (uint32_t)*problem->start));
-    forward->width = backward->width = graph->mean_cost / 4;
-    find_least_key(forward);
-    find_least_key(backward);
-    return SD_OK;
+    SD_TRY(open_side(s, problem, forward, problem->start, 1));
+    if (!backward->adjacency.first) return SD_OK;
+    return open_side(s, problem, backward, s->goals->states.items, s->goals->count);
 }
 
 static size_t depth_of(const side *own, uint32_t node) {
     size_t depth = 0;
-    for (; own->marks[node].parent != node; node = own->marks[node].parent) depth++;
+    for (; own->marks && own->marks[node].parent != node; node = own->marks[node].parent) depth++;
     return depth;
 }
 
@@ -251,7 +259,7 @@ static sd_status conclude(const search *s, const sd_problem *problem) {
 }
 
 sd_status sd_graph_search_stepping(const sd_problem *problem, sd_answer *answer) {
-    search s = {problem->world->run, answer, .best = INFINITY};
+    search s = {problem->world->run, answer, &problem->goals, .best = INFINITY};
     answer->method = "delta_stepping";
     SD_TRY(set_up(&s, problem));
     sd_status status = sweep(&s);
