@@ -39,7 +39,7 @@ def best_run(run: Callable[[], Outcome | None]) -> Outcome | None:
 
 
 def run_peers(problem: Problem, is_full: bool) -> dict[str, Outcome]:
-    settings = csp_peers.SETTINGS[problem.family]
+    settings = csp_peers.SETTINGS.get(problem.name, csp_peers.SETTINGS[problem.family])
     peers: dict[str, Callable[[float], Outcome | None]] = {
         "CP-SAT": lambda seconds: csp_peers.cp_sat(problem, seconds, settings.linearization),
         "Gecode": lambda seconds: csp_peers.gecode(problem, seconds, settings.search),

@@ -21,6 +21,8 @@ class Settings:
     search: str = "afc_size_max indomain_min"  # Gecode's
 
 
+RESTARTS = "afc_size_max indomain_min -restart luby -restart-scale 100 -nogoods true"
+# By family, or by problem where something else served that one better.
 SETTINGS = {
     "assignment": Settings("CP-SAT", 1),
     "cars": Settings("CP-SAT", 2),
@@ -28,15 +30,17 @@ SETTINGS = {
     "cover": Settings("CP-SAT", 2),
     "crossword": Settings("Gecode", 0),
     "exams": Settings("CP-SAT", 0),
-    "golomb": Settings("CP-SAT", 1),
+    "golomb": Settings("CP-SAT", 1, "first_fail indomain_min"),
     "jobshop": Settings("CP-SAT", 0),
     "knapsack": Settings("CP-SAT", 1),
     "layout": Settings("Gecode", 2),
-    "magic": Settings("Gecode", 1),
+    "magic": Settings("Gecode", 1, "afc_size_max indomain_split"),
+    "magic-6": Settings("Gecode", 1, RESTARTS),
     "openshop": Settings("CP-SAT", 0),
     "packing": Settings("Gecode", 2),
-    "quasigroup": Settings("CP-SAT", 0),
-    "queens": Settings("Gecode", 0),
+    "packing-160": Settings("Gecode", 2, "input_order indomain_min"),
+    "quasigroup": Settings("CP-SAT", 0, RESTARTS),
+    "queens": Settings("Gecode", 0, "first_fail indomain_min"),
     "rcpsp": Settings("CP-SAT", 0),
     "roster": Settings("CP-SAT", 2),
     "routing": Settings("CP-SAT", 1),
@@ -46,7 +50,7 @@ SETTINGS = {
     "tour": Settings("CP-SAT", 2),
     "warehouses": Settings("CP-SAT", 2),
 }
-LINEARIZATION_WHEN_LARGE = {"jobshop": 0, "roster": 2, "routing": 1}
+LINEARIZATION_WHEN_LARGE = {"jobshop": 0, "roster": 0, "routing": 1}
 
 
 @dataclass

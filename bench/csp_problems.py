@@ -13,7 +13,7 @@ Sizes = dict[str, list[tuple[int, ...]]]
 # The arguments of each generator, sized so that the better peer needs 10 ms to 10 s.
 TUNED: Sizes = {
     "knapsack": [(30, 5), (50, 5)],
-    "packing": [(60,), (80,)],
+    "packing": [(120,), (160,)],
     "assignment": [(40, 5), (60, 8)],
     "roster": [(8, 14), (12, 14)],
     "routing": [(10, 3), (11, 3)],

@@ -48,10 +48,9 @@ def minimise_latest(m: Model, ends: list[Any], horizon: int) -> None:
 
 
 def colour(m: Model, d: Data) -> None:
-    has = choices(m, d.n, d.colours)
+    x = integers(m, d.n, d.colours - 1)
     for a, b in d.edges:
-        for c in range(d.colours):
-            m.AddBoolOr([has[a][c].Not(), has[b][c].Not()])
+        m.Add(x[a] != x[b])
 
 
 def quasigroup(m: Model, d: Data) -> list[list[Any]]:

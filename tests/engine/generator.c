@@ -10,6 +10,7 @@ typedef struct generator {
     sd_csp_builder builder;
     sd_random *random;
     theme theme;
+    bool has_loads;
     uint32_t count; /* of variables */
     sd_csp_domain *domains;
     sd_csp_constraint *constraints;
@@ -209,6 +210,27 @@ static uint32_t largest(generator *self, int64_t most_added) {
     return sd_csp_make_chain(&self->builder, SD_CSP_MAX, ends, self->count);
 }
 
+/* Places from 2 on are customers, and the variables past the places are their loads. */
+static void add_loads(generator *self, uint32_t count) {
+    uint32_t loads[MOST_VARIABLES + 1], demands[MOST_VARIABLES + 1];
+    for (uint32_t place = 0; place < count; place++) {
+        loads[1 + place] = place < 2 ? number(self, below(self, 2)) : count + place - 2;
+        demands[1 + place] = number(self, between(self, !one_in(self, 10), 3));
+    }
+    for (uint32_t place = 0; place < count; place++) {
+        loads[0] = demands[0] = place;
+        uint32_t demand = make(self, SD_CSP_ELEMENT, demands, count + 1);
+        sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
+        sd_csp_sum_add(&self->builder, &sum, make(self, SD_CSP_ELEMENT, loads, count + 1), 1);
+        sd_csp_sum_add(&self->builder, &sum, demand, -1);
+        uint32_t grows = binary(self, one_in(self, 2) ? SD_CSP_EQUAL : SD_CSP_LESS_EQUAL, loads[1 + place],
+                                sd_csp_sum_end(&self->builder, &sum));
+        if (one_in(self, 20)) continue;
+        self->constraints[self->constraint_count++].node =
+            binary(self, SD_CSP_OR, binary(self, SD_CSP_LESS, place, number(self, 2)), grows);
+    }
+}
+
 /* Each of these posts the constraints of a theme, and returns its cost. */
 
 static uint32_t mixed(generator *self) {
@@ -254,7 +276,8 @@ static uint32_t tour(generator *self) {
     uint32_t cost = sd_csp_sum_end(&self->builder, &sum);
     self->constraints[self->constraint_count++].node =
         make(self, is_circuit ? SD_CSP_CIRCUIT : SD_CSP_ALL_DIFFERENT, places, count);
-    for (uint32_t i = 0; i < count && !one_in(self, 3); i++) {
+    if (self->has_loads) add_loads(self, count);
+    for (uint32_t i = 0; i < count && !self->has_loads && !one_in(self, 3); i++) {
         uint32_t follows = comparison(self, element(self, i, 0), plus(self, variable(self), 1));
         require(self, one_in(self, 2) ? follows
                                       : binary(self, SD_CSP_OR, follows, near_planted(self, i)));
@@ -302,10 +325,12 @@ static sd_csp_domain random_domain(generator *self, int64_t shared_size) {
 
 static void add_variables(generator *self) {
     int64_t shared_size = self->theme == TOUR ? between(self, 3, 6) : between(self, 2, 4);
+    self->has_loads = self->theme == TOUR && shared_size < 6 && one_in(self, 2);
+    int64_t needed = self->has_loads ? 2 * shared_size - 2 : shared_size;
     self->domains = allocate(self, MOST_VARIABLES, sizeof *self->domains);
     for (uint64_t product = 1; self->count < MOST_VARIABLES; self->count++) {
         sd_csp_domain domain = self->domains[self->count] = random_domain(self, shared_size);
-        bool is_needed = self->theme == TOUR && self->count < shared_size;
+        bool is_needed = self->theme == TOUR && self->count < needed;
         if ((product *= domain.size) > MOST_ASSIGNMENTS && !is_needed) break;
         uint64_t rank = self->theme == TOUR ? (self->count + 1) % domain.size
                                             : below(self, (uint32_t)domain.size);

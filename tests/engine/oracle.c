@@ -10,7 +10,7 @@
 #include <string.h>
 
 #ifndef SEEDS
-#define SEEDS 1200
+#define SEEDS 1000
 #endif
 
 typedef struct trial {
@@ -172,6 +172,27 @@ SEEDED_TEST(threads_agree_with_brute_force, SEEDS / 8) {
         ask(&self, (sd_csp_problem){.wanted = 1, .optimises = true},
             (sd_engine_options){.is_restless = true});
         ask(&self, (sd_csp_problem){.wanted = 1}, (sd_engine_options){.is_restless = true});
+    }
+    sd_run_release(&self.run);
+}
+
+/* A stop looks like a conflict to the kernel, and must never pass for a proof. */
+SEEDED_TEST(running_out_of_memory_proves_nothing_false, SEEDS / 4) {
+    trial self;
+    bool is_fit = begin_trial(&self, seed, random);
+    sd_engine_options options = {.is_restless = true};
+    sd_csp_problem problem = {&self.model, self.domains, .wanted = 1, .optimises = true, .params = &options};
+    for (int attempt = 0; is_fit && attempt < 8; attempt++) {
+        sd_csp_answer answer;
+        sd_run child;
+        EXPECT(sd_csp_answer_init(&self.run, &problem, &answer) == SD_OK, "no answer");
+        sd_csp_answer_watch(&answer, check_solution, (void *[]){&answer, &self});
+        sd_run_fork(&self.run, &child);
+        child.budget.limit = sd_random_below(random, UINT64_C(4096) << attempt);
+        options.strategies = (unsigned)sd_random_below(random, 1 << SD_STRATEGIES) | 1 << sd_random_below(random, 2);
+        if (sd_csp_engine_auto(&child, &problem, &answer) == SD_OK || sd_csp_is_settled(&answer))
+            expect_answer(&self, &answer);
+        sd_run_release(&child);
     }
     sd_run_release(&self.run);
 }

@@ -1,5 +1,19 @@
 #include "csp/engine/kernel/domain.h"
 
+static bool follow_clashes(sd_kernel *kernel, const sd_domain *domain, int64_t value, sd_reason reason) {
+    const uint32_t *hooks = &kernel->lists[domain->side].hooks[SD_ON_CLASH];
+    const sd_hook *hook = kernel->hooks + hooks[0], *end = kernel->hooks + hooks[1];
+    kernel->work += hooks[1] - hooks[0];
+    for (; hook < end; hook++) {
+        uint64_t rank = (uint64_t)value + (uint64_t)hook->weight;
+        sd_flag flag = rank < hook->other ? hook->target + 2 * (uint32_t)rank : SD_FLAG_FALSE;
+        if (hook->other == 0)
+            flag = choice_flag((sd_choice){kernel->lists[hook->target].domain}, value + hook->weight);
+        if (!infer(kernel, lowered(flag), reason)) return false;
+    }
+    return true;
+}
+
 bool sd_domain_on_choice(sd_kernel *kernel, const sd_domain *domain, uint32_t rank) {
     sd_reason reason = because(SD_BY_FLAG, 0, flag_of(domain, rank));
     if (domain->size > 1) {
@@ -9,14 +23,7 @@ bool sd_domain_on_choice(sd_kernel *kernel, const sd_domain *domain, uint32_t ra
         }
     }
     int64_t value = value_of(domain, rank);
-    const uint32_t *hooks = &kernel->lists[domain->side].hooks[SD_ON_CLASH];
-    kernel->work += hooks[1] - hooks[0];
-    for (const sd_hook *hook = kernel->hooks + hooks[0]; hook < kernel->hooks + hooks[1]; hook++) {
-        const sd_domain *other = kernel->lists[hook->target].domain;
-        if (sd_csp_domain_has(&other->values, value + hook->weight) &&
-            !infer(kernel, lowered(flag_of(other, rank_of(other, value + hook->weight))), reason))
-            return false;
-    }
+    if (!follow_clashes(kernel, domain, value, reason)) return false;
     return infer(kernel, (sd_literal){value, domain->side}, reason) &&
            infer(kernel, (sd_literal){-value, domain->side ^ 1}, reason);
 }

@@ -336,6 +336,8 @@ void sd_kernel_descend(sd_kernel *kernel);
 void sd_kernel_backtrack(sd_kernel *kernel, uint32_t level);
 /* Runs to a fixed point. Returns false on a conflict. */
 bool sd_kernel_propagate(sd_kernel *kernel);
+/* Returns false, as a conflict, if the latest event comes of a cycle that could never settle. */
+bool sd_kernel_check_for_cycle(sd_kernel *kernel);
 /* Has a propagator run, though nothing changed. */
 void sd_kernel_wake(sd_kernel *kernel, const sd_propagator *propagator);
 /* Tells the run of the work done. Returns false once halted. */

@@ -62,14 +62,18 @@ SD_INLINE bool clear_groups(sd_kernel *kernel, const sd_side_lists *lists, sd_fl
 
 SD_INLINE bool follow_edges(sd_kernel *kernel, const sd_side_lists *lists, int64_t bound) {
     uint32_t at = lists->hooks[SD_ON_EDGE], guards = lists->hooks[SD_ON_GUARD];
-    for (; at < guards; at++) {
-        const sd_hook *hook = &kernel->hooks[at];
+    const int64_t *lower = kernel->lower;
+    for (const sd_hook *hook = kernel->hooks + at; at < guards; at++, hook++) {
         sd_literal reach = {bound + hook->weight, hook->target};
-        if (is_true(kernel, raised(hook->other))) {
-            if (!infer(kernel, reach, because(SD_BY_EDGE, 0, at))) return false;
-        } else if (is_false(kernel, reach)) {
-            if (!infer(kernel, lowered(hook->other), because(SD_BY_GAP, 0, at))) return false;
-        }
+        /* Most edges do nothing, for reasons that a processor cannot predict: so, one branch. */
+        int64_t least = lower[hook->other], most = -lower[hook->other ^ 1];
+        bool holds = least >= raised(hook->other).bound;
+        if (!((holds & (reach.bound > lower[reach.side])) |
+              ((least < most) & (reach.bound > -lower[reach.side ^ 1]))))
+            continue;
+        if (!(holds ? infer(kernel, reach, because(SD_BY_EDGE, 0, at))
+                    : infer(kernel, lowered(hook->other), because(SD_BY_GAP, 0, at))))
+            return false;
     }
     for (; at < lists->hooks[SD_ON_GUARD + 1]; at++) {
         const sd_hook *hook = &kernel->hooks[at];
@@ -128,7 +132,7 @@ static bool propagate_row(sd_kernel *kernel, uint32_t id) {
 }
 
 static bool run_propagator(sd_kernel *kernel, sd_propagator *self) {
-    if (self->rest > 0) {
+    if (self->rest > 0 && kernel->level > 0) {
         self->rest--;
         return true;
     }
@@ -140,43 +144,9 @@ static bool run_propagator(sd_kernel *kernel, sd_propagator *self) {
         if (!holds) self->idleness /= 4;
         else if (kernel->trail.count > events) self->idleness -= (self->idleness + 7) / 8;
         else if (self->idleness < IDLE_RUNS_PER_REST * LONGEST_REST) self->idleness++;
-        self->rest = kernel->level > 0 ? self->idleness / IDLE_RUNS_PER_REST : 0;
+        self->rest = self->idleness / IDLE_RUNS_PER_REST;
     }
     return holds;
-}
-
-/* The edge behind an event, or NULL. */
-static const sd_edge *edge_behind(const sd_kernel *kernel, uint32_t time) {
-    sd_reason reason = kernel->trail.items[time].reason;
-    return reason.kind == SD_BY_EDGE ? &kernel->edges.items[kernel->hook_edges[reason.data]] : NULL;
-}
-
-static uint32_t cause_of(const sd_kernel *kernel, uint32_t time, const sd_edge *edge) {
-    return time_of(kernel,
-                   (sd_literal){kernel->trail.items[time].bound - edge->weight, edge->from});
-}
-
-/* Edges that form a cycle of positive weight push each other until a domain is empty, which takes
- * as long as the domains are wide. Finds such a cycle behind the latest event by Brent's method,
- * and makes a conflict of its guards. */
-static bool check_for_cycle(sd_kernel *kernel) {
-    uint32_t time = (uint32_t)kernel->trail.count - 1, mark = time;
-    sd_wide weight = 0;
-    for (uint32_t steps = 1;; steps++) {
-        const sd_edge *edge = edge_behind(kernel, time);
-        if (!edge) return true;
-        weight += edge->weight;
-        time = cause_of(kernel, time, edge);
-        if (edge->from == kernel->trail.items[mark].side) break;
-        if ((steps & (steps - 1)) == 0) mark = time, weight = 0;
-    }
-    if (weight <= 0) return true;
-    while (mark != time) {
-        const sd_edge *edge = edge_behind(kernel, mark);
-        premise(kernel, raised(edge->guard));
-        mark = cause_of(kernel, mark, edge);
-    }
-    return conclude(kernel, SD_FALSE);
 }
 
 /* What holds at level 0 needs no history. */
@@ -191,27 +161,34 @@ static void settle_root(sd_kernel *kernel) {
     kernel->premises.count = kernel->sealed = 0;
 }
 
-bool sd_kernel_propagate(sd_kernel *kernel) {
-    size_t patience = kernel->side_count + 256, suspect = kernel->trail.count + patience;
-    for (;;) {
-        if (kernel->work - kernel->ticked > WORK_PER_TICK && !sd_kernel_tick(kernel)) return false;
-        if (kernel->head < kernel->trail.count) {
-            if (!follow_event(kernel)) return false;
-            if (SD_LIKELY(kernel->trail.count < suspect)) continue;
-            if (!check_for_cycle(kernel)) return false;
-            suspect = kernel->trail.count + patience;
-            continue;
-        }
-        if (kernel->level == 0) settle_root(kernel);
-        if (!is_empty(&kernel->row_queue)) {
-            if (!propagate_row(kernel, dequeue(&kernel->row_queue))) return false;
-            continue;
-        }
-        sd_queue *queue = kernel->queues;
-        while (is_empty(queue))
-            if (++queue == kernel->queues + SD_PRIORITIES) return !is_halted(kernel);
-        if (!run_propagator(kernel, kernel->propagators.items[dequeue(queue)])) return false;
+/* Gives the next row or propagator its turn, unless `*is_done`. */
+SD_INLINE bool run_next(sd_kernel *kernel, bool *is_done) {
+    if (!is_empty(&kernel->row_queue)) return propagate_row(kernel, dequeue(&kernel->row_queue));
+    for (sd_queue *queue = kernel->queues; queue < kernel->queues + SD_PRIORITIES; queue++) {
+        if (is_empty(queue)) continue;
+        if (kernel->level == 0 && queue > kernel->queues) settle_root(kernel);
+        return run_propagator(kernel, kernel->propagators.items[dequeue(queue)]);
     }
+    *is_done = true;
+    return true;
+}
+
+bool sd_kernel_propagate(sd_kernel *kernel) {
+    size_t patience = kernel->side_count + 256, left = patience;
+    for (bool is_done = false; !is_done;) {
+        if (kernel->work - kernel->ticked > WORK_PER_TICK && !sd_kernel_tick(kernel)) return false;
+        if (kernel->head == kernel->trail.count) {
+            if (kernel->level == 0 && kernel->head > 4 * patience) settle_root(kernel);
+            if (!run_next(kernel, &is_done)) return false;
+            continue;
+        }
+        if (!follow_event(kernel)) return false;
+        if (SD_LIKELY(--left > 0)) continue;
+        if (!sd_kernel_check_for_cycle(kernel)) return false;
+        left = patience;
+    }
+    if (kernel->level == 0) settle_root(kernel);
+    return !is_halted(kernel);
 }
 
 void sd_kernel_descend(sd_kernel *kernel) {

@@ -78,6 +78,14 @@ SD_INLINE void add_hook(sd_kernel *kernel, sd_side side, uint32_t kind, sd_hook 
     kernel->hook_edges[at] = edge;
 }
 
+/* Where the other domain has no holes, the hook leads straight to its flags: a value plus `weight`
+ * is a rank, if that is below `other`. */
+static sd_hook hook_for(const sd_kernel *kernel, sd_clash clash) {
+    const sd_domain *domain = kernel->lists[clash.other].domain;
+    if (domain->values.values) return (sd_hook){clash.offset, clash.other};
+    return (sd_hook){clash.offset - domain->values.min.integer, domain->first, domain->count};
+}
+
 static sd_status add_hooks(sd_kernel *kernel) {
     for (uint32_t id = 0; id < kernel->rows.count; id++) {
         const sd_row *row = &kernel->rows.items[id];
@@ -101,7 +109,7 @@ static sd_status add_hooks(sd_kernel *kernel) {
     for (size_t i = 0; i < kernel->clashes.count; i++) {
         sd_clash clash = kernel->clashes.items[i];
         SD_TRY(sd_tick(kernel->run, 1));
-        add_hook(kernel, clash.side, SD_ON_CLASH, (sd_hook){clash.offset, clash.other}, 0);
+        add_hook(kernel, clash.side, SD_ON_CLASH, hook_for(kernel, clash), 0);
     }
     for (size_t i = 0; i < kernel->subscriptions.count; i++) {
         sd_subscription entry = kernel->subscriptions.items[i];
@@ -182,8 +190,9 @@ static bool prime(sd_kernel *kernel) {
         kernel->lower[side] = kernel->root[side];
         if (!infer(kernel, required, fact)) return false;
     }
-    for (size_t i = 0; i < kernel->edges.count; i++) {
-        const sd_edge *edge = &kernel->edges.items[i];
+    /* There and back, which settles a chain of edges whichever way it was listed. */
+    for (size_t i = 0, count = kernel->edges.count; i < 2 * count; i++) {
+        const sd_edge *edge = &kernel->edges.items[i < count ? i : 2 * count - 1 - i];
         sd_literal reach = {kernel->lower[edge->from] + edge->weight, edge->to};
         if (is_false(kernel, reach) && !infer(kernel, lowered(edge->guard), fact)) return false;
         if (is_true(kernel, raised(edge->guard)) && !infer(kernel, reach, fact)) return false;

@@ -24,6 +24,8 @@ typedef struct cumulative {
     uint32_t *order;   /* all tasks, likewise */
     sd_keyed *changes; /* times; the id is twice the task, plus 1 at a start */
     step *steps;
+    const step *listed_step; /* the last one explained */
+    uint32_t *listed, listed_count; /* the sure tasks that cover it */
 } cumulative;
 
 static bool covers(const shape *task, int64_t time) {
@@ -34,6 +36,7 @@ static bool covers(const shape *task, int64_t time) {
 static const step *make_profile(sd_kernel *kernel, cumulative *self) {
     uint32_t changes = 0;
     self->sure_count = self->step_count = 0;
+    self->listed_step = NULL;
     for (uint32_t i = 0; i < self->count; i++) {
         uint32_t id = self->order[i];
         const sd_task *task = &self->tasks[id];
@@ -66,27 +69,33 @@ static void premise_size(sd_kernel *kernel, const cumulative *self, uint32_t id)
     premise(kernel, at_least(self->tasks[id].demand, self->shapes[id].demand));
 }
 
-/* Tasks that run from `first` to `last`, within one step, and together demand at least `needed`. */
-static void premise_load(sd_kernel *kernel, const cumulative *self, int64_t first, int64_t last,
+/* Tasks that run from `first` to `last`, within a step, and together demand at least `needed`. */
+static void premise_load(sd_kernel *kernel, cumulative *self, const step *at, int64_t first, int64_t last,
                          sd_wide needed) {
-    for (uint32_t i = 0; i < self->sure_count && needed > 0; i++) {
-        uint32_t id = self->sure[i];
+    if (self->listed_step != at) {
+        self->listed_step = at;
+        self->listed_count = 0;
+        for (uint32_t i = 0; i < self->sure_count; i++)
+            if (covers(&self->shapes[self->sure[i]], first)) self->listed[self->listed_count++] = self->sure[i];
+        kernel->work += self->sure_count;
+    }
+    for (uint32_t i = 0; i < self->listed_count && needed > 0; i++) {
+        uint32_t id = self->listed[i];
         const shape *own = &self->shapes[id];
-        if (!covers(own, first)) continue;
         premise(kernel, at_most(self->tasks[id].start, first));
         premise(kernel, at_least(self->tasks[id].start, (sd_wide)last + 1 - own->duration));
         premise_size(kernel, self, id);
         needed -= own->demand;
+        kernel->work += 4;
     }
-    kernel->work += self->sure_count;
 }
 
 /* Why a task cannot run at any time from `first` to `last`. */
-static void premise_blocked(sd_kernel *kernel, const cumulative *self, uint32_t id, int64_t first,
+static void premise_blocked(sd_kernel *kernel, cumulative *self, uint32_t id, const step *at, int64_t first,
                             int64_t last) {
     premise_size(kernel, self, id);
     premise_lower(kernel, negated(self->capacity));
-    premise_load(kernel, self, first, last,
+    premise_load(kernel, self, at, first, last,
                  (sd_wide)upper(kernel, self->capacity) - self->shapes[id].demand + 1);
 }
 
@@ -101,7 +110,7 @@ static uint32_t step_after(const cumulative *self, int64_t time) {
     return low;
 }
 
-static bool delay(sd_kernel *kernel, const cumulative *self, uint32_t id, int64_t room) {
+static bool delay(sd_kernel *kernel, cumulative *self, uint32_t id, int64_t room) {
     const shape *own = &self->shapes[id];
     sd_view start = self->tasks[id].start;
     int64_t earliest = own->earliest;
@@ -110,7 +119,7 @@ static bool delay(sd_kernel *kernel, const cumulative *self, uint32_t id, int64_
         if (at->from >= earliest + own->duration) break;
         if (at->height <= room || covers(own, at->from)) continue;
         int64_t first = SD_MIN(at->to, earliest + own->duration) - 1;
-        premise_blocked(kernel, self, id, first, at->to - 1);
+        premise_blocked(kernel, self, id, at, first, at->to - 1);
         premise(kernel, at_least(start, (sd_wide)first + 1 - own->duration));
         if (!conclude(kernel, at_least(start, at->to))) return false;
         earliest = at->to;
@@ -118,7 +127,7 @@ static bool delay(sd_kernel *kernel, const cumulative *self, uint32_t id, int64_
     return true;
 }
 
-static bool advance(sd_kernel *kernel, const cumulative *self, uint32_t id, int64_t room) {
+static bool advance(sd_kernel *kernel, cumulative *self, uint32_t id, int64_t room) {
     const shape *own = &self->shapes[id];
     sd_view start = self->tasks[id].start;
     int64_t latest = own->latest;
@@ -128,7 +137,7 @@ static bool advance(sd_kernel *kernel, const cumulative *self, uint32_t id, int6
         if (at->from >= latest + own->duration) continue;
         if (at->height <= room || covers(own, at->from)) continue;
         int64_t last = SD_MAX(at->from, latest);
-        premise_blocked(kernel, self, id, at->from, last);
+        premise_blocked(kernel, self, id, at, at->from, last);
         premise(kernel, at_most(start, last));
         if (!conclude(kernel, at_most(start, (sd_wide)at->from - own->duration))) return false;
         latest = at->from - own->duration;
@@ -144,7 +153,7 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     if (highest->height > lower(kernel, self->capacity)) {
         sd_wide needed = SD_MIN(highest->height, (sd_wide)capacity + 1);
         int64_t middle = highest->from + (highest->to - 1 - highest->from) / 2;
-        premise_load(kernel, self, middle, middle, needed);
+        premise_load(kernel, self, highest, middle, middle, needed);
         if (!conclude(kernel, at_least(self->capacity, needed))) return false;
     }
     for (uint32_t id = 0; id < self->count; id++) {
@@ -165,7 +174,7 @@ void sd_post_cumulative(sd_kernel *kernel, const sd_task *tasks, uint32_t count,
     if (!self) return;
     *self = (cumulative){self->base, tasks, count, .capacity = capacity};
     if (!SD_NEW(kernel, self->shapes, count) || !SD_NEW(kernel, self->sure, count) ||
-        !SD_NEW(kernel, self->order, count) || !SD_NEW(kernel, self->changes, 2 * (size_t)count) ||
+        !SD_NEW(kernel, self->order, count) || !SD_NEW(kernel, self->listed, count) || !SD_NEW(kernel, self->changes, 2 * (size_t)count) ||
         !SD_NEW(kernel, self->steps, 2 * (size_t)count))
         return;
     sd_kernel_subscribe(kernel, &self->base, capacity.side ^ 1, SD_ON_BOUND);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define WHOLE 1e-5
+enum { NARROW = 64 };
 
 static double part_of(const sd_branch *branch) { return branch->value - floor(branch->value); }
 
@@ -48,6 +49,14 @@ static double promise(const sd_relaxation *self, const sd_branch *branch) {
     return expected_rise(self, branch, false) * expected_rise(self, branch, true);
 }
 
+/* A wide variable of the compiler's, such as a product, would be crawled through value by value. */
+static bool may_branch_on(const sd_relaxation *self, uint32_t column) {
+    sd_side side = self->linear.columns.items[column];
+    int64_t range = width(&self->program->kernel, side);
+    return range > 0 && fabs(self->lp.unknowns[column].value) < (double)SD_LINEAR_LARGEST &&
+           (range <= NARROW || variable_behind(self->program, side) != SD_NO_ID);
+}
+
 /* Its column is SD_NO_ID if none is fractional. */
 static sd_branch most_promising(const sd_relaxation *self) {
     const sd_simplex *lp = &self->lp;
@@ -56,7 +65,7 @@ static sd_branch most_promising(const sd_relaxation *self) {
     for (uint32_t position = 0; position < lp->row_count; position++) {
         uint32_t column = lp->basis[position];
         sd_branch own = {lp->unknowns[column].value, lp->objective, column, true};
-        if (column >= lp->column_count || !(fabs(own.value) < (double)SD_LINEAR_LARGEST) ||
+        if (column >= lp->column_count || !may_branch_on(self, column) ||
             fabs(own.value - floor(own.value + 0.5)) < WHOLE ||
             !is_open(&self->program->kernel, upward(self, &own)))
             continue;
@@ -85,7 +94,7 @@ static bool follow_solution(const sd_relaxation *self, sd_literal *decision) {
     for (uint32_t column = 0; column < self->lp.column_count; column++) {
         sd_view view = side_view(self->linear.columns.items[column]);
         double value = self->lp.unknowns[column].value;
-        if (is_fixed(kernel, view.side) || !(fabs(value) <= (double)SD_LINEAR_LARGEST)) continue;
+        if (!may_branch_on(self, column)) continue;
         int64_t whole = (int64_t)floor(value + 0.5);
         if (is_open(kernel, at_least(view, whole))) {
             *decision = at_least(view, whole);

@@ -1,8 +1,7 @@
 /* Rounded capacity cuts (Laporte and Nobert, 1983), for a load that grows along a tour.
  *
  * The load is recognised by its edges: for a set of customers, each arc from i to j that is taken
- * makes load[j] >= load[i] + demand[j]. Arcs from elsewhere start a trip, and probing tells with
- * what load. A run of customers then holds at most the capacity, so a set of them needs so many
+ * makes load[j] >= load[i] + demand[j]. Arcs from elsewhere start a trip. A run of customers then holds at most the capacity, so a set of them needs so many
  * runs. */
 #include "csp/engine/relaxation/cuts.h"
 
@@ -42,11 +41,11 @@ static int64_t added_by(const survey *self, uint32_t from, uint32_t to) {
 
 static void find_customers(survey *self) {
     uint32_t count = self->tour->count;
-    for (uint32_t to = 0; to < count; to++)
+    for (uint32_t to = 0; to < count && sd_tick(self->kernel->run, count) == SD_OK; to++)
         for (uint32_t from = 0; from < count && !self->loads[to]; from++)
             if (growth_along(self, from, to))
                 self->loads[to] = growth_along(self, from, to)->target;
-    for (uint32_t to = 0; to < count; to++) {
+    for (uint32_t to = 0; to < count && sd_tick(self->kernel->run, count) == SD_OK; to++) {
         int64_t least = SD_LINEAR_LARGEST;
         for (uint32_t from = 0; from < count && self->loads[to]; from++)
             if (self->loads[from] && is_possible(self, from, to))
@@ -56,33 +55,35 @@ static void find_customers(survey *self) {
     }
 }
 
-/* The least load at `to` if the arc is taken, or SD_CSP_HUGE if it cannot be. */
-static int64_t probe(const survey *self, uint32_t from, uint32_t to) {
-    sd_kernel *kernel = self->kernel;
-    sd_literal taken = raised(choice_flag(self->tour->successors[from], to));
-    sd_kernel_descend(kernel);
-    bool holds = !is_halted(kernel) && infer(kernel, taken, (sd_reason){SD_BY_CHOICE}) &&
-                 sd_kernel_propagate(kernel);
-    int64_t least = holds ? kernel->lower[self->loads[to]] : SD_CSP_HUGE;
-    sd_kernel_backtrack(kernel, 0);
+/* The least load at `to` that the arc's own edges and clauses call for. */
+static int64_t load_after(const survey *self, uint32_t from, uint32_t to) {
+    const sd_kernel *kernel = self->kernel;
+    const sd_side_lists *lists = &kernel->lists[choice_flag(self->tour->successors[from], to)];
+    sd_side load = self->loads[to];
+    int64_t least = kernel->lower[load];
+    for (const sd_watch *at = lists->watches; at < lists->watches + lists->watch_count; at++)
+        if (at->is_binary && at->blocker.side == load) least = SD_MAX(least, at->blocker.bound);
+    for (uint32_t at = lists->hooks[SD_ON_GUARD]; at < lists->hooks[SD_ON_GUARD + 1]; at++) {
+        const sd_hook *hook = &kernel->hooks[at];
+        if (hook->target == load) least = SD_MAX(least, kernel->lower[hook->other] + hook->weight);
+    }
     return least;
 }
 
 sd_status sd_cuts_find_load(sd_kernel *kernel, const sd_tour *tour, sd_load *load) {
     survey self = {kernel, tour};
     *load = (sd_load){tour};
-    if (tour->count > MOST_PLACES) return SD_OK;
     SD_TRY(SD_ALLOC(kernel->run, self.loads, tour->count));
     SD_TRY(SD_ALLOC(kernel->run, self.demands, tour->count));
     find_customers(&self);
     int64_t empty = SD_CSP_HUGE, full = -SD_CSP_HUGE;
     for (uint32_t to = 0; to < tour->count; to++) {
+        SD_TRY(sd_tick(kernel->run, tour->count));
         if (!self.loads[to]) continue;
         full = SD_MAX(full, -kernel->lower[self.loads[to] ^ 1]);
         for (uint32_t from = 0; from < tour->count; from++) {
-            if (self.loads[from] || !is_possible(&self, from, to)) continue;
-            int64_t least = probe(&self, from, to);
-            if (least < SD_CSP_HUGE) empty = SD_MIN(empty, least - self.demands[to]);
+            if (!self.loads[from] && is_possible(&self, from, to))
+                empty = SD_MIN(empty, load_after(&self, from, to) - self.demands[to]);
         }
     }
     if (full > empty && (sd_wide)full - empty < SD_LINEAR_LARGEST)
@@ -117,7 +118,7 @@ uint64_t sd_cuts_capacity(sd_linear *linear, const double *flow, const sd_load *
     uint32_t count = load->tour->count, members[MOST_PLACES];
     bool is_covered[MOST_PLACES] = {0};
     uint64_t work = 0;
-    for (uint32_t seed = 0; load->demands && seed < count; seed++) {
+    for (uint32_t seed = 0; load->demands && count <= MOST_PLACES && seed < count; seed++) {
         if (is_covered[seed] || sd_tick(linear->kernel->run, count * count / 8) != SD_OK) continue;
         uint32_t size = grow_set(load, flow, seed, members);
         int64_t demand = 0;

@@ -4,7 +4,7 @@
 
 /* Run to convergence, the estimates grow too sure. A few sweeps from noise are better. */
 enum { MOST_MEMBERS = 1 << 16, SWEEPS = 4 };
-#define NOISE 0.15F
+#define NOISE 0.6F
 #define LEAST_MASS 1e-6F
 
 /* A flag in a set of which at most one is raised, with the set's opinion of it, as odds. */

@@ -121,6 +121,7 @@ static void pop(sd_order *order) {
 }
 
 void sd_order_bump(sd_order *order, const sd_literal *literals, size_t count) {
+    order->has_met_conflict = true;
     for (size_t i = 0; i < count; i++) {
         sd_literal literal = literals[i].side & 1 ? negation(literals[i]) : literals[i];
         sd_standing *own = &order->standings[literal.side / 2];
@@ -137,6 +138,7 @@ void sd_order_bump(sd_order *order, const sd_literal *literals, size_t count) {
 
 void sd_order_weigh(sd_order *order, const sd_literal *literals, size_t count) {
     uint32_t previous = SD_NO_ID;
+    order->has_met_conflict = true;
     for (size_t i = 0; i < count; i++) {
         uint32_t variable = variable_behind(order->program, literals[i].side);
         if (variable != SD_NO_ID && variable != previous)
@@ -196,6 +198,7 @@ static bool choose_active(sd_order *order, sd_literal *decision) {
         if (!is_open(order->kernel, reaches)) continue;
         int64_t target = target_of(order, reaches.side);
         bool rises = target == SD_NO_PHASE ? own->pull < 0 : target >= reaches.bound;
+        rises |= order->raises_flags && order->kernel->lists[reaches.side].rank != SD_NO_ID;
         *decision = rises ? reaches : negation(reaches);
         return true;
     }
@@ -216,7 +219,7 @@ static sd_literal choose_for(const sd_order *order, sd_side side) {
         return at_least(side_view(side), SD_MIN(target, most));
     }
     if (is_cost ? order->program->cost.side & 1 : own->pull < 0) side ^= 1;
-    bool halves = !own->is_start && width(kernel, side) > NARROW;
+    bool halves = order->has_met_conflict && !own->is_start && width(kernel, side) > NARROW;
     return at_most(side_view(side), kernel->lower[side] + (halves ? width(kernel, side) / 2 : 0));
 }
 

@@ -18,9 +18,12 @@ enum {
     CONTEST_SHARE = 24,
     FIRST_CONTEST = 8, /* in first turns */
     CONTEST_SPACING = 4,
-    HEAD_START = 4,    /* of a plain search, in first turns */
+    HEAD_START = 4,    /* in first turns */
     LARGE_MODEL = 200, /* variables; a proof is then less likely than a better solution */
     TELLING_CONFLICTS = 200,
+    SMOOTH_CONFLICTS = 10,
+    LONG_TOUR = 60,
+    SPARE_FOOTPRINTS = 4, /* of memory must be left, or no more workers are set up */
 };
 #define SMALL_SHARE 0.1
 
@@ -39,8 +42,9 @@ typedef struct portfolio {
     seat seats[SD_MAX_THREADS + SD_STRATEGIES];
     unsigned seat_count;
     uint64_t first_turn; /* longer than it takes to set a worker up */
+    size_t footprint; /* the memory of a new worker */
     int64_t first_bound; /* by propagation alone */
-    bool is_large, walks;
+    bool is_large, walks, believes;
 } portfolio;
 
 /* What one thread knows of its seats: those from `index` on, `stride` apart. */
@@ -54,22 +58,27 @@ typedef struct member {
     double locality; /* how few of the decisions a learned clause depends on, from 0 to 1 */
 } member;
 
+/* Each seat starts later than the last, so that easy problems do not pay for setting all up. */
 static void add_seat(portfolio *self, sd_strategy strategy) {
-    bool waits = self->seat_count > 0 && self->seats[0].strategy == SD_STRATEGY_PLAIN;
-    double delay = (double)self->first_turn * (waits * HEAD_START + self->seat_count / 2.0);
-    self->seats[self->seat_count++] = (seat){strategy, .used = delay};
+    sd_strategy first = self->seat_count > 0 ? self->seats[0].strategy : SD_STRATEGY_LEARNING;
+    double delay = self->seat_count / 2.0 + (first == SD_STRATEGY_LEARNING ? 0 : HEAD_START);
+    self->seats[self->seat_count++] = (seat){strategy, .used = delay * (double)self->first_turn};
 }
 
 static void add_seats_for_structure(portfolio *self) {
     const sd_program *program = &self->first.tree.program;
+    const sd_kernel *kernel = &program->kernel;
     bool optimises = self->pool.problem->optimises, schedules = program->starts.count > 0;
-    bool has_sums = program->kernel.rows.count > 0;
+    bool has_sums = kernel->rows.count > 0 || (kernel->groups.count > 0 && !self->believes);
+    bool has_long_tour = program->tours.count == 1 && program->tours.items[0].count >= LONG_TOUR;
+    bool scouts_first = !self->pool.problem->hint && (has_long_tour || (self->walks && self->is_large));
+    if (!schedules && scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
     if (!schedules && !program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
     add_seat(self, SD_STRATEGY_LEARNING);
     if (!schedules && has_sums) add_seat(self, SD_STRATEGY_RELAXING);
     if (!schedules && program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
-    if (!optimises && sd_beliefs_apply(&program->kernel)) add_seat(self, SD_STRATEGY_BELIEVING);
-    if (!schedules) add_seat(self, SD_STRATEGY_SCOUTING);
+    if (self->believes) add_seat(self, SD_STRATEGY_BELIEVING);
+    if (!schedules && !scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
     if (optimises) add_seat(self, SD_STRATEGY_NEIGHBOURHOODS);
 }
 
@@ -118,7 +127,7 @@ static bool proves(const seat *own) { return own->strategy <= SD_STRATEGY_RELAXI
 static double share_of_prover(const member *self, const seat *own) {
     if (own->strategy == SD_STRATEGY_RELAXING)
         return own->worker->root_bound > self->portfolio->first_bound ? 1 : SMALL_SHARE;
-    if (own->strategy == SD_STRATEGY_PLAIN) return self->locality > 0.7 ? SMALL_SHARE : 1;
+    if (own->strategy == SD_STRATEGY_PLAIN) return self->locality > 0.7 || self->portfolio->believes ? SMALL_SHARE : 1;
     return self->locality < 0.25 ? SMALL_SHARE : 1;
 }
 
@@ -136,6 +145,12 @@ static double share_of(const member *self, const seat *own) {
     return shared->is_large ? 0.5 + 8 * freshness : SMALL_SHARE / 2 + freshness;
 }
 
+/* A search that learns is never done without, as it is the one that is sure to finish. */
+static bool may_seat(const member *self, const seat *own) {
+    return own->strategy == SD_STRATEGY_LEARNING ||
+           sd_memory_left(self->run) / SPARE_FOOTPRINTS > self->portfolio->footprint;
+}
+
 static sd_status seat_worker(const member *self, seat *own) {
     sd_pool *pool = &self->portfolio->pool;
     SD_TRY(SD_ALLOC(self->run, own->worker, 1));
@@ -146,8 +161,9 @@ static sd_status seat_worker(const member *self, seat *own) {
 static sd_status take_turn(member *self, seat *own, bool climbs) {
     sd_pool *pool = &self->portfolio->pool;
     uint64_t before = own->worker ? own->worker->tree.program.kernel.work : 0;
-    if (!own->worker) SD_TRY(seat_worker(self, own));
-    if (pool->is_done) return SD_OK;
+    if (!own->worker && !may_seat(self, own)) own->is_retired = true;
+    else if (!own->worker) SD_TRY(seat_worker(self, own));
+    if (pool->is_done || own->is_retired) return SD_OK;
     const sd_tree *tree = &own->worker->tree;
     int64_t cost = pool->best_cost;
     double length =
@@ -159,7 +175,9 @@ static sd_status take_turn(member *self, seat *own, bool climbs) {
     if (pool->best_cost < cost) own->gained_at = self->work;
     if (own->strategy == SD_STRATEGY_LEARNING && tree->conflicts > TELLING_CONFLICTS)
         self->locality = 1 - tree->glue / tree->depth;
-    if (!climbs) own->used += work / share_of(self, own);
+    /* A first dive that goes smoothly is not held up. */
+    bool is_diving = proves(own) && !tree->relaxation && tree->conflicts < SMOOTH_CONFLICTS && pool->best_cost == SD_CSP_HUGE;
+    if (!climbs && !is_diving) own->used += work / share_of(self, own);
     own->is_retired = own->worker->is_spent;
     return SD_OK;
 }
@@ -174,7 +192,7 @@ static sd_status hold_contest(member *self) {
         seat *own = &shared->seats[i];
         if (!proves(own) || own->is_retired) continue;
         SD_TRY(take_turn(self, own, true));
-        highest = SD_MAX(highest, own->worker->root_bound);
+        if (own->worker) highest = SD_MAX(highest, own->worker->root_bound);
     }
     double weight = fmax(1.0 / ++self->contests, 0.3);
     self->least_lag = 1;
@@ -218,10 +236,12 @@ static sd_status run_portfolio(sd_run *run, portfolio *self, unsigned threads) {
     if (pool->problem->optimises && !wants_many(pool))
         SD_TRY(SD_ALLOC(run, pool->best, program->kernel.side_count / 2));
     self->first_turn =
-        pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + 2 * program->kernel.work;
+        pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + program->kernel.work;
+    self->footprint = run->arena.held;
     self->first_bound = lower(&program->kernel, program->cost);
     self->is_large = program->variable_count >= LARGE_MODEL;
     self->walks = sd_walk_applies(program);
+    self->believes = !pool->problem->optimises && sd_beliefs_apply(&program->kernel);
     add_seats(self, threads);
     self->seats[0].worker = &self->first;
     SD_TRY(sd_worker_assign(&self->first, self->seats[0].strategy));

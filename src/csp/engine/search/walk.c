@@ -1,6 +1,7 @@
 #include "csp/engine/search/walk.h"
 
 #include "core/random.h"
+#include "csp/engine/kernel/sort.h"
 #include "csp/engine/relaxation/linear.h"
 
 #include <math.h>
@@ -51,6 +52,8 @@ struct sd_walk {
     uint32_t rule_count;
     uint32_t *broken, broken_count;
     uint64_t time, weighings;
+    SD_VEC(sd_keyed) log; /* of the columns' steps since the best point */
+    bool is_logging;
 };
 
 bool sd_walk_applies(const sd_program *program) {
@@ -98,6 +101,7 @@ static void shift(sd_walk *self, uint32_t id, int64_t step) {
     column *own = &self->columns[id];
     own->value += step;
     own->moved_at = self->time;
+    if (self->is_logging) (void)SD_PUSH(self->kernel->run, self->log, (sd_keyed){step, id});
     if (own->domain && step > 0) self->columns[own->leader].chosen = id;
     for (const use *at = own->uses; at < own->uses + own->use_count; at++) {
         self->rules[at->rule].activity += at->weight * step;
@@ -243,17 +247,21 @@ static void step(sd_walk *self) {
     self->kernel->work += 4;
 }
 
-static void write_guide(const sd_walk *self, int64_t *guide) {
+/* Writes the point from which the logged steps began. */
+static void write_guide(sd_walk *self, int64_t *guide) {
+    const sd_side *sides = self->linear.columns.items;
+    for (size_t id = 0; id < self->linear.columns.count; id++) guide[sides[id] / 2] = self->columns[id].value;
+    for (size_t i = 0; i < self->log.count; i++) guide[sides[self->log.items[i].id] / 2] -= self->log.items[i].key;
     for (size_t id = 0; id < self->linear.columns.count; id++) {
-        const column *own = &self->columns[id];
-        sd_side side = self->linear.columns.items[id];
-        guide[side / 2] = own->value;
-        if (own->domain && own->value)
-            guide[own->domain->side / 2] = value_of(own->domain, self->kernel->lists[side].rank);
+        const sd_domain *domain = self->columns[id].domain;
+        if (domain && guide[sides[id] / 2])
+            guide[domain->side / 2] = value_of(domain, self->kernel->lists[sides[id]].rank);
     }
     self->kernel->work += self->linear.columns.count;
+    self->is_logging = false;
 }
 
+/* Better points come in quick succession, so one is written out only once it has stood a while. */
 bool sd_walk_run(sd_walk *walk, int64_t ceiling, uint64_t work_limit, int64_t *guide) {
     rule *objective = &walk->rules[walk->rule_count - 1];
     bool has_found = false;
@@ -262,14 +270,16 @@ bool sd_walk_run(sd_walk *walk, int64_t ceiling, uint64_t work_limit, int64_t *g
     while (walk->kernel->work < work_limit && sd_kernel_tick(walk->kernel)) {
         if (walk->broken_count > 0) {
             step(walk);
+            if (walk->is_logging && walk->log.count > walk->linear.columns.count) write_guide(walk, guide);
             continue;
         }
-        write_guide(walk, guide);
-        has_found = true;
+        has_found = walk->is_logging = true;
+        walk->log.count = 0;
         if (objective->activity <= objective->min) break;
         objective->max = objective->activity - 1;
         file_rule(walk, walk->rule_count - 1);
     }
+    if (walk->is_logging) write_guide(walk, guide);
     return has_found;
 }
 
@@ -306,7 +316,25 @@ static sd_status index_rules(sd_walk *self) {
     return SD_OK;
 }
 
-/* Each variable starts at a random value; a lone one, at its least. */
+static int64_t cost_of(const sd_walk *self, uint32_t id) {
+    const column *own = &self->columns[id];
+    const use *last = own->use_count ? &own->uses[own->use_count - 1] : NULL;
+    return last && last->rule + 1 == self->rule_count ? last->weight : 0;
+}
+
+/* Of equally cheap values, a random one. */
+static uint32_t cheapest_column(sd_walk *self, const sd_domain *domain) {
+    uint32_t best = SD_NO_ID, ties = 0;
+    SD_EACH_ALIVE(rank, domain) {
+        uint32_t id = column_for(self, flag_of(domain, rank));
+        if (best != SD_NO_ID && cost_of(self, id) > cost_of(self, best)) continue;
+        ties = best != SD_NO_ID && cost_of(self, id) == cost_of(self, best) ? ties + 1 : 1;
+        if (below(self, ties) == 0) best = id;
+    }
+    return best;
+}
+
+/* Each variable starts at its cheapest value; a lone one, at its least. */
 static void place_columns(sd_walk *self) {
     for (uint32_t id = 0; id < self->linear.columns.count; id++) {
         column *own = &self->columns[id];
@@ -321,8 +349,7 @@ static void place_columns(sd_walk *self) {
     }
     for (size_t i = 0; i < self->kernel->domains.count; i++) {
         const sd_domain *domain = self->kernel->domains.items[i];
-        uint32_t rank = next_alive(domain, below(self, end_of_alive(domain, domain->count)));
-        if (domain->size > 1) shift(self, column_for(self, flag_of(domain, rank)), 1);
+        if (domain->size > 1) shift(self, cheapest_column(self, domain), 1);
     }
 }
 
