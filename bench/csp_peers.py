@@ -26,7 +26,8 @@ RESTARTS = "afc_size_max indomain_min -restart luby -restart-scale 100 -nogoods 
 SETTINGS = {
     "assignment": Settings("CP-SAT", 1),
     "cars": Settings("CP-SAT", 2),
-    "colour": Settings("CP-SAT", 2),
+    "colour": Settings("Gecode", 0),
+    "colour-jean-9": Settings("CP-SAT", 2),
     "cover": Settings("CP-SAT", 2),
     "crossword": Settings("Gecode", 0),
     "exams": Settings("CP-SAT", 0),

@@ -223,8 +223,8 @@ static void add_loads(generator *self, uint32_t count) {
         sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
         sd_csp_sum_add(&self->builder, &sum, make(self, SD_CSP_ELEMENT, loads, count + 1), 1);
         sd_csp_sum_add(&self->builder, &sum, demand, -1);
-        uint32_t grows = binary(self, one_in(self, 2) ? SD_CSP_EQUAL : SD_CSP_LESS_EQUAL, loads[1 + place],
-                                sd_csp_sum_end(&self->builder, &sum));
+        uint32_t grows = binary(self, one_in(self, 2) ? SD_CSP_EQUAL : SD_CSP_LESS_EQUAL,
+                                loads[1 + place], sd_csp_sum_end(&self->builder, &sum));
         if (one_in(self, 20)) continue;
         self->constraints[self->constraint_count++].node =
             binary(self, SD_CSP_OR, binary(self, SD_CSP_LESS, place, number(self, 2)), grows);

@@ -181,7 +181,8 @@ SEEDED_TEST(running_out_of_memory_proves_nothing_false, SEEDS / 4) {
     trial self;
     bool is_fit = begin_trial(&self, seed, random);
     sd_engine_options options = {.is_restless = true};
-    sd_csp_problem problem = {&self.model, self.domains, .wanted = 1, .optimises = true, .params = &options};
+    sd_csp_problem problem = {&self.model, self.domains, .wanted = 1, .optimises = true,
+                              .params = &options};
     for (int attempt = 0; is_fit && attempt < 8; attempt++) {
         sd_csp_answer answer;
         sd_run child;
@@ -189,7 +190,8 @@ SEEDED_TEST(running_out_of_memory_proves_nothing_false, SEEDS / 4) {
         sd_csp_answer_watch(&answer, check_solution, (void *[]){&answer, &self});
         sd_run_fork(&self.run, &child);
         child.budget.limit = sd_random_below(random, UINT64_C(4096) << attempt);
-        options.strategies = (unsigned)sd_random_below(random, 1 << SD_STRATEGIES) | 1 << sd_random_below(random, 2);
+        options.strategies =
+            (unsigned)sd_random_below(random, 1 << SD_STRATEGIES) | 1 << sd_random_below(random, 2);
         if (sd_csp_engine_auto(&child, &problem, &answer) == SD_OK || sd_csp_is_settled(&answer))
             expect_answer(&self, &answer);
         sd_run_release(&child);

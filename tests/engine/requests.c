@@ -14,59 +14,72 @@ TEST(a_cycle_of_differences_is_refuted_however_wide) {
     expect_reply(solve_model("`variables`: {`x`: " WIDE ", `y`: " WIDE "},"
                              "`constraints`: [`x < y`, `y < x`]"),
                  "{`status`: `infeasible`}");
-    expect_reply(solve_model("`variables`: {`x`: " WIDE ", `y`: " WIDE ", `d`: {`min`: -1, `max`: 9}},"
+    expect_reply(solve_model("`variables`: {`x`: " WIDE ", `y`: " WIDE
+                             ", `d`: {`min`: -1, `max`: 9}},"
                              "`constraints`: [`x + d <= y`, `y < x`], `maximize`: `d`"),
                  "{`status`: `optimal`, `objective`: -1}");
 }
 
 TEST(an_optimum_far_from_the_first_solution_is_reached) {
-    expect_reply(solve_model("`variables`: {`x`: " WIDE ", `y`: " WIDE "}, `maximize`: `2 * x + 3 * y`,"
+    expect_reply(solve_model("`variables`: {`x`: " WIDE ", `y`: " WIDE
+                             "}, `maximize`: `2 * x + 3 * y`,"
                              "`constraints`: [`3 * x + 7 * y <= 10 ** 15`, `x - y <= 12345`]"),
                  "{`status`: `optimal`, `objective`: 500000000006171}");
 }
 
 TEST(too_few_staff_is_proved_by_counting) {
-    expect_reply(solve_model("`variables`: {`x`: {`shape`: [20, 14], `type`: `bool`}}, `constraints`: ["
-                             "{`for`: [`d in range(14)`], `require`: `sum(x[n][d] for n in range(20)) >= 10`},"
-                             "{`for`: [`n in range(20)`], `require`: `sum(x[n]) <= 6 + n % 2`}]"),
-                 "{`status`: `infeasible`}");
+    expect_reply(
+        solve_model(
+            "`variables`: {`x`: {`shape`: [20, 14], `type`: `bool`}}, `constraints`: ["
+            "{`for`: [`d in range(14)`], `require`: `sum(x[n][d] for n in range(20)) >= 10`},"
+            "{`for`: [`n in range(20)`], `require`: `sum(x[n]) <= 6 + n % 2`}]"),
+        "{`status`: `infeasible`}");
 }
 
 TEST(alike_colours_are_not_tried_in_every_order) {
-    expect_reply(solve_model("`variables`: {`c`: {`shape`: 30, `min`: 0, `max`: 28}}, `constraints`: ["
-                             "{`for`: [`i in range(30)`, `j in range(i)`], `require`: `c[i] != c[j]`}]"),
-                 "{`status`: `infeasible`}");
+    expect_reply(
+        solve_model("`variables`: {`c`: {`shape`: 30, `min`: 0, `max`: 28}}, `constraints`: ["
+                    "{`for`: [`i in range(30)`, `j in range(i)`], `require`: `c[i] != c[j]`}]"),
+        "{`status`: `infeasible`}");
 }
 
-/* Customers lie on a line from the depot, and a van takes three: the best trips end at 12, 9, 6, 3. */
+/* Customers lie on a line from the depot, and a van takes three: the best trips end at 12, 9, 6, 3.
+ */
 TEST(routes_with_a_capacity_are_proved) {
     expect_reply(
-        solve_model("`variables`: {`to`: {`shape`: 16, `min`: 0, `max`: 15},"
-                    "`load`: {`shape`: 16, `min`: 0, `max`: 6}},"
-                    "`constraints`: [`circuit(to)`, {`for`: [`v in range(4)`], `require`: `load[v] == 0`},"
-                    "{`for`: [`i in range(16)`], `require`: `to[i] < 4 or load[to[i]] == load[i] + 2`}],"
-                    "`minimize`: `sum(abs(max(i - 3, 0) - max(to[i] - 3, 0)) for i in range(16))`"),
+        solve_model(
+            "`variables`: {`to`: {`shape`: 16, `min`: 0, `max`: 15},"
+            "`load`: {`shape`: 16, `min`: 0, `max`: 6}},"
+            "`constraints`: [`circuit(to)`, {`for`: [`v in range(4)`], `require`: `load[v] == 0`},"
+            "{`for`: [`i in range(16)`], `require`: `to[i] < 4 or load[to[i]] == load[i] + 2`}],"
+            "`minimize`: `sum(abs(max(i - 3, 0) - max(to[i] - 3, 0)) for i in range(16))`"),
         "{`status`: `optimal`, `objective`: 60}");
 }
 
 static const char *const RULER =
-    "`model`: {`type`: `csp`, `variables`: {`m`: {`shape`: 12, `min`: 0, `max`: 200}}, `minimize`: `m[11]`,"
+    "`model`: {`type`: `csp`, `variables`: {`m`: {`shape`: 12, `min`: 0, `max`: 200}}, `minimize`: "
+    "`m[11]`,"
     "`constraints`: [{`for`: [`i in range(11)`], `require`: `m[i] < m[i + 1]`},"
     "`all_different(m[j] - m[i] for j in range(12) for i in range(j))`]}";
 
 TEST(a_limit_leaves_the_best_solution_and_a_true_bound) {
-    json_t *reply = solve("csp", "{%s, `algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}", RULER);
-    EXPECT(number_at(reply, "/bound") <= 85 && number_at(reply, "/objective") >= 85, "not around 85");
+    json_t *reply =
+        solve("csp", "{%s, `algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}", RULER);
+    EXPECT(number_at(reply, "/bound") <= 85 && number_at(reply, "/objective") >= 85,
+           "not around 85");
     expect_reply(reply, "{`status`: `feasible`, `stopped`: `nodes`}");
 }
 
 TEST(the_trace_of_learning_shows_its_clauses) {
-    json_t *reply = solve("csp", "{%s, `algorithm`: `learning`, `include`: [`trace`], `limits`: {`nodes`: 60}}", RULER);
+    json_t *reply =
+        solve("csp", "{%s, `algorithm`: `learning`, `include`: [`trace`], `limits`: {`nodes`: 60}}",
+              RULER);
     size_t index, clauses = 0;
     json_t *event;
     json_array_foreach(find(reply, "/trace"), index, event) {
         if (strcmp(string_at(event, "/event"), "learn") != 0) continue;
-        EXPECT(strcmp(string_at(json_array_get(find(reply, "/trace"), index - 1), "/event"), "conflict") == 0,
+        EXPECT(strcmp(string_at(json_array_get(find(reply, "/trace"), index - 1), "/event"),
+                      "conflict") == 0,
                "a clause without a conflict");
         clauses += string_at(event, "/clause/0/relation") != NULL;
     }

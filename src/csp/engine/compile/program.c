@@ -151,7 +151,8 @@ sd_status sd_program_compile(sd_run *run, const sd_csp_problem *problem,
     };
     SD_TRY(survey(&compiler));
     compile_constraints(&compiler);
-    program->kernel.work += 16 * ((uint64_t)problem->model->node_count + program->kernel.side_count + program->kernel.edges.count);
+    program->kernel.work += 16 * ((uint64_t)problem->model->node_count +
+                                  program->kernel.side_count + program->kernel.edges.count);
     sd_block_free(compiler.compiled);
     sd_state_table_release(&compiler.memo);
     return run->halted ? SD_STOPPED : SD_OK;

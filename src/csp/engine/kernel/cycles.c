@@ -1,6 +1,6 @@
 /* Differences that form a cycle of positive weight push each other until a domain is empty, which
- * takes as long as the domains are wide. This finds such a cycle behind the latest event, by Brent's
- * method. A row counts as a difference of two terms of one weight, given the rest. */
+ * takes as long as the domains are wide. This finds such a cycle behind the latest event, by
+ * Brent's method. A row counts as a difference of two terms of one weight, given the rest. */
 #include "csp/engine/kernel/kernel.h"
 
 /* An event's side is at least `from` plus `weight`, and the event at `cause` made that matter. */

@@ -1,6 +1,7 @@
 #include "csp/engine/kernel/domain.h"
 
-static bool follow_clashes(sd_kernel *kernel, const sd_domain *domain, int64_t value, sd_reason reason) {
+static bool follow_clashes(sd_kernel *kernel, const sd_domain *domain, int64_t value,
+                           sd_reason reason) {
     const uint32_t *hooks = &kernel->lists[domain->side].hooks[SD_ON_CLASH];
     const sd_hook *hook = kernel->hooks + hooks[0], *end = kernel->hooks + hooks[1];
     kernel->work += hooks[1] - hooks[0];
@@ -8,7 +9,8 @@ static bool follow_clashes(sd_kernel *kernel, const sd_domain *domain, int64_t v
         uint64_t rank = (uint64_t)value + (uint64_t)hook->weight;
         sd_flag flag = rank < hook->other ? hook->target + 2 * (uint32_t)rank : SD_FLAG_FALSE;
         if (hook->other == 0)
-            flag = choice_flag((sd_choice){kernel->lists[hook->target].domain}, value + hook->weight);
+            flag =
+                choice_flag((sd_choice){kernel->lists[hook->target].domain}, value + hook->weight);
         if (!infer(kernel, lowered(flag), reason)) return false;
     }
     return true;

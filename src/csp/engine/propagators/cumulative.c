@@ -24,7 +24,7 @@ typedef struct cumulative {
     uint32_t *order;   /* all tasks, likewise */
     sd_keyed *changes; /* times; the id is twice the task, plus 1 at a start */
     step *steps;
-    const step *listed_step; /* the last one explained */
+    const step *listed_step;        /* the last one explained */
     uint32_t *listed, listed_count; /* the sure tasks that cover it */
 } cumulative;
 
@@ -70,13 +70,14 @@ static void premise_size(sd_kernel *kernel, const cumulative *self, uint32_t id)
 }
 
 /* Tasks that run from `first` to `last`, within a step, and together demand at least `needed`. */
-static void premise_load(sd_kernel *kernel, cumulative *self, const step *at, int64_t first, int64_t last,
-                         sd_wide needed) {
+static void premise_load(sd_kernel *kernel, cumulative *self, const step *at, int64_t first,
+                         int64_t last, sd_wide needed) {
     if (self->listed_step != at) {
         self->listed_step = at;
         self->listed_count = 0;
         for (uint32_t i = 0; i < self->sure_count; i++)
-            if (covers(&self->shapes[self->sure[i]], first)) self->listed[self->listed_count++] = self->sure[i];
+            if (covers(&self->shapes[self->sure[i]], first))
+                self->listed[self->listed_count++] = self->sure[i];
         kernel->work += self->sure_count;
     }
     for (uint32_t i = 0; i < self->listed_count && needed > 0; i++) {
@@ -91,8 +92,8 @@ static void premise_load(sd_kernel *kernel, cumulative *self, const step *at, in
 }
 
 /* Why a task cannot run at any time from `first` to `last`. */
-static void premise_blocked(sd_kernel *kernel, cumulative *self, uint32_t id, const step *at, int64_t first,
-                            int64_t last) {
+static void premise_blocked(sd_kernel *kernel, cumulative *self, uint32_t id, const step *at,
+                            int64_t first, int64_t last) {
     premise_size(kernel, self, id);
     premise_lower(kernel, negated(self->capacity));
     premise_load(kernel, self, at, first, last,
@@ -174,7 +175,8 @@ void sd_post_cumulative(sd_kernel *kernel, const sd_task *tasks, uint32_t count,
     if (!self) return;
     *self = (cumulative){self->base, tasks, count, .capacity = capacity};
     if (!SD_NEW(kernel, self->shapes, count) || !SD_NEW(kernel, self->sure, count) ||
-        !SD_NEW(kernel, self->order, count) || !SD_NEW(kernel, self->listed, count) || !SD_NEW(kernel, self->changes, 2 * (size_t)count) ||
+        !SD_NEW(kernel, self->order, count) || !SD_NEW(kernel, self->listed, count) ||
+        !SD_NEW(kernel, self->changes, 2 * (size_t)count) ||
         !SD_NEW(kernel, self->steps, 2 * (size_t)count))
         return;
     sd_kernel_subscribe(kernel, &self->base, capacity.side ^ 1, SD_ON_BOUND);

@@ -1,8 +1,8 @@
 /* Rounded capacity cuts (Laporte and Nobert, 1983), for a load that grows along a tour.
  *
  * The load is recognised by its edges: for a set of customers, each arc from i to j that is taken
- * makes load[j] >= load[i] + demand[j]. Arcs from elsewhere start a trip. A run of customers then holds at most the capacity, so a set of them needs so many
- * runs. */
+ * makes load[j] >= load[i] + demand[j]. Arcs from elsewhere start a trip. A run of customers then
+ * holds at most the capacity, so a set of them needs so many runs. */
 #include "csp/engine/relaxation/cuts.h"
 
 #include <math.h>
@@ -96,7 +96,7 @@ sd_status sd_cuts_find_load(sd_kernel *kernel, const sd_tour *tour, sd_load *loa
 static uint32_t grow_set(const sd_load *load, const double *flow, uint32_t seed,
                          uint32_t *members) {
     uint32_t count = load->tour->count, best_size = 0;
-    double ties[MOST_PLACES], inside = 0, worst = LEAST_VIOLATION;
+    double ties[MOST_PLACES] = {0}, inside = 0, worst = LEAST_VIOLATION;
     int64_t demand = 0;
     for (uint32_t place = 0; place < count; place++)
         ties[place] = load->demands[place] ? 0 : -INFINITY;

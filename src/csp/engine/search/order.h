@@ -30,8 +30,8 @@ typedef struct sd_order {
     sd_standing *standings; /* by variable of the kernel */
     const int64_t *guide;   /* likewise, with SD_NO_PHASE for no opinion; or NULL */
     bool is_hinted;         /* the guide is the hint, which tasks follow too */
-    bool raises_flags; /* always tries a value rather than its removal */
-    bool has_met_conflict; /* until then, even a wide range is tried at its end */
+    bool raises_flags;      /* always tries a value rather than its removal */
+    bool has_met_conflict;  /* until then, even a wide range is tried at its end */
     sd_random random;
 
     uint32_t *heap, heap_size;

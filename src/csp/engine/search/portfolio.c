@@ -42,7 +42,7 @@ typedef struct portfolio {
     seat seats[SD_MAX_THREADS + SD_STRATEGIES];
     unsigned seat_count;
     uint64_t first_turn; /* longer than it takes to set a worker up */
-    size_t footprint; /* the memory of a new worker */
+    size_t footprint;    /* the memory of a new worker */
     int64_t first_bound; /* by propagation alone */
     bool is_large, walks, believes;
 } portfolio;
@@ -71,7 +71,8 @@ static void add_seats_for_structure(portfolio *self) {
     bool optimises = self->pool.problem->optimises, schedules = program->starts.count > 0;
     bool has_sums = kernel->rows.count > 0 || (kernel->groups.count > 0 && !self->believes);
     bool has_long_tour = program->tours.count == 1 && program->tours.items[0].count >= LONG_TOUR;
-    bool scouts_first = !self->pool.problem->hint && (has_long_tour || (self->walks && self->is_large));
+    bool scouts_first =
+        !self->pool.problem->hint && (has_long_tour || (self->walks && self->is_large));
     if (!schedules && scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
     if (!schedules && !program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
     add_seat(self, SD_STRATEGY_LEARNING);
@@ -127,7 +128,8 @@ static bool proves(const seat *own) { return own->strategy <= SD_STRATEGY_RELAXI
 static double share_of_prover(const member *self, const seat *own) {
     if (own->strategy == SD_STRATEGY_RELAXING)
         return own->worker->root_bound > self->portfolio->first_bound ? 1 : SMALL_SHARE;
-    if (own->strategy == SD_STRATEGY_PLAIN) return self->locality > 0.7 || self->portfolio->believes ? SMALL_SHARE : 1;
+    if (own->strategy == SD_STRATEGY_PLAIN)
+        return self->locality > 0.7 || self->portfolio->believes ? SMALL_SHARE : 1;
     return self->locality < 0.25 ? SMALL_SHARE : 1;
 }
 
@@ -176,7 +178,8 @@ static sd_status take_turn(member *self, seat *own, bool climbs) {
     if (own->strategy == SD_STRATEGY_LEARNING && tree->conflicts > TELLING_CONFLICTS)
         self->locality = 1 - tree->glue / tree->depth;
     /* A first dive that goes smoothly is not held up. */
-    bool is_diving = proves(own) && !tree->relaxation && tree->conflicts < SMOOTH_CONFLICTS && pool->best_cost == SD_CSP_HUGE;
+    bool is_diving = proves(own) && !tree->relaxation && tree->conflicts < SMOOTH_CONFLICTS &&
+                     pool->best_cost == SD_CSP_HUGE;
     if (!climbs && !is_diving) own->used += work / share_of(self, own);
     own->is_retired = own->worker->is_spent;
     return SD_OK;

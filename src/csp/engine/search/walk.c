@@ -250,8 +250,10 @@ static void step(sd_walk *self) {
 /* Writes the point from which the logged steps began. */
 static void write_guide(sd_walk *self, int64_t *guide) {
     const sd_side *sides = self->linear.columns.items;
-    for (size_t id = 0; id < self->linear.columns.count; id++) guide[sides[id] / 2] = self->columns[id].value;
-    for (size_t i = 0; i < self->log.count; i++) guide[sides[self->log.items[i].id] / 2] -= self->log.items[i].key;
+    for (size_t id = 0; id < self->linear.columns.count; id++)
+        guide[sides[id] / 2] = self->columns[id].value;
+    for (size_t i = 0; i < self->log.count; i++)
+        guide[sides[self->log.items[i].id] / 2] -= self->log.items[i].key;
     for (size_t id = 0; id < self->linear.columns.count; id++) {
         const sd_domain *domain = self->columns[id].domain;
         if (domain && guide[sides[id] / 2])
@@ -270,7 +272,8 @@ bool sd_walk_run(sd_walk *walk, int64_t ceiling, uint64_t work_limit, int64_t *g
     while (walk->kernel->work < work_limit && sd_kernel_tick(walk->kernel)) {
         if (walk->broken_count > 0) {
             step(walk);
-            if (walk->is_logging && walk->log.count > walk->linear.columns.count) write_guide(walk, guide);
+            if (walk->is_logging && walk->log.count > walk->linear.columns.count)
+                write_guide(walk, guide);
             continue;
         }
         has_found = walk->is_logging = true;

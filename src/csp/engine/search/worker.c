@@ -81,7 +81,8 @@ sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy) {
     tree->learns = strategy == SD_STRATEGY_LEARNING || strategy == SD_STRATEGY_NEIGHBOURHOODS ||
                    strategy == SD_STRATEGY_SCOUTING;
     const sd_csp_problem *problem = worker->pool->problem;
-    tree->order.raises_flags = !problem->optimises && !problem->hint && strategy == SD_STRATEGY_LEARNING &&
+    tree->order.raises_flags = !problem->optimises && !problem->hint &&
+                               strategy == SD_STRATEGY_LEARNING &&
                                sd_beliefs_apply(&tree->program.kernel);
     plan_restart(worker);
     plan_reduction(worker);
