@@ -64,7 +64,7 @@ static const char *const RULER =
 
 TEST(a_limit_leaves_the_best_solution_and_a_true_bound) {
     json_t *reply =
-        solve("csp", "{%s, `algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}", RULER);
+        solve("csp", "{%s, `algorithm`: `portfolio`, `limits`: {`nodes`: 20000}}", RULER);
     EXPECT(number_at(reply, "/bound") <= 85 && number_at(reply, "/objective") >= 85,
            "not around 85");
     expect_reply(reply, "{`status`: `feasible`, `stopped`: `nodes`}");

@@ -106,6 +106,13 @@ typedef struct sd_propagator sd_propagator;
 
 typedef enum sd_priority { SD_CHEAP, SD_COSTLY, SD_LAST, SD_PRIORITIES } sd_priority;
 
+/* If others enforce its constraint, a propagator may skip turns while they come to nothing. */
+typedef enum sd_duty {
+    SD_NEEDED,
+    SD_WHILE_IT_PRUNES,
+    SD_WHILE_IT_FAILS, /* often; for one whose prunings the others would soon find too */
+} sd_duty;
+
 typedef struct sd_propagator_type {
     /* Returns false on a conflict. It runs again if it changes what it subscribes to. */
     bool (*propagate)(sd_kernel *kernel, sd_propagator *self);
@@ -114,7 +121,7 @@ typedef struct sd_propagator_type {
     void (*explain)(sd_kernel *kernel, sd_propagator *self, sd_literal literal, uint32_t data,
                     uint32_t time);
     sd_priority priority;
-    bool is_redundant; /* others enforce its constraint, so it may rest while it finds nothing */
+    sd_duty duty;
 } sd_propagator_type;
 
 /* The first member of every propagator. */

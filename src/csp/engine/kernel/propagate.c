@@ -131,6 +131,15 @@ static bool propagate_row(sd_kernel *kernel, uint32_t id) {
     return true;
 }
 
+static void plan_rest(sd_propagator *self, bool has_failed, bool has_pruned) {
+    bool is_lenient = self->type->duty == SD_WHILE_IT_PRUNES;
+    if (has_failed)
+        self->idleness = is_lenient ? self->idleness / 4 : SD_MAX(self->idleness, 2) - 2;
+    else if (has_pruned && is_lenient) self->idleness -= (self->idleness + 7) / 8;
+    else if (self->idleness < IDLE_RUNS_PER_REST * LONGEST_REST) self->idleness++;
+    self->rest = self->idleness / IDLE_RUNS_PER_REST;
+}
+
 static bool run_propagator(sd_kernel *kernel, sd_propagator *self) {
     if (self->rest > 0 && kernel->level > 0) {
         self->rest--;
@@ -140,12 +149,7 @@ static bool run_propagator(sd_kernel *kernel, sd_propagator *self) {
     kernel->work += 4;
     size_t events = kernel->trail.count;
     bool holds = self->type->propagate(kernel, self);
-    if (self->type->is_redundant) {
-        if (!holds) self->idleness /= 4;
-        else if (kernel->trail.count > events) self->idleness -= (self->idleness + 7) / 8;
-        else if (self->idleness < IDLE_RUNS_PER_REST * LONGEST_REST) self->idleness++;
-        self->rest = self->idleness / IDLE_RUNS_PER_REST;
-    }
+    if (self->type->duty != SD_NEEDED) plan_rest(self, !holds, kernel->trail.count > events);
     return holds;
 }
 

@@ -140,7 +140,7 @@ static bool is_modest(const sd_kernel *kernel, const sd_task *task) {
 }
 
 void sd_post_energy(sd_kernel *kernel, const sd_task *tasks, uint32_t count, int64_t capacity) {
-    static const sd_propagator_type type = {propagate, NULL, SD_COSTLY, true};
+    static const sd_propagator_type type = {propagate, NULL, SD_COSTLY, SD_WHILE_IT_PRUNES};
     if (count > MOST_TASKS || capacity < 1 || capacity > LARGEST) return;
     energy *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self || !SD_NEW(kernel, self->jobs, count) || !SD_NEW(kernel, self->windows, count) ||

@@ -109,15 +109,15 @@ static bool raise_bounds(sd_kernel *kernel, hall *self, int is_negated) {
 
 static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     hall *self = (hall *)base;
-    kernel->work += 16 * (uint64_t)self->count;
+    kernel->work += 24 * (uint64_t)self->count;
     sort_bounds(kernel, self, false);
     sort_bounds(kernel, self, true);
     return raise_bounds(kernel, self, false) && raise_bounds(kernel, self, true);
 }
 
 void sd_post_hall(sd_kernel *kernel, const sd_view *views, uint32_t count, bool is_redundant) {
-    static const sd_propagator_type types[] = {{propagate, NULL, SD_COSTLY, false},
-                                               {propagate, NULL, SD_COSTLY, true}};
+    static const sd_propagator_type types[] = {{propagate, NULL, SD_COSTLY, SD_NEEDED},
+                                               {propagate, NULL, SD_COSTLY, SD_WHILE_IT_FAILS}};
     hall *self = sd_kernel_propagator(kernel, &types[is_redundant], sizeof *self);
     if (!self || !SD_NEW(kernel, self->by_lower[0], count) ||
         !SD_NEW(kernel, self->by_lower[1], count) || !SD_NEW(kernel, self->spans, count) ||

@@ -180,7 +180,7 @@ static bool enrol(sd_kernel *kernel, member *own, sd_choice choice, int64_t *val
 }
 
 void sd_post_matching(sd_kernel *kernel, const sd_choice *choices, uint32_t count) {
-    static const sd_propagator_type type = {propagate, explain, SD_COSTLY, true};
+    static const sd_propagator_type type = {propagate, explain, SD_COSTLY, SD_WHILE_IT_PRUNES};
     member *members;
     int64_t values[MOST_VALUES];
     uint32_t value_count = 0;

@@ -96,7 +96,7 @@ static void explain(sd_kernel *kernel, sd_propagator *base, sd_literal literal, 
 
 void sd_post_packing(sd_kernel *kernel, const sd_item *items, uint32_t item_count,
                      const int64_t *capacities, uint32_t bin_count) {
-    static const sd_propagator_type type = {propagate, explain, SD_COSTLY, true};
+    static const sd_propagator_type type = {propagate, explain, SD_COSTLY, SD_WHILE_IT_PRUNES};
     packing *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self) return;
     *self = (packing){self->base, items, capacities, item_count, bin_count};

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#define LEAST_NORM 1e-4
 #define ZERO 1e-11
 #define SMALLEST_PIVOT 1e-7
 #define PRIMAL_TOLERANCE 1e-7
@@ -163,22 +164,48 @@ static void settle_moves(sd_simplex *lp) {
     memset(lp->shift, 0, lp->row_count * sizeof *lp->shift);
 }
 
+/* Each takes a multiple of one vector from a row, and returns their product from before. The four
+ * partial sums let the compiler use vector instructions, with one result on every processor. */
+static double subtract_dense(double *restrict row, const double *restrict other, double factor,
+                             size_t count) {
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t lane = 0; lane < 4; lane++) {
+            sums[lane] += row[i + lane] * other[i + lane];
+            row[i + lane] -= factor * other[i + lane];
+        }
+    for (; i < count; i++) {
+        sums[0] += row[i] * other[i];
+        row[i] -= factor * other[i];
+    }
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+static double subtract_sparse(double *row, const sd_entry *other, double factor, size_t count) {
+    double sum = 0;
+    for (const sd_entry *entry = other; entry < other + count; entry++) {
+        sum += row[entry->index] * entry->value;
+        row[entry->index] -= factor * entry->value;
+    }
+    return sum;
+}
+
 /* Brings an unknown, whose transformed column is at hand, into the basis. */
 static void exchange(sd_simplex *lp, uint32_t position, uint32_t entering) {
     double *pivot_row = inverse_row(lp, position), scale = 1 / lp->column[position];
     for (uint32_t i = 0; i < lp->row_count; i++) pivot_row[i] *= scale;
     double norm = lp->norms[position] = squared_norm(pivot_row, lp->row_count);
     uint32_t count = list_nonzeros(lp, pivot_row);
-    const sd_entry *nonzeros = lp->nonzeros;
+    bool is_dense = 4 * count > lp->row_count;
     for (uint32_t other = 0; other < lp->row_count; other++) {
-        double factor = lp->column[other], *row = inverse_row(lp, other), overlap = 0;
+        double factor = lp->column[other], *row = inverse_row(lp, other), overlap;
         if (other == position || fabs(factor) <= ZERO) continue;
-        for (uint32_t i = 0; i < count; i++) {
-            overlap += row[nonzeros[i].index] * nonzeros[i].value;
-            row[nonzeros[i].index] -= factor * nonzeros[i].value;
-        }
-        lp->norms[other] = fmax(lp->norms[other] + factor * (factor * norm - 2 * overlap), 1e-4);
-        lp->work += 2 + count / 3;
+        if (is_dense) overlap = subtract_dense(row, pivot_row, factor, lp->row_count);
+        else overlap = subtract_sparse(row, lp->nonzeros, factor, count);
+        double updated = lp->norms[other] + factor * (factor * norm - 2 * overlap);
+        lp->norms[other] = SD_MAX(updated, LEAST_NORM);
+        lp->work += 2 + (is_dense ? lp->row_count / 8 : count / 3);
     }
     lp->unknowns[lp->basis[position]].position = SD_NO_ID;
     lp->unknowns[entering].position = position;
@@ -294,7 +321,7 @@ static void list_ratios(sd_simplex *lp, uint32_t position, double direction) {
         if (own->position != SD_NO_ID || own->min == own->max) continue;
         if ((own->value == own->min ? own->alpha : -own->alpha) > SMALLEST_PIVOT)
             lp->ratios.items[lp->ratios.count++] =
-                (sd_entry){fmax(own->reduced / own->alpha, 0), lp->touched.items[i]};
+                (sd_entry){SD_MAX(own->reduced / own->alpha, 0), lp->touched.items[i]};
     }
     lp->work += lp->touched.count + lp->row_count;
 }
