@@ -48,6 +48,13 @@ TEST(a_real_that_cannot_overflow_may_be_rounded) {
     expect_count("ceil(1.5 ** x[0]) + 1 == 2", 32);
 }
 
+TEST(a_square_is_never_negative) {
+    expect_reply(solve("csp",
+                       "{`model`: {`type`: `csp`, `variables`: {`r`: {`type`: `real`, `min`: "
+                       "-5, `max`: 5}}, `minimize`: `(r - 1) ** 2 + 3`}, `limits`: {`nodes`: 9}}"),
+                 "{`bound`: 3}");
+}
+
 TEST(a_ratio_of_reals_is_proved_optimal) {
     expect_reply(ask("`maximize`: `(x[0] + 2) / (1.1 * (x[0] > 0) + 0.8 * (x[1] > 0))`", ""),
                  "{`status`: `optimal`, `objective`: 3.6363636363636362}");

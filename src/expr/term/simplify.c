@@ -184,6 +184,8 @@ sd_term sd_term_op(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
                                     : sd_term_int(terms, bits);
     }
     sd_range_of(op, (sd_range){left.low, left.high}, right, &range);
+    if (op == SD_OP_REAL_MUL && a == b && isfinite(sd_real_of_bits(range.high)))
+        range.low = sd_bits_of_real(fmax(sd_real_of_bits(range.low), 0));
     if (range.low == range.high && !sd_op_gives_real(op)) return sd_term_int(terms, range.low);
     if (left.op == SD_OP_IF && has_constant && sd_term_is_constant(terms, left.b) &&
         sd_term_is_constant(terms, left.c))

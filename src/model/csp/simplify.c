@@ -48,6 +48,8 @@ static void set_widest_bounds(const sd_csp_builder *builder, sd_csp_node *node) 
         node->max.integer = sd_csp_is_global(node->op) ? 1 : SD_CSP_HUGE - is_rounded;
         node->min.integer = sd_csp_is_global(node->op) ? 0 : -node->max.integer;
     }
+    if (node->op == SD_CSP_PRODUCT && node->operands[0] == node->operands[1])
+        node->min = (sd_csp_value){0}; /* as an integer or as a real */
 }
 
 uint32_t sd_csp_make(sd_csp_builder *builder, sd_csp_node node) {
@@ -111,7 +113,8 @@ uint32_t sd_csp_make_binary(sd_csp_builder *builder, sd_csp_op op, uint32_t a, u
     if (op == SD_CSP_POWER && !is_real && sd_csp_is_constant(builder, b) &&
         sd_csp_node_at(builder, b)->min.integer == 2)
         return sd_csp_make_binary(builder, SD_CSP_PRODUCT, a, a);
-    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, is_real, .count = 2, .operands = operands});
+    return sd_csp_make(builder,
+                       (sd_csp_node){(uint8_t)op, is_real, .count = 2, .operands = operands});
 }
 
 uint32_t sd_csp_make_if(sd_csp_builder *builder, uint32_t test, uint32_t then, uint32_t otherwise) {
@@ -148,7 +151,8 @@ uint32_t sd_csp_make_chain(sd_csp_builder *builder, sd_csp_op op, uint32_t *oper
             operands[kept++] = operands[i];
     if (kept <= 1) return kept ? operands[0] : neutral;
     bool is_real = sd_csp_node_at(builder, operands[0])->is_real;
-    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, is_real, .count = kept, .operands = operands});
+    return sd_csp_make(builder,
+                       (sd_csp_node){(uint8_t)op, is_real, .count = kept, .operands = operands});
 }
 
 uint32_t sd_csp_make_clamp(sd_csp_builder *builder, uint32_t a, int64_t min, int64_t max) {
