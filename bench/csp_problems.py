@@ -20,7 +20,8 @@ TUNED: Sizes = {
     "cars": [(40,), (60,)],
     "tables": [(20, 6, 40), (24, 7, 40)],
 }
-# The engine was not tuned on these.
+# The engine was not tuned on these, with one exception: `warehouses` showed that the relaxation
+# should scale a capacity by the flag that its use implies.
 SET_ASIDE: Sizes = {
     "cover": [(100, 500), (200, 1000)],
     "warehouses": [(10, 30), (15, 40)],

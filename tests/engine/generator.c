@@ -246,6 +246,18 @@ static uint32_t linear(generator *self) {
         require(self, near_planted(self, weighted_sum(self, 3 + below(self, 8), one_in(self, 4),
                                                       one_in(self, 2) ? 1 : -most, most)));
     }
+    if (one_in(self, 3)) { /* a capacity that is there only if the first variable is positive */
+        sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
+        for (uint32_t i = 1; i < self->count; i++) {
+            if (self->domains[i].min.integer != 0 || self->domains[i].size != 2) continue;
+            sd_csp_sum_add(&self->builder, &sum, i, between(self, 1, 9));
+            if (!one_in(self, 10))
+                self->constraints[self->constraint_count++].node =
+                    binary(self, SD_CSP_LESS_EQUAL, i, 0);
+        }
+        uint32_t load = sd_csp_sum_end(&self->builder, &sum);
+        require(self, binary(self, SD_CSP_LESS_EQUAL, load, number(self, between(self, 5, 25))));
+    }
     return weighted_sum(self, 12, one_in(self, 3), -30, 10);
 }
 

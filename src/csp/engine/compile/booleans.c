@@ -151,9 +151,7 @@ static void post_atom(sd_compiler *compiler, sd_flag guard, uint32_t node, bool 
     } else if (sd_csp_is_global(own->op) && guard == SD_FLAG_TRUE && truth) {
         sd_compile_global(compiler, node);
     } else {
-        sd_flag holds = sd_kernel_flag(compiler->kernel);
-        SD_CLAUSE(compiler->kernel, lowered(guard), truth ? raised(holds) : lowered(holds));
-        sd_compile_formula(compiler, node, flag_view(holds));
+        sd_compile_formula(compiler, guard, node, constant_view(truth));
         if (sd_csp_is_global(own->op) && truth) sd_compile_guarded_global(compiler, guard, node);
     }
 }

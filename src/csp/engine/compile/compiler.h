@@ -125,8 +125,8 @@ void sd_compile_relation(sd_compiler *compiler, sd_flag guard, sd_view left, sd_
 sd_view sd_compile_view(sd_compiler *compiler, uint32_t node);
 /* The views of a node's operands, or NULL. */
 sd_view *sd_compile_operands(sd_compiler *compiler, const sd_csp_node *node);
-/* result == node, by evaluation. */
-void sd_compile_formula(sd_compiler *compiler, uint32_t node, sd_view result);
+/* If `guard`, result == node, by evaluation. */
+void sd_compile_formula(sd_compiler *compiler, sd_flag guard, uint32_t node, sd_view result);
 
 /* booleans.c */
 

@@ -189,13 +189,13 @@ static void gather(sd_compiler *compiler, formula_parts *parts, uint32_t node, b
     (void)SD_PUSH(run, parts->steps, node);
 }
 
-void sd_compile_formula(sd_compiler *compiler, uint32_t node, sd_view result) {
+void sd_compile_formula(sd_compiler *compiler, sd_flag guard, uint32_t node, sd_view result) {
     formula_parts parts = {0};
     compiler->visit++;
     gather(compiler, &parts, node, true);
     for (size_t i = 0; i < parts.inputs.count; i++)
         parts.inputs.items[i].view = sd_compile_view(compiler, parts.inputs.items[i].node);
-    sd_post_formula(compiler->kernel, &compiler->evaluation, result, parts.inputs.items,
+    sd_post_formula(compiler->kernel, &compiler->evaluation, guard, result, parts.inputs.items,
                     (uint32_t)parts.inputs.count, parts.steps.items, (uint32_t)parts.steps.count);
 }
 
@@ -230,7 +230,7 @@ static sd_view compile_operation(sd_compiler *compiler, uint32_t node) {
     if (views && own->op == SD_CSP_LOOKUP) return compile_lookup(compiler, own, views);
     sd_view result = fresh_view(compiler, own);
     if (!views || !post_operation(compiler, own, result, views))
-        sd_compile_formula(compiler, node, result);
+        sd_compile_formula(compiler, SD_FLAG_TRUE, node, result);
     return result;
 }
 

@@ -6,7 +6,10 @@
 #include "csp/engine/propagators/propagators.h"
 
 #define LARGEST (INT64_C(1) << 24) /* of a capacity or demand; times may be 2^10 times that */
-enum { MOST_TASKS = 400 };
+enum {
+    MOST_TASKS = 400,
+    MOST_CHECKED_TASKS = 1 << 20
+}; /* past the first, one deadline is checked */
 
 typedef struct job {
     sd_view start[2]; /* as it is, and with time mirrored */
@@ -115,6 +118,13 @@ static bool sweep(sd_kernel *kernel, energy *self, int direction) {
         self->windows[i] = (window){entry.key, upper(kernel, own->start[direction]) + own->duration,
                                     own->energy, 0, entry.id};
     }
+    if (self->count > MOST_TASKS) {
+        int64_t latest = INT64_MIN;
+        for (uint32_t i = 0; i < self->count; i++)
+            latest = SD_MAX(latest, self->windows[i].deadline);
+        kernel->work += 16 * (uint64_t)self->count;
+        return check_deadline(kernel, self, latest);
+    }
     kernel->work += (uint64_t)self->count * self->count;
     for (uint32_t i = 0; i < self->count; i++)
         if (!check_deadline(kernel, self, self->windows[i].deadline)) return false;
@@ -141,7 +151,7 @@ static bool is_modest(const sd_kernel *kernel, const sd_task *task) {
 
 void sd_post_energy(sd_kernel *kernel, const sd_task *tasks, uint32_t count, int64_t capacity) {
     static const sd_propagator_type type = {propagate, NULL, SD_COSTLY, SD_WHILE_IT_PRUNES};
-    if (count > MOST_TASKS || capacity < 1 || capacity > LARGEST) return;
+    if (count > MOST_CHECKED_TASKS || capacity < 1 || capacity > LARGEST) return;
     energy *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self || !SD_NEW(kernel, self->jobs, count) || !SD_NEW(kernel, self->windows, count) ||
         !SD_NEW(kernel, self->by_release[0], count) || !SD_NEW(kernel, self->by_release[1], count))

@@ -7,6 +7,7 @@
 typedef struct formula {
     sd_propagator base;
     sd_evaluation shared;
+    sd_flag guard;
     sd_view result;
     const sd_input *inputs;
     const uint32_t *steps;
@@ -18,6 +19,7 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     sd_csp_interval *bounds = self->shared.bounds, range = {0};
     sd_csp_value *values = self->shared.values;
     bool is_settled = true;
+    if (!is_true(kernel, raised(self->guard))) return true;
     for (const sd_input *input = self->inputs; input < self->inputs + self->input_count; input++) {
         bounds[input->node] =
             (sd_csp_interval){{lower(kernel, input->view)}, {upper(kernel, input->view)}};
@@ -36,17 +38,20 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     sd_literal most = at_most(self->result, range.max.integer);
     if (is_true(kernel, least) && is_true(kernel, most)) return true;
     for (uint32_t i = 0; i < self->input_count; i++) premise_bounds(kernel, self->inputs[i].view);
+    premise(kernel, raised(self->guard));
     sd_reason reason = seal(kernel);
     return infer(kernel, least, reason) && infer(kernel, most, reason);
 }
 
-void sd_post_formula(sd_kernel *kernel, const sd_evaluation *evaluation, sd_view result,
-                     const sd_input *inputs, uint32_t input_count, const uint32_t *steps,
-                     uint32_t step_count) {
+void sd_post_formula(sd_kernel *kernel, const sd_evaluation *evaluation, sd_flag guard,
+                     sd_view result, const sd_input *inputs, uint32_t input_count,
+                     const uint32_t *steps, uint32_t step_count) {
     static const sd_propagator_type type = {propagate, NULL, SD_COSTLY};
     formula *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self) return;
-    *self = (formula){self->base, *evaluation, result, inputs, steps, input_count, step_count};
+    *self =
+        (formula){self->base, *evaluation, guard, result, inputs, steps, input_count, step_count};
+    sd_kernel_subscribe(kernel, &self->base, guard, SD_ON_BOUND);
     for (uint32_t i = 0; i < input_count; i++)
         subscribe_bounds(kernel, &self->base, inputs[i].view);
 }

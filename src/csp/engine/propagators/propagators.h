@@ -62,8 +62,8 @@ typedef struct sd_input {
     sd_view view;
 } sd_input;
 
-/* result == the last of the `steps`: nodes, each of whose operands is an input or an earlier step.
- * Works for any operation, but only from the inputs to the result. */
-void sd_post_formula(sd_kernel *kernel, const sd_evaluation *evaluation, sd_view result,
-                     const sd_input *inputs, uint32_t input_count, const uint32_t *steps,
-                     uint32_t step_count);
+/* If `guard`, result == the last of the `steps`: nodes, each of whose operands is an input or an
+ * earlier step. Works for any operation, but only from the inputs to the result. */
+void sd_post_formula(sd_kernel *kernel, const sd_evaluation *evaluation, sd_flag guard,
+                     sd_view result, const sd_input *inputs, uint32_t input_count,
+                     const uint32_t *steps, uint32_t step_count);

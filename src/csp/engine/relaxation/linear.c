@@ -116,12 +116,44 @@ static bool has_room(const sd_linear *linear) {
     return linear->size < MOST_ENTRIES && !is_halted(linear->kernel);
 }
 
+/* A flag that every term of a row implies by a clause, as a customer does an open warehouse; else
+ * SD_FLAG_TRUE. `tallies` is by side, and holds `stamp` plus how many terms have implied it. */
+static sd_flag common_consequence(const sd_kernel *kernel, const sd_row *row, uint64_t *tallies,
+                                  uint64_t stamp) {
+    for (uint32_t i = 0; i < row->count; i++) {
+        sd_side side = row->terms[i].side;
+        const sd_side_lists *lists = &kernel->lists[side];
+        bool goes_on = false;
+        if ((side & 1) || !is_flag(kernel, side)) break;
+        for (const sd_watch *at = lists->watches; at < lists->watches + lists->watch_count; at++) {
+            sd_flag flag = at->blocker.side;
+            if (!at->is_binary || !is_flag(kernel, flag) || (i > 0 && tallies[flag] != stamp + i))
+                continue;
+            if (i + 1 == row->count) return flag;
+            tallies[flag] = stamp + i + 1;
+            goes_on = true;
+        }
+        if (!goes_on) break;
+    }
+    return SD_FLAG_TRUE;
+}
+
 static void read_rows(sd_linear *linear) {
     const sd_kernel *kernel = linear->kernel;
+    uint64_t *tallies;
+    if (SD_ALLOC(kernel->run, tallies, kernel->side_count) != SD_OK) return;
     for (size_t i = 0; i < kernel->rows.count && has_room(linear); i++) {
         const sd_row *row = &kernel->rows.items[i];
-        if (!is_objective_row(linear->program, row))
+        if (is_objective_row(linear->program, row)) continue;
+        sd_flag is_used = common_consequence(kernel, row, tallies, (uint64_t)(i + 1) << 32);
+        if (is_used == SD_FLAG_TRUE || row->guard != SD_FLAG_TRUE) {
             keep_guarded(linear, row->guard, row->terms, row->count, row->limit);
+            continue;
+        }
+        for (uint32_t j = 0; j < row->count; j++)
+            sd_linear_add(linear, row->terms[j].weight, row->terms[j].side);
+        add_flag(linear, -row->limit, is_used);
+        sd_linear_keep(linear, -SD_UNBOUNDED, 0);
     }
     for (size_t i = 0; i < kernel->groups.count && has_room(linear); i++) {
         const sd_group *group = &kernel->groups.items[i];

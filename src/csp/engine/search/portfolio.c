@@ -18,8 +18,9 @@ enum {
     CONTEST_SHARE = 24,
     FIRST_CONTEST = 8, /* in first turns */
     CONTEST_SPACING = 4,
-    HEAD_START = 4,    /* in first turns */
-    LARGE_MODEL = 200, /* variables; a proof is then less likely than a better solution */
+    HEAD_START = 4,       /* in first turns */
+    LARGE_MODEL = 200,    /* variables; a proof is then less likely than a better solution */
+    LARGE_STORE = 100000, /* words of clauses, likewise */
     TELLING_CONFLICTS = 200,
     SMOOTH_CONFLICTS = 10,
     LONG_TOUR = 60,
@@ -113,7 +114,7 @@ static seat *next_seat(const member *self) {
     seat *best = NULL;
     for (unsigned i = self->index; i < shared->seat_count; i += self->stride) {
         seat *own = &shared->seats[i];
-        if (!is_ready(shared, own)) own->used = self->clock;
+        if (!is_ready(shared, own)) own->used = fmax(own->used, self->clock);
         else if (!best || own->used < best->used) best = own;
     }
     if (!best)
@@ -242,7 +243,8 @@ static sd_status run_portfolio(sd_run *run, portfolio *self, unsigned threads) {
         pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + program->kernel.work;
     self->footprint = run->arena.held;
     self->first_bound = lower(&program->kernel, program->cost);
-    self->is_large = program->variable_count >= LARGE_MODEL;
+    self->is_large =
+        program->variable_count >= LARGE_MODEL || program->kernel.clauses.count >= LARGE_STORE;
     self->walks = sd_walk_applies(program);
     self->believes = !pool->problem->optimises && sd_beliefs_apply(&program->kernel);
     add_seats(self, threads);

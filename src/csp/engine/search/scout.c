@@ -8,7 +8,7 @@
 enum {
     CONFLICTS_PER_GUIDE = 50,
     MOST_MISSES = 3,
-    WORK_PER_MOVE = 60,
+    WORK_PER_MOVE = 150,
     FIRST_MOVES_PER_VARIABLE = 40
 };
 

@@ -64,6 +64,10 @@ bool sd_walk_applies(const sd_program *program) {
         wide += !domain_of(kernel, side) && width(kernel, side) > WIDEST_VARIABLE &&
                 side / 2 != program->cost.side / 2;
     }
+    /* Flags of the compiler's that nothing defines would have to be moved one at a time. */
+    size_t defined = program->variable_count + program->definitions.count + FEW_PROPAGATORS;
+    for (size_t i = 0; i < kernel->domains.count; i++) defined += kernel->domains.items[i]->count;
+    if (kernel->side_count / 2 > defined + program->variable_count) return false;
     bool has_only_lookups =
         kernel->propagators.count <= program->definitions.count + FEW_PROPAGATORS;
     return has_only_lookups && kernel->clashes.count == 0 &&
