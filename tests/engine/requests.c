@@ -27,6 +27,12 @@ TEST(an_optimum_far_from_the_first_solution_is_reached) {
                  "{`status`: `optimal`, `objective`: 500000000006171}");
 }
 
+TEST(a_circuit_that_cannot_hold_lists_no_wide_domain) {
+    expect_reply(solve_model("`variables`: {`x`: " WIDE ", `y`: " WIDE "},"
+                             "`constraints`: [`x > 5`, `circuit([x, y])`]"),
+                 "{`status`: `infeasible`}");
+}
+
 TEST(too_few_staff_is_proved_by_counting) {
     expect_reply(
         solve_model(

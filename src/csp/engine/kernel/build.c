@@ -57,7 +57,7 @@ sd_domain *sd_kernel_domain(sd_kernel *kernel, sd_side side, const sd_csp_domain
     sd_csp_domain kept = within(values, kernel->lower[side], -kernel->lower[side ^ 1]);
     sd_domain *domain;
     if (kept.size == 0) kernel->is_infeasible = true;
-    if (kept.size == 0 || sd_tick(kernel->run, (int64_t)kept.size) != SD_OK ||
+    if (kernel->is_infeasible || sd_tick(kernel->run, (int64_t)kept.size) != SD_OK ||
         !reserve_sides(kernel, 2 * kept.size + 2) || !SD_NEW(kernel, domain, 1) ||
         !SD_NEW(kernel, domain->alive, words_for(kept.size)) ||
         SD_PUSH(kernel->run, kernel->domains, domain) != SD_OK)
