@@ -52,7 +52,12 @@ static void append_type(sd_error *error, const sd_type *type) {
                         : type->choices[i + 1] ? ", "
                                                : " or ",
                         type->choices[i]);
+    bool has_object = false;
     for (size_t i = 0; type->options && type->options[i]; i++) {
+        bool is_object =
+            type->options[i]->form == SD_FORM_MAP || type->options[i]->form == SD_FORM_OBJECT;
+        if (is_object && has_object) continue;
+        has_object |= is_object;
         bool follows_list = i && (type->options[i - 1]->choices || type->options[i - 1]->options);
         sd_error_append(error, "%s",
                         !i                     ? ""

@@ -8,7 +8,7 @@
 SEEDED_TEST(complete_methods_agree_with_brute_force, 1000) {
     random_problem *problem = random_problem_new(random, ANY_SHAPE);
     unsigned turn = (unsigned)seed;
-sd_csp_backtracking_params params = {turn % 3, turn / 3 % 2, turn / 6 % 2};
+    sd_csp_backtracking_params params = {turn % 3, turn / 3 % 2, turn / 6 % 2};
     sd_csp_solver *const solvers[] = {sd_csp_backtracking, sd_csp_cutset, sd_csp_tree_decomposition,
                                       sd_csp_learning, sd_csp_auto};
     for (int i = 0; i < (int)SD_COUNT(solvers); i++) {
