@@ -9,9 +9,6 @@ endif
 # Bundle with the checkout's packages if it has them, else with a copy in the build folder.
 packages = meson.project_source_root()
 if not import('fs').is_dir(packages / 'node_modules/esbuild')
-  if wanted.auto() and get_option('werror') # a build for checking the C code fetches nothing
-    subdir_done()
-  endif
   packages = meson.current_build_dir()
   lock = files('../package-lock.json') # named, so that a change to it configures again
   install = run_command('sh', files('install.sh'), lock, packages, check: wanted.enabled())

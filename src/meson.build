@@ -10,7 +10,23 @@ libraries = [
   dependency('zlib'),
 ]
 
-sources = run_command('find', '.', '-mindepth', '2', '-name', '*.c', check: true).stdout().split()
+sources = []
+foreach layer : [
+  'core',
+  'expr',
+  'model',
+  'search',
+  'csp',
+  'game',
+  'mdp',
+  'rl',
+  'protocol',
+  'store',
+  'server',
+  'cli',
+]
+  subdir(layer)
+endforeach
 library = static_library('solverd', sources, dependencies: libraries)
 solverd_library = declare_dependency(
   link_whole: library,

@@ -8,29 +8,43 @@ test_arguments = [
   '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
 ]
+subdir('support')
 support = static_library(
   'support',
-  run_command('find', 'support', '-name', '*.c', check: true).stdout().split(),
+  parts,
   c_args: test_arguments,
   dependencies: [check, curl, libraries],
   include_directories: '../src',
   override_options: ['optimization=1'],
 )
 
-foreach suite : run_command('sh', '-c', 'ls -d */ | tr -d /', check: true).stdout().split()
-  parts = run_command('find', suite, '-name', '*.c', check: true).stdout().split()
-  if suite not in ['support', 'fuzz'] and parts.length() > 0
-    program = executable(
-      'test-' + suite,
-      parts,
-      c_args: test_arguments,
-      dependencies: [check, curl, solverd_library],
-      link_args: suite == 'limits' ? ['-Wl,--wrap=calloc,--wrap=realloc'] : [],
-      link_with: support,
-      override_options: ['optimization=1'],
-    )
-    test(suite, program, suite: ['c', 'threads'], depends: solverd, timeout: 600)
-  endif
+foreach suite : [
+  'core',
+  'csp',
+  'engine',
+  'expr',
+  'game',
+  'limits',
+  'mdp',
+  'protocol',
+  'rl',
+  'rules',
+  'search',
+  'server',
+  'store',
+  'tiles',
+]
+  subdir(suite)
+  program = executable(
+    'test-' + suite,
+    parts,
+    c_args: test_arguments,
+    dependencies: [check, curl, solverd_library],
+    link_args: suite == 'limits' ? ['-Wl,--wrap=calloc,--wrap=realloc'] : [],
+    link_with: support,
+    override_options: ['optimization=1'],
+  )
+  test(suite, program, suite: ['c', 'threads'], depends: solverd, timeout: 600)
 endforeach
 
 add_test_setup('threads', env: {'CK_INCLUDE_TAGS': 'threads', 'TSAN_OPTIONS': 'halt_on_error=1'})
@@ -48,10 +62,10 @@ if python.found()
 endif
 
 if get_option('fuzzers')
-  foreach name : run_command('sh', '-c', 'cd fuzz; ls *.c', check: true).stdout().split()
+  foreach name : ['expression', 'request']
     executable(
-      'fuzz-' + name.split('.')[0],
-      'fuzz' / name,
+      'fuzz-' + name,
+      'fuzz' / name + '.c',
       dependencies: solverd_library,
       link_args: '-fsanitize=fuzzer',
     )

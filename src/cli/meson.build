@@ -1,0 +1,5 @@
+sources += files(
+  'command.c',
+  'serve.c',
+  'solve.c',
+)

@@ -1,0 +1,16 @@
+sources += files(
+  'arena.c',
+  'budget.c',
+  'hash.c',
+  'labels.c',
+  'memory.c',
+  'number.c',
+  'parallel.c',
+  'progress.c',
+  'run.c',
+  'state_table.c',
+  'status.c',
+  'suggest.c',
+  'trace.c',
+  'writer.c',
+)

@@ -1,0 +1,4 @@
+parts = files(
+  'number.c',
+  'run.c',
+)

@@ -1,0 +1,10 @@
+parts = files(
+  'agreement.c',
+  'brute_force.c',
+  'formula.c',
+  'ground.c',
+  'local.c',
+  'replies.c',
+  'requests.c',
+  'textbook.c',
+)

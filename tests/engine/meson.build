@@ -1,0 +1,5 @@
+parts = files(
+  'generator.c',
+  'oracle.c',
+  'requests.c',
+)

@@ -1,0 +1,5 @@
+parts = files(
+  'generator.c',
+  'models.c',
+  'random.c',
+)

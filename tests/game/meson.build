@@ -1,0 +1,6 @@
+parts = files(
+  'known.c',
+  'mnk.c',
+  'rules.c',
+  'trees.c',
+)

@@ -1,0 +1,3 @@
+parts = files(
+  'examples.c',
+)

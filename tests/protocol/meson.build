@@ -1,0 +1,5 @@
+parts = files(
+  'envelope.c',
+  'packed.c',
+  'reader.c',
+)

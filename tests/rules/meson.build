@@ -1,0 +1,5 @@
+parts = files(
+  'mistakes.c',
+  'requests.c',
+  'threads.c',
+)

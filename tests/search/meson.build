@@ -1,0 +1,8 @@
+parts = files(
+  'auto.c',
+  'memory.c',
+  'named.c',
+  'oracle.c',
+  'requests.c',
+  'rules.c',
+)

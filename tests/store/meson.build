@@ -1,0 +1,5 @@
+parts = files(
+  'jobs.c',
+  'models.c',
+  'stores.c',
+)

@@ -1,0 +1,6 @@
+parts = files(
+  'files.c',
+  'process.c',
+  'request.c',
+  'suite.c',
+)
