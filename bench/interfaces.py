@@ -1,6 +1,6 @@
 """Every kind and model type: by each interface, at three sizes, and by each named algorithm.
 
-    interfaces.py [routes|growth|algorithms|bulk]
+    interfaces.py [routes|growth|algorithms|bulk|threads]
 """
 
 import base64
@@ -12,7 +12,18 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from harness import BUILD, Daemon, Json, best_of, daemon, figure, heading, row, run_python_peer
+from harness import (
+    BUILD,
+    ROOT,
+    Daemon,
+    Json,
+    best_of,
+    daemon,
+    figure,
+    heading,
+    row,
+    run_python_peer,
+)
 from workloads import WORKLOADS
 
 SMALL, LARGE = 25, 10_000
@@ -163,9 +174,29 @@ def bulk(server: Daemon) -> None:
         row(f"a million edges, {form}", ours, "ms", "json + SciPy", peer["ms"] if peer else None)
 
 
+def threads(server: Daemon) -> None:
+    heading("Two threads")
+    four = {"model": {"type": "mnk", "width": 7, "height": 6, "k": 4, "gravity": True}}
+    mdp = WORKLOADS["mdp", "table"](200_000)
+    mdp |= {"model": server.store(mdp["model"]), "omit": ["states", "values", "policy"]}
+    cartpole = json.loads((ROOT / "api" / "examples" / "rl" / "cartpole.json").read_text())
+    cases: list[tuple[str, str, Json]] = [
+        ("a long Connect Four proof", "game", four | {"moves": [0, 2, 6, 0, 1]}),
+        ("MCTS", "game", four | {"algorithm": "mcts", "limits": {"nodes": 1_000_000}}),
+        ("value iteration", "mdp", mdp | {"algorithm": "value_iteration"}),
+        ("CartPole by `genetic`", "rl", cartpole | {"algorithm": "genetic", "params": None}),
+    ]
+    for case, kind, request in cases:
+        one, two = (
+            min(server.post(kind, request | {"threads": count}).solve_ms for _ in range(2))
+            for count in (1, 2)
+        )
+        row(case, two, "ms", "one thread", one)
+
+
 def main() -> None:
     with daemon() as server:
-        for part in (routes, growth, algorithms, bulk):
+        for part in (routes, growth, algorithms, bulk, threads):
             if sys.argv[1:] in ([], [part.__name__]):
                 part(server)
 
