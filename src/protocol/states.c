@@ -91,6 +91,23 @@ sd_status sd_each_state(sd_call *call, sd_world *world, const char *field, sd_st
     return each_item(call->reader, map, &at, sd_get(call->request, "states"), visit_state, &self);
 }
 
+sd_status sd_read_cell(sd_run *run, const json_t *json, uint32_t width, uint32_t height,
+                       const sd_path *at, uint32_t *x, uint32_t *y) {
+    const json_t *column = json_array_get(json, 0), *row = json_array_get(json, 1);
+    if (json_object_size(json) == 2) column = sd_get(json, "x"), row = sd_get(json, "y");
+    if (json_array_size(json) > 2 || !sd_is_int(column) || !sd_is_int(row))
+        return sd_expected(run, json, "a cell: [x, y], two integers", at);
+    long long across = sd_int(column), down = sd_int(row);
+    if (across < 0 || across >= width || down < 0 || down >= height)
+        return sd_invalid(run, at,
+                          "the cell [%lld,%lld] is outside the grid, where x runs from 0 to %u and "
+                          "y from 0 to %u, from the top left",
+                          across, down, width - 1, height - 1);
+    *x = (uint32_t)across;
+    *y = (uint32_t)down;
+    return SD_OK;
+}
+
 sd_status sd_read_formula(sd_call *call, sd_world *world, const json_t *json, sd_formula_use use,
                           const sd_path *at, const sd_formula **formula) {
     if (!world->ops->compile)

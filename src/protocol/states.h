@@ -21,6 +21,10 @@ typedef sd_status sd_state_fn(void *context, const sd_word *state, const json_t 
 sd_status sd_each_state(sd_call *call, sd_world *world, const char *field, sd_state_fn *visit,
                         void *context);
 
+/* Reads `[x, y]`, or an object of the two, within a grid of this size. */
+sd_status sd_read_cell(sd_run *run, const json_t *json, uint32_t width, uint32_t height,
+                       const sd_path *at, uint32_t *x, uint32_t *y);
+
 /* Compiles a checked expression, or refuses it if the model takes none. */
 sd_status sd_read_formula(sd_call *call, sd_world *world, const json_t *json, sd_formula_use use,
                           const sd_path *at, const sd_formula **formula);

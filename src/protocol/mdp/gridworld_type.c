@@ -1,10 +1,8 @@
 /* The `gridworld` model: JSON to cells. */
 #include "model/gridworld.h"
 #include "protocol/check.h"
-#include "protocol/registry.h"
+#include "protocol/states.h"
 #include "protocol/value.h"
-
-#include <inttypes.h>
 
 static const sd_field fields[] = {
     {"rows", SD_BULK(SD_ARRAY(SD_EITHER(SD_CHOICE(" ", "#", "S"), &sd_number))),
@@ -71,18 +69,11 @@ static sd_status open_world(sd_run *run, const void *data, sd_world **world) {
 static sd_status read_state(sd_world *world, const json_t *json, const sd_path *at,
                             sd_word *state) {
     const sd_gridworld *grid = sd_gridworld_of(world);
-    const json_t *first = json_array_get(json, 0), *second = json_array_get(json, 1);
-    if (json_array_size(json) != 2 || !sd_is_int(first) || !sd_is_int(second))
-        return sd_expected(world->run, json, "a cell, as [x, y]", at);
-    int64_t x = sd_int(first), y = sd_int(second);
-    if (x < 0 || y < 0 || x >= grid->width || y >= grid->height)
-        return sd_invalid(world->run, at,
-                          "[%" PRId64 ",%" PRId64 "] is outside the grid, which is %u wide and %u "
-                          "high; a cell is [x, y], from 0 at the top left",
-                          x, y, grid->width, grid->height);
+    uint32_t x, y;
+    SD_TRY(sd_read_cell(world->run, json, grid->width, grid->height, at, &x, &y));
     *state = grid->state_at[y * grid->width + x];
     if (*state != SD_NO_ID) return SD_OK;
-    return sd_invalid(world->run, at, "[%" PRId64 ",%" PRId64 "] is a wall", x, y);
+    return sd_invalid(world->run, at, "[%u,%u] is a wall", x, y);
 }
 
 const sd_model_type sd_gridworld_type = {

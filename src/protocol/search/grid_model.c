@@ -3,6 +3,7 @@
 #include "core/number.h"
 #include "protocol/check.h"
 #include "protocol/search/search.h"
+#include "protocol/states.h"
 #include "protocol/value.h"
 #include "search/grid/grid_search.h"
 
@@ -245,17 +246,8 @@ static sd_status open_world(sd_run *run, const void *data, sd_world **world) {
 static sd_status read_state(sd_world *world, const json_t *json, const sd_path *at,
                             sd_word *state) {
     const sd_grid *grid = sd_grid_of(world);
-    const json_t *column = json_array_get(json, 0), *row = json_array_get(json, 1);
-    if (json_is_object(json) && json_object_size(json) == 2)
-        column = sd_get(json, "x"), row = sd_get(json, "y");
-    if (json_array_size(json) > 2 || !sd_is_int(column) || !sd_is_int(row))
-        return sd_expected(world->run, json, "a cell: [x, y], two integers", at);
-    long long x = sd_int(column), y = sd_int(row);
-    if (x < 0 || x >= grid->width || y < 0 || y >= grid->height)
-        return sd_invalid(world->run, at,
-                          "the cell [%lld,%lld] is outside the grid, where x runs from 0 to %u and "
-                          "y from 0 to %u",
-                          x, y, grid->width - 1, grid->height - 1);
+    uint32_t x, y;
+    SD_TRY(sd_read_cell(world->run, json, grid->width, grid->height, at, &x, &y));
     *state = sd_grid_cell(grid, (sd_spot){(int32_t)x + 1, (int32_t)y + 1});
     return SD_OK;
 }
