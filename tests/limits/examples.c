@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every early step is tried, and later ones ever further apart. */
+/* Every early step is tried, and later ones ever further apart, unless $SOLVERD_THOROUGH is set. */
 enum { STEPS_ALL_TRIED = 40, MOST_POLLS = 40 };
 
 static uint64_t allocations_left, polls_left; /* 0 is no end */
