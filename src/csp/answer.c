@@ -38,9 +38,10 @@ static bool is_below(const sd_csp_answer *answer, sd_csp_value a, sd_csp_value b
 
 sd_status sd_csp_answer_init(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     const sd_csp_model *model = problem->model;
-    *answer = (sd_csp_answer){.problem = problem, .cutoff = {SD_CSP_HUGE}};
-    SD_TRY(SD_ALLOC(run, answer->store, 1));
-    sd_csp_store *store = answer->store;
+    sd_csp_store *store;
+    *answer = (sd_csp_answer){0};
+    SD_TRY(SD_ALLOC(run, store, 1));
+    *answer = (sd_csp_answer){.problem = problem, .cutoff = {SD_CSP_HUGE}, .store = store};
     size_t room = SD_MIN(sd_memory_left(run) / 4, SD_CSP_MAX_LISTED_BYTES);
     store->run = run;
     store->bytes = model->variable_count * sizeof(sd_csp_value);

@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every early step is tried, and later ones ever further apart, unless $SOLVERD_THOROUGH is set. */
-enum { STEPS_ALL_TRIED = 40, MOST_POLLS = 40 };
+/* A long solve is cancelled after so many polls. */
+enum { MOST_POLLS = 40 };
 
 static uint64_t allocations_left, polls_left; /* 0 is no end */
 static bool has_struck;
@@ -77,20 +77,18 @@ static void cut_examples_short(const char *kind) {
     glob_t found;
     snprintf(pattern, sizeof pattern, SOURCE_ROOT "/api/examples/%s/*.json", kind);
     ck_assert_int_eq(glob(pattern, 0, NULL, &found), 0);
-    bool is_thorough = getenv("SOLVERD_THOROUGH");
     for (size_t i = 0; i < found.gl_pathc; i++) {
         snprintf(name, sizeof name, "tests/examples/%s%s", kind, strrchr(found.gl_pathv[i], '/'));
         char *text = read_file(found.gl_pathv[i]), *known_text = read_source_file(name);
         json_t *known = json_loads(known_text, 0, NULL);
         has_struck = true;
-        for (uint64_t step = 1; has_struck;
-             step += 1 + (is_thorough ? step / 2000 : step / STEPS_ALL_TRIED * 4)) {
+        for (uint64_t step = 1; has_struck; step++) {
             allocations_left = step;
             polls_left = MOST_POLLS;
             solve_cut_short(kind, text, known, name);
             has_struck &= !cancel;
         }
-        for (uint64_t step = 1; step < MOST_POLLS; step += 1 + step / 4) {
+        for (uint64_t step = 1; step < MOST_POLLS; step++) {
             polls_left = step;
             solve_cut_short(kind, text, known, name);
             if (!has_struck) break;

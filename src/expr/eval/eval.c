@@ -250,6 +250,7 @@ sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *value) {
     SD_TRY(sd_tick(eval->run, 1 + node->count));
     SD_TRY(sd_check_stack(eval->run));
     SD_TRY(evaluate_compound(eval, node, value));
+    if (eval->run->halted) return SD_STOPPED; /* terms made without memory mean nothing */
     if (sd_value_is_scalar(*value)) sd_eval_scratch_free(eval, mark);
     return SD_OK;
 }
