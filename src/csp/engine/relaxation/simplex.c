@@ -39,14 +39,6 @@ sd_status sd_simplex_init(sd_simplex *lp, sd_run *run, uint32_t column_count) {
     return SD_RESIZE(run, lp->column_starts, (size_t)column_count + 2);
 }
 
-void sd_simplex_release(sd_simplex *lp) {
-    void *blocks[] = {lp->unknowns,      lp->rows,          lp->basis,        lp->inverse,
-                      lp->norms,         lp->shift,         lp->column,       lp->nonzeros,
-                      lp->column_starts, lp->touched.items, lp->ratios.items, lp->by_column.items};
-    for (size_t i = 0; i < SD_COUNT(blocks); i++) sd_block_free(blocks[i]);
-    *lp = (sd_simplex){0};
-}
-
 static double squared_norm(const double *values, uint32_t count) {
     double sum = 0;
     for (uint32_t i = 0; i < count; i++) sum += values[i] * values[i];

@@ -68,9 +68,6 @@ void sd_simplex_drop_row(sd_simplex *lp, uint32_t row);
 /* Takes in any change to the columns' bounds, and pivots until the objective passes `cutoff`. */
 sd_simplex_outcome sd_simplex_solve(sd_simplex *lp, double cutoff, uint32_t pivot_limit);
 
-/* Frees its memory early. */
-void sd_simplex_release(sd_simplex *lp);
-
 static inline sd_unknown *slack_of(const sd_simplex *lp, uint32_t row) {
     return &lp->unknowns[lp->column_count + row];
 }
