@@ -18,10 +18,14 @@ from typing import Any
 Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / "build"
+BUILD = Path(os.environ.get("SOLVERD_BUILD", ROOT / "build"))
 DATA_SETS = Path(os.environ.get("SOLVERD_DATA_SETS", ROOT.parent / "shared" / "data"))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "solverd"
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+# The ratios aimed at: beside a specialised tool, C written for the one problem, one thread, and
+# Python's `json` plus a tool.
+PEER, HAND_WRITTEN, THREADS, ROUND_TRIP = 2.0, 1 / 3, 1.6, 1.0
 
 
 def skip(what: str, why: str) -> None:
@@ -72,6 +76,13 @@ def run_python_peer(script: str, task: Json) -> Json | None:
         env=environment | ONE_THREAD,
     )
     answer: Json = json.loads(output)
+    return answer
+
+
+def run_baseline(area: str, *arguments: object, text: str = "") -> Json:
+    """Runs bench/baselines/<area>.c with `text` as its input. It prints JSON."""
+    command = [str(ROOT / "build" / "bench" / f"baseline-{area}"), *map(str, arguments)]
+    answer: Json = json.loads(subprocess.check_output(command, input=text, text=True))
     return answer
 
 
@@ -154,10 +165,18 @@ def heading(title: str) -> None:
     print("|---|---|---|---|---|", flush=True)
 
 
-def row(case: str, ours: float, unit: str, peer: str = "", theirs: float | None = None) -> None:
+def row(
+    case: str,
+    ours: float,
+    unit: str,
+    peer: str = "",
+    theirs: float | None = None,
+    aim: float = PEER,
+) -> None:
     """One line of the table. A ratio above 1 is a win; units that end in /s are rates."""
     compared = " | "
     if theirs is not None:
         ratio = ours / theirs if unit.endswith("/s") else theirs / ours
-        compared = f"{figure(theirs)} {unit} | {figure(ratio)}x"
+        mark = "**" if ratio < aim else ""
+        compared = f"{figure(theirs)} {unit} | {mark}{figure(ratio)}x{mark}"
     print(f"| {case} | {figure(ours)} {unit} | {peer} | {compared} |", flush=True)

@@ -1,7 +1,13 @@
-# Hand-written searches, built with the daemon's flags and linked to its library.
-executable(
-  'rules_baselines',
-  'rules_baselines.c',
-  dependencies: solverd_library,
-  build_by_default: false,
-)
+# Hand-written C to measure against, built with the daemon's flags.
+baselines = []
+foreach area : [
+  'rules',
+]
+  baselines += executable(
+    'baseline-' + area,
+    'baselines' / area + '.c',
+    dependencies: solverd_library,
+    build_by_default: false,
+  )
+endforeach
+alias_target('baselines', baselines)

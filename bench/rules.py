@@ -36,7 +36,7 @@ MAZE = [
 @dataclass
 class Case:
     title: str
-    problem: str  # as bench/rules_baselines.c names it
+    problem: str  # as bench/baselines/rules.c names it
     algorithm: str
     data: list[int] | list[str]
     request: Json
@@ -196,7 +196,7 @@ def compare(server: Daemon, case: Case) -> None:
     request["model"] = {"type": "rules"} | request["model"]
     if "heuristic" in request:
         request["admissible"] = True
-    command = [str(BUILD / "bench/rules_baselines"), case.problem, case.algorithm]
+    command = [str(BUILD / "bench/baseline-rules"), case.problem, case.algorithm]
     answers: set[tuple[float, int]] = set()
 
     def by_rules() -> float:

@@ -1,6 +1,6 @@
 /* The problems of bench/rules.py, written by hand for the same search engines:
  *
- *     rules_baselines PROBLEM ALGORITHM DATA...
+ *     baseline-rules PROBLEM ALGORITHM DATA...
  *
  * Each packs a state into one word, lists successors in the order of its rules model, and works
  * from tables where they help. Prints the cost, the states expanded and the time, as JSON. */
@@ -295,6 +295,6 @@ int main(int count, char **arguments) {
             sd_run_release(&run);
             return status != SD_OK;
         }
-    fputs("usage: rules_baselines PROBLEM ALGORITHM DATA...\n", stderr);
+    fputs("usage: baseline-rules PROBLEM ALGORITHM DATA...\n", stderr);
     return 2;
 }
