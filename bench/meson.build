@@ -2,6 +2,7 @@
 baselines = []
 foreach area : [
   'rules',
+  'search',
 ]
   baselines += executable(
     'baseline-' + area,

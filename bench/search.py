@@ -1,14 +1,12 @@
 """Routes on grids and roads, against Boost.Graph, Warthog, RoutingKit and pandana.
 
-Usage: search.py [--full] [grids | roads | large]...
+Usage: search.py [--full] [grids | roads | named | large]...
 Every answer, ours and the peers', is checked against the published length where there is one.
 """
 
-import gzip
 import json
 import math
 import random
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,35 +16,23 @@ from statistics import fmean
 from typing import Any
 
 import harness
+import search_named
 from harness import Daemon, Json, heading, row
+from search_maps import (
+    MAPS,
+    PASSES,
+    Map,
+    Network,
+    Query,
+    draw_queries,
+    make_streets,
+    read_campo_grande,
+    read_map,
+)
 
 FULL = "--full" in sys.argv
 PEERS = harness.ROOT / "bench" / "peers"
-MAPS = {
-    "game": "Aftershock",
-    "maze": "maze512-8-0",
-    "rooms": "16room_000",
-    "random": "random512-20-0",
-}
-PASSES = 3  # of which the best counts, on both sides
 SAMPLE = 300 if FULL else 40  # queries, where each takes milliseconds
-
-
-@dataclass
-class Query:
-    start: Any
-    goal: Any
-    length: float  # -1 is no route
-
-
-@dataclass
-class Network:
-    """A graph as the peers take it, with nodes numbered from 0."""
-
-    nodes: int
-    arcs: list[tuple[int, int, float]]
-    metric: str = "none"
-    points: list[tuple[int, int]] | None = None
 
 
 @dataclass
@@ -209,22 +195,14 @@ def warthog(map_text: str, scenario_lines: list[str]) -> tuple[str, float | None
         return f"Warthog {best}", min([first, *repeats])
 
 
-def unpack(path: Path) -> str:
-    return gzip.decompress(path.read_bytes()).decode()
-
-
-def grid(server: Daemon, family: str, path: Path) -> None:
-    text = unpack(path)
-    lines = unpack(path.with_suffix(".scen.gz")).strip().splitlines()[1:]
-    fields = [line.split() for line in lines]
-    queries = [Query([int(f[4]), int(f[5])], [int(f[6]), int(f[7])], float(f[8])) for f in fields]
-    model: Json = {"type": "grid", "rows": text.splitlines()[4:], "moves": 8}
+def grid(server: Daemon, family: str, found: Map) -> None:
+    model, queries = found.model(), found.queries
     stored = store(server, family, model)
     row(
         f"{family}: stored, all {len(queries):,} scenarios",
         ask_repeatedly(server, stored, queries),
         "ms",
-        *warthog(text, lines),
+        *warthog(found.text, found.scenarios),
     )
     few = sample(queries)
     boost, ours = boost_on_grid(model["rows"], few), ask(server, stored, few)
@@ -241,9 +219,9 @@ def grid(server: Daemon, family: str, path: Path) -> None:
 def grids() -> None:
     heading("Routes on 512x512 grids: solve_ms a query")
     for family, name in MAPS.items():
-        if path := harness.data_set(f"search/{name}.map.gz"):
+        if found := read_map(name):
             with harness.daemon() as server:
-                grid(server, family, path)
+                grid(server, f"512x512 {family} map", found)
 
 
 def routingkit(network: Network, queries: list[Query]) -> float | None:
@@ -265,9 +243,7 @@ def pandana(network: Network, queries: list[Query]) -> float | None:
 
 
 def road_by_search(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
-    model: Json = {"type": "graph", "nodes": list(range(network.nodes)), "edges": network.arcs}
-    if network.points:
-        model["coordinates"] = list(enumerate(network.points))
+    model = network.model()
     stored = server.store(model)
     program, peer = compile_peer("search_boost"), "Boost A*" if network.points else "Boost Dijkstra"
     boost = run_peer(program, network, queries, PASSES)
@@ -285,8 +261,7 @@ def road_by_search(server: Daemon, case: str, network: Network, queries: list[Qu
 
 
 def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> None:
-    model = {"type": "graph", "nodes": list(range(network.nodes)), "edges": network.arcs}
-    stored = store(server, case, model)
+    stored = store(server, case, Network(network.nodes, network.arcs).model())
     learn_lengths(server, stored, [query for query in queries if math.isnan(query.length)])
     ours = ask_repeatedly(server, stored, queries)
     row(f"{case}: stored", ours, "ms", "RoutingKit CH", routingkit(network, queries))
@@ -295,41 +270,12 @@ def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> N
     road_by_search(server, f"{case}, coordinates", network, sample(queries))
 
 
-def make_streets(side: int, edges: int, generator: random.Random) -> Network:
-    """A lattice with some two-way streets missing, and each tenth street a fast one."""
-    streets = [(n, n + 1, n // side) for n in range(side * side) if (n + 1) % side]
-    streets += [(n, n + side, n % side) for n in range(side * (side - 1))]
-    arcs: list[tuple[int, int, float]] = []
-    for tail, head, line in sorted(generator.sample(streets, edges // 2)):
-        cost = generator.randint(10, 20) * (3 if line % 10 else 1)
-        arcs += [(tail, head, cost), (head, tail, cost)]
-    points = [(n % side * 10, n // side * 10) for n in range(side * side)]
-    return Network(side * side, arcs, "euclidean", points)
-
-
-def draw_queries(network: Network, count: int, generator: random.Random) -> list[Query]:
-    ends = [generator.choice(network.arcs)[0] for _ in range(2 * count)]
-    return [Query(start, goal, math.nan) for start, goal in zip(ends[::2], ends[1::2])]
-
-
 def roads() -> None:
     heading("Routes on roads: solve_ms a query")
     generator = random.Random(1)
     with harness.daemon() as server:
-        if path := harness.data_set("search/campo-grande.gr.gz"):
-            arcs = re.findall(r"^a (\d+) (\d+) (\d+)", unpack(path), re.M)
-            places = re.findall(
-                r"^v \d+ (\S+) (\S+)", unpack(path.with_name("campo-grande.co.gz")), re.M
-            )
-            lines = path.with_name("campo-grande.queries").read_text().splitlines()
-            network = Network(
-                len(places),
-                [(int(a) - 1, int(b) - 1, int(c)) for a, b, c in arcs],
-                "euclidean",
-                [(int(x), int(y)) for x, y in places],
-            )
-            queries = [Query(int(a) - 1, int(b) - 1, int(c)) for a, b, c in map(str.split, lines)]
-            road(server, "Campo Grande", network, queries)
+        if found := read_campo_grande():
+            road(server, "Campo Grande's roads", *found)
         network = make_streets(200, 120_000, generator)
         road(server, "40,000 crossings", network, draw_queries(network, 500, generator))
 
@@ -357,7 +303,7 @@ def large() -> None:
     large_model("4096x4096, 20% walls", model, [([0, 0], [4095, 4095]), ([0, 2000], [4095, 1000])])
 
 
-PARTS = {"grids": grids, "roads": roads, "large": large}
+PARTS = {"grids": grids, "roads": roads, "named": search_named.main, "large": large}
 
 if __name__ == "__main__":
     for part in [word for word in sys.argv[1:] if word != "--full"] or PARTS:
