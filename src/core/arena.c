@@ -2,7 +2,6 @@
 
 #include "core/status.h"
 
-#include <stdalign.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>

@@ -4,6 +4,8 @@
 #pragma once
 #include "core/budget.h"
 
+#include <stdalign.h>
+
 typedef struct sd_arena {
     sd_budget *budget;
     struct sd_block *blocks;
@@ -16,6 +18,14 @@ typedef struct sd_arena {
 
 /* Returns `count` zeroed items, aligned for any type; NULL only if they do not fit. */
 void *sd_arena_alloc(sd_arena *arena, size_t count, size_t size);
+/* The same for a few bytes that need no zeroing, and quicker. */
+static inline void *sd_arena_take(sd_arena *arena, size_t bytes) {
+    if (bytes >= arena->room) return sd_arena_alloc(arena, 1, bytes);
+    size_t padded = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    arena->room -= padded;
+    arena->next += padded;
+    return arena->next - padded;
+}
 /* With `block` NULL, returns a new zeroed block. Otherwise resizes it, in the arena that owns it,
  * leaving added bytes unset. Returns NULL, changing nothing, if it does not fit. */
 void *sd_arena_resize(sd_arena *arena, void *block, size_t count, size_t size);

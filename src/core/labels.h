@@ -12,13 +12,26 @@ typedef struct sd_label {
 /* Empty when zeroed. */
 typedef struct sd_labels {
     SD_VEC(sd_label) list;
-    uint32_t *slots; /* the id plus 1, or 0 */
+    SD_VEC(uint32_t) by_number; /* for integers that are small enough: the id plus 1, or 0 */
+    uint32_t *slots;            /* a hash table of the rest */
     uint32_t mask;
-    SD_VEC(uint32_t) by_number; /* the same for small integers seen before, without hashing */
 } sd_labels;
 
+/* Behind sd_labels_add. */
+SD_INLINE uint32_t sd_labels_find_number(const sd_labels *labels, sd_label label) {
+    bool is_small = !label.text && (uint64_t)label.number < labels->by_number.count;
+    return is_small ? labels->by_number.items[label.number] - 1 : SD_NO_ID;
+}
+sd_status sd_labels_insert(sd_run *run, sd_labels *labels, sd_label label, uint32_t *id);
+
 /* Finds or adds `label`, copying its text. */
-sd_status sd_labels_add(sd_run *run, sd_labels *labels, sd_label label, uint32_t *id);
+SD_INLINE sd_status sd_labels_add(sd_run *run, sd_labels *labels, sd_label label, uint32_t *id) {
+    *id = sd_labels_find_number(labels, label);
+    return *id != SD_NO_ID ? SD_OK : sd_labels_insert(run, labels, label, id);
+}
+/* Gives each label the id `new_id[id]`, a permutation. They stay in the memory of the run that
+ * added them. If this is stopped, they are left unusable. */
+sd_status sd_labels_renumber(sd_run *run, sd_labels *labels, const uint32_t *new_id);
 /* The label's id, or SD_NO_ID. */
 uint32_t sd_labels_find(const sd_labels *labels, sd_label label);
 /* Refuses `label` as an unknown `noun` ("node"), naming a likely one if there is any. */

@@ -89,21 +89,11 @@ static sd_status rank_states(sorter *self) {
 }
 
 static sd_status relabel(sorter *self) {
-    sd_labels *labels = &self->draft->table.states;
-    sd_label *old;
-    SD_VEC_FREE(labels->by_number); /* a cache of the old numbering */
-    SD_TRY(SD_ALLOC(self->run, old, self->states));
-    memcpy(old, labels->list.items, self->states * sizeof *old);
     for (uint32_t state = 0; state < self->states; state++) {
         SD_TRY(sd_tick(self->run, 1));
-        labels->list.items[self->rank[state]] = old[state];
         self->ranked[self->rank[state]] = state;
     }
-    for (size_t i = 0; i <= labels->mask; i++) {
-        SD_TRY(sd_tick(self->run, 1));
-        if (labels->slots[i]) labels->slots[i] = self->rank[labels->slots[i] - 1] + 1;
-    }
-    return SD_OK;
+    return sd_labels_renumber(self->run, &self->draft->table.states, self->rank);
 }
 
 /* A stable counting sort of the batches in `from` into `to`. `starts` has keys + 2 zeros, and ends

@@ -162,8 +162,8 @@ static bool within(const sd_type *type, double value) {
     return !type->bounded || (value >= type->min && value <= type->max);
 }
 
-/* Whether `json` is right for the type, leaving aside what it contains. */
-static bool fits(const json_t *json, const sd_type *type) {
+/* Whether `json` is right for a type that is no choice of options, leaving aside its contents. */
+SD_INLINE bool fits_form(const json_t *json, const sd_type *type) {
     switch (type->form) {
     case SD_FORM_ANY: return true;
     case SD_FORM_NULL: return json_is_null(json);
@@ -181,12 +181,22 @@ static bool fits(const json_t *json, const sd_type *type) {
     case SD_FORM_MAP:
     case SD_FORM_OBJECT: return json_is_object(json);
     case SD_FORM_ROW: return json_is_array(json) || json_is_object(json);
-    case SD_FORM_EITHER:
-        for (size_t i = 0; type->options[i]; i++)
-            if (fits(json, type->options[i])) return true;
-        return false;
+    default: return false;
     }
+}
+
+static bool fits(const json_t *json, const sd_type *type) {
+    if (!type->options) return fits_form(json, type);
+    for (const sd_type *const *option = type->options; *option; option++)
+        if ((*option)->options ? fits(json, *option) : fits_form(json, *option)) return true;
     return false;
+}
+
+/* Bulk rows are mostly numbers, which need no more than this. */
+SD_INLINE sd_status check_item(sd_reader *reader, const json_t *json, const sd_type *type,
+                               const sd_path *up, size_t index) {
+    if (json_is_number(json) && fits(json, type)) return SD_OK;
+    return sd_check(reader, json, type, SD_INDEX(up, index));
 }
 
 static sd_status check_cells(sd_reader *reader, const json_t *row, const sd_type *type,
@@ -197,7 +207,7 @@ static sd_status check_cells(sd_reader *reader, const json_t *row, const sd_type
         if (column >= count && field->required) return refuse(reader->run, row, type, at);
         const json_t *cell = column < count ? json_array_get(row, column) : NULL;
         if (cell && (field->required || !json_is_null(cell)))
-            SD_TRY(sd_check(reader, cell, field->type, SD_INDEX(at, column)));
+            SD_TRY(check_item(reader, cell, field->type, at, column));
     }
     return count > column ? refuse(reader->run, row, type, at) : SD_OK;
 }
@@ -230,8 +240,10 @@ static sd_status check_contents(sd_reader *reader, const json_t *json, const sd_
     json_t *item;
     switch (type->form) {
     case SD_FORM_ARRAY:
-        for (size_t i = 0; (item = json_array_get(json, i)); i++)
-            SD_TRY(sd_check(reader, item, type->items, SD_INDEX(at, i)));
+        for (size_t i = 0; (item = json_array_get(json, i)); i++) {
+            SD_TRY(sd_tick(reader->run, 1));
+            SD_TRY(check_item(reader, item, type->items, at, i));
+        }
         return SD_OK;
     case SD_FORM_MAP:
         json_object_foreach((json_t *)json, key, item) {

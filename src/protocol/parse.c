@@ -18,7 +18,7 @@ static _Thread_local parsing *current;
 
 static void *allocate(size_t bytes) {
     if (!current) return malloc(bytes);
-    void *memory = sd_arena_alloc(current->arena, 1, bytes);
+    void *memory = sd_arena_take(current->arena, bytes);
     if (memory) return memory;
     sd_run_stop(current->run, SD_STOP_MEMORY);
     longjmp(current->escape, 1);

@@ -75,6 +75,26 @@ SEEDED_TEST(tables_number_things_in_order_of_arrival, 20) {
     sd_run_release(&run);
 }
 
+SEEDED_TEST(labels_are_found_after_renumbering_however_sparse, 40) {
+    sd_run run;
+    sd_run_init(&run, &error);
+    sd_labels labels = {0};
+    uint32_t new_id[3000], id;
+    for (uint32_t i = 0; i < SD_COUNT(new_id); i++) {
+        bool is_far = i < 10 * (uint32_t)seed || (seed % 2 && i % 100 == 0);
+        int64_t number = is_far ? (int64_t)sd_random_below(random, 9000) - 50 : i / 2;
+        EXPECT(sd_labels_add(&run, &labels, (sd_label){NULL, number}, &id) == SD_OK, "add");
+        EXPECT(labels.list.items[id].number == number, "%ld has the wrong id", number);
+    }
+    for (id = 0; id < labels.list.count; id++) new_id[id] = (uint32_t)labels.list.count - 1 - id;
+    int64_t first = labels.list.items[0].number;
+    ck_assert_int_eq(sd_labels_renumber(&run, &labels, new_id), SD_OK);
+    ck_assert_int_eq(labels.list.items[new_id[0]].number, first);
+    for (id = 0; id < labels.list.count; id++)
+        EXPECT(sd_labels_find(&labels, labels.list.items[id]) == id, "%u is lost or twice", id);
+    sd_run_release(&run);
+}
+
 SEEDED_TEST(a_heap_sorts_by_key_then_tie, 20) {
     sd_run run;
     sd_run_init(&run, &error);
