@@ -10,7 +10,7 @@
 
 enum {
     BIG_ARRAY = 64 << 10,
-    BATCH_BYTES = 8 << 10, /* so that a batch's values stay in the cache */
+    BATCH_BYTES = 2 << 10, /* so that a batch's values stay in the cache */
 };
 
 typedef struct sd_batch_memory {

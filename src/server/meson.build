@@ -1,4 +1,5 @@
 sources += files(
+  'allocator.c',
   'assets.c',
   'body.c',
   'clients.c',

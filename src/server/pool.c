@@ -3,9 +3,9 @@
  * thread yet is in `ready`, and for each of those a thread is sure to come looking. */
 #include "server/pool.h"
 
+#include "server/allocator.h"
 #include "store/thread.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 
 #define QUANTUM (2 * SD_MILLISECOND)
@@ -162,12 +162,12 @@ static void run_task(sd_pool *pool, sd_task *task) {
     stand_up(pool, task);
     pool->free_seats += task->extra_seats;
     /* What a long task freed would otherwise stay with this thread's heap, of no use to others. */
-    bool trims = task->service >= TRIM_AFTER;
+    bool trims = task->service >= TRIM_AFTER && sd_allocator_has_surplus();
     pool->seekers += !trims;
     fill_seats(pool);
     pthread_mutex_unlock(&pool->lock);
     task->ended(task);
-    if (trims) malloc_trim(0);
+    if (trims) sd_allocator_trim();
     pthread_mutex_lock(&pool->lock);
     pool->seekers += trims;
 }

@@ -1,6 +1,7 @@
 /* Starts the daemon's parts, and stops them in the opposite order. */
 #include "server/server.h"
 
+#include "server/allocator.h"
 #include "server/headers.h"
 #include "server/http.h"
 #include "server/listener.h"
@@ -10,7 +11,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <malloc.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,22 +28,13 @@ enum {
     RESERVED_FILES = 512,
 };
 
-/* Big blocks go back to the system when freed, and few heaps share the rest, so that what the
- * budget counts stays close to what the process holds. */
-static void tune_allocator(int64_t workers) {
-    size_t kept = SD_MIN(sd_process_budget.limit / 32 / (size_t)workers, 64 * SD_MEGABYTE);
-    mallopt(M_MMAP_THRESHOLD, 4 * SD_MEGABYTE);
-    mallopt(M_TRIM_THRESHOLD, (int)kept);
-    mallopt(M_ARENA_MAX, (int)workers + 2);
-}
-
 /* Settles what the settings leave to the machine. */
 static void size_up(sd_server *server) {
     sd_config *config = &server->config;
     if (!config->workers) config->workers = sd_machine_cores();
     if (!config->memory_mb) config->memory_mb = (int64_t)(sd_machine_memory() / SD_MEGABYTE);
     sd_machine_limit_memory((size_t)config->memory_mb * SD_MEGABYTE);
-    tune_allocator(config->workers);
+    sd_allocator_tune((size_t)config->workers);
 
     size_t budget = sd_process_budget.limit;
     if (!config->cache_mb) config->cache_mb = (int64_t)(budget / CACHE_SHARE / SD_MEGABYTE);
