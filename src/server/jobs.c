@@ -203,7 +203,8 @@ static void end_if_queued(void *context, const sd_job_record *job) {
     const sd_kind *kind = sd_kind_find(job->kind);
     if (job->state != SD_JOB_QUEUED || !kind) return;
     sd_task cancelled = {.deadline = SD_NEVER, .cancel = true};
-    sd_order order = {kind, exchange->owner->name, job->text, sd_clock_now()};
+    sd_order order = {kind, exchange->owner->name, job->text, sd_clock_now(),
+                      .asked = exchange->arrived};
     sd_writer outcome = {&sd_process_budget};
     sd_summary summary = sd_solver_run(&exchange->server->solver, &cancelled, &order, &outcome);
 

@@ -68,6 +68,7 @@ static void run_job(sd_task *task) {
         .request = {self->request.text, self->request.length},
         .started = sd_clock_now(),
         .listener = {note_progress, self},
+        .asked = sd_clock_now(),
     };
     if (self->request.failed) self->outcome.failed = true;
     else if (!order.kind) fail_job(self, "this version of solverd does not know the job's kind");

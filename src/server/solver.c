@@ -8,15 +8,15 @@ enum { VALIDATION_TIME_MS = 5000 };
 typedef struct surroundings {
     sd_solver *solver;
     sd_task *task;
-    const char *owner;
+    const sd_order *order;
     bool lacked_store;
 } surroundings;
 
 static sd_status borrow_model(void *context, sd_run *run, const char *id, const sd_path *at,
                               const sd_model **model) {
     surroundings *self = context;
-    sd_status status =
-        sd_cache_borrow(self->solver->cache, run, (sd_ref){self->owner, id}, at, model);
+    sd_status status = sd_cache_borrow(self->solver->cache, run, (sd_ref){self->order->owner, id},
+                                       self->order->asked, at, model);
     self->lacked_store = status == SD_UNAVAILABLE;
     return status;
 }
@@ -42,7 +42,7 @@ size_t sd_kind_index(const sd_kind *kind) {
 
 sd_summary sd_solver_run(sd_solver *solver, sd_task *task, const sd_order *order,
                          sd_writer *reply) {
-    surroundings around = {solver, task, order->owner};
+    surroundings around = {solver, task, order};
     sd_host host = {
         .started = order->started,
         .max_time_ms = solver->max_time_ms,

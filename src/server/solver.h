@@ -19,9 +19,10 @@ typedef struct sd_order {
     const sd_kind *kind;
     const char *owner;
     sd_text request;
-    int64_t started;
+    int64_t started; /* when its time begins to count */
     sd_listener listener;
     bool validate_only;
+    int64_t asked; /* when it was sent, which for a line of a batch is earlier */
 } sd_order;
 
 typedef struct sd_summary {

@@ -24,6 +24,7 @@ void sd_hand_to_solver(sd_exchange *exchange, sd_handler *work, sd_handler *then
 
 void sd_solve_for(sd_exchange *exchange, sd_order order) {
     order.kind = exchange->kind;
+    order.asked = exchange->arrived;
     order.owner = exchange->owner->name;
     exchange->summary =
         sd_solver_run(&exchange->server->solver, &exchange->task, &order, &exchange->reply);

@@ -28,7 +28,7 @@ typedef struct entry {
     unsigned holders;
     bool is_listed, is_loading;
     atomic_bool is_unwanted;
-    int64_t added;
+    int64_t added, confirmed; /* the store had the model at the second time */
     build *build;
     sd_error *fault; /* of the loader, if it ended with no build */
 } entry;
@@ -211,31 +211,45 @@ static sd_status await_build(entry *self, sd_run *run, const sd_path *at) {
                    "%s", self->fault->detail);
 }
 
-sd_status sd_cache_borrow(sd_cache *cache, sd_run *run, sd_ref ref, const sd_path *at,
-                          const sd_model **model) {
-    /* Another node may have deleted it. If the store is slow to say, a loader asks again. */
+/* Another node may have deleted the model. If the store is slow to say, a loader asks again. Lets
+ * go of the lock meanwhile. */
+static sd_status find_confirmed(sd_cache *cache, sd_run *run, sd_ref ref, int64_t asked,
+                                const sd_path *at, entry **found) {
+    *found = find(cache, ref);
+    if (*found && (*found)->confirmed > asked) return SD_OK;
+    pthread_mutex_unlock(&cache->lock);
     sd_store *store = cache->options.store;
     sd_error error;
+    int64_t now = sd_clock_now();
     sd_status status = store->ops->find_model(store, ref, &error);
-    if (status == SD_NOT_FOUND) {
-        sd_cache_forget(cache, ref);
-        return sd_fail(run->error, status, at, "%s", error.detail);
-    }
-
     pthread_mutex_lock(&cache->lock);
-    entry *self = find(cache, ref);
+    *found = find(cache, ref);
+    if (status == SD_OK && *found) (*found)->confirmed = SD_MAX((*found)->confirmed, now);
+    if (status != SD_NOT_FOUND) return SD_OK;
+    unlist(*found);
+    return sd_fail(run->error, status, at, "%s", error.detail);
+}
+
+static sd_status lend(sd_cache *cache, sd_run *run, sd_ref ref, int64_t asked, const sd_path *at,
+                      const sd_model **model) {
+    entry *self;
+    SD_TRY(find_confirmed(cache, run, ref, asked, at, &self));
     if (!self) self = start_loading(cache, ref);
-    if (!self) {
-        status = sd_run_stop(run, SD_STOP_MEMORY);
-    } else {
-        self->holders++;
-        status = await_build(self, run, at);
-        if (status == SD_OK) {
-            self->build->holders++;
-            *model = &self->build->lent;
-        }
-        drop_entry(self);
+    if (!self) return sd_run_stop(run, SD_STOP_MEMORY);
+    self->holders++;
+    sd_status status = await_build(self, run, at);
+    if (status == SD_OK) {
+        self->build->holders++;
+        *model = &self->build->lent;
     }
+    drop_entry(self);
+    return status;
+}
+
+sd_status sd_cache_borrow(sd_cache *cache, sd_run *run, sd_ref ref, int64_t asked,
+                          const sd_path *at, const sd_model **model) {
+    pthread_mutex_lock(&cache->lock);
+    sd_status status = lend(cache, run, ref, asked, at, model);
     pthread_mutex_unlock(&cache->lock);
     return status;
 }

@@ -28,9 +28,10 @@ void sd_cache_free(sd_cache *cache);
 
 /* Lends the owner's model, waiting within the run's limits if it must be compiled: for its index,
  * at most half of the time that is left, and only in the first 2 s of loading. While the store is
- * away, it lends what it has. */
-sd_status sd_cache_borrow(sd_cache *cache, sd_run *run, sd_ref ref, const sd_path *at,
-                          const sd_model **model);
+ * away, it lends what it has. A model that another node deleted before the time `asked` is not
+ * lent; the store is consulted unless it has vouched for the model since then. */
+sd_status sd_cache_borrow(sd_cache *cache, sd_run *run, sd_ref ref, int64_t asked,
+                          const sd_path *at, const sd_model **model);
 void sd_cache_return(sd_cache *cache, const sd_model *model);
 
 /* Validates, compiles and indexes a model that is about to be stored, unless it is here already,

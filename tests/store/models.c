@@ -121,7 +121,7 @@ static sd_status borrow(sd_cache *cache, const char *owner, const char *id,
                         const sd_model **model) {
     sd_run run;
     sd_run_init(&run, &store_error);
-    return sd_cache_borrow(cache, &run, (sd_ref){owner, id}, NULL, model);
+    return sd_cache_borrow(cache, &run, (sd_ref){owner, id}, run.started, NULL, model);
 }
 
 static void *borrow_many(void *cache) {
@@ -166,6 +166,23 @@ STORE_TEST(the_cache_compiles_once_and_sees_a_deletion_by_another_node) {
     sd_cache_free(cache);
     store->ops->close(store);
     other->ops->close(other);
+}
+
+STORE_TEST(a_model_confirmed_since_a_request_came_outlives_its_deletion_for_that_request) {
+    sd_store *store = open_store(options);
+    sd_cache *cache = sd_cache_new((sd_cache_options){store, SIZE_MAX, SIZE_MAX, 0});
+    OK(put(store, "ann", "a", path_graph(1)));
+    sd_run batch;
+    sd_run_init(&batch, &store_error);
+    const sd_model *model;
+    for (int line = 0; line < 3; line++) {
+        if (line == 2) OK(CALL(store, delete_model, (sd_ref){"ann", "a"}));
+        OK(sd_cache_borrow(cache, &batch, (sd_ref){"ann", "a"}, batch.started, NULL, &model));
+        sd_cache_return(cache, model);
+    }
+    AWAIT(borrow(cache, "ann", "a", &model) == SD_NOT_FOUND);
+    sd_cache_free(cache);
+    store->ops->close(store);
 }
 
 TEST(cached_models_serve_while_redis_is_away) {
