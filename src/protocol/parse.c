@@ -95,8 +95,10 @@ static sd_status refuse(sd_run *run, const json_error_t *fault, sd_text source, 
         if (source.bytes[i] == '\n') line++, column = 0;
         else column += (source.bytes[i] & 0xc0) != 0x80;
     }
-    sd_error_set(run->error, SD_MALFORMED, NULL, "not JSON: %s at line %zu, column %zu",
-                 fault->text, line, SD_MAX(column, 1));
+    sd_error_set(run->error, SD_MALFORMED, NULL, "not JSON: %s at ", fault->text);
+    /* A text of one line may be any line of a batch. */
+    if (memchr(source.bytes, '\n', source.length)) sd_error_append(run->error, "line %zu, ", line);
+    sd_error_append(run->error, "column %zu", SD_MAX(column, 1));
     const char *cause = likely_cause(fault, source, offset);
     if (cause) sd_error_append(run->error, "; %s", cause);
     return SD_MALFORMED;

@@ -117,6 +117,13 @@ TEST(a_fault_in_a_bulk_array_has_its_line) {
     expect_long_array("]}", SD_MALFORMED, "no comma before a closing bracket");
 }
 
+TEST(a_fault_in_a_lone_line_has_only_its_column) {
+    sd_writer seen = {0};
+    sd_error error;
+    ck_assert_int_eq(copy((sd_text){"{\"flat\" 1}", 10}, SIZE_MAX, &seen, &error), SD_MALFORMED);
+    ck_assert_msg(strstr(error.detail, " at column 9"), "%s", error.detail);
+}
+
 TEST(minifying_keeps_strings_and_faults) {
     char text[] = "\xef\xbb\xbf{ \"a b\" : [1 2, \"\\\" \" ]\r\n}";
     text[sd_json_minify(text, strlen(text))] = '\0';
