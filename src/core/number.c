@@ -1,5 +1,7 @@
 #include "core/number.h"
 
+#include "core/status.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -8,16 +10,26 @@
 
 typedef unsigned __int128 wide;
 
+enum { MOST_DIGITS = 20 };
+
+/* Writes the digits of `value` so that they stop at `end`, and returns the first. */
+static char *digits_before(char *end, uint64_t value) {
+    for (; value >= 100; value /= 100) {
+        unsigned pair = (unsigned)(value % 100);
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    *--end = (char)('0' + value % 10);
+    if (value >= 10) *--end = (char)('0' + value / 10);
+    return end;
+}
+
 size_t sd_format_int(char *text, int64_t value) {
-    char digits[20];
-    size_t first = sizeof digits, length = 0;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do digits[--first] = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0) text[length++] = '-';
-    while (first < sizeof digits) text[length++] = digits[first++];
-    text[length] = '\0';
-    return length;
+    char digits[2 * MOST_DIGITS + 1] = {0}, *end = digits + MOST_DIGITS;
+    char *first = digits_before(end, value < 0 ? -(uint64_t)value : (uint64_t)value);
+    if (value < 0) *--first = '-';
+    memcpy(text, first, MOST_DIGITS + 1); /* a fixed length needs no call */
+    return (size_t)(end - first);
 }
 
 /* A power of five, in 64-bit limbs from the lowest. */
@@ -28,8 +40,9 @@ typedef struct power {
 
 static power five_to_the(int exponent) {
     power result = {{1}, 1};
-    for (; exponent % 27; exponent--) result.limbs[0] *= 5;
-    for (; exponent; exponent -= 27) {
+    for (uint64_t bits = (uint64_t)exponent % 27, square = 5; bits; bits /= 2, square *= square)
+        result.limbs[0] *= bits % 2 ? square : 1;
+    for (; exponent >= 27; exponent -= 27) {
         wide carry = 0;
         for (int i = 0; i < result.count; i++, carry >>= 64)
             result.limbs[i] =
@@ -68,19 +81,24 @@ static uint64_t shortest_digits(double value, int *places) {
 }
 
 static size_t format_fraction(char *text, double value) {
-    char digits[SD_NUMBER_BYTES];
+    char digits[SD_NUMBER_BYTES], *last = digits + sizeof digits, *end = text;
+    memset(digits, '0', sizeof digits);
     int places;
-    int count = (int)sd_format_int(digits, (int64_t)shortest_digits(fabs(value), &places));
+    int count = (int)(last - digits_before(last, shortest_digits(fabs(value), &places)));
     int exponent = fabs(value) < 1e-6 ? count - 1 - places : 0;
     places += exponent;
-    char *end = text;
+    int whole = SD_MAX(count - places, 1);
     if (value < 0) *end++ = '-';
-    for (int i = count > places ? 0 : count - places - 1; i < count; i++) {
-        if (i == count - places) *end++ = '.';
-        *end++ = (char)(i < 0 ? '0' : digits[i]);
+    end = mempcpy(end, last - places - whole, (size_t)whole);
+    if (places) *end++ = '.';
+    end = mempcpy(end, last - places, (size_t)places);
+    if (exponent) {
+        end = mempcpy(end, "e-", 2);
+        const char *first = digits_before(last, (uint64_t)-exponent);
+        end = mempcpy(end, first, (size_t)(last - first));
     }
-    *end = exponent ? 'e' : '\0';
-    return (size_t)(end - text) + (exponent ? 1 + sd_format_int(end + 1, exponent) : 0);
+    *end = '\0';
+    return (size_t)(end - text);
 }
 
 size_t sd_format_real(char *text, double value) {

@@ -130,14 +130,32 @@ static void append_escape(sd_writer *out, unsigned char c) {
     append(out, escape, (size_t)length);
 }
 
+static inline bool is_plain(unsigned char c) {
+    return (c >= ' ') & (c < 0x80) & (c != '"') & (c != '\\');
+}
+
+/* Most texts are short and plain. False, with nothing written, if this one needs more care. */
+static inline bool write_plain_text(sd_writer *out, const char *text, size_t length) {
+    if (!has_room(out, length + sizeof ",\"\"")) return true;
+    char *end = out->text + out->length;
+    *end = ',';
+    end += out->needs_comma;
+    *end++ = '"';
+    for (size_t i = 0; i < length; i++)
+        if (!is_plain((unsigned char)(*end++ = text[i]))) return false;
+    *end++ = '"';
+    out->length = (size_t)(end - out->text);
+    return out->needs_comma = true;
+}
+
 void sd_write_text(sd_writer *out, const char *text, size_t length) {
+    if (write_plain_text(out, text, length)) return;
     const unsigned char *bytes = (const unsigned char *)text;
     size_t copied = 0;
     open_with(out, "\"");
     for (size_t i = 0; i < length;) {
         unsigned char c = bytes[i];
-        size_t plain =
-            c < 0x80 ? c >= ' ' && c != '"' && c != '\\' : character_length(bytes + i, length - i);
+        size_t plain = c < 0x80 ? is_plain(c) : character_length(bytes + i, length - i);
         i += plain;
         if (plain) continue;
         append(out, text + copied, i - copied);
