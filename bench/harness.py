@@ -1,17 +1,19 @@
 """What every benchmark needs: a daemon on loopback, the peers, the data sets, and a table."""
 
+import base64
 import contextlib
 import http.client
 import json
 import os
 import shutil
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -152,6 +154,14 @@ def daemon(*flags: str) -> Iterator[Daemon]:
             process.wait()
 
 
+def packed(rows: Iterable[Sequence[float]], types: str) -> str:
+    """Rows in the packed form, given the types of their columns: "i32,i32,f64"."""
+    codes = {"bool": "?", "u8": "B", "i32": "i", "i64": "q", "f32": "f", "f64": "d"}
+    layout = struct.Struct("<" + "".join(codes[name] for name in types.split(",")))
+    data = b"".join(layout.pack(*one) for one in rows)
+    return f"packed:{types}:{base64.b64encode(data).decode()}"
+
+
 def best_of(runs: int, measure: Callable[[], float]) -> float:
     return min(measure() for _ in range(runs))
 
@@ -160,9 +170,40 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def table(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}", flush=True)
+
+
+def line(*cells: str | float) -> None:
+    print(f"| {' | '.join(c if isinstance(c, str) else figure(c) for c in cells)} |", flush=True)
+
+
+@dataclass
+class Comparison:
+    area: str
+    case: str
+    peer: str
+    ratio: float
+    aim: float
+
+
+@dataclass
+class Comparisons:
+    area: str = ""
+    made: list[Comparison] = field(default_factory=list)
+
+
+comparisons = Comparisons()
+
+
+def compare(case: str, peer: str, ratio: float, aim: float = PEER) -> str:
+    """Notes a ratio for the ranking of gaps, and returns it as a cell: bold if short of its aim."""
+    comparisons.made.append(Comparison(comparisons.area, case, peer, ratio, aim))
+    return f"**{figure(ratio)}x**" if ratio < aim else f"{figure(ratio)}x"
+
+
 def heading(title: str) -> None:
-    print(f"\n### {title}\n\n| case | solverd | peer | peer's figure | ratio |")
-    print("|---|---|---|---|---|", flush=True)
+    table(title, "case", "solverd", "peer", "peer's figure", "ratio")
 
 
 def row(
@@ -173,10 +214,9 @@ def row(
     theirs: float | None = None,
     aim: float = PEER,
 ) -> None:
-    """One line of the table. A ratio above 1 is a win; units that end in /s are rates."""
-    compared = " | "
+    """One line under a heading. A ratio above 1 is a win; units that end in /s are rates."""
+    compared = ["", ""]
     if theirs is not None:
         ratio = ours / theirs if unit.endswith("/s") else theirs / ours
-        mark = "**" if ratio < aim else ""
-        compared = f"{figure(theirs)} {unit} | {mark}{figure(ratio)}x{mark}"
-    print(f"| {case} | {figure(ours)} {unit} | {peer} | {compared} |", flush=True)
+        compared = [f"{figure(theirs)} {unit}", compare(case, peer, ratio, aim)]
+    line(case, f"{figure(ours)} {unit}", peer, *compared)

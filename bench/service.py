@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 
-from harness import ROOT, Json, free_port, heading, packaged_peer, peer_python, row, skip
+from harness import THREADS, ROOT, Json, free_port, heading, packaged_peer, peer_python, row, skip
 from nodes import ROMANIA, Server, endless, node, pinned, redis, require, running
 
 WRK_SCRIPT = """
@@ -68,7 +68,7 @@ def throughput() -> None:
     with running(pinned(command, 0), port) as server:
         theirs = best_load(server)
     heading("Small requests: a route among 20 cities, 32 connections, one core for the server")
-    row("requests", ours["rate"], "/s", "FastAPI + networkx", theirs["rate"])
+    row("small requests", ours["rate"], "/s", "FastAPI + networkx", theirs["rate"])
     row("CPU for a request", ours["cpu_us"], "µs", "FastAPI + networkx", theirs["cpu_us"])
 
 
@@ -121,7 +121,8 @@ def scaling() -> None:
     with node() as server:
         work = server.call("POST", "/v1/search", endless(time_ms=200))[1]["stats"]["expanded"]
     heading("40 CPU-bound jobs through Redis, on nodes of one worker")
-    row("two nodes", seconds_for_queue(2, work), "s", "one node", seconds_for_queue(1, work))
+    two, one = seconds_for_queue(2, work), seconds_for_queue(1, work)
+    row("a queue of jobs on two nodes", two, "s", "one node", one, aim=THREADS)
 
 
 PARTS = {part.__name__: part for part in (throughput, connections, busy, scaling)}

@@ -31,12 +31,12 @@ def grid(size: int) -> Json:
 
 
 def tiles(size: int) -> Json:
-    board, blank, choose = list(range(16)), 0, random.Random(size).choice
-    for _ in range(6 * size.bit_length()):
-        cell = choose(
-            [c for c in range(16) if abs(c % 4 - blank % 4) + abs(c // 4 - blank // 4) == 1]
-        )
-        board[blank], board[cell], blank = board[cell], 0, cell
+    board, path, choose = list(range(16)), [0], random.Random(size).choice
+    for _ in range(3 * size.bit_length()):
+        blank = path[-1]
+        near = [c for c in range(16) if abs(c % 4 - blank % 4) + abs(c // 4 - blank // 4) == 1]
+        path.append(choose([cell for cell in near if cell not in path[-2:]]))
+        board[blank], board[path[-1]] = board[path[-1]], 0
     return {"model": {"type": "tiles", "width": 4, "height": 4}, "start": board}
 
 
@@ -82,8 +82,8 @@ def game_tree(size: int) -> Json:
 
 
 def board_game(size: int) -> Json:
-    width = 3 if size < 1000 else 4 if size < 50000 else 5
-    return {"model": {"type": "mnk", "width": width, "height": 3, "k": 3, "gravity": True}}
+    width, k = (3, 3) if size < 1000 else (5, 4) if size < 50000 else (6, 4)
+    return {"model": {"type": "mnk", "width": width, "height": k, "k": k, "gravity": True}}
 
 
 def nim(size: int) -> Json:
@@ -128,6 +128,12 @@ def windy_mdp(size: int) -> Json:
     return {"model": windy_walk(size), "discount": 0.95}
 
 
+# Puzzles and boards get harder with `size`, but not in proportion to it.
+UNSCALED = ("tiles", "mnk")
+FEATURES = {
+    "gridworld": {"1": 1, "x": "x / 100", "y": "y / 100"},
+    "rules": {"1": 1, "across": "at[0] / n", "down": "at[1] / n"},
+}
 WORKLOADS: dict[tuple[str, str], Callable[[int], Json]] = {
     ("search", "graph"): graph,
     ("search", "grid"): grid,
