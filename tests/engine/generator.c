@@ -11,7 +11,8 @@ typedef struct generator {
     sd_random *random;
     theme theme;
     bool has_loads;
-    uint32_t count; /* of variables */
+    uint32_t wording; /* of the limits on bins */
+    uint32_t count;   /* of variables */
     sd_csp_domain *domains;
     sd_csp_constraint *constraints;
     uint32_t constraint_count;
@@ -297,29 +298,53 @@ static uint32_t tour(generator *self) {
     return cost;
 }
 
-/* The colours are alike, unless one of a few details sets them apart. */
-static uint32_t colours(generator *self) {
-    int64_t sizes[MOST_VARIABLES], total = 0, count = (int64_t)self->domains[0].size;
-    for (uint32_t i = 0, odds = 1 + below(self, 4); i < self->count; total += sizes[i++]) {
-        sizes[i] = between(self, 1, 6);
-        for (uint32_t j = 0; j < i; j++)
-            if (one_in(self, odds)) require(self, binary(self, SD_CSP_NOT_EQUAL, i, j));
+/* One of the ways to say that a load is within a room. */
+static uint32_t within_room(generator *self, uint32_t load, int64_t room) {
+    sd_csp_builder *builder = &self->builder;
+    switch (self->wording) {
+    case 0: return binary(self, SD_CSP_LESS, plus(self, load, 2), number(self, room + 3));
+    case 1:
+        return binary(self, SD_CSP_LESS_EQUAL, number(self, 0),
+                      sd_csp_make_affine(builder, load, -1, room));
+    case 2: return binary(self, SD_CSP_EQUAL, load, plus(self, variable(self), room - 2));
+    case 3:
+        return binary(self, SD_CSP_LESS_EQUAL, load,
+                      sd_csp_make_affine(builder, variable(self), -1, room + 1));
+    default: return binary(self, SD_CSP_LESS_EQUAL, load, number(self, room));
     }
-    int64_t room = total / count + between(self, 0, 4);
-    sd_csp_sum cost = sd_csp_sum_begin(&self->builder);
-    for (int64_t colour = 0, has_loads = !one_in(self, 3); has_loads && colour < count; colour++) {
+}
+
+/* Gives each variable a size, and each colour a room. Returns about how many colours are used. */
+static uint32_t add_bins(generator *self) {
+    int64_t sizes[MOST_VARIABLES], total = 0, count = (int64_t)self->domains[0].size;
+    for (uint32_t i = 0; i < self->count; i++) total += sizes[i] = between(self, 1, 6);
+    int64_t room = total / count + between(self, 0, one_in(self, 3) ? total / 2 : 4);
+    self->wording = below(self, 12);
+    sd_csp_sum used = sd_csp_sum_begin(&self->builder);
+    for (int64_t colour = 0; colour < count; colour++) {
         sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
         for (uint32_t i = 0; i < self->count; i++)
             sd_csp_sum_add(&self->builder, &sum,
-                           binary(self, SD_CSP_EQUAL, i, number(self, colour)), sizes[i]);
+                           binary(self, SD_CSP_EQUAL, i, number(self, colour)),
+                           sizes[i] - (one_in(self, 200) ? 2 : 0));
         uint32_t load = sd_csp_sum_end(&self->builder, &sum);
         self->constraints[self->constraint_count++].node =
-            binary(self, SD_CSP_LESS_EQUAL, load, number(self, room - one_in(self, 12)));
-        sd_csp_sum_add(&self->builder, &cost, binary(self, SD_CSP_LESS, number(self, 0), load),
+            within_room(self, load, room - one_in(self, 12));
+        sd_csp_sum_add(&self->builder, &used, binary(self, SD_CSP_LESS, number(self, 0), load),
                        1 + one_in(self, 12));
     }
+    return sd_csp_sum_end(&self->builder, &used);
+}
+
+/* The colours are alike, unless one of a few details sets them apart. */
+static uint32_t colours(generator *self) {
+    uint32_t odds = one_in(self, 4) ? UINT32_MAX : 1 + below(self, 4), used = number(self, 0);
+    for (uint32_t i = 0; i < self->count; i++)
+        for (uint32_t j = 0; j < i; j++)
+            if (one_in(self, odds)) require(self, binary(self, SD_CSP_NOT_EQUAL, i, j));
+    if (!one_in(self, 3)) used = add_bins(self);
+    if (one_in(self, 6)) used = add_bins(self);
     if (one_in(self, 8)) require(self, boolean(self, 0));
-    uint32_t used = sd_csp_sum_end(&self->builder, &cost);
     return one_in(self, 2) ? used
                            : sd_csp_make_affine(&self->builder, largest(self, one_in(self, 6)),
                                                 one_in(self, 6) ? -1 : 1, 1);

@@ -49,6 +49,17 @@ TEST(alike_colours_are_not_tried_in_every_order) {
         "{`status`: `infeasible`}");
 }
 
+/* The sizes come in threes that fill a bin exactly, which first fit does not find. */
+TEST(a_packing_is_solved_without_a_search) {
+    json_t *reply = solve_model(
+        "`define`: {`a(k)`: `60 + k * 7 % 13`, `b(k)`: `38 + k * 5 % 4`, `size(i)`:"
+        "`a(i // 3) if i % 3 == 0 else b(i // 3) if i % 3 == 1 else 150 - a(i // 3) - b(i // 3)`},"
+        "`variables`: {`bin`: {`shape`: 60, `min`: 0, `max`: 25}}, `minimize`: `max(bin) + 1`,"
+        "`constraints`: [{`for`: [`j in range(26)`],"
+        "`require`: `sum(size(i) for i in range(60) if bin[i] == j) <= 150`}]");
+    expect_reply(reply, "{`status`: `optimal`, `objective`: 20, `stats`: {`nodes`: 0}}");
+}
+
 /* Customers lie on a line from the depot, and a van takes three: the best trips end at 12, 9, 6, 3.
  */
 TEST(routes_with_a_capacity_are_proved) {

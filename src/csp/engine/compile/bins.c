@@ -1,84 +1,146 @@
-/* Finds bin packing in sums of comparisons. A row `sum(size[i] * (bin[i] == b)) <= room` limits
- * the value b. The first such row of each value make up one packing, the second ones another, and
- * so on; an item's size is the least that it has in any bin that it may go to. */
-#include "csp/engine/compile/compiler.h"
+#include "csp/engine/compile/bins.h"
+
+#include "csp/engine/kernel/literal.h"
 #include "csp/engine/kernel/sort.h"
 
-enum { MOST_PACKINGS = 4, MOST_CELLS = 1 << 18, LARGEST_SIZE = 1 << 30 };
+/* What the limits of one packing say of a variable. */
+typedef struct tally {
+    int64_t least, most; /* of its sizes */
+    uint32_t bins;       /* of its values, how many are limited */
+    uint32_t last_bin;   /* from 1 */
+} tally;
 
-/* The flag's value, if it is a positive flag of a domain. */
-static bool value_behind(const sd_kernel *kernel, sd_flag flag, int64_t *value) {
-    const sd_side_lists *lists = &kernel->lists[flag];
-    if (lists->rank == SD_NO_ID || (flag & 1)) return false;
-    *value = value_of(lists->domain, lists->rank);
-    return true;
+/* A constraint as `sign * (load - other) <= 0`. */
+typedef struct limit {
+    const sd_csp_node *load, *other;
+    int64_t sign;
+    bool is_strict;
+} limit;
+
+/* Whether a term of the load is a size times `variable == value`. */
+static bool is_item(const sd_csp_model *model, limit row, uint32_t term, uint32_t *variable,
+                    int64_t *value) {
+    const sd_csp_node *test = &model->nodes[row.load->operands[term]];
+    int64_t size = row.sign * row.load->weights[term];
+    if (test->op != SD_CSP_EQUAL || size < 0 || size > SD_LARGEST_SIZE) return false;
+    const sd_csp_node *constant = &model->nodes[test->operands[1]];
+    *variable = test->operands[0];
+    *value = constant->min.integer;
+    return *variable < model->variable_count && constant->op == SD_CSP_CONSTANT;
 }
 
-static bool limits_value(const sd_kernel *kernel, const sd_row *row, int64_t *value) {
-    bool sizes_differ = false;
-    if (row->guard != SD_FLAG_TRUE || row->limit > LARGEST_SIZE ||
-        !value_behind(kernel, row->terms[0].side, value))
+/* Reads a constraint as the limit of a value. Returns false if it is none. */
+static bool read_limit(const sd_csp_model *model, uint32_t node, limit *row, int64_t *value) {
+    const sd_csp_node *own = &model->nodes[node];
+    if (own->op != SD_CSP_LESS_EQUAL && own->op != SD_CSP_LESS && own->op != SD_CSP_EQUAL)
         return false;
-    for (uint32_t i = 0; i < row->count; i++) {
-        int64_t own;
-        if (!value_behind(kernel, row->terms[i].side, &own) || own != *value ||
-            row->terms[i].weight > LARGEST_SIZE)
-            return false;
-        sizes_differ |= row->terms[i].weight != row->terms[0].weight;
+    for (int side = 0; side < 2; side++) {
+        *row = (limit){&model->nodes[own->operands[side]], &model->nodes[own->operands[!side]],
+                       side && own->op != SD_CSP_EQUAL ? -1 : 1, own->op == SD_CSP_LESS};
+        uint32_t variable;
+        if (row->load->op != SD_CSP_LINEAR || row->load->count < 2) continue;
+        uint32_t last = row->load->count - 1; /* other terms, such as variables, tend to be first */
+        if (is_item(model, *row, last, &variable, value) ||
+            is_item(model, *row, 0, &variable, value))
+            return true;
     }
-    return sizes_differ;
+    return false;
 }
 
-/* `bins` has each value with its row. `weights` is by variable of the kernel, and all zero. */
-static void post_packing(sd_kernel *kernel, const sd_keyed *bins, uint32_t count,
-                         int64_t *weights) {
-    sd_item *items;
-    int64_t *capacities;
-    uint32_t item_count = 0;
-    size_t domains = kernel->domains.count;
-    if (count < 2 || domains * count > MOST_CELLS || !SD_NEW(kernel, items, domains) ||
-        !SD_NEW(kernel, capacities, count))
-        return;
-    for (uint32_t bin = 0; bin < count; bin++) {
-        const sd_row *row = &kernel->rows.items[bins[bin].id];
-        capacities[bin] = (int64_t)row->limit;
-        for (uint32_t i = 0; i < row->count; i++)
-            weights[row->terms[i].side / 2] = row->terms[i].weight;
-    }
-    for (size_t i = 0; i < domains; i++) {
-        sd_item item = {kernel->domains.items[i], LARGEST_SIZE};
-        for (uint32_t rank = 0; rank < item.domain->count; rank++) {
-            sd_flag flag = flag_of(item.domain, rank);
-            if (!is_false(kernel, raised(flag))) item.size = SD_MIN(item.size, weights[flag / 2]);
-            weights[flag / 2] = 0;
+static sd_wide least_multiple(int64_t weight, const sd_csp_node *node) {
+    return (sd_wide)weight * (weight > 0 ? node->min.integer : node->max.integer);
+}
+
+/* Tallies the items of a bin, and returns its capacity. Other terms count as their least. */
+static sd_wide read_bin(const sd_csp_problem *problem, limit row, uint32_t bin, int64_t bin_value,
+                        tally *tallies) {
+    const sd_csp_model *model = problem->model;
+    sd_wide used = row.sign * row.load->offset + least_multiple(-row.sign, row.other);
+    for (uint32_t i = 0; i < row.load->count; i++) {
+        uint32_t variable;
+        int64_t value, size = row.sign * row.load->weights[i];
+        if (!is_item(model, row, i, &variable, &value) || value != bin_value) {
+            used += least_multiple(size, &model->nodes[row.load->operands[i]]);
+            continue;
         }
-        if (item.size == 0 || !SD_NEW(kernel, item.flags, count)) continue;
-        for (uint32_t bin = 0; bin < count; bin++)
-            item.flags[bin] = choice_flag((sd_choice){item.domain}, bins[bin].key);
-        items[item_count++] = item;
+        const sd_csp_domain *domain = &problem->domains[variable];
+        tally *own = &tallies[variable];
+        if (!sd_csp_domain_has(domain, value) || own->last_bin == bin + 1) continue;
+        if (domain->size == 1) used += size;
+        else
+            *own = (tally){own->bins ? SD_MIN(own->least, size) : size, SD_MAX(own->most, size),
+                           own->bins + 1, bin + 1};
     }
-    if (item_count > count) sd_post_packing(kernel, items, item_count, capacities, count);
+    return -used - row.is_strict;
 }
 
-void sd_presolve_bins(sd_compiler *compiler) {
-    sd_kernel *kernel = compiler->kernel;
-    sd_keyed *rows, *bins;
-    int64_t *weights, value;
+static sd_status list_items(sd_run *run, const sd_csp_problem *problem, const tally *tallies,
+                            sd_packing *packing) {
+    sd_keyed *items = NULL;
     uint32_t count = 0;
-    if (!SD_NEW(kernel, rows, kernel->rows.count)) return;
-    for (uint32_t id = 0; id < kernel->rows.count; id++)
-        if (limits_value(kernel, &kernel->rows.items[id], &value))
-            rows[count++] = (sd_keyed){value, id};
-    if (count < 2 || !SD_NEW(kernel, bins, count) ||
-        !SD_NEW(kernel, weights, kernel->side_count / 2))
-        return;
-    sd_sort_keyed(rows, count);
-    for (uint32_t packing = 0; packing < MOST_PACKINGS && may_go_on(compiler); packing++) {
-        uint32_t bin_count = 0;
-        for (uint32_t i = 0, first = 0; i < count; i++) {
-            if (rows[i].key != rows[first].key) first = i;
-            if (i - first == packing) bins[bin_count++] = rows[i];
-        }
-        post_packing(kernel, bins, bin_count, weights);
+    SD_TRY(SD_RESIZE(run, items, problem->model->variable_count));
+    for (uint32_t variable = 0; variable < problem->model->variable_count; variable++) {
+        if (tallies[variable].bins != problem->domains[variable].size) continue;
+        items[count++] = (sd_keyed){-tallies[variable].least, variable};
+        packing->has_set_sizes &= tallies[variable].least == tallies[variable].most;
     }
+    SD_TRY(sd_tick(run, problem->model->variable_count + 8 * (int64_t)count));
+    sd_sort_keyed(items, count);
+    SD_TRY(SD_ALLOC(run, packing->variables, count));
+    SD_TRY(SD_ALLOC(run, packing->sizes, count));
+    for (uint32_t i = 0; i < count; i++) {
+        packing->variables[i] = items[i].id;
+        packing->sizes[i] = -items[i].key;
+    }
+    packing->item_count = count;
+    sd_block_free(items);
+    return SD_OK;
+}
+
+/* `limits` has the nodes that limit each value, by value. Takes the one at `place` of each. */
+static sd_status read_packing(sd_run *run, const sd_csp_problem *problem, const sd_keyed *limits,
+                              size_t count, size_t place, sd_packing *packing) {
+    tally *tallies = NULL;
+    bool is_modest = true;
+    *packing = (sd_packing){.has_set_sizes = true};
+    SD_TRY(SD_RESIZE(run, tallies, problem->model->variable_count));
+    SD_TRY(SD_ALLOC(run, packing->values, count));
+    SD_TRY(SD_ALLOC(run, packing->capacities, count));
+    for (size_t i = 0, first = 0; i < count; i++) {
+        limit row;
+        uint32_t bin = packing->bin_count;
+        if (limits[i].key != limits[first].key) first = i;
+        if (i - first != place ||
+            !read_limit(problem->model, limits[i].id, &row, &packing->values[bin]))
+            continue;
+        SD_TRY(sd_tick(run, row.load->count));
+        sd_wide capacity = read_bin(problem, row, bin, packing->values[bin], tallies);
+        is_modest &= capacity >= 0 && capacity <= SD_LARGEST_SIZE;
+        packing->capacities[packing->bin_count++] = clamp_bound(capacity);
+    }
+    if (is_modest && packing->bin_count > 1) SD_TRY(list_items(run, problem, tallies, packing));
+    sd_block_free(tallies);
+    return SD_OK;
+}
+
+sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *found) {
+    const sd_csp_model *model = problem->model;
+    SD_VEC(sd_keyed) limits = {0};
+    found->count = 0;
+    for (uint32_t i = 0; i < model->constraint_count; i++) {
+        limit row;
+        sd_keyed own = {.id = model->constraints[i].node};
+        SD_TRY(sd_tick(run, 1));
+        if (read_limit(model, own.id, &row, &own.key)) SD_TRY(SD_PUSH(run, limits, own));
+    }
+    sd_sort_keyed(limits.items, limits.count);
+    for (size_t place = 0; place < SD_MOST_PACKINGS && limits.count > 1; place++) {
+        sd_packing *own = &found->items[found->count];
+        SD_TRY(read_packing(run, problem, limits.items, limits.count, place, own));
+        if (own->bin_count < 2) break;
+        found->count +=
+            own->item_count > own->bin_count && own->sizes[0] > own->sizes[own->item_count - 1];
+    }
+    SD_VEC_FREE(limits);
+    return SD_OK;
 }

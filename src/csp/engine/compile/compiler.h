@@ -10,8 +10,7 @@
 #define SD_MANY (SD_NO_ID - 1)
 
 typedef struct sd_compiled {
-    /* The open variables that it depends on, ascending; SD_NO_ID pads. SD_MANY twice if over two.
-     */
+    /* Its open variables, ascending; SD_NO_ID pads. SD_MANY twice if they are over two. */
     uint32_t scope[2];
     sd_view view;
     sd_literal literal;
@@ -164,16 +163,16 @@ void sd_compile_guarded_global(sd_compiler *compiler, sd_flag guard, uint32_t no
 void sd_compile_all_different(sd_compiler *compiler, const uint32_t *nodes, uint32_t count);
 void sd_compile_no_overlap(sd_compiler *compiler, sd_flag guard, const sd_csp_node *node);
 void sd_compile_cumulative(sd_compiler *compiler, const sd_csp_node *node);
+/* Strengthens the sums that a packing was found in. */
+void sd_compile_packing(sd_compiler *compiler, const sd_packing *packing);
 /* Posts a constraint of the form `a + p <= b or b + q <= a`. Returns false for any other. */
 bool sd_compile_disjunction(sd_compiler *compiler, uint32_t node);
 
-/* Presolve: cliques.c, bins.c and symmetry.c */
+/* Presolve: cliques.c and symmetry.c */
 
 /* Posts cliques of `!=` constraints as `all_different`, and marks those as posted. */
 void sd_presolve_differences(sd_compiler *compiler);
 /* Finds the resources in the first `count` orderings. */
 void sd_presolve_resources(sd_compiler *compiler, size_t count);
-/* Finds bin packings among the rows. */
-void sd_presolve_bins(sd_compiler *compiler);
 /* If the values of some variables are interchangeable, has them first appear in ascending order. */
 void sd_presolve_symmetry(sd_compiler *compiler);

@@ -129,7 +129,10 @@ static void compile_constraints(sd_compiler *compiler) {
         run_pass(compiler, sd_tabulate_cases);
     }
     run_pass(compiler, post_any);
-    if (presolves) sd_presolve_bins(compiler);
+    sd_packings *packings = &compiler->program->packings;
+    if (presolves && sd_bins_find(compiler->kernel->run, problem, packings) == SD_OK)
+        for (uint32_t i = 0; i < packings->count; i++)
+            sd_compile_packing(compiler, &packings->items[i]);
     if (problem->optimises) compile_cost(compiler);
     if (presolves && problem->wanted == 1 && !problem->hint && may_go_on(compiler))
         sd_presolve_symmetry(compiler);

@@ -1,6 +1,7 @@
 /* csp/engine/compile/program.h: a problem as a kernel, with what the compiler learned of its
  * structure. Compiling is repeatable: two programs of one problem number their variables alike. */
 #pragma once
+#include "csp/engine/compile/bins.h"
 #include "csp/engine/kernel/domain.h"
 #include "csp/engine/options.h"
 #include "csp/solver.h"
@@ -24,6 +25,15 @@ typedef struct sd_tour {
     uint32_t count;
 } sd_tour;
 
+enum { SD_MOST_ALIKE = 128 };
+
+/* Variables whose values, at most so many, are interchangeable. Only those solutions are sure to be
+ * left in which the values first appear in ascending order. */
+typedef struct sd_alike {
+    uint32_t *variables, count;
+    sd_csp_domain values;
+} sd_alike;
+
 typedef struct sd_program {
     sd_kernel kernel;
     uint32_t variable_count; /* of the model */
@@ -37,6 +47,8 @@ typedef struct sd_program {
     SD_VEC(sd_ordering) orderings;
     SD_VEC(sd_side) starts; /* of tasks on any resource; may repeat */
     SD_VEC(sd_tour) tours;
+    sd_packings packings;
+    sd_alike alike;
     bool has_cumulative;
 } sd_program;
 

@@ -1,8 +1,9 @@
-/* `no_overlap`, `cumulative`, and disjunctions that keep two tasks apart. Each pair of tasks that
- * cannot overlap gets a flag for their order: those are what learning reasons best about. */
+/* `no_overlap`, `cumulative`, packings, and disjunctions that keep two tasks apart. Each pair of
+ * tasks that cannot overlap gets a flag for their order: those are what learning reasons best
+ * about. */
 #include "csp/engine/compile/compiler.h"
 
-enum { MOST_PAIRED_TASKS = 300, MOST_PAIRED_SHARERS = 120 };
+enum { MOST_PAIRED_TASKS = 300, MOST_PAIRED_SHARERS = 120, MOST_PACKING_FLAGS = 1 << 18 };
 
 /* first + ahead <= second, or second + behind <= first, where the two cannot both hold. */
 static void post_ordering(sd_compiler *compiler, sd_view first, int64_t ahead, sd_view second,
@@ -146,4 +147,21 @@ void sd_compile_cumulative(sd_compiler *compiler, const sd_csp_node *node) {
     }
     post_timetable(compiler, tasks, count, capacity);
     sd_post_energy(kernel, tasks, count, upper(kernel, capacity));
+}
+
+void sd_compile_packing(sd_compiler *compiler, const sd_packing *packing) {
+    sd_kernel *kernel = compiler->kernel;
+    sd_item *items;
+    uint32_t count = 0;
+    if ((uint64_t)packing->item_count * packing->bin_count > MOST_PACKING_FLAGS ||
+        !may_go_on(compiler) || !SD_NEW(kernel, items, packing->item_count))
+        return;
+    for (uint32_t i = 0; i < packing->item_count; i++) {
+        sd_item item = {domain_of(kernel, variable_side(packing->variables[i])), packing->sizes[i]};
+        if (!item.domain || !SD_NEW(kernel, item.flags, packing->bin_count)) continue;
+        for (uint32_t bin = 0; bin < packing->bin_count; bin++)
+            item.flags[bin] = choice_flag((sd_choice){item.domain}, packing->values[bin]);
+        items[count++] = item;
+    }
+    if (count > 0) sd_post_packing(kernel, items, count, packing->capacities, packing->bin_count);
 }

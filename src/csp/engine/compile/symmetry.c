@@ -168,12 +168,9 @@ static bool is_same_domain(const sd_csp_domain *one, const sd_csp_domain *other)
 
 /* The cost's `max`, if it is of all the members and the cost grows with it. */
 static uint32_t find_largest(const symmetry *self, uint32_t member_count) {
-    uint32_t node = self->model->cost, count = 0;
+    uint32_t node = sd_rising_maximum(self->model), count = 0;
     if (node == SD_NO_ID) return SD_NO_ID;
     const sd_csp_node *own = &self->model->nodes[node];
-    if (own->op == SD_CSP_LINEAR && own->count == 1 && own->weights[0] > 0)
-        own = &self->model->nodes[node = own->operands[0]];
-    if (own->op != SD_CSP_MAX) return SD_NO_ID;
     sd_compiler *compiler = self->compiler;
     compiler->visit++;
     for (uint32_t i = 0; i < own->count; i++) {
@@ -207,16 +204,17 @@ static sd_keyed *order_members(const symmetry *self) {
 }
 
 /* A member may take a value only if an earlier one took the value below it. */
-static void post_precedence(const symmetry *self, const sd_keyed *order, uint32_t count) {
-    sd_kernel *kernel = self->compiler->kernel;
-    uint32_t size = (uint32_t)self->values.size;
-    sd_literal is_met[SD_FEW_VALUES];
+static void post_precedence(sd_compiler *compiler, const sd_alike *alike) {
+    sd_kernel *kernel = compiler->kernel;
+    uint32_t size = (uint32_t)alike->values.size;
+    uint32_t count = SD_MIN(alike->count, ORDERED_PER_VALUE * size);
+    sd_literal is_met[SD_MOST_ALIKE];
     for (uint32_t rank = 0; rank < size; rank++) is_met[rank] = SD_FALSE;
-    for (uint32_t i = 0; i < count && may_go_on(self->compiler); i++) {
-        sd_view member = side_view(variable_side(order[i].id));
+    for (uint32_t i = 0; i < count && may_go_on(compiler); i++) {
+        sd_view member = side_view(variable_side(alike->variables[i]));
         for (uint32_t rank = size; rank-- > 0;) {
             sd_literal takes =
-                sd_compile_equals(self->compiler, member, sd_csp_domain_at(&self->values, rank));
+                sd_compile_equals(compiler, member, sd_csp_domain_at(&alike->values, rank));
             if (rank > 0) SD_CLAUSE(kernel, negation(takes), is_met[rank - 1]);
             if (is_false(kernel, takes)) continue;
             sd_literal was_met = is_met[rank];
@@ -234,7 +232,7 @@ static uint32_t find_members(symmetry *self) {
     uint32_t count = 0;
     for (uint32_t variable = 0; variable < self->model->variable_count; variable++) {
         const sd_csp_domain *own = &domains[variable];
-        if (count == 0 && own->size > 1 && own->size <= SD_FEW_VALUES &&
+        if (count == 0 && own->size > 1 && own->size <= SD_MOST_ALIKE &&
             !self->compiler->compiled[variable].is_numeric)
             self->values = *own;
         count += self->is_member[variable] = is_same_domain(own, &self->values);
@@ -257,7 +255,9 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
         !(index_nodes(&self) && is_symmetry(&self, SWAP) && is_symmetry(&self, ROTATION)))
         return;
     const sd_keyed *order = order_members(&self);
-    if (order)
-        post_precedence(&self, order,
-                        SD_MIN(count, ORDERED_PER_VALUE * (uint32_t)self.values.size));
+    sd_alike *alike = &compiler->program->alike;
+    if (!order || !SD_NEW(compiler->kernel, alike->variables, count)) return;
+    for (uint32_t i = 0; i < count; i++) alike->variables[i] = order[i].id;
+    *alike = (sd_alike){alike->variables, count, self.values};
+    post_precedence(compiler, alike);
 }

@@ -4,7 +4,7 @@
  * 2001) then bound how many are needed. It finds conflicts only. */
 #include "csp/engine/propagators/propagators.h"
 
-enum { SUM_WORDS = 32, ROUNDINGS = 6 };
+enum { SUM_WORDS = 32, ROUNDINGS = 6, MOST_THRESHOLDS = 1024 };
 
 typedef struct packing {
     sd_propagator base;
@@ -36,17 +36,34 @@ static int64_t best_fill(sd_kernel *kernel, const packing *self, uint32_t bin, i
 
 /* Items below `least` count for nothing, and those that leave less than it for a whole bin. The
  * rest count in full, or if `parts` is not 0, rounded down to so many parts of a bin. */
-static bool overflows(const packing *self, uint32_t count, int64_t capacity, int64_t least,
-                      int64_t parts) {
+static uint32_t bins_filled(const int64_t *sizes, uint32_t count, int64_t capacity, int64_t least,
+                            int64_t parts) {
     int64_t total = 0, whole = parts ? parts * (parts + 1) : capacity;
     for (uint32_t i = 0; i < count; i++) {
-        int64_t size = self->sizes[i] > capacity - least ? capacity : self->sizes[i];
+        int64_t size = sizes[i] > capacity - least ? capacity : sizes[i];
         if (size < least) continue;
         int64_t scaled = size * (parts + 1);
         if (!parts) total += size;
         else total += scaled / capacity * (scaled % capacity ? parts + 1 : parts);
     }
-    return total > whole * self->bin_count;
+    return (uint32_t)((total + whole - 1) / whole);
+}
+
+uint32_t sd_packing_bins_needed(const int64_t *sizes, uint32_t count, int64_t capacity,
+                                uint64_t *work) {
+    uint32_t needed = 0;
+    for (uint32_t i = 0; i < count; i += 1 + count / MOST_THRESHOLDS) {
+        if (2 * sizes[i] > capacity || (i > 0 && sizes[i] == sizes[i - 1])) continue;
+        uint32_t filled = bins_filled(sizes, count, capacity, sizes[i], 0);
+        needed = SD_MAX(needed, filled);
+        *work += count / 2;
+    }
+    for (int64_t parts = 0; parts < ROUNDINGS; parts++) {
+        uint32_t filled = bins_filled(sizes, count, capacity, 0, parts);
+        needed = SD_MAX(needed, filled);
+        *work += count;
+    }
+    return needed;
 }
 
 static bool may_fit(sd_kernel *kernel, packing *self) {
@@ -64,17 +81,8 @@ static bool may_fit(sd_kernel *kernel, packing *self) {
     kernel->work += (uint64_t)self->item_count * self->bin_count / 2;
     if (capacity == 0) return open == 0;
     for (uint32_t bin = 0; bin < self->bin_count; bin++) fills[bin] = capacity - fills[bin];
-    uint32_t count = open + self->bin_count;
-    for (uint32_t i = 0; i < open; i++) {
-        int64_t least = self->sizes[i];
-        if (2 * least > capacity || (i > 0 && least == self->sizes[i - 1])) continue;
-        kernel->work += count / 2;
-        if (overflows(self, count, capacity, least, 0)) return false;
-    }
-    kernel->work += (uint64_t)count * ROUNDINGS;
-    for (int64_t parts = 0; parts < ROUNDINGS; parts++)
-        if (overflows(self, count, capacity, 0, parts)) return false;
-    return true;
+    return sd_packing_bins_needed(self->sizes, open + self->bin_count, capacity, &kernel->work) <=
+           self->bin_count;
 }
 
 static bool propagate(sd_kernel *kernel, sd_propagator *base) {

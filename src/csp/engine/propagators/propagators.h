@@ -38,6 +38,9 @@ typedef struct sd_item {
 /* Strengthens rows that keep the sizes in each bin within its capacity, of at most 2^30. */
 void sd_post_packing(sd_kernel *kernel, const sd_item *items, uint32_t item_count,
                      const int64_t *capacities, uint32_t bin_count);
+/* A lower bound on the bins of one positive capacity that hold the sizes. Adds to `*work`. */
+uint32_t sd_packing_bins_needed(const int64_t *sizes, uint32_t count, int64_t capacity,
+                                uint64_t *work);
 
 typedef struct sd_task {
     sd_view start, duration, demand;

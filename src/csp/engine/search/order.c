@@ -75,16 +75,34 @@ sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, 
     return sd_tick(kernel->run, count);
 }
 
+static void guide_to_value(int64_t *guide, const sd_kernel *kernel, sd_side side, int64_t value) {
+    const sd_domain *domain = domain_of(kernel, side);
+    guide[side / 2] = value;
+    if (domain && sd_csp_domain_has(&domain->values, value))
+        guide_to(guide, domain, rank_of(domain, value));
+}
+
+/* Renames interchangeable values, so that they first appear in ascending order. */
+static void guide_to_mirror_image(int64_t *guide, const sd_program *program) {
+    const sd_alike *alike = &program->alike;
+    uint32_t names[SD_MOST_ALIKE] = {0}, named = 0; /* by rank: the new rank, from 1 */
+    for (uint32_t i = 0; i < alike->count; i++) {
+        sd_side side = variable_side(alike->variables[i]);
+        if (guide[side / 2] == SD_NO_PHASE) continue;
+        uint32_t *name = &names[sd_csp_domain_rank(&alike->values, guide[side / 2])];
+        if (*name == 0) *name = ++named;
+        guide_to_value(guide, &program->kernel, side, sd_csp_domain_at(&alike->values, *name - 1));
+    }
+}
+
 void sd_guide_to_values(int64_t *guide, const sd_program *program, const sd_csp_value *values,
                         const bool *wanted) {
     clear_guide(guide, &program->kernel);
-    for (uint32_t variable = 0; variable < program->variable_count; variable++) {
-        if (wanted && !wanted[variable]) continue;
-        int64_t value = guide[variable_side(variable) / 2] = values[variable].integer;
-        const sd_domain *domain = domain_of(&program->kernel, variable_side(variable));
-        if (domain && sd_csp_domain_has(&domain->values, value))
-            guide_to(guide, domain, rank_of(domain, value));
-    }
+    for (uint32_t variable = 0; variable < program->variable_count; variable++)
+        if (!wanted || wanted[variable])
+            guide_to_value(guide, &program->kernel, variable_side(variable),
+                           values[variable].integer);
+    guide_to_mirror_image(guide, program);
 }
 
 static void put(sd_order *order, uint32_t place, uint32_t variable) {

@@ -55,7 +55,8 @@ static inline void guide_to(int64_t *guide, const sd_domain *domain, uint32_t ch
         guide[flag_of(domain, rank) / 2] = rank == chosen;
 }
 
-/* Guides the model's variables to values: all, or those that are `wanted`. */
+/* Guides the model's variables (all, or those that are `wanted`) to values of their domains, or to
+ * the mirror image of those that the program has left. */
 void sd_guide_to_values(int64_t *guide, const sd_program *program, const sd_csp_value *values,
                         const bool *wanted);
 

@@ -6,13 +6,18 @@ sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem
                        sd_csp_answer *answer) {
     *pool = (sd_pool){problem, .run = run, .answer = answer, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (problem->params) pool->options = *(const sd_engine_options *)problem->params;
-    /* A hint that was reported is found once more, to learn the compiler's variables in it. */
-    bool repeats_hint = answer->held > 0 && !wants_many(pool);
-    pool->ceiling = problem->optimises ? answer->cutoff.integer - !repeats_hint : SD_CSP_HUGE;
+    /* A solution that was reported is found once more, to learn the compiler's variables in it. */
+    bool repeats = answer->held > 0 && !wants_many(pool);
+    pool->ceiling = problem->optimises ? answer->cutoff.integer - !repeats : SD_CSP_HUGE;
     pool->bound = -SD_CSP_HUGE;
     pool->best_cost = SD_CSP_HUGE;
     pool->is_done = sd_csp_has_enough(answer);
-    return SD_ALLOC(run, pool->values, problem->model->variable_count);
+    size_t count = problem->model->variable_count;
+    SD_TRY(SD_ALLOC(run, pool->values, 2 * count));
+    pool->start = problem->hint;
+    if (repeats && !problem->hint)
+        pool->start = memcpy(pool->values + count, answer->best, count * sizeof *answer->best);
+    return SD_OK;
 }
 
 static sd_status tally(sd_pool *pool, sd_run *run) {

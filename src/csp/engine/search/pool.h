@@ -8,7 +8,8 @@
 typedef struct sd_pool {
     const sd_csp_problem *problem;
     sd_engine_options options;
-    sd_run *run; /* the parent of every search's run */
+    const sd_csp_value *start; /* the hint, else a solution from before, else NULL */
+    sd_run *run;               /* the parent of every search's run */
 
     /* These may be read without the lock. */
     _Atomic int64_t ceiling;   /* the greatest cost still wanted */

@@ -5,6 +5,7 @@
 #include "core/parallel.h"
 #include "csp/engine/engine.h"
 #include "csp/engine/search/beliefs.h"
+#include "csp/engine/search/opening.h"
 #include "csp/engine/search/walk.h"
 #include "csp/engine/search/worker.h"
 
@@ -244,7 +245,8 @@ static sd_status run_portfolio(sd_run *run, portfolio *self, unsigned threads) {
     self->footprint = run->arena.held;
     self->first_bound = lower(&program->kernel, program->cost);
     self->is_large =
-        program->variable_count >= LARGE_MODEL || program->kernel.clauses.count >= LARGE_STORE;
+        program->variable_count >= LARGE_MODEL || program->kernel.clauses.count >= LARGE_STORE ||
+        (program->packings.count > 0 && sd_rising_maximum(pool->problem->model) != SD_NO_ID);
     self->walks = sd_walk_applies(program);
     self->believes = !pool->problem->optimises && sd_beliefs_apply(&program->kernel);
     add_seats(self, threads);
@@ -262,6 +264,7 @@ static sd_status run_portfolio(sd_run *run, portfolio *self, unsigned threads) {
 static sd_status solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,
                        bool only_learns) {
     portfolio *self;
+    if (!only_learns && problem->wanted == 1) SD_TRY(sd_opening_pack(run, problem, answer));
     SD_TRY(SD_ALLOC(run, self, 1));
     SD_TRY(sd_pool_init(&self->pool, run, problem, answer));
     if (only_learns) self->pool.options.strategies = 1 << SD_STRATEGY_LEARNING;

@@ -1,6 +1,7 @@
 #include "csp/engine/search/scout.h"
 
 #include "csp/answer.h"
+#include "csp/engine/search/packer.h"
 #include "csp/engine/search/trips.h"
 #include "csp/engine/search/walk.h"
 #include "csp/local/local.h"
@@ -19,7 +20,28 @@ typedef struct sd_scout {
     uint64_t moves;
     int64_t loaded_cost;
     uint32_t misses; /* proposals in a row that were no solution */
+
+    sd_packer *packer; /* has every other turn, for as long as its proposals get better */
+    bool is_packing;
+    sd_csp_value *packed; /* by variable */
+    bool *is_item;
+    int64_t packed_cost;
 } sd_scout;
+
+static sd_status add_packer(sd_worker *worker) {
+    sd_scout *self = worker->scout;
+    sd_program *program = &worker->tree.program;
+    sd_run *run = program->kernel.run;
+    uint64_t seed = worker->tree.order.random.state;
+    SD_TRY(sd_packer_init(run, worker->pool->problem, &program->packings, seed, &self->packer));
+    if (!self->packer) return SD_OK;
+    SD_TRY(SD_ALLOC(run, self->packed, program->variable_count));
+    SD_TRY(SD_ALLOC(run, self->is_item, program->variable_count));
+    const sd_packing *packing = &program->packings.items[0];
+    for (uint32_t i = 0; i < packing->item_count; i++) self->is_item[packing->variables[i]] = true;
+    self->packed_cost = SD_CSP_HUGE;
+    return SD_OK;
+}
 
 sd_status sd_scout_init(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
@@ -29,6 +51,7 @@ sd_status sd_scout_init(sd_worker *worker) {
     self->loaded_cost = SD_CSP_HUGE;
     tree->order.guide = worker->guide;
     tree->order.is_hinted = true;
+    SD_TRY(add_packer(worker));
     if (tree->program.tours.count == 1) return sd_trips_init(&tree->order, &self->trips);
     if (!sd_walk_applies(&tree->program)) return SD_OK;
     return sd_walk_init(&tree->program, sd_random_bits(&tree->order.random), &self->walk);
@@ -63,6 +86,15 @@ static sd_status search_generally(sd_worker *worker, bool *has_proposal) {
     return sd_run_join_slice(&slice, status);
 }
 
+static bool pack(sd_worker *worker, uint64_t work_limit) {
+    sd_scout *self = worker->scout;
+    sd_program *program = &worker->tree.program;
+    bool has_found = sd_packer_run(self->packer, &program->kernel.work, work_limit, self->packed);
+    if (has_found) sd_guide_to_values(worker->guide, program, self->packed, self->is_item);
+    if (sd_packer_is_spent(self->packer)) self->packer = NULL;
+    return has_found;
+}
+
 static sd_status propose(sd_worker *worker, uint64_t work_limit, bool *has_proposal) {
     sd_scout *self = worker->scout;
     sd_pool *pool = worker->pool;
@@ -71,7 +103,9 @@ static sd_status propose(sd_worker *worker, uint64_t work_limit, bool *has_propo
         sd_walk_load(self->walk, worker->guide);
     }
     clear_guide(worker->guide, &worker->tree.program.kernel);
-    if (self->trips) *has_proposal = sd_trips_run(self->trips, work_limit, worker->guide);
+    self->is_packing = self->packer && !self->is_packing;
+    if (self->is_packing) *has_proposal = pack(worker, work_limit);
+    else if (self->trips) *has_proposal = sd_trips_run(self->trips, work_limit, worker->guide);
     else if (self->walk)
         *has_proposal = sd_walk_run(self->walk, pool->ceiling, work_limit, worker->guide);
     else return search_generally(worker, has_proposal);
@@ -90,10 +124,12 @@ static sd_status confirm(sd_worker *worker) {
     bool is_gain = cost < worker->pool->best_cost;
     if (is_gain) {
         SD_TRY(sd_pool_offer(worker->pool, &tree->program));
-        self->loaded_cost = cost;
+        if (!self->is_packing) self->loaded_cost = cost;
     }
-    self->misses = is_gain || (self->trips && outcome == SD_SOLVED) ? 0 : self->misses + 1;
-    worker->is_spent = self->misses == MOST_MISSES;
+    if (self->is_packing && cost >= self->packed_cost) self->packer = NULL;
+    if (self->is_packing) self->packed_cost = cost;
+    else self->misses = is_gain || (self->trips && outcome == SD_SOLVED) ? 0 : self->misses + 1;
+    worker->is_spent = self->misses >= MOST_MISSES && !self->packer;
     sd_tree_backtrack(tree, 0);
     return SD_OK;
 }

@@ -47,9 +47,10 @@ static void plan_reduction(sd_worker *worker) {
     worker->reduce_at = worker->tree.conflicts + period;
 }
 
-static void follow_hint(sd_worker *worker) {
+static void follow_start(sd_worker *worker) {
     const sd_csp_problem *problem = worker->pool->problem;
-    sd_guide_to_values(worker->guide, &worker->tree.program, problem->hint, problem->is_hinted);
+    sd_guide_to_values(worker->guide, &worker->tree.program, worker->pool->start,
+                       problem->hint ? problem->is_hinted : NULL);
     worker->tree.order.guide = worker->guide;
     worker->tree.order.is_hinted = true;
 }
@@ -69,7 +70,7 @@ sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, uint64_t
         return status_of(worker, run->halted ? SD_HALTED : SD_EXHAUSTED);
     SD_TRY(sd_order_init(&worker->tree.order, program, wants_many(pool), seed));
     SD_TRY(SD_ALLOC(run, worker->guide, program->kernel.side_count / 2));
-    if (pool->problem->hint) follow_hint(worker);
+    if (pool->start) follow_start(worker);
     if (pool->problem->optimises)
         sd_pool_raise_bound(pool, run, lower(&program->kernel, program->cost));
     return SD_OK;

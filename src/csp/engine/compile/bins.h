@@ -1,0 +1,36 @@
+/* csp/engine/compile/bins.h: finds bin packing in a ground model's sums of comparisons.
+ *
+ * A constraint `sum(size[i] * (bin[i] == b)) + rest <= 0` limits the value b. The first such limit
+ * of each value make up one packing, the second ones another, and so on. Every solution of the
+ * problem is a solution of each packing. */
+#pragma once
+#include "csp/solver.h"
+
+enum { SD_MOST_PACKINGS = 4, SD_LARGEST_SIZE = 1 << 30 };
+
+typedef struct sd_packing {
+    uint32_t item_count, bin_count;
+    /* The items, the largest first: open variables, all of whose values are bins. */
+    uint32_t *variables;
+    int64_t *sizes; /* the least that each has in any bin that it may go to */
+    /* The bins, by ascending value. */
+    int64_t *values, *capacities;
+    bool has_set_sizes; /* no item's size depends on its bin */
+} sd_packing;
+
+typedef struct sd_packings {
+    sd_packing items[SD_MOST_PACKINGS];
+    uint32_t count;
+} sd_packings;
+
+/* Finds those with more items than bins, and items of unequal sizes. Takes linear time. */
+sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *found);
+
+/* The `max` that the cost is, or is a positive multiple of plus a constant; else SD_NO_ID. */
+static inline uint32_t sd_rising_maximum(const sd_csp_model *model) {
+    if (model->cost == SD_NO_ID) return SD_NO_ID;
+    const sd_csp_node *cost = &model->nodes[model->cost];
+    bool is_scaled = cost->op == SD_CSP_LINEAR && cost->count == 1 && cost->weights[0] > 0;
+    uint32_t node = is_scaled ? cost->operands[0] : model->cost;
+    return model->nodes[node].op == SD_CSP_MAX ? node : SD_NO_ID;
+}

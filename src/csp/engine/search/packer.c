@@ -1,0 +1,299 @@
+#include "csp/engine/search/packer.h"
+
+#include "core/random.h"
+#include "csp/engine/propagators/propagators.h"
+
+enum {
+    SAMPLED_ITEMS = 6, /* of a bin, for one move */
+    MOST_LOTS = 1 + SAMPLED_ITEMS * (SAMPLED_ITEMS + 1) / 2,
+    PARTNERS = 2,         /* bins that are tried for one move */
+    STEPS_PER_ITEM = 100, /* in a round, from cold to hot */
+    FULL_BIN_ODDS = 100,  /* against starting a move at one */
+    ROOMY_BIN_ODDS = 3,
+    NOTHING = 0, /* an item of no size */
+};
+#define ROOM_STRAIN 0.3F
+#define HOT 0.016
+#define COLD 0.005
+
+typedef struct item {
+    int64_t sizes[SD_MOST_PACKINGS];
+    uint32_t variable;
+    uint32_t bin, next, previous; /* the items of a bin form a ring */
+} item;
+
+typedef struct bin {
+    int64_t room[SD_MOST_PACKINGS];
+    uint32_t first; /* NOTHING if it is empty */
+} bin;
+
+/* Up to two items that move together. */
+typedef struct lot {
+    int64_t sizes[SD_MOST_PACKINGS];
+    uint32_t items[2];
+} lot;
+
+typedef struct trade {
+    float relief;
+    uint32_t partner;
+    lot given, taken;
+} trade;
+
+struct sd_packer {
+    sd_run *run;
+    const sd_csp_problem *problem;
+    sd_packing packing; /* the first */
+    uint32_t dimensions;
+    float scales[SD_MOST_PACKINGS]; /* make the largest capacity 1 */
+    sd_random random;
+    item *items; /* from 1 */
+    bin *bins;
+    uint32_t open;     /* so many bins, from the first, may be used */
+    uint32_t needed;   /* no packing takes fewer */
+    uint32_t overfull; /* how many bins are */
+    uint64_t steps, work;
+};
+
+static uint32_t below(sd_packer *self, uint32_t bound) {
+    return (uint32_t)sd_random_below(&self->random, bound);
+}
+
+static bool is_overfull(const sd_packer *self, const bin *own) {
+    for (uint32_t i = 0; i < self->dimensions; i++)
+        if (own->room[i] < 0) return true;
+    return false;
+}
+
+static void add_load(sd_packer *self, const item *own, int64_t sign) {
+    bin *holder = &self->bins[own->bin];
+    self->overfull -= is_overfull(self, holder);
+    for (uint32_t i = 0; i < self->dimensions; i++) holder->room[i] -= sign * own->sizes[i];
+    self->overfull += is_overfull(self, holder);
+}
+
+static void insert(sd_packer *self, uint32_t id, uint32_t into) {
+    item *own = &self->items[id];
+    bin *holder = &self->bins[into];
+    if (holder->first == NOTHING) holder->first = own->previous = id;
+    own->bin = into;
+    own->next = holder->first;
+    own->previous = self->items[holder->first].previous;
+    self->items[own->previous].next = self->items[own->next].previous = id;
+    add_load(self, own, 1);
+}
+
+static void move(sd_packer *self, uint32_t id, uint32_t into) {
+    if (id == NOTHING) return;
+    const item *own = &self->items[id];
+    bin *holder = &self->bins[own->bin];
+    self->items[own->previous].next = own->next;
+    self->items[own->next].previous = own->previous;
+    if (holder->first == id) holder->first = own->next == id ? NOTHING : own->next;
+    add_load(self, own, -1);
+    insert(self, id, into);
+}
+
+static bool may_enter(const sd_packer *self, uint32_t id, uint32_t into) {
+    return id == NOTHING || sd_csp_domain_has(&self->problem->domains[self->items[id].variable],
+                                              self->packing.values[into]);
+}
+
+static bool may_all_enter(const sd_packer *self, const lot *own, uint32_t into) {
+    return may_enter(self, own->items[0], into) && may_enter(self, own->items[1], into);
+}
+
+/* The first open bin that an item fits, else the one that it overfills least, else SD_NO_ID. */
+static uint32_t find_bin(sd_packer *self, uint32_t id) {
+    uint32_t best = SD_NO_ID;
+    float least = INFINITY;
+    for (uint32_t into = 0; into < self->open && least > 0; into++) {
+        float excess = 0;
+        for (uint32_t i = 0; i < self->dimensions; i++)
+            excess += self->scales[i] *
+                      (float)SD_MAX(self->items[id].sizes[i] - self->bins[into].room[i], 0);
+        if (excess < least && may_enter(self, id, into)) least = excess, best = into;
+    }
+    (void)sd_tick(self->run, self->open);
+    return best;
+}
+
+/* Lists the empty lot, and those of some of a bin's items; of others the next time. */
+SD_INLINE uint32_t list_lots(sd_packer *self, uint32_t of, lot lots[MOST_LOTS],
+                             uint32_t dimensions) {
+    uint32_t count = 1, singles[SAMPLED_ITEMS + 1] = {0}, first = self->bins[of].first, id = first;
+    lots[0] = (lot){0};
+    for (uint32_t taken = 1; taken <= SAMPLED_ITEMS && id != NOTHING; taken++) {
+        const item *own = &self->items[id];
+        singles[taken] = count;
+        for (const uint32_t *single = singles; single < singles + taken; single++, count++) {
+            lots[count].items[0] = id;
+            lots[count].items[1] = lots[*single].items[0];
+            for (uint32_t i = 0; i < dimensions; i++)
+                lots[count].sizes[i] = own->sizes[i] + lots[*single].sizes[i];
+        }
+        self->bins[of].first = own->next;
+        id = own->next == first ? NOTHING : own->next;
+    }
+    return count;
+}
+
+SD_INLINE float strain(int64_t room, float scale) {
+    float share = (float)room * scale;
+    return sqrtf(SD_MAX(-share, share * (ROOM_STRAIN * ROOM_STRAIN)));
+}
+
+/* Whether a trade would leave the two bins as they are, or as each other is. */
+static bool is_idle(const sd_packer *self, const lot *given, const lot *taken, int64_t room_gap) {
+    int64_t shift = given->sizes[0] - taken->sizes[0], size = self->items[given->items[0]].sizes[0];
+    if (self->dimensions > 1) return given->items[0] == taken->items[0];
+    if (shift != 0) return shift == room_gap;
+    return size == self->items[taken->items[0]].sizes[0] ||
+           size == self->items[taken->items[1]].sizes[0];
+}
+
+SD_INLINE void improve_trade(sd_packer *self, uint32_t from, const lot *offers,
+                             uint32_t offer_count, uint32_t partner, trade *best,
+                             uint32_t dimensions) {
+    lot returns[MOST_LOTS];
+    uint32_t return_count = list_lots(self, partner, returns, dimensions);
+    const int64_t *own = self->bins[from].room, *other = self->bins[partner].room;
+    float before = 0;
+    for (uint32_t i = 0; i < dimensions; i++)
+        before += strain(own[i], self->scales[i]) + strain(other[i], self->scales[i]);
+    for (const lot *given = offers; given < offers + offer_count; given++)
+        for (const lot *taken = returns; taken < returns + return_count; taken++) {
+            float relief = before;
+            for (uint32_t i = 0; i < dimensions; i++) {
+                int64_t shift = given->sizes[i] - taken->sizes[i];
+                relief -= strain(own[i] + shift, self->scales[i]) +
+                          strain(other[i] - shift, self->scales[i]);
+            }
+            if (relief > best->relief && !is_idle(self, given, taken, other[0] - own[0]) &&
+                may_all_enter(self, given, partner) && may_all_enter(self, taken, from))
+                *best = (trade){relief, partner, *given, *taken};
+        }
+    self->work += 16 + offer_count * return_count * dimensions;
+}
+
+/* An overfull bin is the likeliest, and a full one the least likely. */
+static uint32_t pick_bin(sd_packer *self) {
+    for (;; self->work += 2) {
+        uint32_t id = below(self, self->open);
+        const bin *own = &self->bins[id];
+        if (is_overfull(self, own) || !below(self, own->room[0] ? ROOMY_BIN_ODDS : FULL_BIN_ODDS))
+            return id;
+    }
+}
+
+SD_INLINE void step(sd_packer *self, uint32_t dimensions) {
+    lot offers[MOST_LOTS];
+    uint32_t from = pick_bin(self), offer_count = list_lots(self, from, offers, dimensions);
+    uint64_t round = (uint64_t)STEPS_PER_ITEM * self->packing.item_count;
+    double heat = COLD + (HOT - COLD) * (double)(++self->steps % round) / (double)round;
+    trade best = {(float)(heat * log(1 - sd_random_unit(&self->random)))};
+    for (int i = 0; i < PARTNERS; i++) {
+        uint32_t partner = below(self, self->open);
+        if (partner != from)
+            improve_trade(self, from, offers, offer_count, partner, &best, dimensions);
+    }
+    for (int i = 0; i < 2; i++) {
+        move(self, best.given.items[i], best.partner);
+        move(self, best.taken.items[i], from);
+    }
+}
+
+/* Writes the packing, and empties the last bin that it uses. */
+static void take_packing(sd_packer *self, sd_csp_value *values) {
+    for (item *own = self->items + 1; own <= self->items + self->packing.item_count; own++)
+        values[own->variable].integer = self->packing.values[own->bin];
+    do self->open--;
+    while (self->bins[self->open].first == NOTHING);
+    if (!self->problem->optimises) self->open = 0;
+    for (const bin *last = &self->bins[self->open];
+         !sd_packer_is_spent(self) && last->first != NOTHING && !self->run->halted;) {
+        uint32_t into = find_bin(self, last->first);
+        if (into == SD_NO_ID) self->needed = self->open + 1;
+        else move(self, last->first, into);
+    }
+    self->steps = 0;
+    self->work += self->packing.item_count;
+}
+
+bool sd_packer_is_spent(const sd_packer *packer) { return packer->open < packer->needed; }
+
+bool sd_packer_run(sd_packer *packer, uint64_t *work, uint64_t work_limit, sd_csp_value *values) {
+    bool has_found = false;
+    while (*work < work_limit && !sd_packer_is_spent(packer)) {
+        bool is_whole = packer->overfull == 0;
+        packer->work = 1;
+        if (is_whole) take_packing(packer, values);
+        else if (packer->dimensions == 1) step(packer, 1);
+        else step(packer, packer->dimensions);
+        has_found |= is_whole;
+        *work += packer->work;
+        if (sd_tick(packer->run, (int64_t)packer->work / 4) != SD_OK) break;
+    }
+    return has_found;
+}
+
+int64_t sd_packer_least_last_bin(const sd_packer *packer) {
+    return packer->packing.values[SD_MIN(packer->needed, packer->packing.bin_count) - 1];
+}
+
+/* Also notes the largest capacity, for the dimension that is being added. */
+static uint32_t count_needed(sd_packer *self, const sd_packing *packing) {
+    int64_t total = 0, largest = 1;
+    uint32_t filled = 0;
+    uint64_t work = 0;
+    for (uint32_t i = 0; i < packing->item_count; i++) total += packing->sizes[i];
+    for (uint32_t i = 0; i < packing->bin_count; total -= packing->capacities[i++]) {
+        largest = SD_MAX(largest, packing->capacities[i]);
+        filled += total > 0;
+    }
+    uint32_t needed = sd_packing_bins_needed(packing->sizes, packing->item_count, largest, &work);
+    self->scales[self->dimensions] = 1 / (float)largest;
+    (void)sd_tick(self->run, (int64_t)work);
+    return SD_MAX(filled, needed);
+}
+
+/* `ids` has each item's number, by variable. Returns false if the packing is of others. */
+static bool add_dimension(sd_packer *self, const sd_packing *packing, const uint32_t *ids) {
+    if (packing->item_count != self->packing.item_count || !packing->has_set_sizes ||
+        packing->bin_count != self->packing.bin_count)
+        return false;
+    for (uint32_t i = 0; i < packing->item_count; i++) {
+        if (ids[packing->variables[i]] == NOTHING) return false;
+        self->items[ids[packing->variables[i]]].sizes[self->dimensions] = packing->sizes[i];
+    }
+    for (uint32_t i = 0; i < packing->bin_count; i++) {
+        if (packing->values[i] != self->packing.values[i]) return false;
+        self->bins[i].room[self->dimensions] = packing->capacities[i];
+    }
+    uint32_t needed = count_needed(self, packing);
+    self->dimensions++;
+    self->needed = SD_MAX(self->needed, needed);
+    return true;
+}
+
+sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_packings *packings,
+                         uint64_t seed, sd_packer **packer) {
+    const sd_packing *first = &packings->items[0];
+    sd_packer *self;
+    uint32_t *ids;
+    *packer = NULL;
+    if (packings->count == 0) return SD_OK;
+    SD_TRY(SD_ALLOC(run, self, 1));
+    *self = (sd_packer){run, problem, *first, .random = sd_random_seed(run->seed, seed),
+                        .open = first->bin_count};
+    SD_TRY(SD_ALLOC(run, self->items, first->item_count + 1));
+    SD_TRY(SD_ALLOC(run, self->bins, first->bin_count));
+    SD_TRY(SD_ALLOC(run, ids, problem->model->variable_count));
+    for (uint32_t id = 1; id <= first->item_count; id++)
+        ids[self->items[id].variable = first->variables[id - 1]] = id;
+    for (uint32_t i = 0; i < packings->count; i++)
+        if (!add_dimension(self, &packings->items[i], ids)) return SD_OK;
+    for (uint32_t id = 1; id <= first->item_count && !run->halted; id++)
+        insert(self, id, find_bin(self, id));
+    *packer = self;
+    return sd_run_poll(run);
+}
