@@ -298,8 +298,8 @@ static double now_ms(void) {
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-static int find(const char *name, const char *const *names) {
-    for (int i = 0; name && names[i]; i++)
+static unsigned find(const char *name, const char *const *names) {
+    for (unsigned i = 0; name && names[i]; i++)
         if (strcmp(name, names[i]) == 0) return i;
     fputs("usage: baseline-search WORLD ALGORITHM < task\n", stderr);
     exit(2);

@@ -13,7 +13,7 @@ typedef struct sd_heap_entry {
 typedef SD_VEC(sd_heap_entry) sd_heap;
 
 static inline bool sd_heap_before(sd_heap_entry a, sd_heap_entry b) {
-    return a.key < b.key || (a.key == b.key && a.tie < b.tie);
+    return (a.key < b.key) | ((a.key <= b.key) & (a.tie < b.tie));
 }
 
 static inline sd_status sd_heap_push(sd_run *run, sd_heap *heap, sd_heap_entry entry) {
@@ -25,14 +25,23 @@ static inline sd_status sd_heap_push(sd_run *run, sd_heap *heap, sd_heap_entry e
     return SD_OK;
 }
 
+/* Which of four entries is the least is too hard to foresee for branches. */
+static inline size_t sd_heap_least_of_four(const sd_heap_entry *four) {
+    size_t left = sd_heap_before(four[1], four[0]),
+           right = 2 + (size_t)sd_heap_before(four[3], four[2]);
+    return left + ((right - left) & -(size_t)sd_heap_before(four[right], four[left]));
+}
+
 /* The heap must not be empty. */
 static inline sd_heap_entry sd_heap_pop(sd_heap *heap) {
     sd_heap_entry *items = heap->items, least = items[0], last = items[--heap->count];
     size_t i = 0;
     for (size_t first; (first = 4 * i + 1) < heap->count;) {
-        size_t best = first, end = SD_MIN(first + 4, heap->count);
-        for (size_t child = first + 1; child < end; child++)
-            if (sd_heap_before(items[child], items[best])) best = child;
+        size_t best = first;
+        if (first + 4 <= heap->count) best += sd_heap_least_of_four(items + first);
+        else
+            for (size_t child = first + 1; child < heap->count; child++)
+                if (sd_heap_before(items[child], items[best])) best = child;
         if (!sd_heap_before(items[best], last)) break;
         items[i] = items[best];
         i = best;

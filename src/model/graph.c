@@ -1,5 +1,7 @@
 #include "model/graph.h"
 
+#include <string.h>
+
 enum { EDGES_PER_TICK = 1024 };
 
 /* Arcs are placed by counting sort. With node n's count at `first[n + 2]`, this leaves its first
@@ -9,7 +11,9 @@ static sd_status make_room(sd_run *run, uint32_t size, sd_adjacency *adjacency) 
     for (size_t node = 0; node < size; node++) first[node + 2] = total += first[node + 2];
     /* A block that grows is not zeroed, which would take as long as filling it. */
     SD_TRY(SD_RESIZE(run, adjacency->arcs, 0));
-    return SD_RESIZE(run, adjacency->arcs, total);
+    SD_TRY(SD_RESIZE(run, adjacency->arcs, (size_t)total + SD_SPARE_ARCS));
+    memset(adjacency->arcs + total, 0, SD_SPARE_ARCS * sizeof(sd_arc));
+    return SD_OK;
 }
 
 static bool has_return(const sd_graph *graph, sd_edge edge) {

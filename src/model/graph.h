@@ -22,7 +22,9 @@ typedef struct sd_arc {
     double cost;
 } sd_arc;
 
-/* Node n's arcs are those from `first[n]` up to `first[n + 1]`, in the order of their edges. */
+/* Node n's arcs are those from `first[n]` up to `first[n + 1]`, in the order of their edges. A few
+ * spare arcs follow the last, so that so many can be read from any node on. */
+enum { SD_SPARE_ARCS = 4 };
 typedef struct sd_adjacency {
     uint32_t *first;
     sd_arc *arcs;

@@ -22,7 +22,7 @@ void sd_tiles_pack(const sd_tiles *tiles, const sd_tile *board, sd_word *state);
 /* Returns the blank's cell. */
 uint32_t sd_tiles_unpack(const sd_tiles *tiles, const sd_word *state, sd_tile *board);
 /* Moves the tile at `from` into the blank's cell. */
-void sd_tiles_slide(const sd_tiles *tiles, sd_word *state, uint32_t from, uint32_t blank);
+void sd_tiles_slide(const sd_world *world, sd_word *state, uint32_t from, uint32_t blank);
 /* Whether one board can be made into the other (Johnson and Story, 1879). */
 bool sd_tiles_reaches(const sd_tiles *tiles, const sd_word *from, const sd_word *to);
 

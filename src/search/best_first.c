@@ -1,11 +1,13 @@
 /* A state costs its place in the space, 12 bytes for its parent and g, and its frontier entry. */
 #include "search/batch.h"
 #include "search/engines.h"
+#include "search/fan.h"
 #include "search/frontier.h"
 
 #define CLOSED SD_MOST_STATES /* a bit of the state's parent */
 
 typedef struct search {
+    sd_run *run;
     const sd_problem *problem;
     sd_strategy strategy;
     sd_answer *answer;
@@ -14,25 +16,27 @@ typedef struct search {
     SD_VEC(double) costs;
     sd_frontier frontier;
     sd_batch batch;
+    const sd_point *points; /* a graph's, if the heuristic may read them */
     bool missed_reopening;
     uint32_t goal;
 } search;
 
-SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double g) {
+SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double g,
+                            sd_layout layout) {
     double key = g, h;
     if (s->strategy.weight > 0) {
         SD_TRY(sd_estimate(s->problem, state, &h));
         key = s->strategy.ignores_cost ? h : g + s->strategy.weight * SD_MAX(h, 0);
     }
-    return sd_frontier_push(s->problem->world->run, &s->frontier, key, id);
+    return sd_frontier_push(s->run, &s->frontier, key, id, !layout && !s->problem->layout);
 }
 
-SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t parent, double g) {
-    sd_run *run = s->problem->world->run;
+SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t parent, double g,
+                          sd_layout layout) {
     if (id == s->parents.count) {
-        SD_TRY(SD_PUSH(run, s->costs, g));
-        SD_TRY(SD_PUSH(run, s->parents, parent));
-        return enqueue(s, state, id, g);
+        SD_TRY(SD_PUSH(s->run, s->costs, g));
+        SD_TRY(SD_PUSH(s->run, s->parents, parent));
+        return enqueue(s, state, id, g, layout);
     }
     if (g >= s->costs.items[id] || s->strategy.ignores_cost) return SD_OK;
     if (s->parents.items[id] & CLOSED) {
@@ -45,45 +49,52 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t
     }
     s->costs.items[id] = g;
     s->parents.items[id] = parent;
-    return enqueue(s, state, id, g);
+    return enqueue(s, state, id, g, layout);
 }
 
-/* The first steps are all there is to tell how keys will grow. The frontier is empty at that point.
- */
-static void tune_frontier(search *s) {
+/* How much keys will grow by. Most worlds tell that only by their first steps. */
+static double usual_step(const search *s) {
     const sd_steps *steps = &s->batch.steps;
+    if (s->problem->layout == SD_LAYOUT_GRAPH) return sd_graph_of(s->problem->world)->mean_cost;
     double total = 0;
     for (size_t i = 0; i < steps->list.count; i++) total += steps->list.items[i].cost;
-    sd_queue_release(&s->frontier.rest);
-    sd_queue_init(&s->frontier.rest, total / (double)SD_MAX(steps->list.count, 1), 1);
+    return total / (double)SD_MAX(steps->list.count, 1);
 }
 
 static bool orders_by_lower_bound(const sd_strategy *strategy) {
     return !strategy->ignores_cost && strategy->weight <= 1;
 }
 
+/* Takes an entry off the frontier, and closes its state. `*id` is SD_NO_ID if there is nothing to
+ * expand: the entry was stale, or a goal. */
+SD_INLINE sd_status take(search *s, double *key, uint32_t *id) {
+    uint32_t taken;
+    bool is_goal;
+    *id = SD_NO_ID;
+    SD_TRY(sd_frontier_pop(s->run, &s->frontier, key, &taken));
+    if (s->parents.items[taken] & CLOSED) return sd_tick(s->run, 1);
+    const sd_word *state = sd_space_state(&s->space, taken);
+    SD_TRY(sd_is_goal(s->problem, state, &is_goal));
+    if (is_goal) {
+        s->goal = taken;
+        return SD_OK;
+    }
+    s->parents.items[ *id = taken] |= CLOSED;
+    return sd_count_expansion(s->problem, state, s->costs.items[taken],
+                              orders_by_lower_bound(&s->strategy) ? *key : NAN, s->answer);
+}
+
 /* States of one key share a batch only where no successor could come between them, or order is
  * free. */
 static sd_status fill_batch(search *s) {
-    bool may_share = s->strategy.weight == 0 || s->strategy.is_hasty, is_goal;
+    bool may_share = s->strategy.weight == 0 || s->strategy.is_hasty;
     double key;
     sd_batch_clear(&s->batch);
     do {
         uint32_t id;
-        SD_TRY(sd_frontier_pop(s->problem->world->run, &s->frontier, &key, &id));
-        SD_TRY(sd_tick(s->problem->world->run, 1));
-        if (s->parents.items[id] & CLOSED) continue;
-        const sd_word *state = sd_space_state(&s->space, id);
-        SD_TRY(sd_is_goal(s->problem, state, &is_goal));
-        if (is_goal) {
-            s->goal = id;
-            break;
-        }
-        SD_TRY(sd_count_expansion(s->problem, state, s->costs.items[id],
-                                  orders_by_lower_bound(&s->strategy) ? key : NAN, s->answer));
-        s->parents.items[id] |= CLOSED;
-        SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, id));
-    } while (may_share && sd_batch_has_room(&s->batch, &s->space) &&
+        SD_TRY(take(s, &key, &id));
+        if (id != SD_NO_ID) SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, id));
+    } while (may_share && s->goal == SD_NO_ID && sd_batch_has_room(&s->batch, &s->space) &&
              sd_frontier_has_tie(&s->frontier, key));
     return SD_OK;
 }
@@ -92,15 +103,82 @@ static sd_status reach_batch(search *s) {
     sd_batch *batch = &s->batch;
     uint32_t id;
     sd_batch_prefetch(batch, &s->space, s->costs.items);
-    if (SD_UNLIKELY(s->answer->generated == 0)) tune_frontier(s);
+    if (SD_UNLIKELY(s->answer->generated == 0)) sd_queue_set_step(&s->frontier.rest, usual_step(s));
     s->answer->generated += batch->steps.list.count;
     for (size_t i = 0, step = 0; i < batch->count; i++) {
         double g = s->costs.items[batch->ids[i]];
         for (; step < batch->ends[i]; step++) {
             SD_TRY(sd_batch_enter(batch, &s->space, step, &id));
             SD_TRY(reach(s, sd_batch_state(batch, &s->space, step), id, batch->ids[i],
-                         g + batch->steps.list.items[step].cost));
+                         g + batch->steps.list.items[step].cost, SD_LAYOUT_NONE));
         }
+    }
+    return SD_OK;
+}
+
+/* The lanes of a group that enter a new state, or a known one for less. */
+SD_INLINE unsigned find_gains(const search *s, sd_fan fan, uint32_t first, double g) {
+    unsigned gains = 0;
+    for (uint32_t lane = fan.group; lane-- > 0;) {
+        sd_arc step = sd_fan_step(fan, first + lane);
+        uint32_t known = s->space.direct[step.to], is_new = known == 0;
+        if (fan.layout == SD_LAYOUT_GRAPH && s->points) __builtin_prefetch(s->points + step.to);
+        gains = 2 * gains + (is_new | (g + step.cost < s->costs.items[known + is_new - 1]));
+    }
+    return gains;
+}
+
+/* What the first group of a state's fan may gain, as long as the state has this g. */
+typedef struct outlook {
+    uint32_t id;
+    unsigned gains;
+    double g;
+} outlook;
+
+SD_INLINE outlook look_out(const search *s, uint32_t id, sd_layout layout) {
+    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[id], layout);
+    double g = s->costs.items[id];
+    return (outlook){id, find_gains(s, fan, 0, g), g};
+}
+
+SD_INLINE sd_status reach_fan(search *s, outlook from, sd_layout layout) {
+    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[from.id], layout);
+    for (uint32_t first = 0;;) {
+        unsigned open = sd_fan_open(fan, first);
+        s->answer->generated += sd_fan_count(open);
+        for (open &= from.gains; open; open &= open - 1) {
+            sd_arc step = sd_fan_step(fan, first + (uint32_t)__builtin_ctz(open));
+            uint32_t id;
+            sd_fan_prefetch(s->problem, step.to, layout);
+            SD_TRY(sd_space_add_direct(&s->space, step.to, &id));
+            SD_TRY(reach(s, &(sd_word){step.to}, id, from.id, from.g + step.cost, layout));
+        }
+        if (SD_LIKELY((first += fan.group) >= fan.lanes)) return SD_OK;
+        from.gains = find_gains(s, fan, first, from.g);
+        SD_TRY(sd_tick(s->run, fan.group));
+    }
+}
+
+static bool goes_on(const search *s) {
+    return s->goal == SD_NO_ID && !sd_frontier_is_empty(&s->frontier);
+}
+
+/* Finding gains is a long chain of reads. Looking out from the likely next state, before reaching
+ * from this one, lets the processor do both at once. */
+SD_INLINE sd_status sweep_fans(search *s, sd_layout layout) {
+    sd_queue *queue = &s->frontier.rest;
+    for (outlook next = {SD_NO_ID}; goes_on(s);) {
+        double key;
+        uint32_t id;
+        SD_TRY(take(s, &key, &id));
+        if (id == SD_NO_ID) continue;
+        outlook from = next;
+        if (from.id != id || from.g != s->costs.items[id]) from = look_out(s, id, layout);
+        if (!sd_queue_is_empty(queue)) {
+            SD_TRY(sd_queue_settle(s->run, queue));
+            next = look_out(s, sd_queue_least(queue)->id, layout);
+        }
+        SD_TRY(reach_fan(s, from, layout));
     }
     return SD_OK;
 }
@@ -108,18 +186,18 @@ static sd_status reach_batch(search *s) {
 static sd_status sweep(search *s) {
     uint32_t start;
     SD_TRY(sd_space_add(&s->space, s->problem->start, &start));
-    SD_TRY(reach(s, s->problem->start, start, start, 0));
-    while (!sd_frontier_is_empty(&s->frontier)) {
+    SD_TRY(reach(s, s->problem->start, start, start, 0, SD_LAYOUT_NONE));
+    do {
         SD_TRY(fill_batch(s));
-        if (s->goal != SD_NO_ID) break;
-        SD_TRY(reach_batch(s));
-    }
-    return SD_OK;
+        if (s->goal == SD_NO_ID) SD_TRY(reach_batch(s));
+    } while (goes_on(s) && !(s->problem->layout && s->space.direct));
+    return goes_on(s) ? SD_BY_LAYOUT(s->problem->layout, sweep_fans, s) : SD_OK;
 }
 
 sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *strategy,
                                sd_answer *answer) {
     search s = {
+        .run = problem->world->run,
         .problem = problem,
         .strategy = *strategy,
         .answer = answer,
@@ -128,6 +206,8 @@ sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *str
         .goal = SD_NO_ID,
     };
     if (!problem->heuristic.formula && !strategy->ignores_cost) s.strategy.weight = 0;
+    if (problem->layout == SD_LAYOUT_GRAPH && s.strategy.weight > 0)
+        s.points = sd_graph_of(problem->world)->points;
     sd_status status = sweep(&s);
     sd_frontier_release(&s.frontier);
     SD_VEC_FREE(s.costs);

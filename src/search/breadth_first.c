@@ -1,6 +1,7 @@
 /* States are numbered as they arrive, so the space itself is the queue. */
 #include "search/batch.h"
 #include "search/engines.h"
+#include "search/fan.h"
 
 typedef struct search {
     const sd_problem *problem;
@@ -33,13 +34,19 @@ static double cost_of(const search *s, uint32_t id) {
     return s->costs.items ? s->costs.items[id] : 0;
 }
 
+/* Gives a state its turn: it is either the goal, or to be expanded. */
+SD_INLINE sd_status take(search *s, uint32_t id) {
+    if (!s->is_hasty) SD_TRY(test(s, id));
+    if (s->goal != SD_NO_ID) return SD_OK;
+    return sd_count_expansion(s->problem, sd_space_state(&s->space, id), cost_of(s, id), NAN,
+                              s->answer);
+}
+
 static sd_status fill_batch(search *s, uint32_t *next) {
     sd_batch_clear(&s->batch);
     do {
-        if (!s->is_hasty) SD_TRY(test(s, *next));
+        SD_TRY(take(s, *next));
         if (s->goal != SD_NO_ID) break;
-        SD_TRY(sd_count_expansion(s->problem, sd_space_state(&s->space, *next), cost_of(s, *next),
-                                  NAN, s->answer));
         SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, *next));
     } while (++*next < s->parents.count && sd_batch_has_room(&s->batch, &s->space));
     return SD_OK;
@@ -62,11 +69,48 @@ static sd_status reach_batch(search *s) {
     return SD_OK;
 }
 
+SD_INLINE sd_status reach_fan(search *s, uint32_t parent, sd_layout layout) {
+    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[parent], layout);
+    for (uint32_t first = 0; first < fan.lanes; first += fan.group) {
+        unsigned open = sd_fan_open(fan, first), is_new = 0;
+        double least = s->least_step;
+        for (uint32_t lane = fan.group; lane-- > 0;) {
+            sd_arc step = sd_fan_step(fan, first + lane);
+            is_new = 2 * is_new + (s->space.direct[step.to] == 0);
+            if (SD_UNLIKELY(step.cost < least) && open >> lane & 1) least = step.cost;
+        }
+        s->least_step = least;
+        s->answer->generated += sd_fan_count(open);
+        for (open &= is_new; open; open &= open - 1) {
+            sd_arc step = sd_fan_step(fan, first + (uint32_t)__builtin_ctz(open));
+            uint32_t id;
+            sd_fan_prefetch(s->problem, step.to, layout);
+            SD_TRY(sd_space_add_direct(&s->space, step.to, &id));
+            SD_TRY(reach(s, id, parent, cost_of(s, parent) + step.cost));
+        }
+    }
+    return sd_tick(s->problem->world->run, fan.lanes);
+}
+
+static bool goes_on(const search *s, uint32_t next) {
+    return next < s->parents.count && s->goal == SD_NO_ID;
+}
+
+SD_INLINE sd_status sweep_fans(search *s, uint32_t next, sd_layout layout) {
+    for (; goes_on(s, next); next++) {
+        SD_TRY(take(s, next));
+        if (s->goal == SD_NO_ID) SD_TRY(reach_fan(s, next, layout));
+    }
+    return SD_OK;
+}
+
 static sd_status sweep(search *s) {
-    uint32_t start;
-    SD_TRY(sd_space_add(&s->space, s->problem->start, &start));
-    SD_TRY(reach(s, start, start, 0));
-    for (uint32_t next = 0; next < s->parents.count && s->goal == SD_NO_ID;) {
+    uint32_t next;
+    SD_TRY(sd_space_add(&s->space, s->problem->start, &next));
+    SD_TRY(reach(s, next, next, 0));
+    while (goes_on(s, next)) {
+        if (s->problem->layout && s->space.direct)
+            return SD_BY_LAYOUT(s->problem->layout, sweep_fans, s, next);
         SD_TRY(fill_batch(s, &next));
         SD_TRY(reach_batch(s));
     }

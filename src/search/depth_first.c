@@ -1,5 +1,6 @@
 /* The path is a stack of frames, so its depth is bounded only by memory. The steps of the top
  * frames are kept on a second stack; those of a very deep path's lower frames are generated again.
+ * A graph or a grid needs no such stack, as its steps can be read in place.
  *
  * A state's `measure` is what the bound limits: its depth, or its g. Graph mode passes over a state
  * that any round has reached with a smaller measure, or this round with the same. That keeps the
@@ -7,12 +8,13 @@
  */
 #include "core/trace.h"
 #include "search/engines.h"
+#include "search/fan.h"
 #include "search/space.h"
 
 enum { MOST_STEPS_KEPT = 1 << 16 };
 
 typedef struct frame {
-    uint32_t taken, count; /* of its steps; the last one taken is on the path */
+    uint32_t taken, count; /* of its steps or lanes; the last one taken is on the path */
 } frame;
 
 typedef struct __attribute__((packed)) visit {
@@ -48,14 +50,20 @@ static sd_status is_on_path(const search *s, const sd_word *state, bool *is_repe
     return sd_tick(s->problem->world->run, (int64_t)s->path.count / 4);
 }
 
-static sd_status has_met(search *s, const sd_word *state, bool *is_repeat) {
+SD_INLINE sd_status has_met(search *s, const sd_word *state, bool *is_repeat) {
     uint32_t known = sd_space_count(&s->space), id;
     SD_TRY(sd_space_add(&s->space, state, &id));
     *is_repeat = id < known;
     return SD_OK;
 }
 
-static sd_status remember(search *s, const sd_word *state, double measure, bool *is_repeat) {
+/* Whether a state that has had a visit gains nothing by this one. */
+SD_INLINE bool is_needless(visit before, visit now) {
+    return before.round == now.round ? !sd_is_cheaper(now.measure, before.measure)
+                                     : sd_is_cheaper(before.measure, now.measure);
+}
+
+SD_INLINE sd_status remember(search *s, const sd_word *state, double measure, bool *is_repeat) {
     visit now = {measure, (uint32_t)s->answer->iterations};
     uint32_t id;
     if (s->visits.count < s->most_visits) {
@@ -64,10 +72,8 @@ static sd_status remember(search *s, const sd_word *state, double measure, bool 
     } else if ((id = sd_space_find(&s->space, state)) == SD_NO_ID) {
         return is_on_path(s, state, is_repeat);
     }
-    visit *before = &s->visits.items[id];
-    *is_repeat = before->round == now.round ? !sd_is_cheaper(measure, before->measure)
-                                            : sd_is_cheaper(before->measure, measure);
-    if (!*is_repeat) *before = now;
+    *is_repeat = is_needless(s->visits.items[id], now);
+    if (!*is_repeat) s->visits.items[id] = now;
     return SD_OK;
 }
 
@@ -85,9 +91,7 @@ static sd_status add_steps(search *s, const sd_word *state, size_t *count) {
     return sd_tick(s->problem->world->run, (int64_t)*count);
 }
 
-static sd_status expand(search *s, const sd_word *state, double g) {
-    double bound = s->strategy->bound == SD_BOUND_COST ? s->bound : NAN;
-    SD_TRY(sd_count_expansion(s->problem, state, g, bound, s->answer));
+SD_INLINE sd_status stack_steps(search *s, const sd_word *state, frame *opened) {
     /* Room for the widest state's steps too, or they would be generated again for each of them. */
     if (s->steps.list.count > MOST_STEPS_KEPT + 2 * s->widest)
         sd_steps_cut(s->problem->world, &s->steps, 0);
@@ -95,20 +99,39 @@ static sd_status expand(search *s, const sd_word *state, double g) {
     SD_TRY(add_steps(s, state, &count));
     s->widest = SD_MAX(s->widest, count);
     s->answer->generated += count;
-    sd_run *run = s->problem->world->run;
-    s->costs.count = s->path.count;
-    if (s->strategy->bound == SD_BOUND_COST || run->trace) SD_TRY(SD_PUSH(run, s->costs, g));
-    return SD_PUSH(run, s->path, (frame){0, (uint32_t)count});
+    opened->count = (uint32_t)count;
+    return SD_OK;
 }
 
-SD_INLINE sd_status enter(search *s, const sd_word *entered, double g) {
+SD_INLINE sd_status count_lanes(search *s, sd_fan fan, frame *opened) {
+    for (uint32_t first = 0; first < fan.lanes; first += fan.group)
+        s->answer->generated += sd_fan_count(sd_fan_open(fan, first));
+    opened->count = fan.lanes;
+    return sd_tick(s->problem->world->run, fan.lanes);
+}
+
+SD_INLINE sd_status expand(search *s, const sd_word *state, double g, sd_layout layout) {
+    sd_run *run = s->problem->world->run;
+    double bound = s->strategy->bound == SD_BOUND_COST ? s->bound : NAN;
+    frame opened = {0};
+    SD_TRY(sd_count_expansion(s->problem, state, g, bound, s->answer));
+    SD_TRY(layout ? count_lanes(s, sd_fan_of(s->problem, *state, layout), &opened)
+                  : stack_steps(s, state, &opened));
+    s->costs.count = s->path.count;
+    if (s->strategy->bound == SD_BOUND_COST || run->trace) SD_TRY(SD_PUSH(run, s->costs, g));
+    return SD_PUSH(run, s->path, opened);
+}
+
+SD_INLINE sd_status enter(search *s, const sd_word *entered, double g, sd_layout layout) {
     sd_world *world = s->problem->world;
     sd_bound kind = s->strategy->bound;
     double depth = (double)(int64_t)s->path.count;
-    SD_TRY(sd_tick(world->run, world->words));
-    SD_TRY(SD_RESERVE(world->run, s->states, (s->path.count + 1) * world->words));
-    sd_word *state = state_at(s, s->path.count);
-    for (uint32_t i = 0; i < world->words; i++) state[i] = entered[i];
+    uint32_t words = layout ? 1 : world->words;
+    SD_TRY(sd_tick(world->run, words));
+    SD_TRY(SD_RESERVE(world->run, s->states, (s->path.count + 1) * words));
+    sd_word *state = s->states.items + s->path.count * words;
+    state[0] = entered[0];
+    for (uint32_t i = 1; i < words; i++) state[i] = entered[i];
     if (s->strategy->mode == SD_GRAPH_MODE) {
         bool is_repeat = false;
         SD_TRY(kind ? remember(s, state, kind == SD_BOUND_COST ? g : depth, &is_repeat)
@@ -122,28 +145,70 @@ SD_INLINE sd_status enter(search *s, const sd_word *entered, double g) {
     }
     SD_TRY(sd_is_goal(s->problem, state, &s->found));
     if (s->found || (kind == SD_BOUND_DEPTH && cuts_off(s, depth + 1))) return SD_OK;
-    return expand(s, state, g);
+    return expand(s, state, g, layout);
+}
+
+static double top_cost(const search *s) {
+    return s->costs.items ? s->costs.items[s->path.count - 1] : 0;
+}
+
+/* Takes the top frame's next step, or drops the frame. */
+SD_INLINE sd_status take_step(search *s, frame *top) {
+    sd_world *world = s->problem->world;
+    if (top->taken == top->count) {
+        sd_steps_cut(world, &s->steps,
+                     s->steps.list.count - SD_MIN(s->steps.list.count, top->count));
+        s->path.count--;
+        return SD_OK;
+    }
+    if (s->steps.list.count == 0)
+        SD_TRY(add_steps(s, state_at(s, s->path.count - 1), &(size_t){0}));
+    size_t step = s->steps.list.count - top->count + top->taken++;
+    return enter(s, s->steps.states.items + step * world->words,
+                 top_cost(s) + s->steps.list.items[step].cost, SD_LAYOUT_NONE);
+}
+
+/* A quick look that spares most calls of `enter`. */
+SD_INLINE bool is_known_repeat(const search *s, uint32_t state, double g) {
+    uint32_t known = s->space.direct ? s->space.direct[state] : 0;
+    sd_bound kind = s->strategy->bound;
+    if (!known || !kind) return known;
+    double measure = kind == SD_BOUND_COST ? g : (double)(int64_t)s->path.count;
+    return is_needless(s->visits.items[known - 1],
+                       (visit){measure, (uint32_t)s->answer->iterations});
+}
+
+/* The same as take_step, from a fan. */
+SD_INLINE sd_status take_lane(search *s, frame *top, sd_layout layout) {
+    sd_fan fan = sd_fan_of(s->problem, s->states.items[s->path.count - 1], layout);
+    double g = top_cost(s);
+    for (uint32_t lane = top->taken, first; lane < fan.lanes; lane = first + fan.group) {
+        first = lane - lane % fan.group;
+        for (unsigned open = sd_fan_open(fan, first) & ~0U << (lane - first); open;
+             open &= open - 1) {
+            lane = first + (uint32_t)__builtin_ctz(open);
+            sd_arc step = sd_fan_step(fan, lane);
+            if (is_known_repeat(s, step.to, g + step.cost)) continue;
+            top->taken = lane + 1;
+            return enter(s, &(sd_word){step.to}, g + step.cost, layout);
+        }
+    }
+    s->path.count--;
+    return sd_tick(s->problem->world->run, fan.lanes);
+}
+
+SD_INLINE sd_status descend(search *s, sd_layout layout) {
+    SD_TRY(enter(s, s->problem->start, 0, layout));
+    while (s->path.count && !s->found) {
+        frame *top = &s->path.items[s->path.count - 1];
+        SD_TRY(layout ? take_lane(s, top, layout) : take_step(s, top));
+    }
+    return SD_OK;
 }
 
 static sd_status run_round(search *s) {
-    sd_world *world = s->problem->world;
-    SD_TRY(enter(s, s->problem->start, 0));
-    while (s->path.count && !s->found) {
-        frame *top = &s->path.items[s->path.count - 1];
-        if (top->taken == top->count) {
-            sd_steps_cut(world, &s->steps,
-                         s->steps.list.count - SD_MIN(s->steps.list.count, top->count));
-            s->path.count--;
-            continue;
-        }
-        if (s->steps.list.count == 0)
-            SD_TRY(add_steps(s, state_at(s, s->path.count - 1), &(size_t){0}));
-        size_t step = s->steps.list.count - top->count + top->taken++;
-        double g = s->costs.items ? s->costs.items[s->path.count - 1] : 0;
-        SD_TRY(enter(s, s->steps.states.items + step * world->words,
-                     g + s->steps.list.items[step].cost));
-    }
-    return SD_OK;
+    sd_layout layout = s->problem->layout;
+    return layout ? SD_BY_LAYOUT(layout, descend, s) : descend(s, SD_LAYOUT_NONE);
 }
 
 static sd_status deepen(search *s) {
@@ -164,15 +229,29 @@ static sd_status deepen(search *s) {
     return SD_OK;
 }
 
+/* The step by which the path leaves its state at `depth`. */
+static sd_status step_on_path(search *s, size_t depth, sd_step *step) {
+    uint32_t taken = s->path.items[depth].taken - 1;
+    if (s->problem->layout) {
+        sd_arc arc =
+            sd_fan_step(sd_fan_of(s->problem, *state_at(s, depth), s->problem->layout), taken);
+        *step = (sd_step){arc.action, .cost = arc.cost};
+        return SD_OK;
+    }
+    sd_steps_cut(s->problem->world, &s->steps, 0);
+    SD_TRY(sd_successors(s->problem, state_at(s, depth), &s->steps));
+    *step = s->steps.list.items[taken];
+    return SD_OK;
+}
+
 static sd_status copy_path(search *s, sd_route *route) {
     sd_world *world = s->problem->world;
     SD_TRY(sd_route_begin(s->problem, s->path.count, route));
     for (size_t i = 0; i < s->path.count; i++) {
-        sd_steps_cut(world, &s->steps, 0);
-        SD_TRY(sd_successors(s->problem, state_at(s, i), &s->steps));
-        const sd_step *step = &s->steps.list.items[s->path.items[i].taken - 1];
-        route->actions[i] = step->action;
-        route->cost += step->cost;
+        sd_step step;
+        SD_TRY(step_on_path(s, i, &step));
+        route->actions[i] = step.action;
+        route->cost += step.cost;
     }
     memcpy(route->states, s->states.items, (s->path.count + 1) * world->words * sizeof(sd_word));
     return SD_OK;

@@ -13,9 +13,7 @@ typedef enum sd_heuristic_name {
 
 typedef struct sd_domain {
     bool goals_are_expressions;
-    /* Every word below `dense_states` is a state, and they are few enough to visit, so that
-     * heuristics get checked unasked. */
-    bool is_listed;
+    sd_layout (*layout)(const sd_world *world);
 
     /* Each writes the state for a request that names none, or returns false. */
     bool (*default_start)(sd_world *world, sd_word *start);

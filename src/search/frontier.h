@@ -1,6 +1,6 @@
 /* search/frontier.h: ids in order of any keys, equal keys in order of arrival (or its reverse).
- * A small whole key has a bucket of its own, at 4 bytes and constant time an id; the rest share a
- * queue. No key can be in both, so ties never cross. */
+ * Where the frontier may grow huge, a small whole key has a bucket of its own, at 4 bytes an id;
+ * the rest share a queue. No key can be in both, so ties never cross. */
 #pragma once
 #include "search/queue.h"
 
@@ -11,7 +11,7 @@ typedef struct sd_bucket {
     size_t taken;
 } sd_bucket;
 
-/* Zero it, and give `rest` to sd_queue_init. */
+/* Zero it, and give `rest` its step. */
 typedef struct sd_frontier {
     bool latest_first;
     SD_VEC(sd_bucket) buckets;
@@ -25,10 +25,11 @@ static inline bool sd_frontier_is_empty(const sd_frontier *frontier) {
     return frontier->in_buckets == 0 && sd_queue_is_empty(&frontier->rest);
 }
 
-SD_INLINE sd_status sd_frontier_push(sd_run *run, sd_frontier *frontier, double key, uint32_t id) {
-    if (!(key >= 0 && key < SD_FRONTIER_BUCKETS && key == (int)key)) {
+SD_INLINE sd_status sd_frontier_push(sd_run *run, sd_frontier *frontier, double key, uint32_t id,
+                                     bool uses_buckets) {
+    if (!(uses_buckets && key >= 0 && key < SD_FRONTIER_BUCKETS && key == (int)key)) {
         uint32_t tie = frontier->latest_first ? --frontier->arrivals : frontier->arrivals++;
-        return sd_queue_file(run, &frontier->rest, (sd_heap_entry){key, tie, id});
+        return sd_queue_push(run, &frontier->rest, (sd_heap_entry){key, tie, id});
     }
     size_t index = (size_t)(int)key;
     while (SD_UNLIKELY(frontier->buckets.count <= index))
@@ -40,15 +41,18 @@ SD_INLINE sd_status sd_frontier_push(sd_run *run, sd_frontier *frontier, double 
 
 /* The frontier must not be empty. */
 SD_INLINE sd_status sd_frontier_pop(sd_run *run, sd_frontier *frontier, double *key, uint32_t *id) {
-    sd_heap *heap = &frontier->rest.heap;
-    if (frontier->rest.in_ring || heap->count) SD_TRY(sd_queue_settle(run, &frontier->rest));
+    sd_queue *rest = &frontier->rest;
     sd_bucket *buckets = frontier->buckets.items;
     while (frontier->in_buckets && buckets[frontier->lowest].ids.count == 0) frontier->lowest++;
     *key = (int)frontier->lowest;
-    if (heap->count && (!frontier->in_buckets || heap->items[0].key < *key)) {
-        *key = heap->items[0].key;
-        *id = sd_heap_pop(heap).id;
-        return SD_OK;
+    if (!frontier->in_buckets || !sd_queue_is_empty(rest)) {
+        SD_TRY(sd_queue_settle(run, rest));
+        if (!frontier->in_buckets || sd_queue_least(rest)->key < *key) {
+            sd_heap_entry least = sd_queue_take(rest);
+            *key = least.key;
+            *id = least.id;
+            return SD_OK;
+        }
     }
     sd_bucket *bucket = &buckets[frontier->lowest];
     *id = bucket->ids.items[frontier->latest_first ? --bucket->ids.count : bucket->taken++];
@@ -62,7 +66,8 @@ SD_INLINE sd_status sd_frontier_pop(sd_run *run, sd_frontier *frontier, double *
 
 /* Whether the next id surely has the same key as the one just taken. */
 static inline bool sd_frontier_has_tie(const sd_frontier *frontier, double key) {
-    if (frontier->rest.heap.count && frontier->rest.heap.items[0].key == key) return true;
+    const sd_queue *rest = &frontier->rest;
+    if ((rest->chain_count || rest->heap.count) && sd_queue_least(rest)->key == key) return true;
     return frontier->in_buckets && key == (int)frontier->lowest &&
            frontier->buckets.items[frontier->lowest].ids.count;
 }

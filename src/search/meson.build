@@ -25,6 +25,7 @@ sources += files(
   'hierarchy/query.c',
   'metric.c',
   'problem.c',
+  'queue.c',
   'rules_domain.c',
   'solve.c',
   'space.c',

@@ -1,6 +1,5 @@
 /* search/metric.h: the distances on a plane that the named heuristics stand for. */
 #pragma once
-#include "model/graph.h"
 #include "search/domain.h"
 
 #include <math.h>
@@ -12,8 +11,7 @@ SD_INLINE double sd_metric(sd_heuristic_name name, double dx, double dy) {
     return SD_MAX(dx, dy) + (M_SQRT2 - 1) * SD_MIN(dx, dy);
 }
 
-typedef sd_point sd_locate_fn(const sd_world *world, sd_word state);
-
-/* Makes the formula `scale` times the distance to the nearest of the problem's goals. */
+/* Makes the formula `scale` times the distance to the nearest of the problem's goals, on a grid
+ * or on a graph with coordinates. */
 sd_status sd_metric_formula(const sd_problem *problem, sd_heuristic_name name, double scale,
-                            sd_locate_fn *locate, const sd_formula **formula);
+                            const sd_formula **formula);

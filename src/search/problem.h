@@ -57,12 +57,22 @@ typedef struct sd_heuristic {
     sd_trust trust;
 } sd_heuristic;
 
+/* Whether a world is a graph or a grid, whose arrays a search may read (fan.h). Every word below
+ * its `dense_states` is then a state. */
+typedef enum sd_layout {
+    SD_LAYOUT_NONE,
+    SD_LAYOUT_GRAPH,
+    SD_LAYOUT_GRID_4,
+    SD_LAYOUT_GRID_8,
+} sd_layout;
+
 typedef struct sd_problem {
     sd_world *world;
     const sd_word *start;
     sd_state_set goals;
     sd_state_set avoid; /* never entered; the start may be one, and is left */
     sd_heuristic heuristic;
+    sd_layout layout;
 } sd_problem;
 
 SD_INLINE sd_status sd_is_goal(const sd_problem *problem, const sd_word *state, bool *is_goal) {
@@ -112,8 +122,7 @@ typedef struct sd_answer {
     uint64_t expanded, generated, reopened, iterations;
 } sd_answer;
 
-/* The verdict of an exact search that returned `status`, and has given the answer its best route.
- */
+/* Gives its verdict to the answer, route and all, of an exact search that returned `status`. */
 static inline void sd_answer_settle(sd_answer *answer, sd_status status) {
     if (answer->route.states) answer->verdict = status == SD_OK ? SD_OPTIMAL : SD_FEASIBLE;
     else answer->verdict = status == SD_OK ? SD_INFEASIBLE : SD_UNKNOWN;

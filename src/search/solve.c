@@ -57,12 +57,12 @@ static sd_status examine_heuristic(sd_search *search) {
         SD_TRY(sd_check_heuristic_along(problem, &search->answer.route, &search->report));
         bool has_fallback = search->is_vouched || problem->heuristic.trust == SD_TRUST_DOUBTED;
         wants_check |=
-            search->domain->is_listed &&
+            problem->layout != SD_LAYOUT_NONE &&
             !(has_fallback && problem->world->dense_states > MOST_STATES_CHECKED_UNASKED);
     }
     if (!wants_check || search->report.admissible == SD_FAILS) return SD_OK;
     SD_TRY(need_heuristic(search));
-    return sd_check_heuristic(problem, search->domain->is_listed, &search->report);
+    return sd_check_heuristic(problem, &search->report);
 }
 
 static void settle_verdict(sd_search *search) {

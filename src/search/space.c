@@ -1,7 +1,7 @@
 #include "search/space.h"
 
 enum {
-    DIRECT_SHARE = 64,         /* of a dense world, from which on an array beats hashing */
+    DIRECT_SHARE = 512,        /* of a dense world, from which on an array beats hashing */
     LAST_STATES_TESTED = 2048, /* for being a goal, once a limit has been reached */
 };
 

@@ -1,6 +1,5 @@
 /* search/space.h: the states that a search has met, numbered from 0 in order of arrival.
- * They are found by hashing; or, once they fill a fair share of a dense world, by their own word.
- */
+ * They are found by hashing; or, once they fill some share of a dense world, by their own word. */
 #pragma once
 #include "search/problem.h"
 
@@ -32,23 +31,26 @@ static inline uint32_t sd_space_find(const sd_space *space, const sd_word *state
 
 sd_status sd_space_go_direct(sd_space *space);
 
+/* sd_space_add for a space that has gone direct. */
+SD_INLINE sd_status sd_space_add_direct(sd_space *space, sd_word state, uint32_t *id) {
+    *id = space->direct[state] - 1;
+    if (*id != SD_NO_ID) return SD_OK;
+    SD_TRY(SD_PUSH(space->world->run, space->table.states, state));
+    *id = space->table.count++;
+    space->direct[state] = *id + 1;
+    return SD_OK;
+}
+
 /* Finds or adds `state`. It is new if `*id` is the count before the call. */
 SD_INLINE sd_status sd_space_add(sd_space *space, const sd_word *state, uint32_t *id) {
     sd_state_table *table = &space->table;
     sd_run *run = space->world->run;
     if (SD_UNLIKELY(table->count == space->direct_from)) SD_TRY(sd_space_go_direct(space));
-    if (space->direct) {
-        *id = space->direct[*state] - 1;
-        if (*id != SD_NO_ID) return SD_OK;
-        SD_TRY(SD_PUSH(run, table->states, *state));
-        space->direct[*state] = table->count + 1;
-    } else if (space->is_tree) {
-        SD_TRY(SD_RESERVE(run, table->states, table->states.count + table->words));
-        memcpy(table->states.items + table->states.count, state, table->words * sizeof *state);
-        table->states.count += table->words;
-    } else {
-        return sd_state_table_add(run, table, state, id);
-    }
+    if (space->direct) return sd_space_add_direct(space, *state, id);
+    if (!space->is_tree) return sd_state_table_add(run, table, state, id);
+    SD_TRY(SD_RESERVE(run, table->states, table->states.count + table->words));
+    memcpy(table->states.items + table->states.count, state, table->words * sizeof *state);
+    table->states.count += table->words;
     *id = table->count++;
     return SD_OK;
 }

@@ -198,9 +198,8 @@ static sd_status check(survey *s) {
     return SD_OK;
 }
 
-sd_status sd_check_heuristic(const sd_problem *problem, bool is_listed,
-                             sd_heuristic_report *report) {
-    survey s = {problem, problem->world, report, is_listed,
+sd_status sd_check_heuristic(const sd_problem *problem, sd_heuristic_report *report) {
+    survey s = {problem, problem->world, report, problem->layout != SD_LAYOUT_NONE,
                 .space = sd_space_of(problem->world, false)};
     sd_status status = check(&s);
     sd_space_release(&s.space);

@@ -18,11 +18,10 @@ typedef struct sd_heuristic_report {
     sd_action action;
 } sd_heuristic_report;
 
-/* Checks the heuristic on every word of a dense world if `is_listed`, else on the reachable states.
+/* Checks the heuristic on every state of a graph or a grid, and elsewhere on the reachable states.
  * One pass over the steps proves consistency. Failing that, admissibility takes Dijkstra's
  * algorithm backwards from the goals, and memory for every step. */
-sd_status sd_check_heuristic(const sd_problem *problem, bool is_listed,
-                             sd_heuristic_report *report);
+sd_status sd_check_heuristic(const sd_problem *problem, sd_heuristic_report *report);
 
 /* Looks for an estimate that exceeds the cost of the rest of `route`. */
 sd_status sd_check_heuristic_along(const sd_problem *problem, const sd_route *route,

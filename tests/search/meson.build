@@ -1,8 +1,10 @@
 parts = files(
   'auto.c',
+  'fans.c',
   'memory.c',
   'named.c',
   'oracle.c',
+  'queue.c',
   'requests.c',
   'rules.c',
 )

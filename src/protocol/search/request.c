@@ -147,6 +147,7 @@ sd_status sd_search_read(sd_call *call, sd_search *search) {
         return sd_invalid(call->run, SD_KEY(NULL, "model"),
                           "search needs a model without chance, and this one has \"outcomes\"; "
                           "solve it as an mdp");
+    if (search->domain->layout) problem->layout = search->domain->layout(problem->world);
     SD_TRY(SD_ALLOC(call->run, state, problem->world->words));
     SD_TRY(read_start(call, search));
     SD_TRY(read_goals(call, search, state));

@@ -1,10 +1,6 @@
 #include "search/graph/graph_search.h"
 #include "search/metric.h"
 
-static sd_point locate(const sd_world *world, sd_word state) {
-    return sd_graph_of(world)->points[state];
-}
-
 /* The greatest factor by which the metric stays at or below every edge's cost. */
 static sd_status find_scale(sd_run *run, const sd_graph *graph, sd_heuristic_name name,
                             double *scale) {
@@ -37,7 +33,7 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     if (is_best) name = SD_HEURISTIC_EUCLIDEAN;
     if (name != SD_HEURISTIC_EUCLIDEAN) SD_TRY(find_scale(run, graph, name, &scale));
     heuristic->trust = is_best || scale >= 1 - SD_ROUNDING ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
-    return sd_metric_formula(problem, name, is_best ? scale : 1, locate, &heuristic->formula);
+    return sd_metric_formula(problem, name, is_best ? scale : 1, &heuristic->formula);
 }
 
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {
@@ -49,8 +45,10 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     return sd_graph_search_stepping(problem, answer);
 }
 
+static sd_layout layout(const sd_world *world) { return SD_LAYOUT_GRAPH; }
+
 const sd_domain sd_graph_domain = {
-    .is_listed = true,
+    .layout = layout,
     .heuristic = make_heuristic,
     .solve = solve,
 };

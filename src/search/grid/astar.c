@@ -2,7 +2,7 @@
 #include "search/grid/grid_search.h"
 #include "search/grid/landmarks.h"
 #include "search/metric.h"
-#include "search/queue.h"
+#include "search/wave.h"
 
 /* A cell's flags, above the direction by which it was reached. */
 enum { DIRECTION = 7, REACHED = 8, CLOSED = 16, GOAL = 32 };
@@ -25,7 +25,7 @@ typedef struct search {
     sd_bearings bearings;          /* the least of the goals', lane by lane */
     double best;
     uint32_t found;
-    sd_queue queue;
+    sd_wave wave;
 } search;
 
 SD_INLINE double distance_to(const box *aim, sd_spot spot, bool has_diagonals) {
@@ -63,17 +63,17 @@ SD_INLINE sd_status expand(search *s, sd_spot at, uint32_t cell, bool has_diagon
         double g = costs[next] = here + sd_grid_cost(grid, next, direction);
         flags[next] = (uint8_t)((flags[next] & GOAL) | REACHED | direction);
         if (SD_UNLIKELY(flags[next] & GOAL) && g < s->best) s->best = g, s->found = next;
-        SD_TRY(sd_queue_push(s->run, &s->queue, g + estimate(s, spot, next, has_diagonals),
-                             sd_spot_pack(spot)));
+        SD_TRY(sd_wave_push(s->run, &s->wave, g + estimate(s, spot, next, has_diagonals),
+                            sd_spot_pack(spot)));
     }
     return SD_OK;
 }
 
 SD_INLINE sd_status sweep(search *s, sd_answer *answer, bool has_diagonals) {
-    while (!sd_queue_is_empty(&s->queue)) {
+    while (!sd_wave_is_empty(&s->wave)) {
         uint32_t packed;
-        SD_TRY(sd_queue_pop(s->run, &s->queue, &packed));
-        if (!sd_is_cheaper(s->queue.last, s->best)) break;
+        SD_TRY(sd_wave_pop(s->run, &s->wave, &packed));
+        if (!sd_is_cheaper(s->wave.key, s->best)) break;
         sd_spot at = sd_spot_unpack(packed);
         uint32_t cell = sd_grid_cell(s->grid, at);
         if (s->flags[cell] & CLOSED) continue;
@@ -116,12 +116,12 @@ static sd_status set_up(search *s, const sd_problem *problem) {
             aim_at(s, goal, problem->goals.count <= MOST_AIMS);
     }
     s->flags[start] = REACHED;
-    sd_queue_init(&s->queue, SD_MIN(grid->greatest_cost / 2, SD_MAX(grid->least_cost, 1e-3) * 16),
-                  1 + SD_ROUNDING);
+    sd_queue_set_step(&s->wave.rest,
+                      SD_MIN(grid->greatest_cost / 2, SD_MAX(grid->least_cost, 1e-3) * 16));
     if (s->aim_count == 0) return SD_OK;
     sd_spot spot = sd_grid_spot(grid, start);
-    return sd_queue_push(s->run, &s->queue, estimate(s, spot, start, grid->has_diagonals),
-                         sd_spot_pack(spot));
+    return sd_wave_push(s->run, &s->wave, estimate(s, spot, start, grid->has_diagonals),
+                        sd_spot_pack(spot));
 }
 
 static uint32_t parent_of(const search *s, uint32_t cell) {
@@ -150,7 +150,7 @@ sd_status sd_grid_search_astar(const sd_problem *problem, sd_answer *answer) {
     sd_status status = s.grid->has_diagonals ? sweep(&s, answer, true) : sweep(&s, answer, false);
     if (status == SD_STOPPED) sd_run_wrap_up(s.run);
     sd_block_free(s.costs);
-    sd_queue_release(&s.queue);
+    sd_wave_release(&s.wave);
     if (s.found) SD_TRY(follow(&s, problem, answer));
     sd_answer_settle(answer, status);
     sd_block_free(s.flags);

@@ -20,11 +20,6 @@ static sd_status admit(sd_world *world, const sd_word *state, const sd_path *at)
                       sd_state_show(world, state).text);
 }
 
-static sd_point locate(const sd_world *world, sd_word state) {
-    sd_spot spot = sd_grid_spot(sd_grid_of(world), state);
-    return (sd_point){spot.x, spot.y};
-}
-
 static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name name,
                                 const sd_path *at, sd_heuristic *heuristic) {
     const sd_grid *grid = sd_grid_of(problem->world);
@@ -38,7 +33,7 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     }
     double needed = grid->has_diagonals && name == SD_HEURISTIC_MANHATTAN ? M_SQRT2 * scale : scale;
     heuristic->trust = grid->least_cost >= needed ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
-    return sd_metric_formula(problem, name, scale, locate, &heuristic->formula);
+    return sd_metric_formula(problem, name, scale, &heuristic->formula);
 }
 
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {
@@ -54,8 +49,12 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     return sd_grid_search_astar(problem, answer);
 }
 
+static sd_layout layout(const sd_world *world) {
+    return sd_grid_of(world)->has_diagonals ? SD_LAYOUT_GRID_8 : SD_LAYOUT_GRID_4;
+}
+
 const sd_domain sd_grid_domain = {
-    .is_listed = true,
+    .layout = layout,
     .default_start = default_start,
     .default_goal = default_goal,
     .admit = admit,

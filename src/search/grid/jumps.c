@@ -3,7 +3,7 @@
 #include "search/grid/bitmap.h"
 #include "search/grid/grid_search.h"
 #include "search/metric.h"
-#include "search/queue.h"
+#include "search/wave.h"
 
 /* For each straight direction, its walls and jump points, on lines that run that way. */
 typedef struct sd_jump_maps {
@@ -25,7 +25,7 @@ typedef struct search {
     sd_state_table spots;
     SD_VEC(point) points;
     uint32_t expanding, found;
-    sd_queue queue;
+    sd_wave wave;
 } search;
 
 static sd_status mark_stops(sd_run *run, const sd_bitmap *floor, sd_bitmap *rising,
@@ -68,7 +68,7 @@ static sd_status reach(search *s, sd_spot spot, double g, sd_direction heading) 
     else return SD_OK;
     double h = sd_metric(SD_HEURISTIC_OCTILE, spot.x - s->goal.x, spot.y - s->goal.y);
     if (h == 0) s->found = id;
-    return sd_queue_push(s->run, &s->queue, g + h, id);
+    return sd_wave_push(s->run, &s->wave, g + h, id);
 }
 
 SD_INLINE sd_status jump_straight(search *s, sd_spot at, double g, int dx, int dy) {
@@ -133,10 +133,10 @@ static sd_status expand(search *s, uint32_t id) {
 
 static sd_status sweep(search *s, sd_spot start, sd_answer *answer) {
     SD_TRY(reach(s, start, 0, SD_DIRECTIONS));
-    while (!sd_queue_is_empty(&s->queue)) {
+    while (!sd_wave_is_empty(&s->wave)) {
         uint32_t id;
-        SD_TRY(sd_queue_pop(s->run, &s->queue, &id));
-        if (s->found && !sd_is_cheaper(s->queue.last, s->points.items[s->found].g)) break;
+        SD_TRY(sd_wave_pop(s->run, &s->wave, &id));
+        if (s->found && !sd_is_cheaper(s->wave.key, s->points.items[s->found].g)) break;
         if (s->points.items[id].is_closed) continue;
         s->points.items[id].is_closed = true;
         SD_TRY(sd_count_node(s->run));
@@ -163,12 +163,12 @@ sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer) {
                 sd_grid_spot(grid, problem->goals.states.items[0]), .spots.words = 1};
     answer->method = "jump_point_search";
     if (!s.maps) SD_TRY(sd_jump_maps_build(s.run, grid, &s.maps));
-    sd_queue_init(&s.queue, 4, 1 + SD_ROUNDING);
+    sd_queue_set_step(&s.wave.rest, 4);
     sd_status status = sweep(&s, sd_grid_spot(grid, *problem->start), answer);
     if (status == SD_STOPPED) sd_run_wrap_up(s.run);
     if (s.found) SD_TRY(follow(&s, problem, answer));
     sd_answer_settle(answer, status);
-    sd_queue_release(&s.queue);
+    sd_wave_release(&s.wave);
     sd_state_table_release(&s.spots);
     SD_VEC_FREE(s.points);
     return status;

@@ -1,7 +1,7 @@
 #include "search/grid/landmarks.h"
 
 #include "search/grid/grid_search.h"
-#include "search/queue.h"
+#include "search/wave.h"
 
 #include <math.h>
 
@@ -17,7 +17,7 @@ typedef struct survey {
     sd_cells region;
     int32_t *distances;
     int32_t *remoteness; /* from the nearest landmark so far */
-    sd_queue queue;
+    sd_wave wave;
 } survey;
 
 static sd_status find_largest_region(survey *self) {
@@ -42,14 +42,15 @@ static sd_status measure(survey *self, uint32_t landmark, bool is_outward) {
     for (size_t i = 0; i < self->region.count; i++)
         self->distances[self->region.items[i]] = FARTHEST;
     self->distances[landmark] = 0;
-    sd_queue_init(&self->queue, grid->greatest_cost * scale / 4, 1);
-    SD_TRY(sd_queue_push(self->run, &self->queue, 0, landmark));
-    while (!sd_queue_is_empty(&self->queue)) {
+    self->wave = (sd_wave){0};
+    sd_queue_set_step(&self->wave.rest, grid->greatest_cost * scale / 4);
+    SD_TRY(sd_wave_push(self->run, &self->wave, 0, landmark));
+    while (!sd_wave_is_empty(&self->wave)) {
         uint32_t cell;
         SD_TRY(sd_tick(self->run, 2));
-        SD_TRY(sd_queue_pop(self->run, &self->queue, &cell));
+        SD_TRY(sd_wave_pop(self->run, &self->wave, &cell));
         int32_t here = self->distances[cell];
-        if (here < self->queue.last) continue;
+        if (here < self->wave.key) continue;
         for (unsigned moves = grid->moves[cell]; moves; moves &= moves - 1) {
             unsigned direction = (unsigned)__builtin_ctz(moves);
             uint32_t next = sd_grid_step(grid, cell, direction);
@@ -57,10 +58,10 @@ static sd_status measure(survey *self, uint32_t landmark, bool is_outward) {
                 here + (int32_t)(sd_grid_cost(grid, is_outward ? next : cell, direction) * scale);
             if (distance >= self->distances[next]) continue;
             self->distances[next] = distance;
-            SD_TRY(sd_queue_push(self->run, &self->queue, distance, next));
+            SD_TRY(sd_wave_push(self->run, &self->wave, distance, next));
         }
     }
-    sd_queue_release(&self->queue);
+    sd_wave_release(&self->wave);
     return SD_OK;
 }
 

@@ -5,36 +5,47 @@
 
 #include <stdlib.h>
 
-typedef struct place {
-    int16_t x, y;
-} place;
-
-/* The least, over the goals, of a sum over the tiles. */
+/* The least, over the goals, of a sum over the tiles. A place is a cell's number on a board twice
+ * as wide, so that the difference of two places tells how far apart they are. */
 typedef struct estimate {
     sd_formula base;
-    bool counts_misplaced;
     size_t goal_count;
-    place *cells, *homes; /* by cell; and by goal, then tile */
+    int32_t *places;       /* by cell */
+    int32_t *homes;        /* by goal, then tile: a place; the blank's lies far off the board */
+    const uint16_t *terms; /* by a tile's home less its place; 0 for the blank */
 } estimate;
 
 static sd_status evaluate(const sd_formula *formula, sd_world *world, const sd_word *state,
                           const sd_word *next, double *value) {
     const estimate *self = (const estimate *)formula;
-    const sd_tiles *tiles = sd_tiles_of(world);
-    sd_tile board[SD_TILES_MAX_CELLS];
-    sd_tiles_unpack(tiles, state, board);
-    int least = INT32_MAX;
+    const sd_tiles tiles = *sd_tiles_of(world);
+    uint32_t least = UINT32_MAX, mask = (1U << tiles.bits) - 1;
     for (size_t goal = 0; goal < self->goal_count; goal++) {
-        int sum = 0;
-        for (uint32_t at = 0; at < tiles->cells; at++) {
-            place home = self->homes[goal * tiles->cells + board[at]], cell = self->cells[at];
-            int apart = board[at] ? abs(home.x - cell.x) + abs(home.y - cell.y) : 0;
-            sum += self->counts_misplaced ? apart > 0 : apart;
+        const int32_t *homes = self->homes + goal * tiles.cells;
+        uint32_t sum = 0;
+        for (uint32_t cell = 0, word = 0; cell < tiles.cells; word++) {
+            uint32_t end = SD_MIN(cell + tiles.per_word, tiles.cells);
+            for (sd_word rest = state[word]; cell < end; cell++, rest >>= tiles.bits)
+                sum += self->terms[homes[rest & mask] - self->places[cell]];
         }
         least = SD_MIN(least, sum);
     }
     *value = least;
     return sd_tick(world->run, (int64_t)(self->goal_count * world->words));
+}
+
+/* All places lie below `span`. */
+static sd_status list_terms(sd_run *run, const sd_tiles *tiles, int32_t span, bool counts_misplaced,
+                            estimate *self) {
+    int32_t width = (int32_t)tiles->width, height = (int32_t)tiles->height;
+    uint16_t *terms;
+    SD_TRY(SD_ALLOC(run, terms, 3 * (size_t)span + 1));
+    self->terms = terms += span;
+    for (int32_t dy = 1 - height; dy < height; dy++)
+        for (int32_t dx = 1 - width; dx < width; dx++)
+            terms[dy * 2 * width + dx] =
+                (uint16_t)(counts_misplaced ? dx || dy : abs(dx) + abs(dy));
+    return SD_OK;
 }
 
 static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name name,
@@ -45,17 +56,20 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
         return sd_invalid(run, at, "tiles take the heuristics zero, misplaced and manhattan");
     estimate *made;
     SD_TRY(SD_ALLOC(run, made, 1));
-    *made = (estimate){{evaluate}, name == SD_HEURISTIC_MISPLACED, problem->goals.count};
-    SD_TRY(SD_ALLOC(run, made->cells, tiles->cells));
+    *made = (estimate){{evaluate}, problem->goals.count};
+    int32_t span = 2 * (int32_t)tiles->cells;
+    SD_TRY(list_terms(run, tiles, span, name == SD_HEURISTIC_MISPLACED, made));
+    SD_TRY(SD_ALLOC(run, made->places, tiles->cells));
     SD_TRY(SD_ALLOC(run, made->homes, made->goal_count * tiles->cells));
     for (uint32_t cell = 0; cell < tiles->cells; cell++)
-        made->cells[cell] = (place){(int16_t)(cell % tiles->width), (int16_t)(cell / tiles->width)};
+        made->places[cell] = (int32_t)(2 * cell - cell % tiles->width);
     for (size_t goal = 0; goal < made->goal_count; goal++) {
         sd_tile board[SD_TILES_MAX_CELLS];
         SD_TRY(sd_tick(run, tiles->cells));
         sd_tiles_unpack(tiles, problem->goals.states.items + goal * problem->world->words, board);
         for (uint32_t cell = 0; cell < tiles->cells; cell++)
-            made->homes[goal * tiles->cells + board[cell]] = made->cells[cell];
+            made->homes[goal * tiles->cells + board[cell]] =
+                board[cell] ? made->places[cell] : 2 * span;
     }
     *heuristic = (sd_heuristic){&made->base, SD_TRUST_ADMISSIBLE};
     return SD_OK;

@@ -107,7 +107,7 @@ static sd_status replay(const sd_problem *problem, const attempt *self, sd_route
         uint32_t from = sd_tiles_neighbour(self->puzzle.tiles, blank, self->best.items[i]);
         route->actions[i] = self->best.items[i];
         memcpy(state, state - words, words * sizeof *state);
-        sd_tiles_slide(self->puzzle.tiles, state, from, blank);
+        sd_tiles_slide(problem->world, state, from, blank);
         blank = from;
     }
     route->length = self->best.count;
