@@ -189,3 +189,15 @@ TEST(the_showcase_has_its_known_costs) {
         free(text);
     }
 }
+
+TEST(an_array_of_strings_may_start_as_an_expression) {
+    expect_reply(search("`state`: {`v`: {`shape`: 2, `values`: [`a`, `b`, `[c`],"
+                        "`init`: `['ab'[i] for i in range(2)]`},"
+                        "`w`: {`shape`: 1, `values`: [`[c`], `init`: `[c`}}, `actions`: []",
+                        "`goal`: true"),
+                 "{`states`: [{`v`: [`a`, `b`], `w`: [`[c`]}]}");
+    expect_refusal(search("`state`: {`v`: {`shape`: 1, `values`: [`a`], `init`: `['b']`}},"
+                          "`actions`: []",
+                          "`goal`: true"),
+                   "/model/state/v/init", "not among its values");
+}

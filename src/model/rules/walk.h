@@ -57,6 +57,9 @@ sd_status sd_walk_outcomes(sd_walker *walker, sd_visit visit);
 /* The label of the binding at hand, all of whose names are known. It lives until the next. */
 sd_status sd_walk_label(sd_walker *walker, const sd_rule *rule, sd_label *label);
 
+/* Gives a scalar the sort of its variable, or one that the variable's domain will judge. */
+sd_status sd_convert_to_cell(sd_eval *eval, const sd_node *node, const sd_variable *variable,
+                             sd_value *value);
 /* Fills `writes` for an outcome, and checks them. Afterwards `next` may be read; the interpreter
  * must first point `walker->next` at the result of sd_walk_apply_writes. */
 sd_status sd_walk_writes(sd_walker *walker, const sd_visit *outcome);

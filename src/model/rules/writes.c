@@ -11,9 +11,8 @@ static sd_status to_whole(sd_eval *eval, const sd_node *node, const sd_variable 
     return sd_eval_to_integer(eval, node, real, value);
 }
 
-/* Gives a scalar the sort of its variable, or one that the variable's domain will judge. */
-static sd_status convert(sd_eval *eval, const sd_node *node, const sd_variable *variable,
-                         sd_value *value) {
+sd_status sd_convert_to_cell(sd_eval *eval, const sd_node *node, const sd_variable *variable,
+                             sd_value *value) {
     bool holds_text = variable->sort == SD_SORT_SYMBOL || variable->sort == SD_SORT_LABEL;
     if (holds_text && (value->sort == SD_SORT_SYMBOL || value->sort == SD_SORT_LABEL)) return SD_OK;
     if (!sd_value_is_scalar(*value) || value->sort == SD_SORT_SYMBOL ||
@@ -101,7 +100,7 @@ static sd_status write_place(sd_walker *walker, sd_write write, sd_view place, s
     sd_eval *eval = &walker->eval;
     SD_TRY(sd_tick(eval->run, 1));
     if (place.depth == place.variable->rank) {
-        SD_TRY(convert(eval, write.node, place.variable, &value));
+        SD_TRY(sd_convert_to_cell(eval, write.node, place.variable, &value));
         write.offset = place.offset;
         write.reach = sd_eval_known_range(eval, place.offset);
         write.value = value;

@@ -1,5 +1,5 @@
 /* The `rules` model type. */
-#include "model/rules/rules.h"
+#include "model/rules/walk.h"
 #include "protocol/check.h"
 #include "protocol/registry.h"
 #include "protocol/rules/scope_reader.h"
@@ -167,10 +167,8 @@ static uint32_t first_missing(const sd_variable *variable, const bool *given) {
 static sd_status fill_cells(sd_eval *eval, const sd_node *node, const sd_variable *variable,
                             sd_value value, uint32_t depth, int64_t *cells, uint32_t count) {
     if (sd_value_is_scalar(value) || depth == variable->rank) {
-        if (variable->sort != SD_SORT_REAL) SD_TRY(sd_eval_as_integer(eval, node, &value));
-        else SD_TRY(sd_eval_as_number(eval, node, &value));
-        int64_t cell = variable->sort == SD_SORT_REAL ? sd_bits_of_real(sd_number_of(value) + 0.0)
-                                                      : value.integer;
+        SD_TRY(sd_convert_to_cell(eval, node, variable, &value));
+        int64_t cell = value.integer;
         for (uint32_t i = 0; i < count; i++) cells[i] = cell;
         if (sd_variable_holds(variable, cell)) return sd_tick(eval->run, count);
         sd_status status = sd_eval_refuse(eval, node, "%.60s cannot be ", variable->name);
@@ -190,7 +188,14 @@ static sd_status fill_cells(sd_eval *eval, const sd_node *node, const sd_variabl
     return SD_OK;
 }
 
-/* For a variable that holds no strings, a string is a constant expression. */
+/* A string is a constant expression, unless it may be meant as one of the variable's values. */
+static bool is_expression(const sd_scope *scope, const sd_variable *variable, const json_t *init) {
+    if (!json_is_string(init)) return false;
+    if (variable->sort <= SD_SORT_REAL) return true;
+    return variable->rank > 0 && json_string_value(init)[0] == '[' &&
+           !sd_variable_holds(variable, sd_scope_find_symbol(scope, sd_label_of(init)));
+}
+
 static sd_status compute_init(sd_run *run, sd_rules *rules, const sd_variable *variable,
                               const json_t *init, const sd_path *at) {
     const sd_expr *expr;
@@ -213,7 +218,7 @@ static sd_status read_init(sd_reader *reader, sd_rules *rules, const sd_variable
     sd_start *start = &rules->starts[variable->index];
     if (!init) start->kind = SD_START_MISSING;
     if (!init) return SD_OK;
-    if (json_is_string(init) && variable->sort <= SD_SORT_REAL)
+    if (is_expression(&rules->scope, variable, init))
         return compute_init(reader->run, rules, variable, init, at);
     if (json_is_object(init)) return read_uniform(reader, &rules->scope, variable, init, at, start);
     SD_TRY(sd_read_cells(reader->run, &rules->scope, variable, init, at, false, cells,

@@ -36,8 +36,9 @@ const sd_type sd_state_variable_type = {
     SD_FORM_OBJECT, .name = "state_variable",
     .fields =
         SD_FIELDS(VARIABLE_FIELDS, {"init", &sd_any,
-                                    "Its value at the start; one value fills an array. Unless it "
-                                    "holds strings, that may be a constant expression. For `rl`, "
+                                    "Its value at the start; one value fills an array. It may be "
+                                    "a constant expression, which must begin with `[` if the "
+                                    "variable holds strings. For `rl`, "
                                     "`{\"uniform\": [low, high]}` draws it for each episode."})};
 
 static int compare_positions(const void *a, const void *b, void *numbers) {
