@@ -25,6 +25,7 @@ sources += files(
   'term/store.c',
   'vm/coder.c',
   'vm/interpret.c',
+  'vm/lanes.c',
   'vm/lower.c',
   'vm/native.c',
   'vm/registers.c',

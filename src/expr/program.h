@@ -66,6 +66,8 @@ sd_status sd_coder_finish(sd_coder *coder, sd_run *run, sd_program **program);
 
 sd_routine sd_code_begin(sd_coder *coder);
 void sd_code_end(sd_coder *coder);
+/* The instructions of a routine that has ended. */
+uint32_t sd_code_length(const sd_coder *coder, sd_routine routine);
 void sd_code_give_up_if(sd_coder *coder, sd_term test);
 void sd_code_return_if(sd_coder *coder, sd_term test);
 sd_code_block sd_code_if(sd_coder *coder, sd_term test);

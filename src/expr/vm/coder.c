@@ -6,6 +6,7 @@ enum {
     MAX_BRANCHING = 1 << 14, /* instructions of one statement: branches can repeat shared work */
     MAX_REMEMBERED = 512,    /* terms kept in registers from one statement to the next */
     TABULATING_STEPS = 400000,
+    LIFTING_STEPS = 2000000,
     CHEAP = 12,
     /* Translating costs about as much as interpreting this many instructions, and then some for
      * each of the program's own. */
@@ -24,7 +25,8 @@ void sd_compile_fork(sd_run *run, sd_run *slice) {
 
 sd_status sd_coder_open(sd_terms *terms, sd_coder **coder) {
     SD_TRY(SD_ALLOC(terms->run, *coder, 1));
-    **coder = (sd_coder){terms->run, terms, .tabulating_left = TABULATING_STEPS};
+    **coder = (sd_coder){terms->run, terms, .tabulating_left = TABULATING_STEPS,
+                         .lifting_left = LIFTING_STEPS};
     return SD_OK;
 }
 
@@ -68,8 +70,21 @@ void sd_coder_place_label(sd_coder *coder, uint32_t label) {
     forget_since(coder, coder->labels.items[label].first_use);
 }
 
+static void forget_unused(sd_coder *coder) {
+    size_t kept = 0;
+    for (size_t i = 0; i < coder->computed.count; i++) {
+        sd_term_notes *notes = &coder->notes.items[coder->computed.items[i].term];
+        if (notes->was_reused && kept < MAX_REMEMBERED / 2)
+            coder->computed.items[kept++] = coder->computed.items[i];
+        else notes->location = 0;
+        notes->was_reused = false;
+    }
+    coder->computed.count = kept;
+}
+
 static void begin_statement(sd_coder *coder) {
-    if (coder->computed.count > MAX_REMEMBERED) forget_since(coder, 0);
+    if (coder->computed.count > MAX_REMEMBERED) forget_unused(coder);
+    coder->statement_starts = coder->registers;
     coder->branching_ends = coder->code.count + MAX_BRANCHING;
 }
 
@@ -106,6 +121,10 @@ void sd_code_end(sd_coder *coder) {
     sd_coder_check(coder, sd_bytecode_assign_registers(coder->run, code, entry, coder->registers));
 }
 
+uint32_t sd_code_length(const sd_coder *coder, sd_routine routine) {
+    return coder->failed ? 0 : coder->entries.items[routine].length;
+}
+
 void sd_code_give_up_if(sd_coder *coder, sd_term test) {
     begin_statement(coder);
     sd_coder_lower_branch(coder, test, true, GIVE_UP_LABEL, true);
@@ -129,7 +148,7 @@ void sd_code_end_if(sd_coder *coder, sd_code_block block) {
 
 bool sd_code_is_cheap(sd_coder *coder, sd_term term) {
     return sd_coder_take_notes(coder) &&
-           sd_coder_added_cost(coder, sd_coder_tabulate(coder, term), CHEAP) < CHEAP;
+           sd_coder_added_cost(coder, sd_coder_improve(coder, term), CHEAP) < CHEAP;
 }
 
 static void emit_to_stream(sd_coder *coder, sd_code code, unsigned stream, size_t place,

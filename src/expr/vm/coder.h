@@ -10,6 +10,8 @@ typedef struct sd_term_notes {
     uint32_t location;   /* its register plus 1, or 0 */
     uint32_t visit;      /* the last walk that reached it */
     sd_term replacement; /* 0 until one has been sought */
+    bool was_lifted;     /* or that was tried, alone or as part of a longer chain */
+    bool was_reused;     /* by a later statement, lately */
     /* The one cell that it depends on (SD_FALSE if none, SD_TRUE if several), and which bits. */
     sd_term word;
     uint64_t bits;
@@ -36,12 +38,13 @@ struct sd_coder {
     /* Of the routine being written. */
     SD_VEC(sd_computed) computed;
     SD_VEC(sd_code_label) labels;
-    uint32_t registers;
+    uint32_t registers, statement_starts; /* the count now, and when the statement began */
     size_t branching_ends; /* past this many instructions, the statement computes everything once */
 
     SD_VEC(sd_term) cone;
     SD_VEC(int64_t) values;
-    int64_t tabulating_left;
+    SD_VEC(struct sd_lane_group) groups;
+    int64_t tabulating_left, lifting_left;
 };
 
 /* A register, or else an immediate. */
@@ -73,7 +76,15 @@ uint32_t sd_coder_lower_index(sd_coder *coder, sd_term index, uint32_t count);
 void sd_coder_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t label,
                            bool is_predictable);
 /* Roughly how many instructions a term would add here, counting no further than `limit`. */
-int sd_coder_added_cost(sd_coder *coder, sd_term term, int limit);
+int sd_coder_joint_cost(sd_coder *coder, const sd_term *terms, size_t count, int limit);
+static inline int sd_coder_added_cost(sd_coder *coder, sd_term term, int limit) {
+    return sd_coder_joint_cost(coder, &term, 1, limit);
+}
+/* The cheapest known form of a term: itself, a table, or its tests in lanes. */
+sd_term sd_coder_improve(sd_coder *coder, sd_term term);
+
+/* lanes.c: a chain of tests of cells as fewer operations on words, or the chain itself. */
+sd_term sd_coder_lift(sd_coder *coder, sd_term chain);
 
 /* tabulate.c: brings `notes` up to date with the terms. */
 bool sd_coder_take_notes(sd_coder *coder);

@@ -8,6 +8,8 @@ enum { WORTH_A_BRANCH = 20, WORTH_ANOTHER_BRANCH = 6 };
 static int cost_of(sd_op op) {
     switch (op) {
     case SD_OP_CONSTANT: return 0;
+    case SD_OP_EQ:
+    case SD_OP_NE:
     case SD_OP_IF: return 2;
     case SD_OP_REAL_DIV:
     case SD_OP_SQRT: return 4;
@@ -37,18 +39,31 @@ static void add_cost(sd_coder *coder, sd_term term, int *left) {
         add_cost(coder, sd_term_operand(coder->terms, node, i), left);
 }
 
-int sd_coder_added_cost(sd_coder *coder, sd_term term, int limit) {
+int sd_coder_joint_cost(sd_coder *coder, const sd_term *terms, size_t count, int limit) {
     int left = limit;
     if (!sd_coder_take_notes(coder)) return limit;
     coder->visit++;
-    add_cost(coder, term, &left);
+    for (size_t i = 0; i < count && left > 0; i++) add_cost(coder, terms[i], &left);
     return limit - SD_MAX(left, 0);
+}
+
+sd_term sd_coder_improve(sd_coder *coder, sd_term term) {
+    if (!sd_coder_take_notes(coder) || coder->notes.items[term].location) return term;
+    if (coder->notes.items[term].replacement) return coder->notes.items[term].replacement;
+    size_t older = coder->notes.count;
+    sd_term better = sd_coder_tabulate(coder, term);
+    if (better == term) better = sd_coder_lift(coder, term);
+    if (!sd_coder_take_notes(coder) || better == term) return term;
+    for (size_t made = older; made < coder->notes.count; made++)
+        coder->notes.items[made].replacement = (sd_term)made;
+    if (!sd_term_is_constant(coder->terms, better)) coder->notes.items[better].replacement = better;
+    return coder->notes.items[term].replacement = better;
 }
 
 static bool is_worth_skipping(sd_coder *coder, sd_term term, int cost) {
     return coder->code.count < coder->branching_ends &&
            sd_coder_added_cost(coder, term, cost) >= cost &&
-           sd_coder_added_cost(coder, sd_coder_tabulate(coder, term), cost) >= cost;
+           sd_coder_added_cost(coder, sd_coder_improve(coder, term), cost) >= cost;
 }
 
 static uint32_t in_register(sd_coder *coder, sd_operand operand) {
@@ -98,7 +113,7 @@ static bool can_descend(sd_coder *coder) {
 void sd_coder_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t label,
                            bool is_predictable) {
     if (!can_descend(coder)) return;
-    if (!coder->notes.items[test].location) test = sd_coder_tabulate(coder, test);
+    test = sd_coder_improve(coder, test);
     sd_term_node node = *sd_term_at(coder->terms, test);
     bool is_ready = !sd_coder_take_notes(coder) || coder->notes.items[test].location;
     if (node.op == SD_OP_CONSTANT) {
@@ -192,9 +207,12 @@ sd_operand sd_coder_lower(sd_coder *coder, sd_term term) {
     if (!can_descend(coder)) return SD_NO_OPERAND;
     sd_term_node node = *sd_term_at(coder->terms, term);
     if (node.op == SD_OP_CONSTANT) return (sd_operand){true, node.low};
-    if (coder->notes.items[term].location)
-        return (sd_operand){false, coder->notes.items[term].location - 1};
-    sd_term faster = sd_coder_tabulate(coder, term);
+    sd_term_notes *notes = &coder->notes.items[term];
+    if (notes->location) {
+        notes->was_reused |= notes->location <= coder->statement_starts;
+        return (sd_operand){false, notes->location - 1};
+    }
+    sd_term faster = sd_coder_improve(coder, term);
     if (faster != term) return sd_coder_lower(coder, faster);
     uint32_t location = lower_node(coder, node);
     if (sd_coder_check(coder, SD_PUSH(coder->run, coder->computed,

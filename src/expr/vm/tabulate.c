@@ -95,9 +95,7 @@ static sd_term make_table(sd_coder *coder, sd_term term, sd_term_notes notes) {
 }
 
 sd_term sd_coder_tabulate(sd_coder *coder, sd_term term) {
-    if (!sd_coder_take_notes(coder)) return term;
     sd_term_notes notes = coder->notes.items[term];
-    if (notes.replacement) return notes.replacement;
     if (notes.word <= SEVERAL_WORDS || coder->tabulating_left <= 0) return term;
     int bits = __builtin_popcountll(notes.bits),
         runs = __builtin_popcountll(notes.bits & ~(notes.bits << 1));
@@ -111,13 +109,5 @@ sd_term sd_coder_tabulate(sd_coder *coder, sd_term term) {
     coder->visit++;
     coder->cone.count = 0;
     if (!list_cone(coder, term, SD_MIN((size_t)MAX_STEPS >> bits, MAX_CONE), 0)) return term;
-    size_t older = coder->notes.count;
-    sd_term table = make_table(coder, term, notes);
-    if (!sd_coder_take_notes(coder)) return term;
-    for (size_t made = older; made < coder->notes.count; made++)
-        coder->notes.items[made].replacement = (sd_term)made;
-    if (table < older && !sd_term_is_constant(coder->terms, table))
-        coder->notes.items[table].replacement = table;
-    coder->notes.items[term].replacement = table;
-    return table;
+    return make_table(coder, term, notes);
 }

@@ -4,7 +4,7 @@
 
 enum { MAX_MOVES = 8, MAX_WORDS_STORED = 8 };
 
-/* How a variable's writes are applied, from the cheapest on. */
+/* How a write is applied, from the cheapest and earliest on. */
 enum {
     TOGETHER,  /* to distinct known cells */
     IN_TURN,   /* each to a known word */
@@ -18,23 +18,32 @@ typedef struct move {
     uint64_t mask;
 } move;
 
+/* Cells that all take one code, each if its own condition holds. */
+typedef struct fill {
+    sd_term code, starts; /* a bit at the start of each cell that takes it */
+    uint64_t mask;
+} fill;
+
+/* How the writes to a variable have been applied so far. */
+typedef struct sd_variable_writes {
+    uint8_t method; /* of those that cannot be applied together */
+    bool has_late, are_all_late;
+    uint32_t late_layer;
+} variable_writes;
+
 /* A new word is `((old & ~cleared & ~dropped) ^ flipped | inserted | moves) + added`. */
 typedef struct sd_word_change {
     bool is_changed;
-    uint64_t cleared, flipped;
+    uint64_t written, cleared, flipped;
+    fill filling; /* still to be added to `dropped` and `inserted` */
     sd_term dropped, inserted, added;
     move moves[MAX_MOVES];
     uint32_t move_count;
     sd_term result;
 } change;
 
-static sd_term shifted(sd_terms *terms, sd_term term, int distance) {
-    return sd_term_with(terms, distance < 0 ? SD_OP_SHIFT_RIGHT : SD_OP_SHIFT_LEFT, term,
-                        distance < 0 ? -distance : distance);
-}
-
 static void accumulate(sd_terms *terms, sd_op op, sd_term *total, sd_term term, int shift) {
-    *total = sd_term_op(terms, op, *total, shifted(terms, term, shift));
+    *total = sd_term_op(terms, op, *total, sd_term_shift(terms, term, shift));
 }
 
 /* Updates a cell where it lies, if its new code is its old one with a simple change. */
@@ -72,6 +81,15 @@ static bool add_move(sd_terms *terms, change *word, sd_term code, uint64_t mask,
     return true;
 }
 
+static void end_fill(sd_terms *terms, change *word) {
+    fill it = word->filling;
+    accumulate(terms, SD_OP_BIT_OR, &word->dropped,
+               sd_term_with(terms, SD_OP_MUL, it.starts, (int64_t)it.mask), 0);
+    accumulate(terms, SD_OP_BIT_OR, &word->inserted,
+               sd_term_op(terms, SD_OP_MUL, it.starts, it.code), 0);
+    word->filling = (fill){0};
+}
+
 static void write_together(sd_state_builder *self, change *word, const sd_write *write, int shift) {
     sd_terms *terms = self->eval->terms;
     uint64_t mask = write->packing->mask;
@@ -83,6 +101,15 @@ static void write_together(sd_state_builder *self, change *word, const sd_write 
         return;
     }
     if (adjust(terms, word, old, code, mask, shift)) return;
+    sd_term_node choice = sd_term_get(terms, code);
+    if (choice.op == SD_OP_IF && (choice.b == old || choice.c == old)) {
+        sd_term taken = choice.c == old ? choice.b : choice.c;
+        sd_term when = choice.c == old ? choice.a : sd_term_not(terms, choice.a);
+        if (word->filling.code != taken || word->filling.mask != mask) end_fill(terms, word);
+        word->filling = (fill){taken, word->filling.starts, mask};
+        accumulate(terms, SD_OP_BIT_OR, &word->filling.starts, when, shift);
+        return;
+    }
     word->cleared |= mask << shift;
     if (sd_term_is_constant(terms, code))
         word->flipped |= ((uint64_t)sd_term_at(terms, code)->low & mask) << shift;
@@ -96,7 +123,8 @@ static sd_term without(sd_terms *terms, sd_term word, sd_term bits) {
 
 static sd_term combine(sd_state_builder *self, uint32_t index) {
     sd_terms *terms = self->eval->terms;
-    const change *word = &self->changes[index];
+    change *word = &self->changes[index];
+    end_fill(terms, word);
     if (word->cleared == UINT64_MAX && !word->flipped && !word->move_count) return word->inserted;
     uint64_t kept = word->cleared ? self->layout->used[index] & ~word->cleared : UINT64_MAX;
     sd_term result = sd_term_with(
@@ -106,7 +134,7 @@ static sd_term combine(sd_state_builder *self, uint32_t index) {
     result = sd_term_op(terms, SD_OP_BIT_OR, result, word->inserted);
     for (const move *part = word->moves; part < word->moves + word->move_count; part++) {
         sd_term moved =
-            sd_term_with(terms, SD_OP_BIT_AND, shifted(terms, part->source, part->distance),
+            sd_term_with(terms, SD_OP_BIT_AND, sd_term_shift(terms, part->source, part->distance),
                          (int64_t)part->mask);
         result = sd_term_op(terms, SD_OP_BIT_OR, result, moved);
     }
@@ -157,32 +185,52 @@ static void write_in_memory(sd_state_builder *self, const sd_write *write) {
     sd_code_end_if(self->coder, block);
 }
 
-static uint8_t *method_of(const sd_state_builder *self, const sd_write *write) {
-    return &self->methods[write->packing->variable->index];
+static variable_writes *writes_of(const sd_state_builder *self, const sd_write *write) {
+    return &self->variables[write->packing->variable->index];
 }
 
-static sd_status change_words(sd_state_builder *self, const sd_write *writes, const sd_write *end) {
-    sd_terms *terms = self->eval->terms;
-    for (const sd_write *write = writes; write < end; write++) {
-        bool is_in_word = write->packing->bits < 64 && place_write(terms, write).has_known_word;
-        uint8_t needed = !write->offset.is_term ? TOGETHER : is_in_word ? IN_TURN : IN_MEMORY;
-        *method_of(self, write) = SD_MAX(*method_of(self, write), needed);
+/* The writes of one layer agree, so one to a known cell may overtake the others. */
+static uint8_t choose_method(sd_state_builder *self, const sd_write *write, placed where) {
+    variable_writes *own = writes_of(self, write);
+    if (!write->offset.is_term) {
+        uint64_t cell = write->packing->mask
+                        << sd_term_at(self->eval->terms, where.place.shift)->low;
+        own->are_all_late |= (own->has_late && own->late_layer != write->layer) ||
+                             (self->changes[where.word].written & cell);
+        if (!own->are_all_late) {
+            self->changes[where.word].written |= cell;
+            return TOGETHER;
+        }
     }
-    for (const sd_write *write = writes; write < end; write++) {
+    if (!own->has_late) own->late_layer = write->layer;
+    own->has_late = true;
+    return own->method;
+}
+
+static sd_status change_words(sd_state_builder *self, const sd_write *writes, uint32_t count) {
+    sd_terms *terms = self->eval->terms;
+    for (const sd_write *write = writes; write < writes + count; write++) {
+        bool is_in_word = write->packing->bits < 64 && place_write(terms, write).has_known_word;
+        uint8_t *method = &writes_of(self, write)->method;
+        *method = is_in_word && *method != IN_MEMORY ? IN_TURN : IN_MEMORY;
+    }
+    for (uint32_t i = 0; i < count; i++) {
         SD_TRY(sd_tick(terms->run, 16));
-        if (*method_of(self, write) == IN_MEMORY || write->packing->bits == 0) continue;
-        placed where = place_write(terms, write);
+        placed where = place_write(terms, &writes[i]);
+        if (terms->failed) return SD_STOPPED;
+        bool is_empty = writes[i].packing->bits == 0;
+        self->methods.items[i] = is_empty ? TOGETHER : choose_method(self, &writes[i], where);
+        if (is_empty || self->methods.items[i] == IN_MEMORY) continue;
         change *word = &self->changes[where.word];
         if (!word->is_changed) SD_TRY(SD_PUSH(terms->run, self->changed, where.word));
         word->is_changed = true;
-        if (*method_of(self, write) == TOGETHER)
-            write_together(self, word, write, (int)sd_term_at(terms, where.place.shift)->low);
+        if (self->methods.items[i] == TOGETHER)
+            write_together(self, word, &writes[i], (int)sd_term_at(terms, where.place.shift)->low);
     }
     for (size_t i = 0; i < self->changed.count; i++)
         self->changes[self->changed.items[i]].result = combine(self, self->changed.items[i]);
-    for (const sd_write *write = writes; write < end; write++)
-        if (*method_of(self, write) == IN_TURN && write->packing->bits > 0)
-            write_in_turn(self, write);
+    for (uint32_t i = 0; i < count; i++)
+        if (self->methods.items[i] == IN_TURN) write_in_turn(self, &writes[i]);
     return terms->failed ? SD_STOPPED : SD_OK;
 }
 
@@ -198,16 +246,17 @@ sd_status sd_code_next_state(sd_state_builder *self, const sd_write *writes, uin
     uint32_t words = self->layout->words;
     if (!self->changes) {
         SD_TRY(SD_ALLOC(self->eval->run, self->changes, words));
-        SD_TRY(SD_ALLOC(self->eval->run, self->methods, self->layout->scope->variables.count));
+        SD_TRY(SD_ALLOC(self->eval->run, self->variables, self->layout->scope->variables.count));
     }
-    if (count > 0) SD_TRY(change_words(self, writes, writes + count));
+    SD_TRY(SD_RESERVE(self->eval->run, self->methods, count));
+    if (count > 0) SD_TRY(change_words(self, writes, count));
     bool copies = words - self->changed.count > MAX_WORDS_STORED;
     if (copies) sd_code_copy(self->coder, words);
     for (uint32_t i = 0; i < (copies ? self->changed.count : words); i++)
         store_word(self, copies ? self->changed.items[i] : i);
     for (uint32_t i = 0; i < count; i++)
-        if (*method_of(self, &writes[i]) == IN_MEMORY) write_in_memory(self, &writes[i]);
-    for (uint32_t i = 0; i < count; i++) *method_of(self, &writes[i]) = TOGETHER;
+        if (self->methods.items[i] == IN_MEMORY) write_in_memory(self, &writes[i]);
+    for (uint32_t i = 0; i < count; i++) *writes_of(self, &writes[i]) = (variable_writes){0};
     while (self->changed.count > 0)
         self->changes[self->changed.items[--self->changed.count]] = (change){0};
     return SD_OK;

@@ -9,7 +9,8 @@ typedef struct sd_state_builder {
     const sd_layout *layout;
 
     struct sd_word_change *changes; /* one for each word */
-    uint8_t *methods;               /* one for each variable */
+    struct sd_variable_writes *variables;
+    SD_VEC(uint8_t) methods; /* one for each write */
     SD_VEC(uint32_t) changed;
 } sd_state_builder;
 
