@@ -58,6 +58,9 @@ static uint32_t best_choice(const sd_uct *trees, unsigned count, uint32_t id) {
         bool is_better = own.is_exact || own.visits == rival->visits
                              ? own.worth > rival->worth || rival->visits == 0
                              : own.visits > rival->visits;
+        /* Of two wins, the one with the longer proof may only lead back here. */
+        if (trees->has_repeated && own.is_exact && own.worth > 0 && own.worth == rival->worth)
+            is_better = own.visits < rival->visits;
         if (own.visits == 0 || !is_better) continue;
         best[own.is_exact] = own;
         choices[own.is_exact] = choice;

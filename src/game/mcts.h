@@ -1,7 +1,7 @@
 /* game/mcts.h: Monte Carlo tree search by UCT (Kocsis and Szepesvari, 2006), with chance, any
  * number of players, and exact values backed up as soon as they are known (Winands, Bjornsson and
  * Saito, 2008). Estimates tend to the true values; the answer is proved once the start's value is
- * exact.
+ * exact. Without a depth, a position that repeats with no chance in between is worth 0.
  *
  * A simulation counts as one node. A new leaf is valued by a random playout, or by the evaluation
  * if there is one and no depth limit. Threads grow a tree each, and pool their counts at the start.

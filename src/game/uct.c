@@ -6,6 +6,7 @@
 
 /* A playout this long is taken to be endless. */
 enum { LONGEST_PLAYOUT = 2000 };
+enum { CHILDREN_PER_DRAW = 8 }; /* a child drawn at random costs as much as this many compared */
 #define UNTRIED 1e30f
 
 static sd_run *run_of(const sd_uct *tree) { return tree->game.world->run; }
@@ -102,6 +103,11 @@ static uint32_t pick_child(sd_uct *tree, const sd_vertex *vertex) {
         while (best + 1 < vertex->child_count && (left -= children[best].odds) >= 0) best++;
         return vertex->first_child + best;
     }
+    for (uint32_t i = CHILDREN_PER_DRAW;
+         vertex->visits < vertex->child_count && i < vertex->child_count; i += CHILDREN_PER_DRAW) {
+        uint32_t drawn = (uint32_t)sd_random_below(&tree->random, vertex->child_count);
+        if (children[drawn].mean >= UNTRIED) return vertex->first_child + drawn;
+    }
     double range = tree->high > tree->low ? tree->high - tree->low : 1;
     float bonus =
         (float)(tree->settings.exploration * range) * sqrtf(logf((float)vertex->visits + 1));
@@ -114,12 +120,21 @@ static uint32_t pick_child(sd_uct *tree, const sd_vertex *vertex) {
     return vertex->first_child + best;
 }
 
-static sd_status draw_action(sd_uct *tree, const sd_word *state, sd_mover mover,
+/* A random move, or SD_NO_ID at the end of the game. */
+static sd_status draw_action(sd_uct *tree, const sd_word *state, sd_mover *mover,
                              sd_action *action) {
+    const sd_game *game = &tree->game;
+    sd_world *world = game->world;
+    if (world->ops->random_action)
+        return world->ops->random_action(world, state, &tree->random, action);
+    *action = SD_NO_ID;
+    SD_TRY(sd_game_actions(game, state, &tree->actions));
+    if (tree->actions.count == 0) return SD_OK;
+    if (game->tree) SD_TRY(sd_game_mover(game, state, mover));
     size_t choice = sd_random_below(&tree->random, tree->actions.count);
-    if (mover.is_chance) {
+    if (mover->is_chance) {
         SD_TRY(SD_RESERVE(run_of(tree), tree->odds, tree->actions.count));
-        SD_TRY(sd_game_odds(&tree->game, state, &tree->actions, tree->odds.items));
+        SD_TRY(sd_game_odds(game, state, &tree->actions, tree->odds.items));
         double left = sd_random_unit(&tree->random);
         for (choice = 0;
              choice + 1 < tree->actions.count && (left -= tree->odds.items[choice]) >= 0;)
@@ -136,20 +151,18 @@ static sd_status play_out(sd_uct *tree, const sd_word *state, int depth, bool *i
     sd_word *room = tree->state, *spare = tree->next;
     for (int plies = 0; plies < LONGEST_PLAYOUT; plies++) {
         *is_exact = plies == 0;
-        SD_TRY(sd_tick(world->run, 4));
-        SD_TRY(sd_game_actions(game, state, &tree->actions));
-        if (tree->actions.count == 0) return sd_game_utility(game, state, tree->sample);
         sd_mover mover = {0};
-        if (game->tree) SD_TRY(sd_game_mover(game, state, &mover));
-        bool is_horizon = sd_game_is_horizon(game, state, mover, depth);
+        sd_action action;
+        sd_step step;
+        SD_TRY(sd_tick(world->run, 4));
+        SD_TRY(draw_action(tree, state, &mover, &action));
+        if (action == SD_NO_ID) return sd_game_utility(game, state, tree->sample);
+        bool is_horizon = depth <= 0 && sd_game_is_horizon(game, state, mover, depth);
         if (is_horizon || tree->settings.evaluates_leaves) {
             *is_exact &= is_horizon;
             tree->has_guessed |= *is_exact;
             return sd_game_evaluate(game, state, tree->sample);
         }
-        sd_action action;
-        sd_step step;
-        SD_TRY(draw_action(tree, state, mover, &action));
         SD_TRY(world->ops->sample(world, state, action, &tree->random, &step, room));
         state = room;
         room = spare;
@@ -170,12 +183,33 @@ static void sample_from(sd_uct *tree, const sd_vertex *vertex) {
     for (uint32_t i = 0; i < tree->utilities; i++) tree->sample[i] = sd_uct_value(tree, vertex, i);
 }
 
+/* Whether the last state of the path came up before, with no chance in between. Play can then go
+ * round for ever, so that the best line is worth as much if that counts as a draw. Actions of the
+ * start are not judged so, as one that leads back there is worth what the start is. */
+static bool is_repetition(const sd_uct *tree) {
+    const sd_vertex *vertices = tree->vertices.items;
+    const sd_word *state = sd_uct_state(tree, &vertices[tree->path.items[tree->path.count - 1]]);
+    for (size_t level = tree->path.count - 1; level-- > tree->game.wants_action_values;) {
+        const sd_vertex *earlier = &vertices[tree->path.items[level]];
+        const sd_word *other = sd_uct_state(tree, earlier);
+        if (!earlier->sign && earlier->child_count > 1) break;
+        if (*other == *state && memcmp(other, state, tree->game.world->words * sizeof *state) == 0)
+            return true;
+    }
+    return false;
+}
+
 static sd_status value_leaf(sd_uct *tree, sd_vertex *leaf, int depth) {
     const sd_game *game = &tree->game;
     const sd_word *state = sd_uct_state(tree, leaf);
     bool is_exact = false;
     if (leaf->is_exact) {
         sample_from(tree, leaf);
+    } else if (!game->mnk && !game->tree && depth == SD_NO_DEPTH && leaf->visits == 0 &&
+               is_repetition(tree)) {
+        memset(tree->sample, 0, tree->utilities * sizeof *tree->sample);
+        is_exact = tree->has_repeated = true;
+        tree->has_guessed |= tree->utilities > 1 && !game->is_paranoid;
     } else if (game->mnk && depth == SD_NO_DEPTH && !tree->settings.evaluates_leaves &&
                !sd_mnk_is_over(game->mnk, state)) {
         tree->sample[0] = sd_mnk_playout(game->mnk, state, &tree->random);

@@ -34,7 +34,8 @@ typedef struct sd_uct {
     SD_VEC(sd_vertex) vertices; /* the first is the root */
     SD_VEC(sd_record_word) records;
     uint32_t utilities;
-    bool has_guessed; /* an exact value may be an evaluation at the depth limit */
+    bool has_guessed;  /* an exact value may rest on an evaluation, or on a general-sum cycle */
+    bool has_repeated; /* some state has come up twice on a path */
 
     sd_game game;
     sd_mcts settings;

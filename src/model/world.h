@@ -77,6 +77,10 @@ typedef struct sd_world_ops {
 
     /* With chance. Play has ended where there are no actions. */
     sd_status (*actions)(sd_world *world, const sd_word *state, sd_actions *actions);
+    /* Optional, for random play: one of `actions`, each as likely, found faster than by listing
+     * them; or SD_NO_ID if there is none. It may pass over a fault that a list would meet. */
+    sd_status (*random_action)(sd_world *world, const sd_word *state, sd_random *random,
+                               sd_action *action);
     sd_status (*outcomes)(sd_world *world, const sd_word *state, sd_action action, sd_steps *steps);
     /* Draws one outcome of a legal action. `next` must not be `state`. */
     sd_status (*sample)(sd_world *world, const sd_word *state, sd_action action, sd_random *random,

@@ -149,10 +149,16 @@ static size_t compare_state(sd_world *world, const sd_word *state, sd_random *ra
     EXPECT(status == sd_interpret_list(plain, state, &expected, NULL), "lists disagree on failing");
     if (status != SD_OK) return count;
     EXPECT(actions.count == expected.count, "%zu actions, not %zu", actions.count, expected.count);
+    sd_action drawn = actions.count ? actions.items[0] : SD_NO_ID;
+    if (world->ops->random_action)
+        EXPECT(world->ops->random_action(world, state, random, &drawn) == SD_OK, "none is drawn");
+    bool is_legal = actions.count == 0 && drawn == SD_NO_ID;
     for (size_t i = 0; i < actions.count; i++) {
+        is_legal |= actions.items[i] == drawn;
         EXPECT(actions.items[i] == expected.items[i], "action %zu differs", i);
         count += compare_action(world, state, actions.items[i], random);
     }
+    EXPECT(is_legal, "the action drawn is not legal");
     return count;
 }
 
@@ -163,46 +169,132 @@ static void roll(sd_run *run, sd_rules *rules) {
     if (rules->world.has_chance) rules->ops.successors = NULL;
 }
 
+typedef struct coverage {
+    size_t steps, indexed, rolled;
+} coverage;
+
+/* Tries random states, the first half with bytecode and the rest with machine code. */
+static void check_model(generator *text, int seed, int states, coverage *seen) {
+    sd_error error;
+    sd_model *model;
+    EXPECT(sandbox_load(text->text, &error, &model) == SD_OK, "seed %d: %s: %s", seed,
+           error.pointer, error.detail);
+    sd_rules *rules = model->data;
+    sd_run run;
+    sd_world *world;
+    int64_t *cells;
+    sd_word *state;
+    sd_run_init(&run, &error);
+    if (seed % 2) roll(&run, rules);
+    EXPECT(rules->code && sd_rules_open(&run, rules, &world) == SD_OK &&
+               SD_ALLOC(&run, cells, rules->scope.cell_count) == SD_OK &&
+               SD_ALLOC(&run, state, world->words) == SD_OK,
+           "seed %d is not compiled", seed);
+    seen->indexed += seed % 2 == 0 && rules->code->index;
+    for (int i = 0; i < states; i++) {
+        sandbox_draw(&rules->scope, text->random, cells);
+        sd_layout_pack(&rules->layout, cells, state);
+        if (i == states / 2) sd_program_translate(&run, rules->code->program);
+        seen->steps += compare_state(world, state, text->random);
+    }
+    seen->rolled += ((sd_rules_world *)world)->bindings.count > 0;
+    sd_run_release(&run);
+    sd_model_free(model);
+}
+
 TEST(compiled_rules_agree_with_the_interpreter) {
     enum { MODELS = 300, STATES = 30 };
     static generator text;
-    size_t compared = 0, indexed = 0, rolled = 0;
-    for (uint64_t seed = 0; seed < MODELS; seed++) {
-        sd_random random = sd_random_seed(seed, 2);
+    coverage seen = {0};
+    for (int seed = 0; seed < MODELS; seed++) {
+        sd_random random = sd_random_seed((uint64_t)seed, 2);
         text.random = &random;
         text.length = 0;
         generate(&text,
-                 "{`type`: `rules`, " SANDBOX_NAMES ", `terminal`: `a == 5 and $B`, `actions`: [",
+                 "{`type`: `rules`, " SANDBOX_NAMES
+                 ", `utility`: 0, `terminal`: `a == 5 and $B`, `actions`: [",
                  1);
         generate_action(&text, seed % 3 == 0);
         generate(&text, ", ", 0);
         generate_action(&text, false);
         generate(&text, "]}", 0);
-        sd_error error;
-        sd_model *model;
-        EXPECT(sandbox_load(text.text, &error, &model) == SD_OK, "seed %d: %s: %s", (int)seed,
-               error.pointer, error.detail);
-        sd_rules *rules = model->data;
-        sd_run run;
-        sd_world *world;
-        sd_run_init(&run, &error);
-        if (seed % 2) roll(&run, rules);
-        EXPECT(rules->code && sd_rules_open(&run, rules, &world) == SD_OK,
-               "seed %d is not compiled", (int)seed);
-        indexed += seed % 2 == 0 && rules->code->index;
-        for (int i = 0; i < STATES; i++) {
-            int64_t cells[SANDBOX_CELLS];
-            sd_word state[SANDBOX_WORDS];
-            sandbox_draw(&rules->scope, &random, cells);
-            sd_layout_pack(&rules->layout, cells, state);
-            if (i == STATES / 2) sd_program_translate(&run, rules->code->program);
-            compared += compare_state(world, state, &random);
-        }
-        rolled += ((sd_rules_world *)world)->bindings.count > 0;
-        sd_run_release(&run);
-        sd_model_free(model);
+        check_model(&text, seed, STATES, &seen);
     }
-    ck_assert_uint_gt(compared, MODELS * STATES);
-    ck_assert_uint_gt(indexed, MODELS / 30);
-    ck_assert_uint_gt(rolled, MODELS / 30);
+    ck_assert_uint_gt(seen.steps, MODELS * STATES);
+    ck_assert_uint_gt(seen.indexed, MODELS / 30);
+    ck_assert_uint_gt(seen.rolled, MODELS / 30);
+}
+
+/* A test of the cells near `i`, of the kind that is done for a whole word at once. */
+static void generate_cell_test(generator *self, int depth) {
+    static const char *const leaves[] = {"p[i] == x",
+                                         "p[i + 1] == x",
+                                         "p[i + 5] != x",
+                                         "q[i] == y",
+                                         "q[i + 2] == x + 1",
+                                         "p[i] == 1",
+                                         "p[i + 3] != 0",
+                                         "q[i + 1] == 1",
+                                         "on[i]",
+                                         "not on[i + 4]",
+                                         "p[i] == q[i]",
+                                         "p[i] == p[i + 1]",
+                                         "f",
+                                         "p[i] < y",
+                                         "x == q[i + 3]",
+                                         "p[i] == y - 2",
+                                         "q[i] in [x, y, p[x * x % 5]]"};
+    static const char *const joints[] = {" and ", " and ", " or ", " and not "};
+    if (depth == 0) return generate(self, PICK(self, leaves), 0);
+    generate(self, "(", 0);
+    generate_cell_test(self, depth - 1);
+    generate(self, PICK(self, joints), 0);
+    generate_cell_test(self, (int)sd_random_below(self->random, (uint64_t)depth));
+    generate(self, ")", 0);
+}
+
+/* Each @ becomes a test of cells. */
+static void generate_board_text(generator *self, const char *pattern) {
+    for (; *pattern; pattern++)
+        if (*pattern == '@') generate_cell_test(self, (int)sd_random_below(self->random, 4));
+        else generate(self, (char[]){*pattern, 0}, 0);
+}
+
+TEST(tests_of_many_cells_agree_with_the_interpreter) {
+    enum { MODELS = 300, STATES = 12 };
+    static const char *const domains[] = {"`min`: 0, `max`: 1",  "`min`: 0, `max`: 2",
+                                          "`min`: -1, `max`: 1", "`min`: -2, `max`: 4",
+                                          "`min`: 0, `max`: 17", "`values`: [1, 0, 5]"};
+    static const char *const totals[] = {"sum(@ for i in range(n))",
+                                         "sum(3 * (@) + 2 * on[i] for i in range(n))",
+                                         "sum(5 for i in range(n) if @)",
+                                         "any(@ and @ for i in range(0, n, 4))",
+                                         "all(@ or @ for i in range(0, n, 3))",
+                                         "sum(@ for i in range(n) for _ in range(2))"};
+    static const char *const settings[] = {
+        "{`p[i] for i in range(n) if @`: `x`}",
+        "{`on[i] for i in range(n)`: `@`, `q[i + 1] for i in range(n) if @`: 1}",
+        "{`p[y * y % 9]`: `x`, `p[i] for i in range(n) if @`: `x`, `p[3]`: `x`}",
+        "[{`p[y * y % 9]`: 1}, {`p[i] for i in range(n) if @`: `x`}, {`p[2 + f]`: 0, `p[7]`: 1}]",
+        "{`q[i] for i in range(n)`: `q[i] if @ else y`, `on[i] for i in range(n) if @`: false}"};
+    static generator text;
+    coverage seen = {0};
+    for (int seed = 0; seed < MODELS; seed++) {
+        sd_random random = sd_random_seed((uint64_t)seed, 3);
+        text.random = &random;
+        const char *first = PICK(&text, domains), *second = PICK(&text, domains);
+        text.length = (size_t)sprintf(
+            text.text,
+            "{`type`: `rules`, `constants`: {`n`: %d}, `state`: {`x`: {%s}, `y`: {%s},"
+            "`f`: {`type`: `bool`}, `p`: {`shape`: `n + 5`, %s}, `q`: {`shape`: `n + 5`, %s},"
+            "`on`: {`shape`: `n + 5`, `type`: `bool`}}, `actions`: [{`name`: `a`, `weight`: 1,"
+            "`reward`: `",
+            8 + (int)sd_random_below(&random, 70), first, second, first, second);
+        generate_board_text(&text, PICK(&text, totals));
+        generate(&text, "`, `set`: ", 0);
+        generate_board_text(&text, PICK(&text, settings));
+        generate(&text, "}]}", 0);
+        check_model(&text, 2 * seed, STATES, &seen);
+    }
+    ck_assert_uint_eq(seen.steps, 2 * MODELS * STATES);
 }

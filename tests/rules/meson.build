@@ -1,4 +1,5 @@
 parts = files(
+  'games.c',
   'mistakes.c',
   'requests.c',
   'threads.c',

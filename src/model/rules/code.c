@@ -1,9 +1,12 @@
 #include "model/rules/code.h"
 
+#include "expr/term/bits.h"
 #include "model/rules/next_state.h"
 
 /* Without an index, a list reserves room for every ground action. */
 #define MAX_RESERVED_WORDS (UINT64_C(1) << 22)
+
+enum { COST_OF_TRY = 60 }; /* in instructions: it is a call that cannot be predicted */
 
 typedef struct generator {
     const sd_rules *rules;
@@ -183,16 +186,66 @@ static sd_routine code_opening(generator *self) {
     return routine;
 }
 
-static sd_status code_list(generator *self, sd_listing listing, sd_rules_code *code) {
-    if (!code->index) code->lists[listing] = code_opening(self);
-    for (uint32_t i = 0; i < code->ground_actions; i++) {
-        sd_routine own = code->index ? sd_code_begin(self->coder) : code->lists[listing];
-        if (i == 0) code->lists[listing] = own;
+static sd_status code_whole_list(generator *self, sd_listing listing, sd_rules_code *code) {
+    code->whole[listing] = code_opening(self);
+    for (uint32_t i = 0; i < code->ground_actions; i++)
         SD_TRY(code_listed(self, &self->ground.actions.items[i], listing));
-        if (code->index) sd_code_end(self->coder);
-    }
-    if (!code->index) sd_code_end(self->coder);
+    sd_code_end(self->coder);
     return SD_OK;
+}
+
+static sd_status code_each_listed(generator *self, sd_listing listing, sd_rules_code *code) {
+    for (uint32_t i = 0; i < code->ground_actions; i++) {
+        sd_routine routine = sd_code_begin(self->coder);
+        if (i == 0) code->each[listing] = routine;
+        SD_TRY(code_listed(self, &self->ground.actions.items[i], listing));
+        sd_code_end(self->coder);
+    }
+    return SD_OK;
+}
+
+static sd_screen screen_of(const sd_terms *terms, const sd_ground_action *action) {
+    sd_term first = action->guard;
+    while (sd_term_at(terms, first)->op == SD_OP_AND) first = sd_term_at(terms, first)->a;
+    sd_mask_test test;
+    if (action->odometer || !sd_term_is_mask_test(terms, first, &test) || test.is_negated)
+        return (sd_screen){.action = SD_NO_ID};
+    return (sd_screen){test.mask, test.value, sd_term_at(terms, test.word)->b,
+                       first == action->guard ? action->label : SD_NO_ID};
+}
+
+/* Random tries may take about as long as the list that they hope to save. */
+static sd_status plan_random_tries(generator *self, uint32_t list_length, sd_rules_code *code) {
+    const sd_ground_action *actions = self->ground.actions.items;
+    SD_TRY(SD_ALLOC(self->lasting, code->screens, code->ground_actions));
+    for (uint32_t i = 0; i < code->ground_actions; i++) {
+        SD_TRY(sd_tick(self->terms->run, 4));
+        code->screens[i] = screen_of(self->terms, &actions[i]);
+    }
+    code->random_tries = SD_MIN(list_length / COST_OF_TRY, code->ground_actions);
+    if (!self->ground.has_rolled_actions) return SD_OK;
+    uint64_t bindings = 0;
+    SD_TRY(SD_ALLOC(self->lasting, code->bindings_to, code->ground_actions));
+    for (uint32_t i = 0; i < code->ground_actions; i++)
+        code->bindings_to[i] = bindings += actions[i].odometer ? actions[i].odometer->turns : 1;
+    code->random_tries = (uint32_t)SD_MIN(bindings / 2, UINT32_MAX);
+    return SD_OK;
+}
+
+static sd_status code_lists(generator *self, sd_rules_code *code) {
+    uint32_t list_length = 0;
+    if (!self->rules->world.has_chance)
+        SD_TRY((code->index ? code_each_listed : code_whole_list)(self, SD_LIST_SUCCESSORS, code));
+    if (!code->index) {
+        SD_TRY(code_whole_list(self, SD_LIST_ACTIONS, code));
+        list_length = sd_code_length(self->coder, code->whole[SD_LIST_ACTIONS]);
+    }
+    if (self->rules->utilities.count > 0) SD_TRY(plan_random_tries(self, list_length, code));
+    if (!code->index && code->random_tries == 0) return SD_OK;
+    code->opening = code_opening(self);
+    sd_code_advance(self->coder, 0, SD_TRUE);
+    sd_code_end(self->coder);
+    return code_each_listed(self, SD_LIST_ACTIONS, code);
 }
 
 /* What must last goes to `run`, and the rest to `slice`. */
@@ -202,20 +255,14 @@ static sd_status generate(sd_run *run, sd_run *slice, const sd_rules *rules, boo
     SD_TRY(sd_rules_ground(slice, rules, unrolls, &self.ground));
     code->ground_actions = (uint32_t)self.ground.actions.count;
     code->shares_labels = self.ground.labels.list.count < code->ground_actions;
-    SD_TRY(sd_guard_index_make(run, &self.ground, &rules->layout, &code->index));
-    if (!code->index && (uint64_t)code->ground_actions * rules->layout.words > MAX_RESERVED_WORDS)
-        return sd_run_stop(slice, SD_STOP_MEMORY);
+    bool needs_index = self.ground.has_rolled_actions ||
+                       (uint64_t)code->ground_actions * rules->layout.words > MAX_RESERVED_WORDS;
+    SD_TRY(sd_guard_index_make(run, &self.ground, rules, needs_index, &code->index));
     sd_eval eval = {slice, .terms = self.terms};
     SD_TRY(sd_eval_prepare(&eval, NULL));
     SD_TRY(sd_coder_open(self.terms, &self.coder));
     self.builder = (sd_state_builder){&eval, self.coder, &rules->layout};
-    if (code->index) {
-        code->opening = code_opening(&self);
-        sd_code_advance(self.coder, 0, SD_TRUE);
-        sd_code_end(self.coder);
-    }
-    if (!rules->world.has_chance) SD_TRY(code_list(&self, SD_LIST_SUCCESSORS, code));
-    SD_TRY(code_list(&self, SD_LIST_ACTIONS, code));
+    SD_TRY(code_lists(&self, code));
     SD_TRY(code_actions(&self, code));
     return sd_coder_finish(self.coder, run, &code->program);
 }

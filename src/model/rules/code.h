@@ -33,6 +33,13 @@ typedef struct sd_bound_code {
     uint64_t setting;
 } sd_bound_code;
 
+/* What must hold of one word for a ground action to be legal. Testing it takes no call. */
+typedef struct sd_screen {
+    uint64_t mask, value;
+    uint32_t word;
+    sd_action action; /* if the test is the whole guard, or else SD_NO_ID */
+} sd_screen;
+
 /* What a list is made of. */
 typedef enum sd_listing { SD_LIST_ACTIONS, SD_LIST_SUCCESSORS, SD_LISTINGS } sd_listing;
 
@@ -43,10 +50,16 @@ typedef struct sd_rules_code {
     uint32_t ground_actions;
     const sd_rolled_code **rolled; /* NULL, or for each ground action NULL unless rolled */
     bool shares_labels; /* so a list must be checked for two legal actions with one label */
-    /* Without an index, one routine makes each list. With one, `opening` writes a byte unless the
-     * state is terminal, and each ground action has a routine, numbered on from the list's. */
+    /* With an index, a list is made by `opening`, which writes a byte unless the state is terminal,
+     * and then by a routine for each ground action, numbered on from `each`. Without, `whole` makes
+     * it alone. */
     const sd_guard_index *index;
-    sd_routine opening, lists[SD_LISTINGS];
+    sd_routine opening, each[SD_LISTINGS], whole[SD_LISTINGS];
+    /* A random action is sought by trying this many random bindings, through `opening` and `each`,
+     * before all are listed. */
+    uint32_t random_tries;
+    sd_screen *screens;    /* one for each ground action */
+    uint64_t *bindings_to; /* NULL unless rolled: the count up to each ground action's last */
 } sd_rules_code;
 
 /* Sets `*code` to NULL if the model is too large to ground. `unrolls` is as for sd_rules_ground. */

@@ -7,6 +7,10 @@ enum {
     /* Shorter loops are always unrolled. */
     FEW_ACTIONS = 16,
     FEW_OUTCOMES = 128,
+    /* Unrolled code past this size leaves the processor's caches, and runs this much slower. */
+    CACHED_SIZE = 100000,
+    COST_OF_MISSING = 3,
+    LONG_ACTION = 500, /* beside which the overhead of a rolled loop is small */
 };
 
 typedef struct grounder {
@@ -48,12 +52,15 @@ static sd_status walk_transition(sd_walker *walker, const sd_visit *visit, sd_va
     return ground_part(walker, sd_walk_reward, visit, &outcome->reward);
 }
 
+static size_t size_of(const sd_grounding *out) {
+    return out->terms.nodes.count + 12 * out->outcomes.count + 2 * out->writes.count;
+}
+
 static sd_status ground_outcome(sd_walker *walker, const sd_visit *visit, sd_term when) {
     grounder *self = (grounder *)walker;
     sd_grounding *out = self->out;
     sd_run *run = walker->eval.run;
-    size_t size = out->terms.nodes.count + 12 * out->outcomes.count + 2 * out->writes.count;
-    if (size > (self->unrolls ? MAX_UNROLLED_SIZE : MAX_SIZE))
+    if (size_of(out) > (self->unrolls ? MAX_UNROLLED_SIZE : MAX_SIZE))
         return sd_run_stop(run, SD_STOP_MEMORY);
     sd_ground_outcome outcome = {when, sd_value_term(&out->terms, visit->probability),
                                  .first_write = (uint32_t)out->writes.count};
@@ -228,16 +235,63 @@ static bool owns_labels(const sd_rules *rules, const sd_rule *rule) {
     return true;
 }
 
-static sd_status ground_rule(grounder *self, const sd_rule *rule) {
+static sd_value middle_position(sd_eval *eval, void *unused, uint32_t clause, sd_value length) {
+    return sd_value_int(SD_MAX(sd_eval_known_range(eval, length).high, 0) / 2);
+}
+
+/* Grounds the binding at some positions, only to see how large it is. */
+static sd_status measure_binding(grounder *self, const sd_rule *rule, sd_position_fn *position,
+                                 uint64_t *size) {
+    sd_grounding *out = self->out;
+    size_t actions = out->actions.count, outcomes = out->outcomes.count, writes = out->writes.count;
+    size_t before = size_of(out);
+    sd_odometer odometer = sd_odometer_inside(NULL);
+    sd_visit visit = {ground_action, .rule = rule, .position = position, .positions = &odometer};
+    sd_eval *eval = &self->walker.eval;
+    bool had_deferred = eval->has_deferred;
+    sd_branch branch = sd_eval_enter(eval);
+    eval->has_deferred = false;
+    eval->inner->is_guessing = true;
+    sd_status status = ground_part(&self->walker, walk_bindings, &visit, &(sd_ground_part){0});
+    *size = eval->has_deferred ? UINT32_MAX : size_of(out) - before;
+    eval->has_deferred = had_deferred;
+    out->actions.count = actions;
+    out->outcomes.count = outcomes;
+    out->writes.count = writes;
+    return sd_eval_leave(eval, &branch, status, NULL);
+}
+
+/* Many long actions run faster as one routine, unless knowing the names makes them far shorter. */
+static sd_status is_better_rolled(grounder *self, const sd_rule *rule, uint64_t turns,
+                                  bool *rolls) {
+    uint64_t unrolled, rolled;
+    SD_TRY(measure_binding(self, rule, middle_position, &unrolled));
+    *rolls = unrolled >= LONG_ACTION && unrolled < UINT32_MAX && unrolled * turns > CACHED_SIZE;
+    if (!*rolls) return SD_OK;
+    SD_TRY(measure_binding(self, rule, sd_odometer_add_wheel, &rolled));
+    *rolls = rolled < COST_OF_MISSING * unrolled;
+    return SD_OK;
+}
+
+static sd_status should_roll(grounder *self, const sd_rule *rule, bool *rolls) {
     sd_walker *walker = &self->walker;
-    sd_odometer tried = sd_odometer_inside(NULL), *odometer;
+    sd_odometer tried = sd_odometer_inside(NULL);
     probe found = {&rule->own.loops};
     if (found.loops->first) SD_TRY(try_rolling(&walker->eval, &found, &tried));
-    bool rolls = !tried.is_unfit && found.fixes_label &&
-                 (self->unrolls ? tried.is_unbounded : tried.turns > FEW_ACTIONS);
-    if (rolls) SD_TRY(sd_tick(walker->eval.run, (int64_t)walker->rules->rules.count));
-    if (!rolls || !owns_labels(walker->rules, rule))
-        return sd_walk_bindings(walker, (sd_visit){split_names, .rule = rule});
+    *rolls = !tried.is_unfit && found.fixes_label && tried.turns > FEW_ACTIONS;
+    if (*rolls && self->unrolls && !tried.is_unbounded)
+        SD_TRY(is_better_rolled(self, rule, tried.turns, rolls));
+    if (!*rolls) return SD_OK;
+    *rolls = owns_labels(walker->rules, rule);
+    return sd_tick(walker->eval.run, (int64_t)walker->rules->rules.count);
+}
+
+static sd_status ground_rule(grounder *self, const sd_rule *rule) {
+    sd_walker *walker = &self->walker;
+    sd_odometer *odometer;
+    bool rolls;
+    SD_TRY(should_roll(self, rule, &rolls));
+    if (!rolls) return sd_walk_bindings(walker, (sd_visit){split_names, .rule = rule});
     size_t index = self->out->actions.count;
     sd_term fails;
     SD_TRY(ground_rolled(walker, (sd_visit){ground_action, .rule = rule}, NULL, &odometer, &fails));

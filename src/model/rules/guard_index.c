@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 enum { MIN_ACTIONS = 100, MAX_TESTS = 4, MAX_CONJUNCTS = 64 };
+/* Where testing a guard in line costs 1. */
+enum { COST_OF_FORK = 2, COST_OF_CANDIDATE = 6 };
 
 typedef struct test {
     uint32_t word;
@@ -117,11 +119,31 @@ static sd_status build(sd_run *run, sd_guard_index *index, const entry *entries,
     return SD_OK;
 }
 
-sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_layout *layout,
-                              const sd_guard_index **index) {
-    uint32_t count = (uint32_t)grounding->actions.count, tested = 0;
+/* The node of a fork whose value the state has, or NULL. */
+static const node *follow(const sd_guard_index *index, const fork_of_cell *way,
+                          const sd_word *state) {
+    const node *next = &index->nodes.items[way->first_node];
+    uint64_t value = state[way->word] & way->mask;
+    for (uint32_t left = way->node_count; left > 1; left -= left / 2)
+        next += next[left / 2].value <= value ? left / 2 : 0;
+    return next->value == value ? next : NULL;
+}
+
+static uint64_t cost_of_look_up(const sd_guard_index *index, const node *here,
+                                const sd_word *state) {
+    uint64_t cost = (uint64_t)here->action_count * COST_OF_CANDIDATE +
+                    (uint64_t)here->fork_count * COST_OF_FORK;
+    for (uint32_t i = 0; i < here->fork_count; i++) {
+        const node *next = follow(index, &index->forks.items[here->first_fork + i], state);
+        if (next) cost += cost_of_look_up(index, next, state);
+    }
+    return cost;
+}
+
+sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_rules *rules,
+                              bool is_needed, const sd_guard_index **index) {
+    uint32_t count = (uint32_t)grounding->actions.count;
     *index = NULL;
-    bool is_needed = grounding->has_rolled_actions;
     if (count < MIN_ACTIONS && !is_needed) return SD_OK;
     entry *entries;
     SD_TRY(SD_ALLOC(grounding->terms.run, entries, count));
@@ -129,19 +151,18 @@ sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_lay
         SD_TRY(sd_tick(run, 16));
         entries[i].action = i;
         if (grounding->actions.items[i].odometer) continue;
-        find_tests(&grounding->terms, layout, grounding->actions.items[i].guard,
+        find_tests(&grounding->terms, &rules->layout, grounding->actions.items[i].guard,
                    &(int){MAX_CONJUNCTS}, &entries[i]);
-        tested += entries[i].tests[0].mask && !is_flag_clear(entries[i].tests[0]);
     }
-    if (tested < count - count / 4 && !is_needed) return SD_OK;
     qsort(entries, count, sizeof *entries, compare_entries);
     sd_guard_index *made;
     SD_TRY(SD_ALLOC(run, made, 1));
     SD_TRY(SD_ALLOC(run, made->actions, count));
     for (uint32_t i = 0; i < count; i++) made->actions[i] = entries[i].action;
     SD_TRY(SD_PUSH(run, made->nodes, (node){0}));
-    *index = made;
-    return build(run, made, entries, 0, count, 0, 0);
+    SD_TRY(build(run, made, entries, 0, count, 0, 0));
+    if (is_needed || cost_of_look_up(made, made->nodes.items, rules->start) < count) *index = made;
+    return SD_OK;
 }
 
 static uint32_t mark(const sd_guard_index *index, const node *here, const sd_word *state,
@@ -153,12 +174,8 @@ static uint32_t mark(const sd_guard_index *index, const node *here, const sd_wor
         candidates.summary[action / 4096] |= UINT64_C(1) << action / 64 % 64;
     }
     for (uint32_t i = 0; i < here->fork_count; i++) {
-        const fork_of_cell *way = &index->forks.items[here->first_fork + i];
-        const node *next = &index->nodes.items[way->first_node];
-        uint64_t value = state[way->word] & way->mask;
-        for (uint32_t left = way->node_count; left > 1; left -= left / 2)
-            next += next[left / 2].value <= value ? left / 2 : 0;
-        if (next->value == value) count += mark(index, next, state, candidates);
+        const node *next = follow(index, &index->forks.items[here->first_fork + i], state);
+        if (next) count += mark(index, next, state, candidates);
     }
     return count;
 }

@@ -6,10 +6,11 @@
 
 typedef struct sd_guard_index sd_guard_index;
 
-/* Builds in `run`, with scratch memory from the grounding's. Gives NULL where trying every guard
- * would be as fast. A model with rolled actions always gets one, which always marks those. */
-sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_layout *layout,
-                              const sd_guard_index **index);
+/* Builds in `run`, with scratch memory from the grounding's. Unless it `is_needed`, gives NULL
+ * where trying every guard would be as fast, to judge by the start. Rolled actions are always
+ * marked. */
+sd_status sd_guard_index_make(sd_run *run, sd_grounding *grounding, const sd_rules *rules,
+                              bool is_needed, const sd_guard_index **index);
 
 /* A set of ground actions: a bit for each, and a bit for each word of those that is not 0. */
 typedef struct sd_candidates {

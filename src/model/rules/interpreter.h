@@ -18,6 +18,7 @@ typedef struct sd_rules_world {
     SD_VEC(uint64_t) listed; /* for each label, the last list that held it */
     uint64_t list_count;
     sd_candidates candidates; /* empty between uses */
+    sd_actions legal;         /* to draw from */
     sd_steps drawn;
 } sd_rules_world;
 

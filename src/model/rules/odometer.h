@@ -2,6 +2,7 @@
  * Their body is grounded once, over one position for each `for` clause. The positions are bit
  * fields of a routine's argument, and the routine is run for each setting of them. */
 #pragma once
+#include "core/random.h"
 #include "expr/eval/scalar.h"
 
 enum { SD_MAX_WHEELS = 8 };
@@ -11,11 +12,10 @@ typedef struct sd_odometer {
     uint32_t wheels;
     uint32_t counts[SD_MAX_WHEELS];
     uint8_t shifts[SD_MAX_WHEELS];
-    uint32_t end_bit; /* where the next wheel would start */
-    uint64_t turns;   /* the product of the counts */
-    bool is_unfit;    /* it ran out of wheels or bits, or has too many settings to try */
-    bool
-        is_unbounded; /* some length is a term, with too high a bound for the evaluator to unroll */
+    uint32_t end_bit;  /* where the next wheel would start */
+    uint64_t turns;    /* the product of the counts */
+    bool is_unfit;     /* it ran out of wheels or bits, or has too many settings to try */
+    bool is_unbounded; /* some length is a term whose bound is too high to unroll */
 } sd_odometer;
 
 /* One whose wheels lie above those of `outer`, which may be NULL. */
@@ -30,6 +30,14 @@ static inline uint64_t sd_odometer_read(const sd_odometer *odometer, uint32_t wh
                                         uint64_t setting) {
     uint64_t mask = UINT64_MAX >> __builtin_clzll((odometer->counts[wheel] - 1) | 1);
     return setting >> odometer->shifts[wheel] & mask;
+}
+
+/* Any setting, each as likely. */
+static inline uint64_t sd_odometer_draw(const sd_odometer *odometer, sd_random *random) {
+    uint64_t setting = 0;
+    for (uint32_t wheel = 0; wheel < odometer->wheels; wheel++)
+        setting |= sd_random_below(random, odometer->counts[wheel]) << odometer->shifts[wheel];
+    return setting;
 }
 
 /* Moves to the next setting, in the order of the loops. Returns false after the last. */

@@ -8,9 +8,8 @@ SD_INLINE sd_status run_for_step(sd_rules_world *world, sd_routine routine, cons
     return sd_tick(world->base.run, 1);
 }
 
-/* The number of a legal binding. Its label is worked out the first time that it is seen. */
-static sd_status number_binding(sd_rules_world *world, uint32_t ground, uint64_t setting,
-                                const sd_word *state, sd_action *action) {
+sd_status sd_rolled_action(sd_rules_world *world, uint32_t ground, uint64_t setting,
+                           const sd_word *state, sd_action *action) {
     sd_run *run = world->base.run;
     uint64_t key[] = {ground, setting};
     uint32_t id = sd_state_table_find(&world->bindings, key);
@@ -38,18 +37,18 @@ sd_status sd_rolled_list(sd_rules_world *world, uint32_t ground, const sd_word *
     do {
         size_t before = *count;
         if (steps) {
-            SD_TRY(run_for_step(world, code->lists[SD_LIST_SUCCESSORS] + ground, state, setting,
+            SD_TRY(run_for_step(world, code->each[SD_LIST_SUCCESSORS] + ground, state, setting,
                                 steps, succeeds));
         } else {
             SD_TRY(SD_RESERVE(world->base.run, *actions, before + 1));
-            *succeeds = sd_rules_run_into_actions(world, code->lists[SD_LIST_ACTIONS] + ground,
+            *succeeds = sd_rules_run_into_actions(world, code->each[SD_LIST_ACTIONS] + ground,
                                                   state, setting, actions);
             SD_TRY(sd_tick(world->base.run, 1));
         }
         if (*count > before)
-            SD_TRY(number_binding(world, ground, setting, state,
-                                  steps ? &steps->list.items[before].action
-                                        : &actions->items[before]));
+            SD_TRY(sd_rolled_action(world, ground, setting, state,
+                                    steps ? &steps->list.items[before].action
+                                          : &actions->items[before]));
     } while (*succeeds && sd_odometer_turn(&code->rolled[ground]->odometer, &setting));
     return SD_OK;
 }

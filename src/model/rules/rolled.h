@@ -3,6 +3,10 @@
 #pragma once
 #include "model/rules/interpreter.h"
 
+/* The number of a legal binding. Its label is worked out the first time that it is seen. */
+sd_status sd_rolled_action(sd_rules_world *world, uint32_t ground, uint64_t setting,
+                           const sd_word *state, sd_action *action);
+
 /* Appends the legal bindings of a rolled ground action to whichever list is not NULL. */
 sd_status sd_rolled_list(sd_rules_world *world, uint32_t ground, const sd_word *state,
                          sd_actions *actions, sd_steps *steps, bool *succeeds);

@@ -9,12 +9,12 @@ static sd_status run_candidate(sd_rules_world *world, uint32_t ground, const sd_
         return sd_rolled_list(world, ground, state, actions, steps, succeeds);
     if (steps) {
         SD_TRY(sd_rules_reserve_steps(world, steps, 1));
-        *succeeds = sd_rules_run_into_steps(world, code->lists[SD_LIST_SUCCESSORS] + ground, state,
+        *succeeds = sd_rules_run_into_steps(world, code->each[SD_LIST_SUCCESSORS] + ground, state,
                                             0, steps);
     } else {
         SD_TRY(SD_RESERVE(world->base.run, *actions, actions->count + 1));
-        *succeeds = sd_rules_run_into_actions(world, code->lists[SD_LIST_ACTIONS] + ground, state,
-                                              0, actions);
+        *succeeds = sd_rules_run_into_actions(world, code->each[SD_LIST_ACTIONS] + ground, state, 0,
+                                              actions);
     }
     return sd_tick(world->base.run, 1);
 }
@@ -52,11 +52,11 @@ static sd_status list_with_care(sd_rules_world *world, const sd_word *state, sd_
         SD_TRY(run_candidates(world, state, actions, steps, &succeeds));
     } else if (code && steps) {
         SD_TRY(sd_rules_reserve_steps(world, steps, code->ground_actions));
-        succeeds = sd_rules_run_into_steps(world, code->lists[SD_LIST_SUCCESSORS], state, 0, steps);
+        succeeds = sd_rules_run_into_steps(world, code->whole[SD_LIST_SUCCESSORS], state, 0, steps);
     } else if (code) {
         SD_TRY(SD_RESERVE(world->base.run, *actions, first + code->ground_actions + 1));
         succeeds =
-            sd_rules_run_into_actions(world, code->lists[SD_LIST_ACTIONS], state, 0, actions);
+            sd_rules_run_into_actions(world, code->whole[SD_LIST_ACTIONS], state, 0, actions);
     }
     world->list_count++;
     for (size_t i = first;
@@ -83,7 +83,7 @@ static sd_status actions_with_care(sd_world *base, const sd_word *state, sd_acti
 static sd_status list_successors(sd_world *base, const sd_word *state, sd_steps *steps) {
     sd_rules_world *world = (sd_rules_world *)base;
     SD_TRY(sd_rules_reserve_steps(world, steps, world->code->ground_actions));
-    if (sd_rules_run_into_steps(world, world->code->lists[SD_LIST_SUCCESSORS], state, 0, steps))
+    if (sd_rules_run_into_steps(world, world->code->whole[SD_LIST_SUCCESSORS], state, 0, steps))
         return sd_tick(base->run, 0);
     return sd_interpret_list(world, state, NULL, steps);
 }
@@ -91,9 +91,51 @@ static sd_status list_successors(sd_world *base, const sd_word *state, sd_steps 
 static sd_status list_actions(sd_world *base, const sd_word *state, sd_actions *actions) {
     sd_rules_world *world = (sd_rules_world *)base;
     SD_TRY(SD_RESERVE(base->run, *actions, actions->count + world->code->ground_actions + 1));
-    if (sd_rules_run_into_actions(world, world->code->lists[SD_LIST_ACTIONS], state, 0, actions))
+    if (sd_rules_run_into_actions(world, world->code->whole[SD_LIST_ACTIONS], state, 0, actions))
         return sd_tick(base->run, 0);
     return sd_interpret_list(world, state, actions, NULL);
+}
+
+/* One of all the bindings, legal or not, each as likely. */
+SD_INLINE uint32_t draw_binding(const sd_rules_code *code, sd_random *random, uint64_t *setting) {
+    uint32_t ground = 0, count = code->ground_actions;
+    *setting = 0;
+    if (!code->rolled) return (uint32_t)sd_random_below(random, count);
+    uint64_t place = sd_random_below(random, code->bindings_to[count - 1]);
+    for (; count > 1; count -= count / 2)
+        ground += code->bindings_to[ground + count / 2 - 1] <= place ? count / 2 : 0;
+    if (code->rolled[ground]) *setting = sd_odometer_draw(&code->rolled[ground]->odometer, random);
+    return ground;
+}
+
+/* Rejection sampling. A list settles what that does not, so each action stays as likely. */
+static sd_status random_action(sd_world *base, const sd_word *state, sd_random *random,
+                               sd_action *action) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    const sd_rules_code *code = world->code;
+    char *room = (char *)action;
+    char *end = sd_program_run(base->run, code->program, code->opening, state, room, NULL, 0);
+    *action = SD_NO_ID;
+    if (end == room) return SD_OK;
+    for (uint32_t tries = code->random_tries; end && tries > 0; tries--) {
+        uint64_t setting;
+        uint32_t ground = draw_binding(code, random, &setting);
+        const sd_screen *screen = &code->screens[ground];
+        if ((state[screen->word] & screen->mask) != screen->value) continue;
+        *action = screen->action;
+        if (*action != SD_NO_ID) return SD_OK;
+        SD_TRY(sd_tick(base->run, 1));
+        end = sd_program_run(base->run, code->program, code->each[SD_LIST_ACTIONS] + ground, state,
+                             room, NULL, (int64_t)setting);
+        if (!end || end == room) continue;
+        if (!code->rolled || !code->rolled[ground]) return SD_OK;
+        return sd_rolled_action(world, ground, setting, state, action);
+    }
+    sd_actions *all = &world->legal;
+    all->count = 0;
+    SD_TRY(base->ops->actions(base, state, all));
+    *action = all->count ? all->items[sd_random_below(random, all->count)] : SD_NO_ID;
+    return SD_OK;
 }
 
 SD_INLINE sd_bound_code code_of(const sd_rules_world *world, sd_action action) {
@@ -296,6 +338,7 @@ sd_world_ops sd_rules_ops(const sd_rules_code *code) {
         .initial = initial,
         .successors = is_plain ? list_successors : successors_with_care,
         .actions = is_plain ? list_actions : actions_with_care,
+        .random_action = code && code->random_tries ? random_action : NULL,
         .outcomes = outcomes,
         .sample = sample,
         .player = player,
