@@ -1,6 +1,7 @@
 # Hand-written C to measure against, built with the daemon's flags.
 baselines = []
 foreach area : [
+  'mcts',
   'rules',
   'search',
 ]

@@ -1,11 +1,18 @@
-"""`rules` models against the same searches written by hand in C, and the memory of a large one."""
+"""`rules` models against hand-written C and Regular Boardgames, and the cost of large ones.
+
+A part is a search's name, or `games`, `mcts`, `compiling` or `memory`.
+"""
 
 import json
+import math
+import random
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness import BUILD, Daemon, Json, best_of, daemon, heading, row
+from harness import HAND_WRITTEN, ROOT, THREADS, Daemon, Json
+from harness import best_of, built_peer, daemon, heading, row, run_baseline
 
 WAYS = {"dx": [0, 0, 1, -1], "dy": [-1, 1, 0, 0]}
 LIMITS = {"time_ms": 60000, "memory_mb": 2048}
@@ -55,30 +62,95 @@ def walker(rows: list[str]) -> Json:
 
 
 def puzzle(algorithm: str, tiles: list[int]) -> Case:
+    last, blank = len(tiles) - 1, tiles.index(0)
     model = {
-        "constants": WAYS,
+        "constants": WAYS | {"n": math.isqrt(len(tiles))},
         "state": {
-            "tile": {"shape": 16, "min": 0, "max": 15, "init": tiles},
-            "blank": {"min": 0, "max": 15, "init": tiles.index(0)},
+            "tile": {"shape": len(tiles), "min": 0, "max": last, "init": tiles},
+            "blank": {"min": 0, "max": last, "init": blank},
         },
         "actions": [
             {
                 "name": "slide",
                 "for": ["d in range(4)"],
-                "let": {"to": "blank + dx[d] + 4 * dy[d]"},
-                "if": "0 <= blank % 4 + dx[d] < 4 and 0 <= blank // 4 + dy[d] < 4",
+                "let": {"to": "blank + dx[d] + n * dy[d]"},
+                "if": "0 <= blank % n + dx[d] < n and 0 <= blank // n + dy[d] < n",
                 "set": {"tile[blank]": "tile[to]", "tile[to]": 0, "blank": "to"},
             }
         ],
     }
     request = {
         "model": model,
-        "goal": "all(tile[i] == i for i in range(16))",
-        "heuristic": "sum(abs(t % 4 - i % 4) + abs(t // 4 - i // 4)"
+        "goal": "all(tile[i] == i for i in range(n * n))",
+        "heuristic": "sum(abs(t % n - i % n) + abs(t // n - i // n)"
         " for i, t in enumerate(tile) if t)",
         "params": {"mode": "tree" if algorithm == "idastar" else "graph"},
     }
-    return Case("15-puzzle", "puzzle", algorithm, tiles, request)
+    problem, data = ("puzzle", tiles) if last == 15 else ("wide", [*tiles, blank])
+    return Case(f"{last}-puzzle", problem, algorithm, data, request)
+
+
+def scrambled(side: int, moves: int, seed: int) -> list[int]:
+    tiles, blank, before, draw = list(range(side * side)), 0, 0, random.Random(seed)
+    for _ in range(moves):
+        near = [
+            i for i in tiles if abs(i % side - blank % side) + abs(i // side - blank // side) == 1
+        ]
+        before, blank = blank, draw.choice(sorted(set(near) - {before}))
+        tiles[before], tiles[blank] = tiles[blank], 0
+    return tiles
+
+
+def pancakes(seed: int) -> Case:
+    stack = random.Random(seed).sample(range(40), 40)
+    flip = {"name": "flip", "for": ["k in range(2, n + 1)"]}
+    model = {
+        "constants": {"n": len(stack)},
+        "state": {"size": {"shape": "n", "min": 0, "max": "n - 1", "init": stack}},
+        "actions": [flip | {"set": {"size[i] for i in range(k)": "size[k - 1 - i]"}}],
+    }
+    request = {
+        "model": model,
+        "goal": "size == range(n)",
+        "heuristic": "sum(abs(a - b) > 1 for a, b in zip(size, size[1:] + [n]))",
+    }
+    return Case("40 pancakes", "pancakes", "astar", stack, request)
+
+
+def courier(towns: int) -> Case:
+    draw = random.Random(1)
+    roads = [draw.sample(range(towns), draw.randint(2, 6)) for _ in range(towns)]
+    delivery = {"at": "to", "parcel[k] for k in range(9)": "parcel[k] and to != k"}
+    model = {
+        "constants": {"roads": roads},
+        "state": {
+            "at": {"min": 0, "max": towns - 1, "init": towns - 1},
+            "parcel": {"shape": 9, "type": "bool", "init": True},
+        },
+        "actions": [{"name": "drive", "for": ["to in roads[at]"], "set": delivery}],
+    }
+    data = [town for row in roads for town in [*row, -1]]
+    request = {"model": model, "goal": "not any(parcel)"}
+    return Case(f"a courier among {towns:,} towns", "courier", "bfs", data, request)
+
+
+def drone() -> Case:
+    model = {
+        "constants": WAYS,
+        "state": {name: {"type": "real", "init": 0} for name in "xyuv"},
+        "actions": [
+            {
+                "name": "thrust",
+                "for": ["d in range(4)"],
+                "let": {"p": "u + 0.25 * dx[d]", "q": "v + 0.25 * dy[d]"}
+                | {"i": "x + 0.5 * p", "j": "y + 0.5 * q"},
+                "if": "0 <= i <= 10 and 0 <= j <= 10 and sqrt((i - 5) ** 2 + (j - 5) ** 2) > 3",
+                "set": {"x": "i", "y": "j", "u": "p", "v": "q"},
+            }
+        ],
+    }
+    request = {"model": model, "goal": "x > 9 and y > 9 and u == 0 and v == 0"}
+    return Case("a drone, in reals", "drone", "bfs", [], request)
 
 
 def sokoban(rows: list[str]) -> Case:
@@ -184,6 +256,10 @@ CASES = [
     pacman(MAZE),
     blocks(9),
     jugs([53, 59, 61, 63], [0, 29, 31, 30]),
+    puzzle("astar", scrambled(7, 64, 1)),
+    pancakes(1),
+    courier(2000),
+    drone(),
 ]
 
 
@@ -196,7 +272,6 @@ def compare(server: Daemon, case: Case) -> None:
     request["model"] = {"type": "rules"} | request["model"]
     if "heuristic" in request:
         request["admissible"] = True
-    command = [str(BUILD / "bench/baseline-rules"), case.problem, case.algorithm]
     answers: set[tuple[float, int]] = set()
 
     def by_rules() -> float:
@@ -206,14 +281,76 @@ def compare(server: Daemon, case: Case) -> None:
         return reply.solve_ms
 
     def by_hand() -> float:
-        reply = json.loads(subprocess.check_output(command + [str(item) for item in case.data]))
+        reply = run_baseline("rules", case.problem, case.algorithm, *case.data)
         answers.add((reply["cost"], reply["expanded"]))
         return float(reply["ms"])
 
     ours, theirs = best_of(2, by_rules), best_of(2, by_hand)
     assert len(answers) == 1, answers
     title = f"{case.title}, {case.algorithm}, {answers.pop()[1]:,} expanded"
-    row(title, ours, "ms", "hand-written C", theirs)
+    row(title, ours, "ms", "hand-written C", theirs, HAND_WRITTEN)
+
+
+# A model, its name in Regular Boardgames, the simulations, and a depth to count lines of play to.
+GAMES = [
+    ("Connect Four", "connect4", 200_000, 7),
+    ("Breakthrough", "breakthrough", 15_000, 4),
+    ("Knightthrough", "knightthrough", 20_000, 3),
+    ("Gomoku", "gomoku_freeStyle", 30_000, 2),
+    ("Reversi", "reversi", 6_000, 7),
+    ("Hex", "hex", 8_000, 2),
+]
+WITHIN_TWICE = 0.5
+
+
+def game_model(title: str) -> Json:
+    if title == "Connect Four":
+        example = ROOT / "api/examples/game/connect-four-rules.json"
+        return dict(json.loads(example.read_text())["model"])
+    return dict(json.loads((ROOT / "bench/games" / f"{title.lower()}.json").read_text()))
+
+
+def simulate(server: Daemon, model: Json, simulations: int, threads: int = 1) -> Json:
+    """The rate and the value of `mcts` from the start, named as the peers name them."""
+    request = {"model": model, "algorithm": "mcts", "params": {"simulations": simulations}}
+    reply = server.post("game", request | {"limits": LIMITS, "threads": threads})
+    assert reply.json["stats"]["simulations"] == simulations, reply.json
+    return {"rate": 1000 * simulations / reply.solve_ms, "value": reply.json["value"]}
+
+
+def race(
+    server: Daemon, model: Json, simulations: int, depth: int, peer: Callable[[int, int], Json]
+) -> tuple[float, float]:
+    """Our best rate and the peer's, once their lines of play show that they play one game."""
+    request: Json = {"model": model, "algorithm": "minimax", "params": {"depth": depth}}
+    request |= {"limits": LIMITS} | ({"evaluation": 0} if model["type"] == "rules" else {})
+    assert server.post("game", request).json["stats"]["leaves"] == peer(100, depth)["lines"]
+    runs = [(simulate(server, model, simulations), peer(simulations, 0)) for _ in range(2)]
+    assert all(abs(ours["value"] - theirs["value"]) < 0.2 for ours, theirs in runs), runs
+    return max(ours["rate"] for ours, _ in runs), max(theirs["rate"] for _, theirs in runs)
+
+
+def compare_game(server: Daemon, title: str, name: str, simulations: int, depth: int) -> None:
+    driver = built_peer(f"rbg/rbg_driver_{name}")
+    case, model = f"{title} as `rules`, MCTS from the start", game_model(title)
+    if not driver:
+        return row(case, simulate(server, model, simulations)["rate"], "simulations/s")
+
+    def peer(*arguments: int) -> Json:
+        return dict(json.loads(subprocess.check_output([str(driver), *map(str, arguments)])))
+
+    ours, theirs = race(server, model, simulations, depth, peer)
+    row(case, ours, "simulations/s", "RBG", theirs, WITHIN_TWICE)
+
+
+def compare_mcts(server: Daemon) -> None:
+    drop = {"type": "mnk", "width": 7, "height": 6, "k": 4, "gravity": True}
+    for model in drop, game_model("Connect Four"):
+        case = f"`mcts` on Connect Four as `{model['type']}`"
+        ours, theirs = race(server, model, 200_000, 7, lambda *rest: run_baseline("mcts", *rest))
+        row(case, ours, "simulations/s", "hand-written C", theirs, HAND_WRITTEN)
+        both = max(simulate(server, model, 200_000, 2)["rate"] for _ in range(2))
+        row(f"{case}, two threads", both, "simulations/s", "one thread", ours, THREADS)
 
 
 def measure_memory(algorithm: str) -> None:
@@ -239,6 +376,12 @@ def main() -> None:
         for case in CASES:
             if case.problem.startswith(part):
                 compare(server, case)
+        if "mcts".startswith(part):
+            compare_mcts(server)
+        if "games".startswith(part):
+            heading("Games as rules against Regular Boardgames, with UCT on both sides")
+            for game in GAMES:
+                compare_game(server, *game)
     if "memory".startswith(part):
         measure_memory("bfs")
         measure_memory("astar")

@@ -2,7 +2,7 @@
  *
  *     baseline-rules PROBLEM ALGORITHM DATA...
  *
- * Each packs a state into one word, lists successors in the order of its rules model, and works
+ * Each packs a state into a few words, lists successors in the order of its rules model, and works
  * from tables where they help. Prints the cost, the states expanded and the time, as JSON. */
 #include "search/engines.h"
 
@@ -13,18 +13,24 @@
 
 static const int step_x[] = {0, 0, 1, -1}, step_y[] = {-1, 1, 0, 0};
 
+enum { MOST_WORDS = 8 };
+static sd_word whole_start[MOST_WORDS];
+
 typedef struct baseline {
     const char *name;
-    /* Reads the data and returns the start. */
+    /* Reads the data, and returns the first word of the start. */
     sd_word (*prepare)(char **data, sd_world *world);
     sd_status (*successors)(sd_world *world, const sd_word *state, sd_steps *steps);
     sd_formula is_goal, heuristic;
 } baseline;
 
+#define WIDE_FORMULA(name)                                                                         \
+    static sd_status name(const sd_formula *self, sd_world *world, const sd_word *state,           \
+                          const sd_word *next, double *value)
+
 #define FORMULA(name)                                                                              \
     static double name##_of(sd_word state);                                                        \
-    static sd_status name(const sd_formula *self, sd_world *world, const sd_word *state,           \
-                          const sd_word *next, double *value) {                                    \
+    WIDE_FORMULA(name) {                                                                           \
         *value = name##_of(*state);                                                                \
         return SD_OK;                                                                              \
     }                                                                                              \
@@ -32,12 +38,19 @@ typedef struct baseline {
 
 SD_INLINE sd_status reserve(sd_world *world, sd_steps *steps, size_t count) {
     SD_TRY(SD_RESERVE(world->run, steps->list, steps->list.count + count));
-    return SD_RESERVE(world->run, steps->states, steps->states.count + count);
+    return SD_RESERVE(world->run, steps->states, steps->states.count + count * world->words);
 }
 
 SD_INLINE void add(sd_steps *steps, int action, int cost, sd_word next) {
     steps->list.items[steps->list.count++] = (sd_step){(sd_action)action, .cost = cost};
     steps->states.items[steps->states.count++] = next;
+}
+
+/* A step of cost 1, to a copy of `state` that the caller then changes. */
+SD_INLINE void *add_copy(sd_steps *steps, int action, const sd_word *state, size_t words) {
+    steps->list.items[steps->list.count++] = (sd_step){(sd_action)action, .cost = 1};
+    steps->states.count += words;
+    return memcpy(steps->states.items + steps->states.count - words, state, words * sizeof *state);
 }
 
 static int number(const char *text) { return (int)strtol(text, NULL, 10); }
@@ -249,12 +262,134 @@ static sd_status pour(sd_world *world, const sd_word *state, sd_steps *steps) {
 
 FORMULA(is_measured) { return state == wanted_levels; }
 
+/* Pancakes, and the 48-puzzle with the blank's square last: a byte for each. */
+
+enum { PANCAKES = 40, SIDE = 7, SQUARES = SIDE * SIDE, BOARD_WORDS = SQUARES / 8 + 1 };
+static uint8_t distances[SQUARES][SQUARES];
+
+static sd_word prepare_bytes(char **data, sd_world *world) {
+    uint32_t count = 0;
+    for (; data[count]; count++) ((uint8_t *)whole_start)[count] = (uint8_t)number(data[count]);
+    world->words = (count + 7) / 8;
+    for (int square = 0; square < SQUARES; square++)
+        for (int tile = 1; tile < SQUARES; tile++)
+            distances[square][tile] =
+                (uint8_t)(abs(tile % SIDE - square % SIDE) + abs(tile / SIDE - square / SIDE));
+    return *whole_start;
+}
+
+WIDE_FORMULA(is_in_order) {
+    int count = world->words == BOARD_WORDS ? SQUARES : PANCAKES, i = 0;
+    while (i < count && ((const uint8_t *)state)[i] == i) i++;
+    *value = i == count;
+    return SD_OK;
+}
+
+static sd_status flip(sd_world *world, const sd_word *state, sd_steps *steps) {
+    SD_TRY(reserve(world, steps, PANCAKES));
+    for (int count = 2; count <= PANCAKES; count++) {
+        uint8_t *next = add_copy(steps, count, state, PANCAKES / 8);
+        for (int i = 0; i < count; i++) next[i] = ((const uint8_t *)state)[count - 1 - i];
+    }
+    return SD_OK;
+}
+
+WIDE_FORMULA(gaps) {
+    const uint8_t *stack = (const uint8_t *)state;
+    int count = stack[PANCAKES - 1] != PANCAKES - 1;
+    for (int i = 1; i < PANCAKES; i++) count += abs(stack[i] - stack[i - 1]) > 1;
+    *value = count;
+    return SD_OK;
+}
+
+static sd_status slide_widely(sd_world *world, const sd_word *state, sd_steps *steps) {
+    int blank = ((const uint8_t *)state)[SQUARES];
+    SD_TRY(reserve(world, steps, 4));
+    for (int way = 0; way < 4; way++) {
+        int x = blank % SIDE + step_x[way], y = blank / SIDE + step_y[way], from = SIDE * y + x;
+        if (x < 0 || x >= SIDE || y < 0 || y >= SIDE) continue;
+        uint8_t *next = add_copy(steps, way, state, BOARD_WORDS);
+        next[blank] = next[from];
+        next[from] = 0;
+        next[SQUARES] = (uint8_t)from;
+    }
+    return SD_OK;
+}
+
+WIDE_FORMULA(wide_manhattan) {
+    int sum = 0;
+    for (int i = 0; i < SQUARES; i++) sum += distances[i][((const uint8_t *)state)[i]];
+    *value = sum;
+    return SD_OK;
+}
+
+/* A courier: his town in the low bits, and above a bit for each of the first towns that is still to
+ * be visited. Each town's roads end with a -1. */
+
+enum { TOWN_BITS = 11, PARCELS = 9, MOST_ROADS = 8 };
+static int roads[1 << TOWN_BITS][MOST_ROADS];
+
+static sd_word prepare_courier(char **data, sd_world *world) {
+    sd_word towns = 0;
+    for (int road = 0; *data; data++)
+        if ((roads[towns][road++] = number(*data)) < 0) towns++, road = 0;
+    world->dense_states = BIT(TOWN_BITS + PARCELS);
+    return (towns - 1) | (BIT(PARCELS) - 1) << TOWN_BITS;
+}
+
+static sd_status drive(sd_world *world, const sd_word *state, sd_steps *steps) {
+    sd_word town = *state & (BIT(TOWN_BITS) - 1), left = *state ^ town;
+    SD_TRY(reserve(world, steps, MOST_ROADS));
+    for (const int *to = roads[town]; *to >= 0; to++)
+        add(steps, *to, 1, (*to < PARCELS ? left & ~BIT(TOWN_BITS + *to) : left) | (sd_word)*to);
+    return SD_OK;
+}
+
+FORMULA(is_delivered) { return state >> TOWN_BITS == 0; }
+
+/* A drone: its place and velocity, as reals. It must come to rest beyond a round tower. */
+
+typedef struct drone {
+    double x, y, u, v;
+} drone;
+
+static sd_word prepare_drone(char **data, sd_world *world) {
+    world->words = 4;
+    return 0;
+}
+
+static sd_status fly(sd_world *world, const sd_word *state, sd_steps *steps) {
+    drone now;
+    memcpy(&now, state, sizeof now);
+    SD_TRY(reserve(world, steps, 4));
+    for (int way = 0; way < 4; way++) {
+        drone next = {.u = now.u + 0.25 * step_x[way], .v = now.v + 0.25 * step_y[way]};
+        next.x = now.x + 0.5 * next.u;
+        next.y = now.y + 0.5 * next.v;
+        double x = next.x - 5, y = next.y - 5;
+        if (fabs(x) <= 5 && fabs(y) <= 5 && sqrt(x * x + y * y) > 3)
+            memcpy(add_copy(steps, way, state, 4), &next, sizeof next);
+    }
+    return SD_OK;
+}
+
+WIDE_FORMULA(has_landed) {
+    drone now;
+    memcpy(&now, state, sizeof now);
+    *value = now.x > 9 && now.y > 9 && now.u == 0 && now.v == 0;
+    return SD_OK;
+}
+
 static const baseline baselines[] = {
     {"puzzle", prepare_puzzle, slide, {is_sorted}, {manhattan}},
     {"sokoban", prepare_sokoban, walk_or_push, {is_stored}},
     {"pacman", prepare_pacman, eat, {is_cleared}, {farthest_dot}},
     {"blocks", prepare_blocks, restack, {is_restacked}},
     {"jugs", prepare_jugs, pour, {is_measured}},
+    {"pancakes", prepare_bytes, flip, {is_in_order}, {gaps}},
+    {"wide", prepare_bytes, slide_widely, {is_in_order}, {wide_manhattan}},
+    {"courier", prepare_courier, drive, {is_delivered}},
+    {"drone", prepare_drone, fly, {has_landed}},
 };
 
 static const struct {
@@ -271,8 +406,8 @@ static const struct {
 static sd_status solve(sd_run *run, const baseline *which, size_t algorithm, char **data,
                        sd_answer *answer) {
     sd_world world = {&(sd_world_ops){.successors = which->successors}, run, 1, .step_cost = 1};
-    sd_word start = which->prepare(data, &world);
-    sd_problem problem = {&world, &start};
+    *whole_start = which->prepare(data, &world);
+    sd_problem problem = {&world, whole_start};
     if (which->heuristic.number)
         problem.heuristic = (sd_heuristic){&which->heuristic, SD_TRUST_ADMISSIBLE};
     SD_TRY(SD_PUSH(run, problem.goals.tests, &which->is_goal));
@@ -280,7 +415,7 @@ static sd_status solve(sd_run *run, const baseline *which, size_t algorithm, cha
 }
 
 int main(int count, char **arguments) {
-    for (size_t i = 0; count > 3 && i < SD_COUNT(baselines); i++)
+    for (size_t i = 0; count > 2 && i < SD_COUNT(baselines); i++)
         for (size_t j = 0; j < SD_COUNT(algorithms); j++) {
             if (strcmp(arguments[1], baselines[i].name) != 0 ||
                 strcmp(arguments[2], algorithms[j].name) != 0)
