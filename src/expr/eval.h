@@ -30,7 +30,8 @@ struct sd_eval {
      * finite, which the interpreter asks only of the result. */
     bool is_strict;
     sd_term fails;
-    bool has_deferred; /* `fails` has held more than errors */
+    bool has_deferred;        /* `fails` has held more than errors */
+    sd_term remembered_terms; /* definitions that are remembered use only the first so many */
 
     const sd_scope *scope; /* of the expression at hand */
     struct sd_machinery *inner;

@@ -47,9 +47,9 @@ typedef struct sd_terms {
     bool failed;
     bool for_machine; /* cells are words of packed fields, and machine operations may be used */
     SD_VEC(sd_term_node) nodes;
-    SD_VEC(int64_t) numbers;      /* of tables */
-    SD_VEC(sd_term) lists;        /* of elements and custom terms */
-    SD_VEC(sd_first_users) users; /* one for each node; with `slots`, it finds equal terms */
+    SD_VEC(int64_t) numbers; /* of tables */
+    SD_VEC(sd_term) lists;   /* of elements and custom terms */
+    sd_first_users *users;   /* one for each node; with `slots`, it finds equal terms */
     uint64_t *slots;
     uint32_t mask, hashed;
 } sd_terms;
@@ -62,8 +62,8 @@ typedef struct sd_lookup {
 } sd_lookup;
 
 sd_status sd_terms_init(sd_run *run, sd_terms *terms);
-/* Frees the index that finds equal terms. No term may be made afterwards. */
-void sd_terms_freeze(sd_terms *terms);
+/* Forgets all but the first `count` terms, and gives their numbers to new ones. Lookups stay. */
+sd_status sd_terms_truncate(sd_terms *terms, sd_term count);
 
 /* Valid until the next term is made. */
 static inline const sd_term_node *sd_term_at(const sd_terms *terms, sd_term term) {
@@ -83,6 +83,7 @@ sd_term sd_term_real(sd_terms *terms, double value);
 /* An operation before SD_OP_CONSTANT. A unary one ignores `b`. */
 sd_term sd_term_op(sd_terms *terms, sd_op op, sd_term a, sd_term b);
 sd_term sd_term_if(sd_terms *terms, sd_term test, sd_term then, sd_term otherwise);
+sd_term sd_term_known_cell(sd_terms *terms, uint32_t cell, sd_range range, bool is_real);
 /* Cell `first + index`, where `index` is below `count`. */
 sd_term sd_term_cell(sd_terms *terms, uint32_t first, uint32_t count, sd_term index, sd_range range,
                      bool is_real);
@@ -103,8 +104,26 @@ static inline sd_term sd_term_not(sd_terms *terms, sd_term a) {
 }
 
 /* The terms that a term reads, for walks that treat all operations alike. */
-uint32_t sd_term_operand_count(const sd_term_node *node);
-sd_term sd_term_operand(const sd_terms *terms, const sd_term_node *node, uint32_t index);
+static inline uint32_t sd_term_operand_count(const sd_term_node *node) {
+    switch (node->op) {
+    case SD_OP_CONSTANT:
+    case SD_OP_CELL: return 0;
+    case SD_OP_CELL_AT:
+    case SD_OP_TABLE: return 1;
+    case SD_OP_ELEMENT: return 1 + node->c;
+    case SD_OP_IF: return 3;
+    case SD_OP_CUSTOM: return node->c;
+    default: return sd_op_is_unary(node->op) ? 1 : 2;
+    }
+}
+
+static inline sd_term sd_term_operand(const sd_terms *terms, const sd_term_node *node,
+                                      uint32_t index) {
+    if (node->op == SD_OP_CUSTOM) return terms->lists.items[node->b + index];
+    if (index == 0) return node->a;
+    if (node->op == SD_OP_ELEMENT) return terms->lists.items[node->b + index - 1];
+    return index == 1 ? node->b : node->c;
+}
 
 /* The value of a term that is not custom, from `values` of its operands, indexed by term. */
 int64_t sd_term_compute(const sd_terms *terms, sd_term term, const int64_t *values,
@@ -115,6 +134,3 @@ sd_status sd_term_least_size(const sd_terms *terms, sd_term real, double *least)
 
 /* The least range that holds both. */
 sd_range sd_range_join(sd_range a, sd_range b, bool is_real);
-/* Bounds the result of an operation. Returns false, with SD_ANY_RANGE, if an integer may overflow.
- */
-bool sd_range_of(sd_op op, sd_range a, sd_range b, sd_range *result);

@@ -72,6 +72,12 @@ static inline sd_term sd_value_term(sd_terms *terms, sd_value value) {
                                       : sd_term_int(terms, value.integer);
 }
 
+/* The range of an integer. */
+static inline sd_range sd_value_range(const sd_terms *terms, sd_value value) {
+    return value.is_term ? sd_term_range(terms, value.term)
+                         : (sd_range){value.integer, value.integer};
+}
+
 /* A known scalar of a sort, from its 64 bits. */
 static inline sd_value sd_value_known(sd_sort sort, int64_t bits) {
     if (sort == SD_SORT_LABEL) sort = bits >= SD_FIRST_SYMBOL ? SD_SORT_SYMBOL : SD_SORT_INT;

@@ -9,6 +9,7 @@ sources += files(
   'csp/lower_index.c',
   'csp/names.c',
   'csp/part.c',
+  'csp/relation.c',
   'csp/scaling.c',
   'csp/simplify.c',
   'csp/size.c',

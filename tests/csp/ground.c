@@ -1,4 +1,6 @@
 /* What model/csp/model.h promises to solvers. */
+#include "../support/process.h"
+#include "../support/request.h"
 #include "../support/suite.h"
 #include "brute_force.h"
 #include "model/csp/bounds.h"
@@ -55,4 +57,34 @@ SEEDED_TEST(nodes_are_well_formed_and_keep_within_their_bounds, 600) {
         }
     }
     random_problem_free(problem);
+}
+
+/* Each entry makes several batches of terms. Definitions are first remembered in the midst of one,
+ * and one loop holds terms of its own. The sums are worked out here. */
+TEST(a_model_of_many_batches_keeps_its_meaning) {
+    enum { COUNT = 3000 };
+    long penalties = 0;
+    for (int i = 0; i < COUNT; i++) penalties += i % 7 == 6 ? i : 0;
+    expect_reply(
+        solve("csp",
+              "{`model`: {`type`: `csp`, `constants`: {`n`: %d},"
+              " `define`: {`top`: `max(x[0], x[1], x[6])`, `next_up`: `[v + 1 for v in x]`},"
+              " `variables`: {`x`: {`shape`: `n`, `min`: 0, `max`: 9}},"
+              " `constraints`: [{`for`: [`i in range(n)`], `require`: `3 * x[i] + i == i %% 7 * 3 "
+              "+ i`},"
+              "  {`for`: [`i in range(n)`], `require`: `i < 1500 or x[i] < top + 1 + i %% 2`},"
+              "  {`for`: [`v in x`], `require`: `v * v < 40`},"
+              "  {`for`: [`i in range(n)`], `require`: `next_up[i] <= top`, `penalty`: `i`}],"
+              " `minimize`: `top + sum(next_up[:7])`}, `omit`: [`assignment`, `violated`]}",
+              COUNT),
+        text_of("{`status`: `optimal`, `objective`: %ld}", 6 + 28 + penalties));
+}
+
+TEST(an_overflow_is_blamed_on_its_entry_whatever_batch_it_is_in) {
+    expect_refusal(
+        solve("csp",
+              "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 3000, `min`: 0, `max`: 3}},"
+              " `constraints`: [{`for`: [`i in range(2999)`], `require`: `x[i] != x[i + 1]`},"
+              "  `x[0] * 2 ** 61 != x[1]`, `x[0] < x[2]`]}}"),
+        "/model/constraints/1", "2^62");
 }

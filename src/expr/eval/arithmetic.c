@@ -70,9 +70,8 @@ sd_status sd_eval_checked_calc(sd_eval *eval, const sd_node *node, sd_op op, sd_
     bool varies = a.is_term || b.is_term;
     *result = sd_calc(eval, op, a, b);
     if (varies) {
-        sd_terms *terms = eval->terms;
-        sd_range left = sd_term_range(terms, sd_value_term(terms, a)), unused;
-        if (sd_range_of(op, left, sd_term_range(terms, sd_value_term(terms, b)), &unused))
+        if (sd_range_of(op, sd_value_range(eval->terms, a), sd_value_range(eval->terms, b),
+                        &(sd_range){0}))
             return SD_OK;
         if (eval->is_strict) return refuse_range(eval, node);
     }

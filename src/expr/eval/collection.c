@@ -31,29 +31,36 @@ sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_
     return SD_OK;
 }
 
+static sd_range domain_of(const sd_variable *variable) {
+    return variable->sort == SD_SORT_REAL ? sd_real_range(variable->real_low, variable->real_high)
+                                          : variable->range;
+}
+
 /* A term that ranges over no more cells than the offset can reach. */
 static sd_term cell_term(sd_terms *terms, const sd_variable *variable, sd_term offset) {
-    bool is_real = variable->sort == SD_SORT_REAL;
-    sd_range domain =
-        is_real ? sd_real_range(variable->real_low, variable->real_high) : variable->range;
     sd_range reach = sd_term_range(terms, offset);
     int64_t last = SD_MAX(0, SD_MIN(reach.high, (int64_t)variable->cell_count - 1));
     int64_t first = SD_MIN(SD_MAX(reach.low, 0), last);
     return sd_term_cell(terms, variable->first_cell + (uint32_t)first, (uint32_t)(last - first + 1),
-                        sd_term_with(terms, SD_OP_SUB, offset, first), domain, is_real);
+                        sd_term_with(terms, SD_OP_SUB, offset, first), domain_of(variable),
+                        variable->sort == SD_SORT_REAL);
+}
+
+sd_value sd_eval_cell(sd_eval *eval, const sd_variable *variable, uint32_t offset) {
+    uint32_t cell = variable->first_cell + offset;
+    if (eval->cells) return sd_value_known(variable->sort, eval->cells[cell]);
+    return sd_value_of(
+        eval->terms, variable->sort,
+        sd_term_known_cell(eval->terms, cell, domain_of(variable), variable->sort == SD_SORT_REAL));
 }
 
 static sd_status read_cell(sd_eval *eval, const sd_node *node, sd_view view, sd_value *value) {
     const sd_variable *variable = view.variable;
     if (eval->read) return eval->read(eval, variable, view.offset, view.is_next, value);
-    if (eval->cells) {
-        *value =
-            sd_value_known(variable->sort, eval->cells[variable->first_cell + view.offset.integer]);
-        return SD_OK;
-    }
-    if (!eval->terms) return sd_eval_refuse(eval, node, "this must be constant");
-    sd_term offset = sd_value_term(eval->terms, view.offset);
-    *value = sd_value_of(eval->terms, variable->sort, cell_term(eval->terms, variable, offset));
+    if (!eval->cells && !eval->terms) return sd_eval_refuse(eval, node, "this must be constant");
+    *value = view.offset.is_term ? sd_value_of(eval->terms, variable->sort,
+                                               cell_term(eval->terms, variable, view.offset.term))
+                                 : sd_eval_cell(eval, variable, (uint32_t)view.offset.integer);
     return SD_OK;
 }
 

@@ -16,13 +16,30 @@ typedef struct sd_view {
 } sd_view;
 
 /* eval.c */
-sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *value);
+sd_status sd_eval_compound(sd_eval *eval, const sd_node *node, sd_value *value);
+SD_INLINE sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *value) {
+    sd_value computed;
+    const sd_value *found = &computed;
+    if (node->kind == SD_NODE_LOCAL) found = &eval->inner->slots.items[node->slot].value;
+    else if (node->kind == SD_NODE_LITERAL) found = &node->value;
+    else SD_TRY(sd_eval_compound(eval, node, &computed));
+    /* By members: a wide read of what was just written in pieces stalls the processor. */
+    *value = (sd_value){found->sort, found->is_term, found->term, .integer = found->integer};
+    return SD_OK;
+}
 sd_status sd_eval_node_truth(sd_eval *eval, const sd_node *node, sd_value *truth);
 sd_status sd_eval_node_number(sd_eval *eval, const sd_node *node, sd_value *number);
 /* The part of a variable that a target (sd_parse_target) names. */
 sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place);
 
+/* Whether `index` is an integer that is known to lie below `length`, and so needs no check. */
+static inline bool sd_is_known_index(sd_value index, uint64_t length) {
+    return sd_value_is_integer(index) && !index.is_term && (uint64_t)index.integer < length;
+}
+
 /* collection.c */
+/* The value of a cell, counted from the variable's first, unless the host reads cells. */
+sd_value sd_eval_cell(sd_eval *eval, const sd_variable *variable, uint32_t offset);
 sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_view *view);
 /* The cell that a view has reached, or else the view as an ARRAY. */
 sd_status sd_view_value(sd_eval *eval, const sd_node *node, sd_view view, sd_value *value);

@@ -10,6 +10,10 @@ static sd_label text_of(const sd_eval *eval, sd_value symbol) {
 }
 
 sd_status sd_eval_truth(sd_eval *eval, const sd_node *node, sd_value value, sd_value *truth) {
+    if (value.sort == SD_SORT_BOOL) {
+        *truth = value.is_term ? sd_truth_of(sd_eval_decide(eval, value.term)) : value;
+        return SD_OK;
+    }
     if (sd_value_is_real(value)) {
         *truth = sd_not(eval, sd_calc(eval, SD_OP_REAL_EQ, value, sd_value_real(0)));
         return SD_OK;

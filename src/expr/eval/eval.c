@@ -29,7 +29,8 @@ static sd_status join_truths(sd_eval *eval, const sd_node *node, sd_value *truth
     for (uint32_t i = 0; i < node->count && sd_condition_of(*truth) != is_or; i++) {
         sd_value operand;
         SD_TRY(sd_eval_node_truth(eval, node->children[i], &operand));
-        *truth = sd_calc(eval, is_or ? SD_OP_OR : SD_OP_AND, *truth, operand);
+        *truth =
+            truth->is_term ? sd_calc(eval, is_or ? SD_OP_OR : SD_OP_AND, *truth, operand) : operand;
         if (operand.is_term && i + 1 < node->count)
             SD_TRY(sd_eval_assume(eval, (is_or ? sd_not(eval, operand) : operand).term));
     }
@@ -57,6 +58,29 @@ static sd_status evaluate_chain(sd_eval *eval, const sd_node *node, sd_value *tr
     sd_status status = (compares ? join_comparisons : join_truths)(eval, node, truth);
     if (eval->inner->conditions.count == branch.conditions) return status;
     return sd_eval_leave(eval, &branch, status, NULL);
+}
+
+/* One comparison assumes nothing, and so needs no branch. */
+static sd_status evaluate_comparison(sd_eval *eval, const sd_node *node, sd_value *truth) {
+    if (node->count > 2) return evaluate_chain(eval, node, truth);
+    sd_value left, right;
+    SD_TRY(sd_eval_node(eval, node->children[0], &left));
+    SD_TRY(sd_eval_node(eval, node->children[1], &right));
+    sd_relation relation = node->relations[0];
+    bool are_plain =
+        sd_value_is_integer(left)
+            ? sd_value_is_integer(right) && relation < SD_IN
+            : left.sort == SD_SORT_SYMBOL && right.sort == SD_SORT_SYMBOL && relation <= SD_UNEQUAL;
+    if (!are_plain) return sd_eval_compare(eval, node, relation, left, right, truth);
+    switch (relation) {
+    case SD_EQUAL: *truth = sd_calc(eval, SD_OP_EQ, left, right); break;
+    case SD_UNEQUAL: *truth = sd_calc(eval, SD_OP_NE, left, right); break;
+    case SD_LESS: *truth = sd_calc(eval, SD_OP_LT, left, right); break;
+    case SD_AT_MOST: *truth = sd_calc(eval, SD_OP_LE, left, right); break;
+    case SD_GREATER: *truth = sd_calc(eval, SD_OP_LT, right, left); break;
+    default: *truth = sd_calc(eval, SD_OP_LE, right, left);
+    }
+    return SD_OK;
 }
 
 /* Whether a node gives a BOOL, as far as its form shows. */
@@ -102,24 +126,25 @@ sd_status sd_eval_node_truth(sd_eval *eval, const sd_node *node, sd_value *truth
     return SD_OK;
 }
 
+static sd_status evaluate_sign(sd_eval *eval, const sd_node *node, sd_value *value) {
+    SD_TRY(sd_eval_node(eval, node->children[0], value));
+    SD_TRY(sd_eval_as_number(eval, node, value));
+    return sd_eval_arithmetic(eval, node, SD_TIMES, *value,
+                              sd_value_int(node->operation == SD_PLUS ? 1 : -1), value);
+}
+
 static sd_status evaluate_arithmetic(sd_eval *eval, const sd_node *node, sd_value *value) {
+    if (node->count == 1) return evaluate_sign(eval, node, value);
     sd_value left, right;
     SD_TRY(sd_eval_node(eval, node->children[0], &left));
-    if (node->count == 2) {
-        SD_TRY(sd_eval_node(eval, node->children[1], &right));
-    } else {
-        SD_TRY(sd_eval_as_number(eval, node, &left));
-        return sd_eval_arithmetic(eval, node, SD_TIMES, left,
-                                  sd_value_int(node->operation == SD_PLUS ? 1 : -1), value);
-    }
-    int64_t sum;
-    if (node->operation == SD_PLUS && left.sort == SD_SORT_INT && right.sort == SD_SORT_INT &&
-        !left.is_term && !right.is_term &&
-        !__builtin_add_overflow(left.integer, right.integer, &sum)) {
-        *value = sd_value_int(sum);
-        return SD_OK;
-    }
-    return sd_eval_arithmetic(eval, node, node->operation, left, right, value);
+    SD_TRY(sd_eval_node(eval, node->children[1], &right));
+    if (node->operation > SD_TIMES || !sd_is_small_integer(eval, left) ||
+        !sd_is_small_integer(eval, right))
+        return sd_eval_arithmetic(eval, node, node->operation, left, right, value);
+    *value = node->operation == SD_PLUS    ? sd_calc(eval, SD_OP_ADD, left, right)
+             : node->operation == SD_MINUS ? sd_calc(eval, SD_OP_SUB, left, right)
+                                           : sd_calc(eval, SD_OP_MUL, left, right);
+    return SD_OK;
 }
 
 static sd_status evaluate_children(sd_eval *eval, const sd_node *node, sd_value **values) {
@@ -142,6 +167,7 @@ static sd_status remember(sd_eval *eval, const sd_definition *definition, uint32
     inner->slots.items[slot] =
         (sd_slot){value, is_alive ? fails : SD_TRUE, inner->epochs[inner->is_next]};
     if (!sd_value_is_scalar(value)) inner->pinned = inner->top;
+    if (eval->terms) eval->remembered_terms = (sd_term)eval->terms->nodes.count;
     return SD_OK;
 }
 
@@ -163,7 +189,8 @@ static sd_status evaluate_definition(sd_eval *eval, const sd_node *node, sd_valu
 }
 
 /* The arguments of `next.f(x)` are read in the present state. */
-static sd_status evaluate_next(sd_eval *eval, const sd_node *node, sd_value *value) {
+static sd_status evaluate_next(sd_eval *eval, const sd_node *next, sd_value *value) {
+    const sd_node *node = next->children[0];
     bool is_call = node->kind == SD_NODE_DEFINITION && node->count > 0;
     sd_value *arguments;
     if (is_call) SD_TRY(evaluate_children(eval, node, &arguments));
@@ -175,16 +202,25 @@ static sd_status evaluate_next(sd_eval *eval, const sd_node *node, sd_value *val
     return status;
 }
 
-sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place) {
-    if (node->kind == SD_NODE_VARIABLE) {
-        *place = (sd_view){node->variable, 0, eval->inner->is_next, sd_value_int(0)};
-        return SD_OK;
-    }
+SD_INLINE sd_status find_place(sd_eval *eval, const sd_node *node, sd_view *place) {
+    const sd_node *whole = node->kind == SD_NODE_INDEX ? node->children[0] : node;
+    if (whole->kind == SD_NODE_VARIABLE)
+        *place = (sd_view){whole->variable, 0, eval->inner->is_next, sd_value_int(0)};
+    else SD_TRY(sd_eval_place(eval, whole, place));
+    if (whole == node) return SD_OK;
     sd_value index;
-    SD_TRY(sd_check_stack(eval->run));
-    SD_TRY(sd_eval_place(eval, node->children[0], place));
+    const sd_variable *variable = place->variable;
     SD_TRY(sd_eval_node(eval, node->children[1], &index));
-    return sd_view_narrow(eval, node, index, place);
+    if (place->depth == variable->rank || place->offset.is_term ||
+        !sd_is_known_index(index, variable->shape[place->depth]))
+        return sd_view_narrow(eval, node, index, place);
+    place->offset.integer = place->offset.integer * variable->shape[place->depth++] + index.integer;
+    return SD_OK;
+}
+
+sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place) {
+    SD_TRY(sd_check_stack(eval->run));
+    return find_place(eval, node, place);
 }
 
 /* Whether a node is a variable with no more indices than its shape has. */
@@ -194,64 +230,87 @@ static bool is_place(const sd_node *node) {
     return node->kind == SD_NODE_VARIABLE && depth <= node->variable->rank;
 }
 
-static sd_status evaluate_reference(sd_eval *eval, const sd_node *node, sd_value *value) {
-    if (is_place(node)) {
-        sd_view place;
-        SD_TRY(sd_eval_place(eval, node, &place));
+static sd_status evaluate_place(sd_eval *eval, const sd_node *node, sd_value *value) {
+    sd_view place;
+    SD_TRY(find_place(eval, node, &place));
+    if (place.depth < place.variable->rank || place.offset.is_term || eval->read ||
+        (!eval->cells && !eval->terms))
         return sd_view_value(eval, node, place, value);
-    }
+    *value = sd_eval_cell(eval, place.variable, (uint32_t)place.offset.integer);
+    return SD_OK;
+}
+
+static sd_status evaluate_index(sd_eval *eval, const sd_node *node, sd_value *value) {
+    if (is_place(node)) return evaluate_place(eval, node, value);
     sd_value collection, index;
     SD_TRY(sd_eval_node(eval, node->children[0], &collection));
     SD_TRY(sd_eval_node(eval, node->children[1], &index));
-    return sd_eval_index(eval, node, collection, index, value);
+    if (collection.sort != SD_SORT_LIST || collection.list->present ||
+        !sd_is_known_index(index, collection.list->count))
+        return sd_eval_index(eval, node, collection, index, value);
+    *value = collection.list->items[index.integer];
+    return SD_OK;
 }
 
-static sd_status evaluate_compound(sd_eval *eval, const sd_node *node, sd_value *value) {
-    sd_value *children;
-    switch (node->kind) {
-    case SD_NODE_DEFINITION: return evaluate_definition(eval, node, value);
-    case SD_NODE_NEXT: return evaluate_next(eval, node->children[0], value);
-    case SD_NODE_LIST:
-        SD_TRY(evaluate_children(eval, node, &children));
-        return sd_eval_collected(eval, &(sd_collector){children, NULL, node->count}, value);
-    case SD_NODE_COMPREHENSION:
-    case SD_NODE_GENERATOR: {
-        sd_node generator = *node;
-        generator.kind = SD_NODE_GENERATOR;
-        return sd_eval_gather(eval, &generator, value);
-    }
-    case SD_NODE_SLICE: return sd_eval_slice(eval, node, value);
-    case SD_NODE_NOT:
-        SD_TRY(sd_eval_node_truth(eval, node->children[0], value));
-        *value = sd_not(eval, *value);
-        return SD_OK;
-    case SD_NODE_ARITHMETIC: return evaluate_arithmetic(eval, node, value);
-    case SD_NODE_COMPARISON: return evaluate_chain(eval, node, value);
-    case SD_NODE_AND:
-    case SD_NODE_OR:
-        if (eval->terms && is_test(node, 3)) return evaluate_chain(eval, node, value);
-        return evaluate_junction(eval, node, 0, value);
-    case SD_NODE_IF: return evaluate_if(eval, node, value);
-    case SD_NODE_BUILTIN: return node->builtin->call(eval, node, value);
-    case SD_NODE_HOST:
-        SD_TRY(evaluate_children(eval, node, &children));
-        return node->function->call(eval, node->function, node, children, value);
-    default: return evaluate_reference(eval, node, value);
-    }
+static sd_status evaluate_list(sd_eval *eval, const sd_node *node, sd_value *value) {
+    sd_value *items;
+    SD_TRY(evaluate_children(eval, node, &items));
+    return sd_eval_collected(eval, &(sd_collector){items, NULL, node->count}, value);
 }
 
-sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *value) {
-    if (node->kind == SD_NODE_LITERAL || node->kind == SD_NODE_LOCAL) {
-        *value = node->kind == SD_NODE_LITERAL ? node->value
-                                               : eval->inner->slots.items[node->slot].value;
-        return SD_OK;
-    }
+static sd_status evaluate_comprehension(sd_eval *eval, const sd_node *node, sd_value *value) {
+    sd_node generator = *node;
+    generator.kind = SD_NODE_GENERATOR;
+    return sd_eval_gather(eval, &generator, value);
+}
+
+static sd_status evaluate_not(sd_eval *eval, const sd_node *node, sd_value *value) {
+    SD_TRY(sd_eval_node_truth(eval, node->children[0], value));
+    *value = sd_not(eval, *value);
+    return SD_OK;
+}
+
+static sd_status evaluate_logic(sd_eval *eval, const sd_node *node, sd_value *value) {
+    return is_test(node, 3) ? evaluate_chain(eval, node, value)
+                            : evaluate_junction(eval, node, 0, value);
+}
+
+static sd_status call_builtin(sd_eval *eval, const sd_node *node, sd_value *value) {
+    return node->builtin->call(eval, node, value);
+}
+
+static sd_status call_host(sd_eval *eval, const sd_node *node, sd_value *value) {
+    sd_value *arguments;
+    SD_TRY(evaluate_children(eval, node, &arguments));
+    return node->function->call(eval, node->function, node, arguments, value);
+}
+
+static sd_status (*const EVALUATORS[])(sd_eval *, const sd_node *, sd_value *) = {
+    [SD_NODE_VARIABLE] = evaluate_place,
+    [SD_NODE_DEFINITION] = evaluate_definition,
+    [SD_NODE_NEXT] = evaluate_next,
+    [SD_NODE_LIST] = evaluate_list,
+    [SD_NODE_COMPREHENSION] = evaluate_comprehension,
+    [SD_NODE_GENERATOR] = evaluate_comprehension,
+    [SD_NODE_INDEX] = evaluate_index,
+    [SD_NODE_SLICE] = sd_eval_slice,
+    [SD_NODE_NOT] = evaluate_not,
+    [SD_NODE_ARITHMETIC] = evaluate_arithmetic,
+    [SD_NODE_COMPARISON] = evaluate_comparison,
+    [SD_NODE_AND] = evaluate_logic,
+    [SD_NODE_OR] = evaluate_logic,
+    [SD_NODE_IF] = evaluate_if,
+    [SD_NODE_BUILTIN] = call_builtin,
+    [SD_NODE_HOST] = call_host,
+};
+
+sd_status sd_eval_compound(sd_eval *eval, const sd_node *node, sd_value *value) {
     uint64_t mark = eval->inner->top;
     SD_TRY(sd_tick(eval->run, 1 + node->count));
     SD_TRY(sd_check_stack(eval->run));
-    SD_TRY(evaluate_compound(eval, node, value));
+    SD_TRY(EVALUATORS[node->kind](eval, node, value));
     if (eval->run->halted) return SD_STOPPED; /* terms made without memory mean nothing */
-    if (sd_value_is_scalar(*value)) sd_eval_scratch_free(eval, mark);
+    if (eval->inner->top != mark && sd_value_is_scalar(*value)) sd_eval_scratch_free(eval, mark);
     return SD_OK;
 }
 

@@ -10,7 +10,7 @@ typedef struct sequence {
     int64_t count; /* the most items that there can be */
     /* A range whose items are counted from the least that they may be, so that each is known. */
     bool is_aligned;
-    int64_t first;
+    int64_t first, step; /* of a range whose items are known; otherwise the step is 0 */
 } sequence;
 
 static void align(sd_eval *eval, sequence *self) {
@@ -21,7 +21,7 @@ static void align(sd_eval *eval, sequence *self) {
     __int128 count = SD_MIN((__int128)end.high, (__int128)start.high + self->count) - start.low;
     if (count > 2 * (__int128)self->count || count > SD_MAX_UNROLLED || start.high > INT32_MAX)
         return;
-    *self = (sequence){self->collection, self->length, (int64_t)count, true, start.low};
+    *self = (sequence){self->collection, self->length, (int64_t)count, true, start.low, 1};
 }
 
 static sd_status open_sequence(sd_eval *eval, const sd_node *node, sd_value collection,
@@ -33,6 +33,11 @@ static sd_status open_sequence(sd_eval *eval, const sd_node *node, sd_value coll
     }
     SD_TRY(sd_eval_length(eval, node, collection, &self->length));
     self->count = sd_eval_known_range(eval, self->length).high;
+    if (collection.sort == SD_SORT_RANGE && !collection.span->start.is_term &&
+        !collection.span->step.is_term) {
+        self->first = collection.span->start.integer;
+        self->step = collection.span->step.integer;
+    }
     if (!self->length.is_term) return SD_OK;
     if (eval->is_strict && self->count > MAX_STRICTLY_UNROLLED)
         return sd_eval_unsupported(eval, node, "the length of so long a loop");
@@ -48,6 +53,7 @@ static sd_status open_sequence(sd_eval *eval, const sd_node *node, sd_value coll
 static sd_term presence(sd_eval *eval, const sequence *self, int64_t k) {
     if (self->collection.sort == SD_SORT_LIST)
         return self->collection.list->present ? self->collection.list->present[k] : SD_TRUE;
+    if (!self->length.is_term) return SD_TRUE;
     if (!self->is_aligned)
         return sd_condition_of(sd_calc(eval, SD_OP_LT, sd_value_int(k), self->length));
     sd_value place =
@@ -72,11 +78,13 @@ static sd_status item_at(sd_eval *eval, const sd_node *node, sd_value collection
     }
 }
 
-static sd_status take_turn(sd_eval *eval, const sd_node *node, const sequence *self, int64_t k,
-                           sd_term when, sd_consumer *consumer) {
+SD_INLINE sd_status take_turn(sd_eval *eval, const sd_node *node, const sequence *self, int64_t k,
+                              sd_term when, sd_consumer *consumer) {
     sd_value collection = self->collection, item;
     if (collection.sort == SD_SORT_LIST) item = collection.list->items[k];
-    else if (self->is_aligned) item = sd_value_int(self->first + k);
+    else if (self->step)
+        item = sd_value_int(
+            sd_op_apply(SD_OP_ADD, self->first, sd_op_apply(SD_OP_MUL, k, self->step)));
     else if (collection.sort != SD_SORT_RANGE)
         SD_TRY(item_at(eval, node, collection, sd_value_int(k), &item));
     else
@@ -107,13 +115,24 @@ sd_status sd_eval_consume_value(sd_eval *eval, const sd_node *node, sd_value col
     return SD_OK;
 }
 
-static sd_status bind(sd_eval *eval, const sd_node *node, const sd_pattern *pattern,
-                      sd_value value) {
-    if (!pattern->parts) {
-        eval->inner->slots.items[pattern->slot].value = value;
+static sd_status unpack(sd_eval *eval, const sd_node *node, const sd_pattern *pattern,
+                        sd_value value);
+
+SD_INLINE sd_status bind(sd_eval *eval, const sd_node *node, const sd_pattern *pattern,
+                         sd_value value) {
+    if (pattern->parts) return unpack(eval, node, pattern, value);
+    eval->inner->slots.items[pattern->slot].value = value;
+    return SD_OK;
+}
+
+static sd_status unpack(sd_eval *eval, const sd_node *node, const sd_pattern *pattern,
+                        sd_value value) {
+    sd_value length, part;
+    if (value.sort == SD_SORT_LIST && !value.list->present && value.list->count == pattern->count) {
+        for (uint32_t i = 0; i < pattern->count; i++)
+            SD_TRY(bind(eval, node, &pattern->parts[i], value.list->items[i]));
         return SD_OK;
     }
-    sd_value length, part;
     SD_TRY(sd_eval_length(eval, node, value, &length));
     sd_value ok = sd_calc_with(eval, SD_OP_EQ, length, pattern->count);
     SD_TRY(SD_REQUIRE(eval, node, ok, length.is_term, "cannot unpack %lld values into %u names",
@@ -134,43 +153,53 @@ typedef struct level {
     sd_consumer *sink;
 } level;
 
-static sd_status run_clauses(sd_eval *eval, level self);
-
 static sd_term both(sd_eval *eval, sd_term a, sd_term b) {
     return b == SD_TRUE ? a : sd_term_op(eval->terms, SD_OP_AND, a, b);
 }
 
-static sd_status take_binding(sd_eval *eval, sd_consumer *base, sd_value item, sd_term when) {
-    level inner = *(level *)base;
-    SD_TRY(bind(eval, inner.clause->source, &inner.clause->pattern, item));
-    inner.clause = inner.clause->next;
-    inner.when = both(eval, inner.when, when);
-    sd_status status = run_clauses(eval, inner);
-    base->is_done = inner.sink->is_done;
-    return status;
+static sd_status take_binding(sd_eval *eval, sd_consumer *base, sd_value item, sd_term when);
+static sd_status run_under(sd_eval *eval, const level *outer, const sd_clause *clause, sd_term when,
+                           sd_term test);
+
+/* Runs the clauses from `clause` on, for the body and the sink of `outer`. */
+SD_INLINE sd_status run_clauses(sd_eval *eval, const level *outer, const sd_clause *clause,
+                                sd_term when) {
+    for (sd_value test; clause && clause->is_filter; clause = clause->next) {
+        SD_TRY(sd_eval_node_truth(eval, clause->source, &test));
+        if (test.is_term) return run_under(eval, outer, clause->next, when, test.term);
+        if (!test.integer) return SD_OK;
+    }
+    if (!clause) {
+        sd_value value = {0};
+        if (outer->body) SD_TRY(sd_eval_node(eval, outer->body, &value));
+        return outer->sink->take(eval, outer->sink, value, when);
+    }
+    level inner = {
+        {take_binding, outer->sink->keeps_items}, clause, when, outer->body, outer->sink};
+    SD_TRY(sd_check_stack(eval->run));
+    return sd_eval_consume(eval, clause->source, &inner.base);
 }
 
-static sd_status run_clauses(sd_eval *eval, level self) {
-    sd_value value = {0};
-    SD_TRY(sd_check_stack(eval->run));
-    if (!self.clause) {
-        if (self.body) SD_TRY(sd_eval_node(eval, self.body, &value));
-        return self.sink->take(eval, self.sink, value, self.when);
-    }
-    if (!self.clause->is_filter) return sd_eval_consume(eval, self.clause->source, &self.base);
-    SD_TRY(sd_eval_node_truth(eval, self.clause->source, &value));
-    self.clause = self.clause->next;
-    if (!value.is_term) return value.integer ? run_clauses(eval, self) : SD_OK;
+static sd_status run_under(sd_eval *eval, const level *outer, const sd_clause *clause, sd_term when,
+                           sd_term test) {
     sd_branch branch = sd_eval_enter(eval);
-    SD_TRY(sd_eval_assume(eval, value.term));
-    self.when = both(eval, self.when, value.term);
-    return sd_eval_leave(eval, &branch, run_clauses(eval, self), NULL);
+    SD_TRY(sd_check_stack(eval->run));
+    SD_TRY(sd_eval_assume(eval, test));
+    return sd_eval_leave(eval, &branch, run_clauses(eval, outer, clause, both(eval, when, test)),
+                         NULL);
+}
+
+static sd_status take_binding(sd_eval *eval, sd_consumer *base, sd_value item, sd_term when) {
+    const level *self = (level *)base;
+    SD_TRY(bind(eval, self->clause->source, &self->clause->pattern, item));
+    sd_status status = run_clauses(eval, self, self->clause->next, both(eval, self->when, when));
+    base->is_done = self->sink->is_done;
+    return status;
 }
 
 static sd_status run_loops(sd_eval *eval, const sd_clause *clauses, const sd_node *body,
                            sd_consumer *sink) {
-    return run_clauses(eval,
-                       (level){{take_binding, sink->keeps_items}, clauses, SD_TRUE, body, sink});
+    return run_clauses(eval, &(level){.body = body, .sink = sink}, clauses, SD_TRUE);
 }
 
 sd_status sd_eval_consume(sd_eval *eval, const sd_node *node, sd_consumer *consumer) {

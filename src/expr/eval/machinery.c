@@ -137,9 +137,8 @@ static sd_term decide(const sd_eval *eval, sd_term test, int depth) {
     return a == node.a && b == node.b ? test : sd_term_op(eval->terms, node.op, a, b);
 }
 
-sd_term sd_eval_decide(const sd_eval *eval, sd_term test) {
-    bool has_facts = eval->inner->facts.count > eval->inner->hidden_facts;
-    return has_facts ? decide(eval, test, DEPTH_CONSULTED) : test;
+sd_term sd_eval_decide_by_facts(const sd_eval *eval, sd_term test) {
+    return decide(eval, test, DEPTH_CONSULTED);
 }
 
 static sd_status note(sd_eval *eval, sd_term term, int64_t low, int64_t high) {

@@ -8,6 +8,7 @@
  * unwinds to the nearest sd_eval_leave. */
 #pragma once
 #include "expr/eval.h"
+#include "expr/term/range.h"
 #include "expr/tree.h"
 
 typedef struct sd_slot {
@@ -83,8 +84,12 @@ sd_status sd_eval_leave(sd_eval *eval, const sd_branch *branch, sd_status status
 void sd_eval_isolate(sd_eval *eval, bool hides_facts);
 sd_term sd_eval_rejoin(sd_eval *eval, const sd_branch *branch);
 
+sd_term sd_eval_decide_by_facts(const sd_eval *eval, sd_term test);
 /* A truth value, simplified by the facts. */
-sd_term sd_eval_decide(const sd_eval *eval, sd_term test);
+static inline sd_term sd_eval_decide(const sd_eval *eval, sd_term test) {
+    bool has_facts = eval->inner->facts.count > eval->inner->hidden_facts;
+    return has_facts ? sd_eval_decide_by_facts(eval, test) : test;
+}
 /* An integer's range, narrowed by the facts. */
 sd_range sd_eval_known_range(const sd_eval *eval, sd_value integer);
 

@@ -10,6 +10,11 @@ typedef struct reducer {
 
 static sd_status take_addend(sd_eval *eval, sd_consumer *base, sd_value item, sd_term when) {
     reducer *self = (reducer *)base;
+    if (when == SD_TRUE && sd_is_small_integer(eval, item) &&
+        sd_is_small_integer(eval, self->total)) {
+        self->total = sd_calc(eval, SD_OP_ADD, self->total, item);
+        return SD_OK;
+    }
     SD_TRY(sd_eval_as_number(eval, self->node, &item));
     sd_value zero = self->total.sort == SD_SORT_REAL ? sd_value_real(0) : sd_value_int(0);
     SD_TRY(sd_eval_select(eval, self->node, sd_truth_of(when), item, zero, &item));
@@ -34,8 +39,9 @@ static sd_status take_truth(sd_eval *eval, sd_consumer *base, sd_value item, sd_
             "each item is a whole row, which is always true; write %s(%s(row) for row in ...)",
             self->node->builtin->name, self->node->builtin->name);
     SD_TRY(sd_eval_truth(eval, self->node, item, &item));
-    if (is_any) item = sd_calc(eval, SD_OP_AND, sd_truth_of(when), item);
-    else item = sd_calc(eval, SD_OP_OR, sd_not(eval, sd_truth_of(when)), item);
+    if (when != SD_TRUE)
+        item = is_any ? sd_calc(eval, SD_OP_AND, sd_truth_of(when), item)
+                      : sd_calc(eval, SD_OP_OR, sd_not(eval, sd_truth_of(when)), item);
     self->total = sd_calc(eval, self->node->builtin->op, self->total, item);
     base->is_done = sd_condition_of(self->total) == is_any;
     if (self->total.is_term)

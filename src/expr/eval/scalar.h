@@ -33,6 +33,15 @@ static inline sd_term sd_condition_of(sd_value truth) {
     return truth.is_term ? truth.term : (sd_term)truth.integer;
 }
 
+/* Whether a value is an integer so small that no sum or product of two such can overflow. Most
+ * are, and for those sd_calc is all of the arithmetic. */
+SD_INLINE bool sd_is_small_integer(const sd_eval *eval, sd_value value) {
+    if (!sd_value_is_integer(value)) return false;
+    if (!value.is_term) return value.integer == (int32_t)value.integer;
+    const sd_term_node *term = sd_term_at(eval->terms, value.term);
+    return term->low >= INT32_MIN && term->high <= INT32_MAX;
+}
+
 /* Each refuses a value of another sort. An integer may be a BOOL. */
 sd_status sd_eval_as_number(sd_eval *eval, const sd_node *node, sd_value *value);
 sd_status sd_eval_as_integer(sd_eval *eval, const sd_node *node, sd_value *value);

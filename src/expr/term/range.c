@@ -1,52 +1,33 @@
 /* Interval arithmetic. Rounding is monotonic, so the bounds of reals need no slack. */
-#include "expr/term.h"
+#include "expr/term/range.h"
 
 typedef __int128 wide;
-
-static bool fit(wide low, wide high, sd_range *result) {
-    bool fits = low >= INT64_MIN && high <= INT64_MAX;
-    *result = fits ? (sd_range){(int64_t)low, (int64_t)high} : SD_ANY_RANGE;
-    return fits;
-}
-
-static bool fit_corners(wide p, wide q, wide r, wide s, sd_range *result) {
-    return fit(SD_MIN(SD_MIN(p, q), SD_MIN(r, s)), SD_MAX(SD_MAX(p, q), SD_MAX(r, s)), result);
-}
 
 static wide magnitude(sd_range a) { return SD_MAX(-(wide)a.low, (wide)a.high); }
 
 static bool quotient_range(sd_range a, sd_range b, sd_range *result) {
-    if (a.low == INT64_MIN && b.low <= -1 && b.high >= -1) return fit(0, magnitude(a), result);
+    if (a.low == INT64_MIN && b.low <= -1 && b.high >= -1)
+        return sd_range_fit(0, magnitude(a), result);
     if (b.low > 0 || b.high < 0)
-        return fit_corners(sd_floor_divide(a.low, b.low), sd_floor_divide(a.low, b.high),
-                           sd_floor_divide(a.high, b.low), sd_floor_divide(a.high, b.high), result);
-    if (b.low == 0) return fit(SD_MIN(a.low, 0), SD_MAX(a.high, 0), result);
-    return fit(-magnitude(a), magnitude(a), result);
+        return sd_range_fit_corners(sd_floor_divide(a.low, b.low), sd_floor_divide(a.low, b.high),
+                                    sd_floor_divide(a.high, b.low), sd_floor_divide(a.high, b.high),
+                                    result);
+    if (b.low == 0) return sd_range_fit(SD_MIN(a.low, 0), SD_MAX(a.high, 0), result);
+    return sd_range_fit(-magnitude(a), magnitude(a), result);
 }
 
 static bool remainder_range(sd_range a, sd_range b, sd_range *result) {
     int64_t high = b.high > 0 ? b.high - 1 : 0;
-    return fit(b.low < 0 ? b.low + 1 : 0, a.low >= 0 ? SD_MIN(high, a.high) : high, result);
+    return sd_range_fit(b.low < 0 ? b.low + 1 : 0, a.low >= 0 ? SD_MIN(high, a.high) : high,
+                        result);
 }
 
 static bool power_range(sd_range a, sd_range b, sd_range *result) {
-    if (a.low == INT64_MIN) return fit(0, magnitude(a), result);
+    if (a.low == INT64_MIN) return sd_range_fit(0, magnitude(a), result);
     sd_checked most = sd_power(SD_MAX((int64_t)magnitude(a), 1), b.high);
-    if (most.overflows) return fit(0, (wide)INT64_MAX + 1, result);
+    if (most.overflows) return sd_range_fit(0, (wide)INT64_MAX + 1, result);
     bool is_even = b.low == b.high && b.low % 2 == 0;
-    return fit(a.low >= 0 || is_even ? a.low > 0 : -most.value, most.value, result);
-}
-
-static sd_range truth_range(bool always, bool never) { return (sd_range){always, !never}; }
-
-static sd_range comparison_range(sd_op op, sd_range a, sd_range b) {
-    bool apart = a.high < b.low || b.high < a.low, same = a.low == b.high && a.high == b.low;
-    switch (op) {
-    case SD_OP_EQ: return truth_range(same, apart);
-    case SD_OP_NE: return truth_range(apart, same);
-    case SD_OP_LT: return truth_range(a.high < b.low, a.low >= b.high);
-    default: return truth_range(a.high <= b.low, a.low > b.high);
-    }
+    return sd_range_fit(a.low >= 0 || is_even ? a.low > 0 : -most.value, most.value, result);
 }
 
 /* The least number of the form 2^n - 1 that is at least `value`. */
@@ -66,7 +47,8 @@ static sd_range machine_range(sd_op op, sd_range a, sd_range b) {
     case SD_OP_BIT_XOR:
         return a.low >= 0 && b.low >= 0 ? (sd_range){0, all_ones(a.high | b.high)} : result;
     case SD_OP_SHIFT_LEFT:
-        if (is_shift && a.low >= 0) fit((wide)a.low << b.low, (wide)a.high << b.high, &result);
+        if (is_shift && a.low >= 0)
+            sd_range_fit((wide)a.low << b.low, (wide)a.high << b.high, &result);
         return result;
     case SD_OP_SHIFT_RIGHT:
         if (is_shift && a.low >= 0) return (sd_range){a.low >> b.high, a.high >> b.low};
@@ -152,11 +134,11 @@ static sd_range measured_range(sd_op op, interval x, interval y) {
         bool fits = x.low > -0x1p63 && x.high < 0x1p63;
         return fits ? (sd_range){(int64_t)x.low, (int64_t)x.high} : SD_ANY_RANGE;
     }
-    if (op == SD_OP_IS_FINITE) return truth_range(is_finite(x), false);
+    if (op == SD_OP_IS_FINITE) return sd_truth_range(is_finite(x), false);
     if (!is_finite(x) || !is_finite(y)) return (sd_range){0, 1};
-    if (op == SD_OP_REAL_EQ) return truth_range(false, x.high < y.low || y.high < x.low);
-    if (op == SD_OP_REAL_LT) return truth_range(x.high < y.low, x.low >= y.high);
-    return truth_range(x.high <= y.low, x.low > y.high);
+    if (op == SD_OP_REAL_EQ) return sd_truth_range(false, x.high < y.low || y.high < x.low);
+    if (op == SD_OP_REAL_LT) return sd_truth_range(x.high < y.low, x.low >= y.high);
+    return sd_truth_range(x.high <= y.low, x.low > y.high);
 }
 
 sd_range sd_range_join(sd_range a, sd_range b, bool is_real) {
@@ -166,26 +148,18 @@ sd_range sd_range_join(sd_range a, sd_range b, bool is_real) {
     return sd_real_range(fmin(x.low, y.low), fmax(x.high, y.high));
 }
 
-bool sd_range_of(sd_op op, sd_range a, sd_range b, sd_range *result) {
+bool sd_range_of_rare(sd_op op, sd_range a, sd_range b, sd_range *result) {
     switch (op) {
-    case SD_OP_ADD: return fit((wide)a.low + b.low, (wide)a.high + b.high, result);
-    case SD_OP_SUB: return fit((wide)a.low - b.high, (wide)a.high - b.low, result);
-    case SD_OP_MUL:
-        return fit_corners((wide)a.low * b.low, (wide)a.low * b.high, (wide)a.high * b.low,
-                           (wide)a.high * b.high, result);
     case SD_OP_DIV: return quotient_range(a, b, result);
     case SD_OP_MOD: return remainder_range(a, b, result);
     case SD_OP_POW: return power_range(a, b, result);
-    case SD_OP_MIN: return fit(SD_MIN(a.low, b.low), SD_MIN(a.high, b.high), result);
-    case SD_OP_MAX: return fit(SD_MAX(a.low, b.low), SD_MAX(a.high, b.high), result);
-    case SD_OP_ABS: return fit(a.low > 0 ? a.low : SD_MAX(-(wide)a.high, 0), magnitude(a), result);
-    case SD_OP_NOT:
-    case SD_OP_AND:
-    case SD_OP_OR: return fit(0, 1, result);
+    case SD_OP_MIN: return sd_range_fit(SD_MIN(a.low, b.low), SD_MIN(a.high, b.high), result);
+    case SD_OP_MAX: return sd_range_fit(SD_MAX(a.low, b.low), SD_MAX(a.high, b.high), result);
+    case SD_OP_ABS:
+        return sd_range_fit(a.low > 0 ? a.low : SD_MAX(-(wide)a.high, 0), magnitude(a), result);
     default: break;
     }
-    if (op <= SD_OP_LE) *result = comparison_range(op, a, b);
-    else if (op <= SD_OP_TRUNCATE) *result = measured_range(op, interval_of(a), interval_of(b));
+    if (op <= SD_OP_TRUNCATE) *result = measured_range(op, interval_of(a), interval_of(b));
     else if (sd_op_gives_real(op)) *result = real_range(op, a, b);
     else *result = machine_range(op, a, b);
     return true;

@@ -11,7 +11,7 @@ static bool cannot_overflow(const sd_terms *terms, sd_op op, sd_term a, sd_term 
 }
 
 /* Sums and differences, with the constant moved to the outside. */
-static sd_term simplify_sum(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
+SD_INLINE sd_term simplify_sum(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     sd_term_node left = sd_term_get(terms, a), right = sd_term_get(terms, b);
     sd_term x = a, y = b;
     int64_t p = 0, q = 0;
@@ -100,17 +100,12 @@ static sd_term simplify_order(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     return sd_term_op(terms, SD_OP_LE, is_upper ? variable : limit, is_upper ? limit : variable);
 }
 
-static sd_term plain(sd_terms *terms, sd_op op, sd_term a, sd_term b, sd_range range) {
-    return sd_term_intern(
-        terms, (sd_term_node){(uint8_t)op, sd_op_gives_real(op), a, b, 0, range.low, range.high});
-}
-
 static sd_term simplify_not(sd_terms *terms, sd_term a) {
     sd_term_node node = sd_term_get(terms, a);
     switch (node.op) {
     case SD_OP_NOT: return node.a;
-    case SD_OP_EQ: return plain(terms, SD_OP_NE, node.a, node.b, (sd_range){0, 1});
-    case SD_OP_NE: return plain(terms, SD_OP_EQ, node.a, node.b, (sd_range){0, 1});
+    case SD_OP_EQ: return sd_term_plain(terms, SD_OP_NE, node.a, node.b, 0, 1);
+    case SD_OP_NE: return sd_term_plain(terms, SD_OP_EQ, node.a, node.b, 0, 1);
     case SD_OP_LT: return sd_term_op(terms, SD_OP_LE, node.b, node.a);
     case SD_OP_LE: return sd_term_op(terms, SD_OP_LT, node.b, node.a);
     default: return SD_NO_TERM;
@@ -125,7 +120,7 @@ static bool are_opposite(const sd_terms *terms, sd_term a, sd_term b) {
     return are_tests && x->a == y->a && x->b == y->b;
 }
 
-static sd_term simplify_junction(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
+SD_INLINE sd_term simplify_junction(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     sd_term decisive = op == SD_OP_OR ? SD_TRUE : SD_FALSE;
     if (sd_term_is_constant(terms, b)) return b == decisive ? b : a;
     const sd_term_node *left = sd_term_at(terms, a);
@@ -133,7 +128,7 @@ static sd_term simplify_junction(sd_terms *terms, sd_op op, sd_term a, sd_term b
     return are_opposite(terms, a, b) ? decisive : SD_NO_TERM;
 }
 
-static sd_term simplify(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
+SD_INLINE sd_term simplify(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     sd_term_node left = sd_term_get(terms, a), right = sd_term_get(terms, b);
     bool has_constant = right.op == SD_OP_CONSTANT;
     switch (op) {
@@ -149,8 +144,14 @@ static sd_term simplify(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
         return a == b || left.low >= right.high ? a : right.low >= left.high ? b : SD_NO_TERM;
     case SD_OP_ABS: return left.low >= 0 ? a : SD_NO_TERM;
     case SD_OP_EQ:
-        return a == b ? SD_TRUE : has_constant ? solve_equality(terms, a, right.low) : SD_NO_TERM;
-    case SD_OP_NE: return sd_term_not(terms, sd_term_op(terms, SD_OP_EQ, a, b));
+    case SD_OP_NE: {
+        sd_term equality = a == b         ? SD_TRUE
+                           : has_constant ? solve_equality(terms, a, right.low)
+                                          : SD_NO_TERM;
+        if (equality == SD_NO_TERM && op == SD_OP_NE && terms->for_machine)
+            equality = sd_simplify_bits(terms, SD_OP_EQ, a, b);
+        return equality == SD_NO_TERM || op == SD_OP_EQ ? equality : sd_term_not(terms, equality);
+    }
     case SD_OP_LT: return a == b ? SD_FALSE : simplify_order(terms, op, a, b);
     case SD_OP_LE: return a == b ? SD_TRUE : simplify_order(terms, op, a, b);
     case SD_OP_NOT: return simplify_not(terms, a);
@@ -164,17 +165,20 @@ static sd_term simplify(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     }
 }
 
-static bool commutes(sd_op op) {
+SD_INLINE bool commutes(sd_op op) {
     return op == SD_OP_ADD || op == SD_OP_MUL || op == SD_OP_MIN || op == SD_OP_MAX ||
            op == SD_OP_EQ || op == SD_OP_NE || op == SD_OP_AND || op == SD_OP_OR ||
            op == SD_OP_BIT_AND || op == SD_OP_BIT_OR || op == SD_OP_BIT_XOR;
 }
 
-sd_term sd_term_op(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
+SD_INLINE sd_term operate(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     if (terms->failed) return SD_FALSE;
     if (sd_op_is_unary(op)) b = SD_FALSE;
-    if (sd_term_is_constant(terms, a) && commutes(op) && !sd_term_is_constant(terms, b))
-        return sd_term_op(terms, op, b, a);
+    if (sd_term_is_constant(terms, a) && commutes(op) && !sd_term_is_constant(terms, b)) {
+        sd_term constant = a;
+        a = b;
+        b = constant;
+    }
     sd_term_node left = sd_term_get(terms, a);
     sd_range right = sd_term_range(terms, b), range;
     bool has_constant = sd_term_is_constant(terms, b);
@@ -193,7 +197,20 @@ sd_term sd_term_op(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
                           sd_term_op(terms, op, left.c, b));
     sd_term simpler = simplify(terms, op, a, b);
     if (simpler == SD_NO_TERM && terms->for_machine) simpler = sd_simplify_bits(terms, op, a, b);
-    return simpler != SD_NO_TERM ? simpler : plain(terms, op, a, b, range);
+    return simpler != SD_NO_TERM ? simpler : sd_term_plain(terms, op, a, b, range.low, range.high);
+}
+
+/* The commonest operations each get an instance of their own. */
+sd_term sd_term_op(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
+    switch (op) {
+    case SD_OP_ADD: return operate(terms, SD_OP_ADD, a, b);
+    case SD_OP_MUL: return operate(terms, SD_OP_MUL, a, b);
+    case SD_OP_EQ: return operate(terms, SD_OP_EQ, a, b);
+    case SD_OP_NE: return operate(terms, SD_OP_NE, a, b);
+    case SD_OP_AND: return operate(terms, SD_OP_AND, a, b);
+    case SD_OP_OR: return operate(terms, SD_OP_OR, a, b);
+    default: return operate(terms, op, a, b);
+    }
 }
 
 sd_term sd_term_if(sd_terms *terms, sd_term test, sd_term then, sd_term otherwise) {

@@ -2,32 +2,34 @@
 
 #include "core/hash.h"
 
-enum { FIRST_SLOTS = 256 };
+/* Neighbouring constants, and neighbouring cells, have neighbouring slots. A probe steps over such
+ * a run. */
+enum { FIRST_TERMS = 64, FIRST_SLOTS = 256, RUN = 64, PROBE_STEP = RUN + 1 };
 
-/* Neighbouring constants, and neighbouring cells, share a cache line. */
-static uint32_t hash_node(const sd_term_node *node) {
-    uint32_t a = node->op == SD_OP_CONSTANT ? node->a & 7 : 0,
-             b = node->op == SD_OP_CELL ? node->b & 7 : 0;
+SD_INLINE uint32_t hash_node(const sd_term_node *node) {
+    uint32_t a = node->op == SD_OP_CONSTANT ? node->a % RUN : 0,
+             b = node->op == SD_OP_CELL ? node->b % RUN : 0;
     uint64_t operands = (uint64_t)(node->a - a) << 32 | (node->b - b);
     uint64_t rest = (uint64_t)node->c << 16 | (uint64_t)node->op << 8 | node->is_real;
-    return (uint32_t)sd_hash_word(operands + rest * UINT64_C(0x9e3779b97f4a7c15)) ^ a ^ b;
+    return (uint32_t)sd_hash_word(operands + rest * UINT64_C(0x9e3779b97f4a7c15)) + a + b;
 }
 
-/* A slot holds a node's hash above its number plus 1, or 0. */
-static sd_status grow_slots(sd_terms *terms) {
-    size_t size = terms->slots ? 4 * ((size_t)terms->mask + 1) : FIRST_SLOTS;
+/* A slot holds a node's hash above its number plus 1, or 0. Terms that are gone are left out. */
+static sd_status rehash(sd_terms *terms, size_t size) {
     if (size > UINT32_MAX) return sd_run_stop(terms->run, SD_STOP_MEMORY);
     uint64_t *slots = NULL;
     SD_TRY(SD_RESIZE(terms->run, slots, size));
+    terms->hashed = 0;
     for (size_t i = 0; terms->slots && i <= terms->mask; i++) {
         if (i % 4096 == 0 && sd_tick(terms->run, 4096) != SD_OK) {
             sd_block_free(slots);
             return SD_STOPPED;
         }
-        if (!terms->slots[i]) continue;
+        if ((uint32_t)terms->slots[i] - 1 >= terms->nodes.count) continue;
         size_t place = terms->slots[i] >> 32 & (size - 1);
-        while (slots[place]) place = (place + 1) & (size - 1);
+        while (slots[place]) place = (place + PROBE_STEP) & (size - 1);
         slots[place] = terms->slots[i];
+        terms->hashed++;
     }
     sd_block_free(terms->slots);
     terms->slots = slots;
@@ -40,46 +42,65 @@ static bool succeeds(sd_terms *terms, sd_status status) {
     return !terms->failed;
 }
 
-static bool is_node(const sd_terms *terms, sd_term term, const sd_term_node *node) {
+static sd_status make_room(sd_terms *terms) {
+    SD_TRY(SD_RESERVE(terms->run, terms->nodes, terms->nodes.count + FIRST_TERMS));
+    return SD_RESIZE(terms->run, terms->users, terms->nodes.capacity);
+}
+
+/* These two go by members, which keeps a node that is being made out of memory. */
+SD_INLINE bool is_node(const sd_terms *terms, sd_term term, const sd_term_node *node) {
     const sd_term_node *known = sd_term_at(terms, term);
-    return known->a == node->a && known->b == node->b && known->c == node->c &&
-           known->op == node->op && known->is_real == node->is_real;
+    return !((known->a ^ node->a) | (known->b ^ node->b) | (known->c ^ node->c) |
+             (uint32_t)((known->op ^ node->op) | (known->is_real ^ node->is_real)));
 }
 
-static sd_term append(sd_terms *terms, const sd_term_node *node) {
-    if (!succeeds(terms, SD_PUSH(terms->run, terms->users, (sd_first_users){{0}})) ||
-        !succeeds(terms, SD_PUSH(terms->run, terms->nodes, *node)))
+SD_INLINE sd_term append(sd_terms *terms, const sd_term_node *node) {
+    if (terms->nodes.count == terms->nodes.capacity && !succeeds(terms, make_room(terms)))
         return SD_FALSE;
-    return (sd_term)terms->nodes.count - 1;
+    terms->users[terms->nodes.count] = (sd_first_users){{0}};
+    sd_term_node *added = &terms->nodes.items[terms->nodes.count];
+    added->op = node->op, added->is_real = node->is_real;
+    added->a = node->a, added->b = node->b, added->c = node->c;
+    added->low = node->low, added->high = node->high;
+    return (sd_term)terms->nodes.count++;
 }
 
-static sd_term intern_by_hash(sd_terms *terms, const sd_term_node *node) {
-    if (terms->hashed >= terms->mask / 2 && !succeeds(terms, grow_slots(terms))) return SD_FALSE;
+SD_INLINE sd_term intern_by_hash(sd_terms *terms, const sd_term_node *node) {
+    if (terms->failed) return SD_FALSE;
     uint32_t hash = hash_node(node), place = hash & terms->mask;
-    for (; terms->slots[place]; place = (place + 1) & terms->mask) {
+    for (; terms->slots[place]; place = (place + PROBE_STEP) & terms->mask) {
         sd_term term = (uint32_t)terms->slots[place] - 1;
         if (terms->slots[place] >> 32 == hash && is_node(terms, term, node)) return term;
     }
     sd_term term = append(terms, node);
     terms->slots[place] = (uint64_t)hash << 32 | (term + 1);
-    terms->hashed++;
-    return term;
+    if (++terms->hashed < terms->mask / 2) return term;
+    return succeeds(terms, rehash(terms, 4 * ((size_t)terms->mask + 1))) ? term : SD_FALSE;
 }
 
 /* An operation is filed with its latest operand, whose entry is likely to be in the cache. Only
  * when that is full does it go to the hash table. */
-sd_term sd_term_intern(sd_terms *terms, sd_term_node node) {
+SD_INLINE sd_term intern_operation(sd_terms *terms, const sd_term_node *node) {
     if (terms->failed) return SD_FALSE;
-    if (node.op >= SD_OP_CONSTANT && node.op != SD_OP_IF) return intern_by_hash(terms, &node);
-    sd_term latest = SD_MAX(node.a, SD_MAX(node.b, node.c));
-    for (size_t i = 0; i < SD_COUNT(terms->users.items->terms); i++) {
-        sd_term user = terms->users.items[latest].terms[i];
-        if (user && is_node(terms, user, &node)) return user;
+    sd_term latest = SD_MAX(node->a, SD_MAX(node->b, node->c));
+    for (size_t i = 0; i < SD_COUNT(terms->users->terms); i++) {
+        sd_term user = terms->users[latest].terms[i];
+        if (user && is_node(terms, user, node)) return user;
         if (user) continue;
-        user = append(terms, &node);
-        return terms->users.items[latest].terms[i] = user;
+        user = append(terms, node);
+        return terms->users[latest].terms[i] = user;
     }
-    return intern_by_hash(terms, &node);
+    return intern_by_hash(terms, node);
+}
+
+sd_term sd_term_intern(sd_terms *terms, sd_term_node node) {
+    bool is_operation = node.op < SD_OP_CONSTANT || node.op == SD_OP_IF;
+    return is_operation ? intern_operation(terms, &node) : intern_by_hash(terms, &node);
+}
+
+sd_term sd_term_plain(sd_terms *terms, sd_op op, sd_term a, sd_term b, int64_t low, int64_t high) {
+    return intern_operation(terms,
+                            &(sd_term_node){(uint8_t)op, sd_op_gives_real(op), a, b, 0, low, high});
 }
 
 sd_term sd_term_narrow(sd_terms *terms, sd_term term, sd_range range) {
@@ -90,23 +111,26 @@ sd_term sd_term_narrow(sd_terms *terms, sd_term term, sd_range range) {
     return node->low == node->high ? sd_term_int(terms, node->low) : term;
 }
 
-static sd_term constant(sd_terms *terms, int64_t bits, bool is_real) {
-    return sd_term_intern(terms, (sd_term_node){SD_OP_CONSTANT, is_real, (uint32_t)bits,
-                                                (uint32_t)((uint64_t)bits >> 32), 0, bits, bits});
+SD_INLINE sd_term constant(sd_terms *terms, int64_t bits, bool is_real) {
+    return intern_by_hash(terms, &(sd_term_node){SD_OP_CONSTANT, is_real, (uint32_t)bits,
+                                                 (uint32_t)((uint64_t)bits >> 32), 0, bits, bits});
 }
 
 sd_status sd_terms_init(sd_run *run, sd_terms *terms) {
     *terms = (sd_terms){.run = run};
-    constant(terms, 0, false);
-    constant(terms, 1, false);
+    succeeds(terms, rehash(terms, FIRST_SLOTS));
+    for (int64_t truth = 0; truth <= 1; truth++) constant(terms, truth, false);
     return terms->failed ? SD_STOPPED : SD_OK;
 }
 
-void sd_terms_freeze(sd_terms *terms) {
-    sd_block_free(terms->slots);
-    SD_VEC_FREE(terms->users);
-    terms->slots = NULL;
-    terms->run = NULL;
+sd_status sd_terms_truncate(sd_terms *terms, sd_term count) {
+    terms->nodes.count = count;
+    for (sd_first_users *users = terms->users; users < terms->users + count; users++)
+        for (size_t i = 0; i < SD_COUNT(users->terms); i++)
+            if (users->terms[i] >= count) users->terms[i] = 0;
+    size_t size = FIRST_SLOTS; /* for as many as there were, which are likely to come again */
+    while (size / 4 < terms->hashed && size <= terms->mask) size *= 2;
+    return succeeds(terms, rehash(terms, size)) ? SD_OK : SD_STOPPED;
 }
 
 sd_term sd_term_int(sd_terms *terms, int64_t value) {
@@ -122,14 +146,18 @@ static uint32_t position(int64_t index, uint32_t count) {
     return (uint64_t)index < count ? (uint32_t)index : 0;
 }
 
+sd_term sd_term_known_cell(sd_terms *terms, uint32_t cell, sd_range range, bool is_real) {
+    return intern_by_hash(terms,
+                          &(sd_term_node){SD_OP_CELL, is_real, 0, cell, 0, range.low, range.high});
+}
+
 sd_term sd_term_cell(sd_terms *terms, uint32_t first, uint32_t count, sd_term index, sd_range range,
                      bool is_real) {
-    sd_term_node node = {SD_OP_CELL_AT, is_real, index, first, count, range.low, range.high};
-    if (sd_term_is_constant(terms, index)) {
-        uint32_t cell = first + position(sd_term_at(terms, index)->low, count);
-        node = (sd_term_node){SD_OP_CELL, is_real, 0, cell, 0, range.low, range.high};
-    }
-    return sd_term_intern(terms, node);
+    if (sd_term_is_constant(terms, index))
+        return sd_term_known_cell(terms, first + position(sd_term_at(terms, index)->low, count),
+                                  range, is_real);
+    return sd_term_intern(
+        terms, (sd_term_node){SD_OP_CELL_AT, is_real, index, first, count, range.low, range.high});
 }
 
 sd_lookup sd_lookup_make(sd_terms *terms, const int64_t *numbers, uint32_t count, bool is_real) {
@@ -199,26 +227,6 @@ sd_term sd_term_element(sd_terms *terms, const sd_term *items, uint32_t count, s
 
 sd_term sd_term_custom(sd_terms *terms, uint32_t tag, const sd_term *items, uint32_t count) {
     return with_list(terms, (sd_term_node){SD_OP_CUSTOM, false, tag, 0, count, 0, 1}, items);
-}
-
-uint32_t sd_term_operand_count(const sd_term_node *node) {
-    switch (node->op) {
-    case SD_OP_CONSTANT:
-    case SD_OP_CELL: return 0;
-    case SD_OP_CELL_AT:
-    case SD_OP_TABLE: return 1;
-    case SD_OP_ELEMENT: return 1 + node->c;
-    case SD_OP_IF: return 3;
-    case SD_OP_CUSTOM: return node->c;
-    default: return sd_op_is_unary(node->op) ? 1 : 2;
-    }
-}
-
-sd_term sd_term_operand(const sd_terms *terms, const sd_term_node *node, uint32_t index) {
-    if (node->op == SD_OP_CUSTOM) return terms->lists.items[node->b + index];
-    if (index == 0) return node->a;
-    if (node->op == SD_OP_ELEMENT) return terms->lists.items[node->b + index - 1];
-    return index == 1 ? node->b : node->c;
 }
 
 int64_t sd_term_compute(const sd_terms *terms, sd_term term, const int64_t *values,

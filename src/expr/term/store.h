@@ -1,12 +1,14 @@
 /* expr/term/store.h: what the parts of the term builder share. */
 #pragma once
-#include "expr/term.h"
+#include "expr/term/range.h"
 
 /* What a rewrite returns when it does not apply. */
 #define SD_NO_TERM UINT32_MAX
 
 /* Finds or adds a node just as it is. */
 sd_term sd_term_intern(sd_terms *terms, sd_term_node node);
+/* The same for an operation before SD_OP_CONSTANT. */
+sd_term sd_term_plain(sd_terms *terms, sd_op op, sd_term a, sd_term b, int64_t low, int64_t high);
 /* Records that an integer term keeps to `range` in every state, and returns it. */
 sd_term sd_term_narrow(sd_terms *terms, sd_term term, sd_range range);
 

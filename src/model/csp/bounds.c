@@ -1,6 +1,6 @@
 #include "model/csp/bounds.h"
 
-#include "model/csp/evaluate.h"
+#include "expr/op.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,8 +51,8 @@ static span quotient(span a, span b) {
     for (size_t i = 0; i < SD_COUNT(divisors); i++) {
         int64_t divisor = (int64_t)divisors[i];
         if (divisor < b.min || divisor > b.max) continue;
-        result = with(result, divisor ? sd_csp_quotient((int64_t)a.min, divisor) : 0);
-        result = with(result, divisor ? sd_csp_quotient((int64_t)a.max, divisor) : 0);
+        result = with(result, sd_floor_divide((int64_t)a.min, divisor));
+        result = with(result, sd_floor_divide((int64_t)a.max, divisor));
     }
     return result;
 }
@@ -92,18 +92,7 @@ static span extreme(const sd_csp_node *node, const sd_csp_interval *bounds, bool
 }
 
 static span compare(const sd_csp_node *node, const sd_csp_interval *bounds) {
-    sd_csp_interval a = OF(0), b = OF(1);
-    bool reals = node->compares_reals;
-#define BELOW(x, y) (reals ? (x).real < (y).real : (x).integer < (y).integer)
-    bool may_be_less = BELOW(a.min, b.max), may_be_more = BELOW(b.min, a.max);
-    bool is_less = BELOW(a.max, b.min), is_more = BELOW(b.max, a.min);
-#undef BELOW
-    switch (node->op) {
-    case SD_CSP_EQUAL: return truth(!may_be_less && !may_be_more, !is_less && !is_more);
-    case SD_CSP_NOT_EQUAL: return truth(is_less || is_more, may_be_less || may_be_more);
-    case SD_CSP_LESS: return truth(is_less, may_be_less);
-    default: return truth(!may_be_more, !is_more);
-    }
+    return span_of(sd_csp_bounds_of_comparison(node->op, node->compares_reals, OF(0), OF(1)));
 }
 
 static span member(const sd_csp_domain *set, span a) {

@@ -5,16 +5,11 @@
 
 #include <string.h>
 
-enum { CHUNK = 1024, NEAR_SLOTS = 2, FIRST_SLOTS = 256 };
-
-typedef struct sd_csp_near {
-    uint64_t slots[NEAR_SLOTS];
-} near_slots;
-
-bool sd_csp_builder_ok(sd_csp_builder *builder, sd_status status) {
-    if (builder->status == SD_OK) builder->status = status;
-    return builder->status == SD_OK;
-}
+/* Nodes that differ only by a step in their first operand, or in their value, have neighbouring
+ * slots. A probe steps over such a run. */
+enum { FIRST_SLOTS = 256, RUN = 64, PROBE_STEP = RUN + 1 };
+enum { CHUNK = 1024 };
+#define ODD UINT64_C(0x9e3779b97f4a7c15)
 
 uint32_t sd_csp_refuse_range(sd_csp_builder *builder) {
     if (builder->status == SD_OK)
@@ -24,7 +19,7 @@ uint32_t sd_csp_refuse_range(sd_csp_builder *builder) {
     return builder->zero;
 }
 
-static uint64_t detail_of(const sd_csp_node *node) {
+SD_INLINE uint64_t detail_of(const sd_csp_node *node) {
     switch (node->op) {
     case SD_CSP_CONSTANT: return (uint64_t)node->min.integer;
     case SD_CSP_LINEAR: return (uint64_t)node->offset;
@@ -36,22 +31,25 @@ static uint64_t detail_of(const sd_csp_node *node) {
     }
 }
 
-static uint32_t hash_of(const sd_csp_node *node) {
-    uint64_t hash = sd_hash_word(detail_of(node)) + 2U * node->op + node->is_real;
+SD_INLINE uint32_t hash_of(const sd_csp_node *node) {
+    uint32_t step = (node->count ? node->operands[0] : (uint32_t)detail_of(node)) % RUN;
+    uint64_t hash =
+        (detail_of(node) - (node->count ? 0 : step)) * ODD + 2U * node->op + node->is_real;
     for (uint32_t i = 0; i < node->count; i++) {
         uint64_t weight = node->op == SD_CSP_LINEAR ? (uint64_t)node->weights[i] : 0;
-        hash = sd_hash_word(hash + node->operands[i] + (weight << 32 | weight >> 32));
+        hash = (hash ^ hash >> 32) * ODD + node->operands[i] - (i ? 0 : step) +
+               (weight << 32 | weight >> 32);
     }
-    return (uint32_t)sd_hash_word(hash);
+    return (uint32_t)sd_hash_word(hash) + step;
 }
 
-static bool are_equal(const sd_csp_node *a, const sd_csp_node *b) {
-    if (a->op != b->op || a->is_real != b->is_real || a->count != b->count ||
+SD_INLINE bool are_equal(const sd_csp_node *a, const sd_csp_node *b) {
+    if ((a->count ^ b->count) | (uint32_t)((a->op ^ b->op) | (a->is_real ^ b->is_real)) ||
         detail_of(a) != detail_of(b))
         return false;
-    for (uint32_t i = 0; i < a->count; i++)
+    for (uint32_t i = 0; i < b->count; i++)
         if (a->operands[i] != b->operands[i] ||
-            (a->op == SD_CSP_LINEAR && a->weights[i] != b->weights[i]))
+            (b->op == SD_CSP_LINEAR && a->weights[i] != b->weights[i]))
             return false;
     return true;
 }
@@ -63,7 +61,7 @@ static sd_status resize_index(sd_csp_builder *builder, size_t size) {
         if (!builder->slots[i]) continue;
         SD_TRY(sd_tick(builder->scratch, 1));
         size_t place = builder->slots[i] >> 32 & (size - 1);
-        while (slots[place]) place = (place + 1) & (size - 1);
+        while (slots[place]) place = (place + PROBE_STEP) & (size - 1);
         slots[place] = builder->slots[i];
     }
     sd_block_free(builder->slots);
@@ -72,75 +70,87 @@ static sd_status resize_index(sd_csp_builder *builder, size_t size) {
     return SD_OK;
 }
 
-static sd_status copy_operands(sd_csp_builder *builder, sd_csp_node *node) {
-    size_t count = node->count;
-    if (builder->operand_room < count) {
-        builder->operand_room = SD_MAX(count, CHUNK);
-        SD_TRY(SD_ALLOC(builder->run, builder->spare_operands, builder->operand_room));
-    }
-    node->operands = memcpy(builder->spare_operands, node->operands, count * sizeof(uint32_t));
-    builder->spare_operands += count;
-    builder->operand_room -= count;
-    if (node->op != SD_CSP_LINEAR) return SD_OK;
-    if (builder->weight_room < count) {
-        builder->weight_room = SD_MAX(count, CHUNK);
-        SD_TRY(SD_ALLOC(builder->run, builder->spare_weights, builder->weight_room));
-    }
-    node->weights = memcpy(builder->spare_weights, node->weights, count * sizeof(int64_t));
-    builder->spare_weights += count;
-    builder->weight_room -= count;
-    return SD_OK;
-}
-
-static sd_status append(sd_csp_builder *builder, sd_csp_node node, uint64_t *slot, uint32_t hash) {
-    builder->operand_count += node.count;
+static sd_status add_room(sd_csp_builder *builder, size_t operands, size_t weights) {
     if (builder->operand_count > SD_CSP_MAX_OPERANDS)
         return sd_invalid(builder->run, builder->at,
                           "the model is too big to ground: its expressions have %zu operands by "
                           "here, and the limit is %d",
                           builder->operand_count, SD_CSP_MAX_OPERANDS);
-    if (node.count > 0) SD_TRY(copy_operands(builder, &node));
-    SD_TRY(SD_PUSH(builder->run, builder->nodes, node));
-    *slot = (uint64_t)hash << 32 | builder->nodes.count;
-    SD_TRY(SD_PUSH(builder->scratch, builder->near, (near_slots){0}));
-    bool is_crowded = builder->slots_used > builder->mask / 4 * 3;
+    if (builder->operand_room < operands) {
+        builder->operand_room = SD_MAX(operands, CHUNK);
+        SD_TRY(SD_ALLOC(builder->run, builder->spare_operands, builder->operand_room));
+    }
+    if (builder->weight_room < weights) {
+        builder->weight_room = SD_MAX(weights, CHUNK);
+        SD_TRY(SD_ALLOC(builder->run, builder->spare_weights, builder->weight_room));
+    }
+    return SD_OK;
+}
+
+/* It copies by members, which keeps a node that is being made out of memory. */
+SD_INLINE sd_status append(sd_csp_builder *builder, const sd_csp_node *node) {
+    size_t count = node->count, weights = node->op == SD_CSP_LINEAR ? count : 0;
+    builder->operand_count += count;
+    if (builder->operand_room < count || builder->weight_room < weights)
+        SD_TRY(add_room(builder, count, weights));
+    SD_TRY(SD_PUSH(builder->scratch, builder->first_users, 0));
+    SD_TRY(SD_RESERVE(builder->run, builder->nodes, builder->nodes.count + 1));
+    sd_csp_node *added = &builder->nodes.items[builder->nodes.count++];
+    added->op = node->op, added->is_real = node->is_real,
+    added->compares_reals = node->compares_reals;
+    added->count = node->count, added->operands = builder->spare_operands;
+    added->min = node->min, added->max = node->max, added->offset = node->offset;
+    added->weights = weights ? builder->spare_weights : node->weights;
+    for (size_t i = 0; i < count; i++) *builder->spare_operands++ = node->operands[i];
+    for (size_t i = 0; i < weights; i++) *builder->spare_weights++ = node->weights[i];
+    builder->operand_room -= count;
+    builder->weight_room -= weights;
+    return SD_OK;
+}
+
+SD_INLINE sd_status find_or_add(sd_csp_builder *builder, const sd_csp_node *node, uint32_t *id) {
+    SD_TRY(sd_tick(builder->scratch, 2 + (int64_t)node->count));
+    uint32_t next = (uint32_t)builder->nodes.count;
+    if (node->count > 0) {
+        uint32_t *user =
+            &builder->first_users.items[SD_MAX(node->operands[0], node->operands[node->count - 1])];
+        *id = *user = *user ? *user : next;
+        if (*id == next) return append(builder, node);
+        if (are_equal(sd_csp_node_at(builder, *id), node)) return SD_OK;
+    }
+    uint32_t hash = hash_of(node);
+    size_t place = hash & builder->mask;
+    for (; builder->slots[place]; place = (place + PROBE_STEP) & builder->mask) {
+        *id = (uint32_t)builder->slots[place] - 1;
+        if (builder->slots[place] >> 32 == hash && are_equal(sd_csp_node_at(builder, *id), node))
+            return SD_OK;
+    }
+    *id = next;
+    SD_TRY(append(builder, node));
+    builder->slots[place] = (uint64_t)hash << 32 | (next + 1);
+    bool is_crowded = ++builder->slots_used > builder->mask / 2;
     return is_crowded ? resize_index(builder, 4 * (builder->mask + 1)) : SD_OK;
 }
 
-static bool is_place_of(const sd_csp_builder *builder, uint64_t slot, const sd_csp_node *node,
-                        uint32_t hash) {
-    return !slot ||
-           (slot >> 32 == hash && are_equal(&builder->nodes.items[(uint32_t)slot - 1], node));
-}
-
-/* The slot that holds the node, or else the empty one that is now meant for it. */
-static uint64_t *find_slot(sd_csp_builder *builder, const sd_csp_node *node, uint32_t hash) {
-    for (int i = 0; i < NEAR_SLOTS && node->count > 0; i++) {
-        uint32_t latest = SD_MAX(node->operands[0], node->operands[node->count - 1]);
-        uint64_t *slot = &builder->near.items[latest].slots[i];
-        if (is_place_of(builder, *slot, node, hash)) return slot;
-    }
-    size_t place = hash & builder->mask;
-    while (!is_place_of(builder, builder->slots[place], node, hash))
-        place = (place + 1) & builder->mask;
-    builder->slots_used += !builder->slots[place];
-    return &builder->slots[place];
+SD_INLINE uint32_t intern(sd_csp_builder *builder, const sd_csp_node *node) {
+    uint32_t id = 0;
+    if (builder->status != SD_OK) return builder->zero;
+    if (!node->is_real && (node->min.integer <= -SD_CSP_HUGE || node->max.integer >= SD_CSP_HUGE))
+        return sd_csp_refuse_range(builder);
+    return sd_csp_builder_ok(builder, find_or_add(builder, node, &id)) ? id : builder->zero;
 }
 
 uint32_t sd_csp_intern(sd_csp_builder *builder, const sd_csp_node *node) {
-    if (!sd_csp_builder_ok(builder, sd_tick(builder->scratch, 2 + (int64_t)node->count)))
-        return builder->zero;
-    if (!node->is_real && (node->min.integer <= -SD_CSP_HUGE || node->max.integer >= SD_CSP_HUGE))
-        return sd_csp_refuse_range(builder);
-    uint32_t hash = hash_of(node);
-    uint64_t *slot = find_slot(builder, node, hash);
-    if (*slot) return (uint32_t)*slot - 1;
-    if (!sd_csp_builder_ok(builder, append(builder, *node, slot, hash))) return builder->zero;
-    return (uint32_t)builder->nodes.count - 1;
+    return intern(builder, node);
+}
+
+uint32_t sd_csp_intern_test(sd_csp_builder *builder, sd_csp_op op, uint32_t a, uint32_t b) {
+    if (op < SD_CSP_EQUAL || op > SD_CSP_LESS_EQUAL) __builtin_unreachable();
+    return intern(builder, &(sd_csp_node){(uint8_t)op, .count = 2, (uint32_t[]){a, b}, .max = {1}});
 }
 
 uint32_t sd_csp_make_int(sd_csp_builder *builder, int64_t value) {
-    return sd_csp_intern(builder, &(sd_csp_node){SD_CSP_CONSTANT, .min = {value}, .max = {value}});
+    return intern(builder, &(sd_csp_node){SD_CSP_CONSTANT, .min = {value}, .max = {value}});
 }
 
 uint32_t sd_csp_make_real(sd_csp_builder *builder, double value) {
@@ -150,17 +160,17 @@ uint32_t sd_csp_make_real(sd_csp_builder *builder, double value) {
 
 sd_status sd_csp_builder_init(sd_csp_builder *builder, const sd_csp_domain *domains, uint32_t count,
                               size_t expected) {
-    SD_TRY(SD_RESERVE(builder->run, builder->nodes, count + expected + 8));
-    SD_TRY(SD_RESERVE(builder->scratch, builder->near, count + expected + 8));
+    SD_TRY(SD_RESERVE(builder->run, builder->nodes, count + expected));
+    SD_TRY(SD_RESERVE(builder->scratch, builder->first_users, count + expected));
     SD_TRY(resize_index(builder, FIRST_SLOTS));
     for (uint32_t v = 0; v < count; v++) {
         SD_TRY(sd_tick(builder->scratch, 1));
-        builder->near.items[v] = (near_slots){0};
+        builder->first_users.items[v] = 0;
         builder->nodes.items[v] = (sd_csp_node){SD_CSP_VARIABLE, domains[v].size == 0,
                                                 .min = domains[v].min, .max = domains[v].max};
     }
     builder->domains = domains;
-    builder->nodes.count = builder->near.count = builder->variable_count = count;
+    builder->nodes.count = builder->first_users.count = builder->variable_count = count;
     builder->zero = sd_csp_make_int(builder, 0);
     builder->one = sd_csp_make_int(builder, 1);
     return builder->status;

@@ -17,9 +17,9 @@ typedef struct sd_csp_builder {
     SD_VEC(sd_csp_node) nodes;
     size_t operand_count;
 
-    /* A slot holds a node's hash above its number plus 1, or 0. A node is filed beside a late
-     * operand if there is room, which spares a big model most of its cache misses. */
-    SD_VEC(struct sd_csp_near) near;
+    /* Equal nodes are found by their latest operand, if they are its first user, which spares a big
+     * model most of its cache misses; and else in a slot, as the hash above the number plus 1. */
+    sd_csp_ids first_users;
     uint64_t *slots;
     size_t mask, slots_used;
     uint32_t *spare_operands; /* the unused ends of chunks */
@@ -31,11 +31,15 @@ typedef struct sd_csp_builder {
     SD_VEC(sd_csp_interval) intervals;
 } sd_csp_builder;
 
-/* Makes the variables. `expected` is a guess at the number of other nodes. */
+/* Makes the variables. Set the two runs first. `expected` is a guess at the number of other nodes.
+ */
 sd_status sd_csp_builder_init(sd_csp_builder *builder, const sd_csp_domain *domains, uint32_t count,
                               size_t expected);
 /* Keeps the first failure. Returns whether all is well. */
-bool sd_csp_builder_ok(sd_csp_builder *builder, sd_status status);
+static inline bool sd_csp_builder_ok(sd_csp_builder *builder, sd_status status) {
+    if (SD_UNLIKELY(status != SD_OK) && builder->status == SD_OK) builder->status = status;
+    return builder->status == SD_OK;
+}
 
 /* Valid until the next node is made. */
 static inline const sd_csp_node *sd_csp_node_at(const sd_csp_builder *builder, uint32_t id) {
@@ -89,3 +93,5 @@ sd_status sd_csp_builder_finish(sd_csp_builder *builder, sd_csp_constraint *cons
 
 /* Behind the functions above: the one node equal to this, whose bounds are set. */
 uint32_t sd_csp_intern(sd_csp_builder *builder, const sd_csp_node *node);
+/* The same for a comparison of integers that may be true and may be false. */
+uint32_t sd_csp_intern_test(sd_csp_builder *builder, sd_csp_op op, uint32_t a, uint32_t b);

@@ -14,10 +14,5 @@ sd_status sd_csp_evaluate_all(sd_run *run, const sd_csp_model *model, sd_csp_val
 /* Whether every constraint holds, given the value of every node. */
 bool sd_csp_holds(const sd_csp_model *model, const sd_csp_value *values);
 
-/* Python's //, for a divisor other than 0. */
-static inline int64_t sd_csp_quotient(int64_t a, int64_t b) {
-    return a / b - (a % b != 0 && (a < 0) != (b < 0));
-}
-
 /* What the real operation `op` makes of the node's operands, finite or not. */
 double sd_csp_evaluate_real(sd_csp_op op, const sd_csp_node *node, const sd_csp_value *values);

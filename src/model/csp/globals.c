@@ -2,10 +2,8 @@
  * make a term, and the evaluator's context is an sd_csp_tables. */
 #include "model/csp/evaluate.h"
 #include "model/csp/lower.h"
+#include "model/csp/relation.h"
 #include "model/csp/source.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 typedef struct call {
     sd_eval *eval;
@@ -54,6 +52,7 @@ static sd_status add_list(call *c, sd_value collection, bool is_first) {
         return sd_eval_refuse(c->eval, c->node, "%s needs lists of one length, but got %u and %u",
                               c->function->name, c->count, list.count);
     }
+    SD_TRY(SD_RESERVE(&c->scratch, c->operands, c->operands.count + list.count));
     for (uint32_t i = 0; i < list.count; i++) {
         if ((list.present ? list.present[i] : SD_TRUE) != (c->present ? c->present[i] : SD_TRUE))
             return refuse(c, "needs the same `if` on each list, where the `if` reads variables");
@@ -118,14 +117,15 @@ static sd_status make_term(call *c, sd_value *result) {
     return SD_OK;
 }
 
-static sd_status read_row(const call *c, sd_value collection, sd_list *row) {
-    SD_TRY(sd_eval_items(c->eval, c->node, collection, row));
+SD_INLINE sd_status read_row(const call *c, sd_value collection, sd_list *row) {
+    if (collection.sort == SD_SORT_LIST) *row = *collection.list;
+    else SD_TRY(sd_eval_items(c->eval, c->node, collection, row));
     SD_TRY(sd_tick(c->eval->run, 1 + (int64_t)row->count));
     if (row->count != c->count)
         return sd_eval_refuse(c->eval, c->node, "table has %u expressions, but a row of %u values",
                               c->count, row->count);
     for (uint32_t i = 0; i < row->count; i++) {
-        SD_TRY(check_sort(c, row->items[i]));
+        if (!sd_value_is_integer(row->items[i])) SD_TRY(check_sort(c, row->items[i]));
         if (row->items[i].is_term || row->present) return refuse(c, "needs rows of constants");
     }
     return SD_OK;
@@ -144,32 +144,6 @@ static sd_status find_row(const call *c, const sd_list *rows, sd_value *result) 
     return SD_OK;
 }
 
-static int compare_rows(const void *left, const void *right, void *width) {
-    const int64_t *a = left, *b = right;
-    for (uint32_t i = 0; i < *(const uint32_t *)width; i++)
-        if (a[i] != b[i]) return a[i] < b[i] ? -1 : 1;
-    return 0;
-}
-
-/* `cells` are sorted in place. */
-static sd_status add_table(sd_run *scratch, sd_csp_tables *tables, int64_t *cells, uint32_t rows,
-                           uint32_t width) {
-    sd_csp_table *table;
-    sd_csp_value *kept;
-    uint32_t *extents;
-    size_t bytes = width * sizeof *cells;
-    SD_TRY(SD_ALLOC(tables->run, table, 1));
-    SD_TRY(SD_ALLOC(tables->run, extents, 2));
-    SD_TRY(SD_ALLOC(tables->run, kept, (size_t)rows * width));
-    qsort_r(cells, rows, bytes, compare_rows, &width);
-    for (const int64_t *row = cells; row < cells + (size_t)rows * width; row += width)
-        if (row == cells || memcmp(row - width, row, bytes) != 0)
-            memcpy(kept + (size_t)extents[0]++ * width, row, bytes);
-    extents[1] = width;
-    *table = (sd_csp_table){2, extents, kept};
-    return SD_PUSH(scratch, tables->list, table);
-}
-
 static sd_status number_by_content(call *c, const sd_list *rows, uint32_t *number) {
     sd_csp_tables *tables = c->eval->context;
     size_t size = (size_t)rows->count * c->count;
@@ -186,7 +160,9 @@ static sd_status number_by_content(call *c, const sd_list *rows, uint32_t *numbe
     sd_label key = {(const char *)cells, (int64_t)((size + 1) * sizeof *cells)};
     SD_TRY(sd_labels_add(c->eval->run, &tables->contents, key, number));
     if (*number < tables->list.count) return SD_OK;
-    return add_table(c->eval->run, tables, cells, rows->count, c->count);
+    const sd_csp_table *table;
+    SD_TRY(sd_csp_make_relation(tables->run, &c->scratch, cells, rows->count, c->count, &table));
+    return SD_PUSH(c->eval->run, tables->list, table);
 }
 
 /* A constant's rows are read only once, however many constraints use them. */

@@ -1,15 +1,25 @@
-/* Grounding: the evaluator turns each binding of each entry into terms, which are then lowered. */
+/* Grounding: the evaluator turns each binding of each entry into terms. These are lowered to nodes
+ * a batch at a time and then forgotten, so that they stay in the cache however big the model is. */
 #include "model/csp/lower.h"
 #include "model/csp/scaling.h"
 #include "model/csp/source.h"
+
+enum { BATCH_TERMS = 2048 };
 
 typedef struct requirement {
     sd_term term;
     uint32_t origin;
 } requirement;
 
+/* The terms from `first` on, which come from the expression `at`. */
+typedef struct stretch {
+    sd_term first;
+    const sd_path *at;
+} stretch;
+
+/* Of terms, and once its batch is lowered, of nodes. */
 typedef struct penalty {
-    sd_term is_broken, amount;
+    uint32_t is_broken, amount;
 } penalty;
 
 typedef struct grounder {
@@ -18,15 +28,18 @@ typedef struct grounder {
     const sd_csp_entry *entry;
     uint32_t origin; /* the next */
     sd_terms terms;
+    sd_eval eval;
     sd_csp_tables tables;
-    sd_term *ends; /* how many terms there were after each entry, and after the objective */
-    SD_VEC(requirement) requirements;
+    sd_term kept;                     /* from the batch before */
+    SD_VEC(stretch) stretches;        /* of this batch, */
+    SD_VEC(requirement) requirements; /* as these are */
     SD_VEC(penalty) penalties;
-    sd_term objective;
+    size_t lowered_penalties;
+    uint32_t objective; /* as in a penalty */
     sd_csp_lowering lowering;
     SD_VEC(sd_csp_constraint) constraints;
     sd_csp_ids stack;
-    sd_state_table split; /* (origin, conjunction) */
+    sd_state_table split; /* (origin, conjunction), for those within another */
 } grounder;
 
 static sd_status domain_of(sd_run *run, const sd_variable *variable, sd_csp_domain *domain) {
@@ -73,6 +86,83 @@ sd_status sd_csp_declare(sd_run *run, const sd_csp_source *source, sd_csp_model 
     return SD_OK;
 }
 
+/* Pushes the parts of a conjunction, unless the origin has had them already. */
+static sd_status push_parts(grounder *g, uint32_t origin, uint32_t id, bool is_root,
+                            bool *is_conjunction) {
+    sd_csp_builder *builder = &g->lowering.builder;
+    const sd_csp_node *node = sd_csp_node_at(builder, id);
+    bool is_negated = node->op == SD_CSP_NOT;
+    if (is_negated) node = sd_csp_node_at(builder, node->operands[0]);
+    *is_conjunction = node->op == (is_negated ? SD_CSP_OR : SD_CSP_AND);
+    if (!*is_conjunction) return SD_OK;
+    const uint32_t *parts = node->operands;
+    uint32_t known = g->split.count, number = known;
+    if (!is_root)
+        SD_TRY(sd_state_table_add(g->scratch, &g->split, &(uint64_t){(uint64_t)origin << 32 | id},
+                                  &number));
+    for (uint32_t i = node->count; i-- > 0 && number == known;)
+        SD_TRY(SD_PUSH(g->scratch, g->stack,
+                       is_negated ? sd_csp_make_not(builder, parts[i]) : parts[i]));
+    return builder->status;
+}
+
+static sd_status add_constraints(grounder *g, requirement required) {
+    uint32_t root = sd_csp_truth_of(&g->lowering, required.term);
+    for (uint32_t id = root;; id = g->stack.items[--g->stack.count]) {
+        bool is_conjunction;
+        SD_TRY(sd_tick(g->scratch, 2));
+        SD_TRY(push_parts(g, required.origin, id, id == root, &is_conjunction));
+        if (!is_conjunction && id != g->lowering.builder.one)
+            SD_TRY(SD_PUSH(g->run, g->constraints, (sd_csp_constraint){id, required.origin}));
+        if (g->stack.count == 0) return SD_OK;
+    }
+}
+
+static sd_status lower_batch(grounder *g) {
+    sd_csp_lowering *l = &g->lowering;
+    SD_TRY(sd_csp_begin_batch(l, g->kept));
+    sd_csp_want(l, g->objective);
+    for (size_t i = 0; i < g->requirements.count; i++)
+        sd_csp_want(l, g->requirements.items[i].term);
+    for (size_t i = g->lowered_penalties; i < g->penalties.count; i++) {
+        sd_csp_want(l, g->penalties.items[i].is_broken);
+        sd_csp_want(l, g->penalties.items[i].amount);
+    }
+    SD_TRY(sd_csp_plan(l));
+    for (size_t i = 0; i < g->stretches.count; i++) {
+        const stretch *own = &g->stretches.items[i];
+        l->builder.at = own->at;
+        SD_TRY(sd_csp_lower(l, i ? own->first : 0,
+                            i + 1 < g->stretches.count ? own[1].first
+                                                       : (sd_term)g->terms.nodes.count));
+    }
+    for (size_t i = 0; i < g->requirements.count; i++)
+        SD_TRY(add_constraints(g, g->requirements.items[i]));
+    g->requirements.count = 0;
+    for (; g->lowered_penalties < g->penalties.count; g->lowered_penalties++) {
+        penalty *p = &g->penalties.items[g->lowered_penalties];
+        p->is_broken = sd_csp_truth_of(l, p->is_broken);
+        p->amount = sd_csp_node_of(l, p->amount);
+    }
+    return l->builder.status;
+}
+
+/* Call it only where the evaluator holds no term but those of remembered definitions. The more of
+ * those there are, the longer a batch is, as each batch passes over them. */
+static sd_status forget_terms(grounder *g) {
+    sd_term kept = SD_MAX(g->eval.remembered_terms, SD_TRUE + 1);
+    if (g->terms.nodes.count < BATCH_TERMS + 2 * (size_t)kept) return SD_OK;
+    SD_TRY(lower_batch(g));
+    g->kept = kept;
+    g->stretches.items[0] = g->stretches.items[g->stretches.count - 1];
+    g->stretches.count = 1;
+    return sd_terms_truncate(&g->terms, kept);
+}
+
+static sd_status begin_stretch(grounder *g, const sd_path *at) {
+    return SD_PUSH(g->scratch, g->stretches, (stretch){(sd_term)g->terms.nodes.count, at});
+}
+
 static sd_status require(grounder *g, sd_term term, uint32_t origin) {
     if (g->terms.failed) return SD_STOPPED;
     return term == SD_TRUE ? SD_OK
@@ -80,7 +170,8 @@ static sd_status require(grounder *g, sd_term term, uint32_t origin) {
 }
 
 static sd_status rule_out_failure(grounder *g, sd_eval *eval, uint32_t origin) {
-    return require(g, sd_term_not(&g->terms, sd_eval_take_fails(eval)), origin);
+    sd_term fails = sd_eval_take_fails(eval);
+    return require(g, fails == SD_FALSE ? SD_TRUE : sd_term_not(&g->terms, fails), origin);
 }
 
 /* Python takes a list or a string as true, which would hide a mistake. */
@@ -115,93 +206,38 @@ static sd_status ground_binding(sd_eval *eval, sd_term when, void *context) {
                        (penalty){sd_term_not(terms, holds), sd_value_term(terms, amount)}));
     }
     SD_TRY(rule_out_failure(g, eval, origin));
-    return require(g, g->entry->penalty ? SD_TRUE : holds, origin);
+    SD_TRY(require(g, g->entry->penalty ? SD_TRUE : holds, origin));
+    return g->entry->loops.reads ? SD_OK : forget_terms(g);
 }
 
-static sd_status make_terms(grounder *g) {
-    sd_csp_source *source = g->source;
-    size_t count = source->entries.count;
-    sd_eval eval = {g->scratch, .terms = &g->terms, .context = &g->tables, .is_strict = true};
-    SD_TRY(sd_terms_init(g->scratch, &g->terms));
-    SD_TRY(SD_ALLOC(g->scratch, g->ends, count + 1));
-    SD_TRY(SD_ALLOC(g->run, source->first_origins, count + 1));
-    for (size_t i = 0; i < count; i++) {
-        g->entry = &source->entries.items[i];
-        source->first_origins[i] = g->origin;
-        SD_TRY(sd_eval_bindings(&eval, &g->entry->loops, ground_binding, g));
-        /* What the clauses themselves may fail on, after their last binding. */
-        g->origin += g->origin == source->first_origins[i];
-        SD_TRY(rule_out_failure(g, &eval, g->origin - 1));
-        g->ends[i] = (sd_term)g->terms.nodes.count;
-    }
-    source->first_origins[count] = g->origin;
-    if (source->objective) {
-        sd_value objective;
-        SD_TRY(sd_eval_number(&eval, source->objective, &objective));
-        g->objective = sd_value_term(&g->terms, objective);
-        SD_TRY(rule_out_failure(g, &eval, g->origin));
-    }
-    g->ends[count] = (sd_term)g->terms.nodes.count;
-    sd_terms_freeze(&g->terms);
-    return SD_OK;
+static sd_status ground_entry(grounder *g, const sd_csp_entry *entry) {
+    uint32_t first_origin = g->origin;
+    g->entry = entry;
+    SD_TRY(begin_stretch(g, entry->require->at));
+    SD_TRY(sd_eval_bindings(&g->eval, &entry->loops, ground_binding, g));
+    /* What the clauses themselves may fail on, after their last binding. */
+    g->origin += g->origin == first_origin;
+    SD_TRY(rule_out_failure(g, &g->eval, g->origin - 1));
+    return forget_terms(g);
 }
 
-static sd_status make_nodes(grounder *g, const sd_csp_model *model) {
-    const sd_csp_source *source = g->source;
-    sd_csp_lowering *l = &g->lowering;
-    *l = (sd_csp_lowering){{g->run, g->scratch}, &g->terms, &g->tables};
-    SD_TRY(sd_csp_lowering_init(l));
-    sd_csp_want(l, g->objective);
-    for (size_t i = 0; i < g->requirements.count; i++)
-        sd_csp_want(l, g->requirements.items[i].term);
-    for (size_t i = 0; i < g->penalties.count; i++) {
-        sd_csp_want(l, g->penalties.items[i].is_broken);
-        sd_csp_want(l, g->penalties.items[i].amount);
-    }
-    SD_TRY(sd_csp_plan(l, model->domains, model->variable_count));
-    for (size_t i = 0; i <= source->entries.count; i++) {
-        if (i < source->entries.count) l->builder.at = source->entries.items[i].require->at;
-        else l->builder.at = source->objective ? source->objective->at : source->at;
-        SD_TRY(sd_csp_lower(l, i ? g->ends[i - 1] : 0, g->ends[i]));
-    }
-    return SD_OK;
-}
-
-/* Pushes the parts of a conjunction, unless the origin has had them already. */
-static sd_status push_parts(grounder *g, uint32_t origin, uint32_t id, bool *is_conjunction) {
-    sd_csp_builder *builder = &g->lowering.builder;
-    sd_csp_node node = *sd_csp_node_at(builder, id);
-    bool is_negated = node.op == SD_CSP_NOT;
-    if (is_negated) node = *sd_csp_node_at(builder, node.operands[0]);
-    *is_conjunction = node.op == (is_negated ? SD_CSP_OR : SD_CSP_AND);
-    if (!*is_conjunction) return SD_OK;
-    uint32_t known = g->split.count, number;
-    SD_TRY(sd_state_table_add(g->scratch, &g->split, &(uint64_t){(uint64_t)origin << 32 | id},
-                              &number));
-    for (uint32_t i = node.count; i-- > 0 && number == known;)
-        SD_TRY(SD_PUSH(g->scratch, g->stack,
-                       is_negated ? sd_csp_make_not(builder, node.operands[i]) : node.operands[i]));
-    return builder->status;
-}
-
-static sd_status add_constraints(grounder *g, requirement required) {
-    SD_TRY(SD_PUSH(g->scratch, g->stack, sd_csp_truth_of(&g->lowering, required.term)));
-    while (g->stack.count > 0) {
-        uint32_t id = g->stack.items[--g->stack.count];
-        bool is_conjunction;
-        SD_TRY(sd_tick(g->scratch, 2));
-        SD_TRY(push_parts(g, required.origin, id, &is_conjunction));
-        if (!is_conjunction && id != g->lowering.builder.one)
-            SD_TRY(SD_PUSH(g->run, g->constraints, (sd_csp_constraint){id, required.origin}));
-    }
+/* Ends the last batch. With no objective, it is 0. */
+static sd_status ground_objective(grounder *g) {
+    const sd_expr *objective = g->source->objective;
+    sd_value value = sd_value_int(0);
+    SD_TRY(begin_stretch(g, objective ? objective->at : g->source->at));
+    if (objective) SD_TRY(sd_eval_number(&g->eval, objective, &value));
+    g->objective = sd_value_term(&g->terms, value);
+    SD_TRY(rule_out_failure(g, &g->eval, g->origin));
+    SD_TRY(lower_batch(g));
+    g->objective = sd_csp_node_of(&g->lowering, g->objective);
     return SD_OK;
 }
 
 /* Sets `stack` to the summands of the cost: the objective's, and then each penalty's. */
 static sd_status list_summands(grounder *g, bool *is_real) {
-    sd_csp_lowering *l = &g->lowering;
-    sd_csp_builder *builder = &l->builder;
-    uint32_t objective = sd_csp_node_of(l, g->objective);
+    sd_csp_builder *builder = &g->lowering.builder;
+    uint32_t objective = g->objective;
     *is_real = sd_csp_node_at(builder, objective)->is_real;
     if (g->source->maximizes)
         objective = sd_csp_make_binary(builder, SD_CSP_PRODUCT, objective,
@@ -209,12 +245,11 @@ static sd_status list_summands(grounder *g, bool *is_real) {
                                                 : sd_csp_make_int(builder, -1));
     if (g->source->objective) SD_TRY(SD_PUSH(g->scratch, g->stack, objective));
     for (const penalty *p = g->penalties.items; p < g->penalties.items + g->penalties.count; p++) {
-        uint32_t is_broken = sd_csp_truth_of(l, p->is_broken),
-                 amount = sd_csp_node_of(l, p->amount);
-        bool is_fraction = sd_csp_node_at(builder, amount)->is_real;
+        bool is_fraction = sd_csp_node_at(builder, p->amount)->is_real;
         uint32_t none = is_fraction ? sd_csp_make_real(builder, 0) : builder->zero;
         *is_real |= is_fraction;
-        SD_TRY(SD_PUSH(g->scratch, g->stack, sd_csp_make_if(builder, is_broken, amount, none)));
+        SD_TRY(
+            SD_PUSH(g->scratch, g->stack, sd_csp_make_if(builder, p->is_broken, p->amount, none)));
     }
     return builder->status;
 }
@@ -253,10 +288,20 @@ bool sd_csp_has_cost(const sd_csp_source *source) {
 }
 
 static sd_status ground(grounder *g, sd_csp_model *model) {
-    SD_TRY(make_terms(g));
-    SD_TRY(make_nodes(g, model));
-    for (size_t i = 0; i < g->requirements.count; i++)
-        SD_TRY(add_constraints(g, g->requirements.items[i]));
+    sd_csp_source *source = g->source;
+    size_t count = source->entries.count;
+    g->eval = (sd_eval){g->scratch, .terms = &g->terms, .context = &g->tables, .is_strict = true};
+    g->lowering = (sd_csp_lowering){{g->run, g->scratch}, &g->terms, &g->tables};
+    SD_TRY(sd_terms_init(g->scratch, &g->terms));
+    SD_TRY(sd_csp_builder_init(&g->lowering.builder, model->domains, model->variable_count,
+                               BATCH_TERMS / 8));
+    SD_TRY(SD_ALLOC(g->run, source->first_origins, count + 1));
+    for (size_t i = 0; i < count; i++) {
+        source->first_origins[i] = g->origin;
+        SD_TRY(ground_entry(g, &source->entries.items[i]));
+    }
+    source->first_origins[count] = g->origin;
+    SD_TRY(ground_objective(g));
     if (sd_csp_has_cost(g->source)) SD_TRY(make_cost(g, model));
     model->constraint_count = (uint32_t)g->constraints.count;
     return sd_csp_builder_finish(&g->lowering.builder, g->constraints.items, model);

@@ -29,66 +29,75 @@ static const sd_csp_op OPS[] = {
     [SD_OP_COS] = SD_CSP_COS,
 };
 
+static const uint8_t FAMILIES[SD_OP_CUSTOM + 1] = {
+    [SD_OP_ADD] = SD_CSP_LINEAR,   [SD_OP_SUB] = SD_CSP_LINEAR,   [SD_OP_MUL] = SD_CSP_LINEAR,
+    [SD_OP_REAL_ADD] = SD_CSP_SUM, [SD_OP_REAL_SUB] = SD_CSP_SUM, [SD_OP_MIN] = SD_CSP_MIN,
+    [SD_OP_MAX] = SD_CSP_MAX,      [SD_OP_REAL_MIN] = SD_CSP_MIN, [SD_OP_REAL_MAX] = SD_CSP_MAX,
+    [SD_OP_AND] = SD_CSP_AND,      [SD_OP_OR] = SD_CSP_OR,
+};
+
 /* The kind of chain that a term is a link of, or SD_CSP_VARIABLE. */
-static sd_csp_op family_of(const sd_terms *terms, const sd_term_node *term) {
-    switch (term->op) {
-    case SD_OP_ADD:
-    case SD_OP_SUB: return SD_CSP_LINEAR;
-    case SD_OP_MUL: return sd_term_is_constant(terms, term->b) ? SD_CSP_LINEAR : SD_CSP_VARIABLE;
-    case SD_OP_REAL_ADD:
-    case SD_OP_REAL_SUB: return SD_CSP_SUM;
-    case SD_OP_MIN:
-    case SD_OP_MAX:
-    case SD_OP_REAL_MIN:
-    case SD_OP_REAL_MAX:
-    case SD_OP_AND:
-    case SD_OP_OR: return OPS[term->op];
-    default: return SD_CSP_VARIABLE;
-    }
+SD_INLINE sd_csp_op family_of(const sd_terms *terms, const sd_term_node *term) {
+    if (term->op == SD_OP_MUL && !sd_term_is_constant(terms, term->b)) return SD_CSP_VARIABLE;
+    return FAMILIES[term->op];
 }
 
-sd_status sd_csp_lowering_init(sd_csp_lowering *l) {
-    SD_TRY(SD_ALLOC(l->builder.scratch, l->uses, l->terms->nodes.count));
-    return SD_ALLOC(l->builder.scratch, l->nodes, l->terms->nodes.count);
+sd_status sd_csp_begin_batch(sd_csp_lowering *l, sd_term kept) {
+    size_t count = l->terms->nodes.count;
+    SD_TRY(SD_RESERVE(l->builder.scratch, l->uses, count));
+    SD_TRY(SD_RESERVE(l->builder.scratch, l->nodes, count));
+    memset(l->uses.items, UNUSED, count);
+    memset(l->nodes.items + kept, 0, (count - kept) * sizeof *l->nodes.items);
+    return SD_OK;
 }
 
-void sd_csp_want(sd_csp_lowering *l, sd_term root) { l->uses[root] = WANTED; }
+void sd_csp_want(sd_csp_lowering *l, sd_term root) { l->uses.items[root] = WANTED; }
 
-static void use_operands(sd_csp_lowering *l, const sd_term_node *term) {
-    sd_csp_op family = family_of(l->terms, term);
-    /* A partial sum is finite if the whole sum is, and that is checked. */
-    if (term->op == SD_OP_IS_FINITE &&
-        family_of(l->terms, sd_term_at(l->terms, term->a)) == SD_CSP_SUM)
+SD_INLINE void use(const sd_terms *terms, uint8_t *uses, sd_term operand, sd_csp_op family) {
+    bool joins = uses[operand] == UNUSED && family_of(terms, sd_term_at(terms, operand)) == family;
+    uses[operand] = joins ? ABSORBED : WANTED;
+}
+
+static void use_operands(const sd_terms *terms, uint8_t *uses, const sd_term_node *term) {
+    sd_csp_op family = family_of(terms, term);
+    if (family != SD_CSP_VARIABLE) {
+        use(terms, uses, term->a, family);
+        if (family == SD_CSP_SUM) uses[term->b] = WANTED;
+        else use(terms, uses, term->b, family);
         return;
-    for (uint32_t i = 0, count = sd_term_operand_count(term); i < count; i++) {
-        sd_term operand = sd_term_operand(l->terms, term, i);
-        bool joins = family != SD_CSP_VARIABLE && (family != SD_CSP_SUM || i == 0) &&
-                     l->uses[operand] == UNUSED &&
-                     family_of(l->terms, sd_term_at(l->terms, operand)) == family;
-        l->uses[operand] = joins ? ABSORBED : WANTED;
     }
+    /* A partial sum is finite if the whole sum is, and that is checked. */
+    if (term->op == SD_OP_IS_FINITE && family_of(terms, sd_term_at(terms, term->a)) == SD_CSP_SUM)
+        return;
+    uint32_t count = sd_term_operand_count(term);
+    for (uint32_t i = 0; i < count; i++) uses[sd_term_operand(terms, term, i)] = WANTED;
 }
 
-sd_status sd_csp_plan(sd_csp_lowering *l, const sd_csp_domain *domains, uint32_t count) {
-    size_t expected = 0;
+/* Whether a term has yet to be made into a node. */
+SD_INLINE bool is_due(const sd_csp_lowering *l, sd_term id) {
+    uint8_t op = sd_term_at(l->terms, id)->op;
+    return l->uses.items[id] == WANTED && !l->nodes.items[id] && op != SD_OP_CONSTANT &&
+           op != SD_OP_CELL;
+}
+
+sd_status sd_csp_plan(sd_csp_lowering *l) {
     for (sd_term id = (sd_term)l->terms->nodes.count; id-- > 0;) {
         const sd_term_node *term = sd_term_at(l->terms, id);
-        if (l->uses[id] == UNUSED || term->op == SD_OP_CONSTANT || term->op == SD_OP_CELL) continue;
-        SD_TRY(sd_tick(l->builder.scratch, 1 + (int64_t)sd_term_operand_count(term) / 4));
-        use_operands(l, term);
-        expected += l->uses[id] == WANTED;
+        if (l->uses.items[id] != ABSORBED && !is_due(l, id)) continue;
+        SD_TRY(sd_tick(l->builder.scratch, 1));
+        use_operands(l->terms, l->uses.items, term);
     }
-    return sd_csp_builder_init(&l->builder, domains, count, expected + expected / 8);
+    return SD_OK;
 }
 
 uint32_t sd_csp_node_of(sd_csp_lowering *l, sd_term id) {
     const sd_term_node *term = sd_term_at(l->terms, id);
     if (term->op == SD_OP_CELL) return term->b;
-    if (term->op != SD_OP_CONSTANT || l->nodes[id]) return l->nodes[id];
+    if (term->op != SD_OP_CONSTANT || l->nodes.items[id]) return l->nodes.items[id];
     double real = sd_real_of_bits(term->low);
-    l->nodes[id] = term->is_real ? sd_csp_make_real(&l->builder, isfinite(real) ? real : 0)
-                                 : sd_csp_make_int(&l->builder, term->low);
-    return l->nodes[id];
+    l->nodes.items[id] = term->is_real ? sd_csp_make_real(&l->builder, isfinite(real) ? real : 0)
+                                       : sd_csp_make_int(&l->builder, term->low);
+    return l->nodes.items[id];
 }
 
 /* The evaluator may know a range better than the builder does. */
@@ -96,7 +105,7 @@ uint32_t sd_csp_truth_of(sd_csp_lowering *l, sd_term term) {
     return sd_csp_make_clamp(&l->builder, sd_csp_node_of(l, term), 0, 1);
 }
 
-static void push(sd_csp_lowering *l, sd_term term, int64_t weight) {
+SD_INLINE void push(sd_csp_lowering *l, sd_term term, int64_t weight) {
     sd_csp_builder_ok(&l->builder, SD_PUSH(l->builder.scratch, l->stack, (pending){term, weight}));
 }
 
@@ -104,10 +113,10 @@ static void add_operand(sd_csp_lowering *l, uint32_t node) {
     sd_csp_builder_ok(&l->builder, SD_PUSH(l->builder.scratch, l->operands, node));
 }
 
-static void add_to_sum(sd_csp_lowering *l, sd_csp_sum *sum, sd_term id, __int128 weight) {
+SD_INLINE void add_to_sum(sd_csp_lowering *l, sd_csp_sum *sum, sd_term id, __int128 weight) {
     const sd_term_node *term = sd_term_at(l->terms, id);
     if (weight >= SD_CSP_HUGE || weight <= -SD_CSP_HUGE) sd_csp_refuse_range(&l->builder);
-    else if (l->uses[id] == ABSORBED) push(l, id, (int64_t)weight);
+    else if (l->uses.items[id] == ABSORBED) push(l, id, (int64_t)weight);
     else if (term->op == SD_OP_CONSTANT)
         sd_csp_sum_add_constant(&l->builder, sum, weight * term->low);
     else sd_csp_sum_add(&l->builder, sum, sd_csp_node_of(l, id), weight);
@@ -135,7 +144,7 @@ static uint32_t lower_chain(sd_csp_lowering *l, sd_term root, sd_csp_op op) {
         const sd_term_node *term = sd_term_at(l->terms, l->stack.items[--l->stack.count].term);
         for (int i = 0; i < 2; i++) {
             sd_term side = i ? term->a : term->b;
-            if (l->uses[side] == ABSORBED) push(l, side, 0);
+            if (l->uses.items[side] == ABSORBED) push(l, side, 0);
             else add_operand(l, is_logic ? sd_csp_truth_of(l, side) : sd_csp_node_of(l, side));
         }
     }
@@ -157,7 +166,7 @@ static uint32_t lower_real_sum(sd_csp_lowering *l, sd_term id) {
         uint32_t added = sd_csp_node_of(l, term->b);
         add_operand(l, term->op == SD_OP_REAL_SUB ? negate(&l->builder, added) : added);
         id = term->a;
-    } while (l->uses[id] == ABSORBED);
+    } while (l->uses.items[id] == ABSORBED);
     add_operand(l, sd_csp_node_of(l, id));
     uint32_t *operands = l->operands.items, count = (uint32_t)l->operands.count;
     for (uint32_t i = 0; i < count / 2; i++) {
@@ -171,7 +180,7 @@ static uint32_t lower_real_sum(sd_csp_lowering *l, sd_term id) {
 static uint32_t lower_finiteness(sd_csp_lowering *l, sd_term real) {
     const sd_term_node *term = sd_term_at(l->terms, real);
     sd_csp_builder *builder = &l->builder;
-    if (l->uses[real] != WANTED) return builder->one;
+    if (l->uses.items[real] != WANTED) return builder->one;
     sd_csp_node node = *sd_csp_node_at(builder, sd_csp_node_of(l, real));
     uint32_t sides[2];
     if (node.op == SD_CSP_CONSTANT && term->op < SD_COUNT(OPS) && OPS[term->op]) {
@@ -267,9 +276,7 @@ static uint32_t lower_term(sd_csp_lowering *l, sd_term id) {
 
 sd_status sd_csp_lower(sd_csp_lowering *l, sd_term first, sd_term end) {
     for (sd_term id = first; id < end && l->builder.status == SD_OK; id++) {
-        uint8_t op = sd_term_at(l->terms, id)->op;
-        if (l->uses[id] == WANTED && op != SD_OP_CONSTANT && op != SD_OP_CELL)
-            l->nodes[id] = lower_term(l, id);
+        if (is_due(l, id)) l->nodes.items[id] = lower_term(l, id);
     }
     return l->builder.status;
 }

@@ -26,8 +26,8 @@ typedef struct sd_csp_lowering {
     sd_csp_builder builder;
     const sd_terms *terms;
     const sd_csp_tables *tables;
-    uint8_t *uses;   /* by term */
-    uint32_t *nodes; /* by term */
+    SD_VEC(uint8_t) uses; /* by term, in this batch */
+    sd_csp_ids nodes;     /* by term; 0 until it is lowered */
     SD_VEC(struct sd_csp_pending) stack;
     sd_csp_ids operands;
     SD_VEC(sd_csp_term) tests; /* a node, and a constant that it is compared with */
@@ -37,12 +37,13 @@ typedef struct sd_csp_lowering {
     SD_VEC(const sd_csp_domain *) sets;
 } sd_csp_lowering;
 
-/* Set the builder's runs, `terms` and `tables` first. Then call sd_csp_want on each root,
- * sd_csp_plan, and sd_csp_lower on ever later terms. */
-sd_status sd_csp_lowering_init(sd_csp_lowering *l);
+/* Start the builder, and set `terms` and `tables`. For each batch of terms, begin, call sd_csp_want
+ * on each root, plan, and call sd_csp_lower on ever later terms. The first `kept` terms are those
+ * of the batch before. */
+sd_status sd_csp_begin_batch(sd_csp_lowering *l, sd_term kept);
 void sd_csp_want(sd_csp_lowering *l, sd_term root);
-/* Finds what the roots need, and makes the variables. */
-sd_status sd_csp_plan(sd_csp_lowering *l, const sd_csp_domain *domains, uint32_t count);
+/* Finds what the roots need. */
+sd_status sd_csp_plan(sd_csp_lowering *l);
 sd_status sd_csp_lower(sd_csp_lowering *l, sd_term first, sd_term end);
 /* The node of a wanted term that has been lowered. */
 uint32_t sd_csp_node_of(sd_csp_lowering *l, sd_term id);

@@ -1,6 +1,6 @@
 #include "model/csp/part.h"
 
-#include <stdlib.h>
+enum { SORTED_BY_INSERTION = 12 };
 
 static const sd_csp_node *linear_cost(const sd_csp_model *model) {
     if (model->cost == SD_NO_ID || model->nodes[model->cost].op != SD_CSP_LINEAR) return NULL;
@@ -23,22 +23,36 @@ int64_t sd_csp_cost_offset(const sd_csp_model *model) {
     return sum ? sum->offset : 0;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
-    return (x > y) - (x < y);
-}
-
-void sd_csp_sort_ids(uint32_t *ids, size_t count) {
-    if (count > 16) {
-        qsort(ids, count, sizeof *ids, compare_ids);
-        return;
-    }
+static void sort_by_insertion(uint32_t *ids, size_t count) {
     for (size_t i = 1; i < count; i++) {
         uint32_t id = ids[i];
         size_t place = i;
         for (; place > 0 && ids[place - 1] > id; place--) ids[place] = ids[place - 1];
         ids[place] = id;
     }
+}
+
+/* Splits at the middle of the values' range, so it goes at most 32 levels deep. */
+void sd_csp_sort_ids(uint32_t *ids, size_t count) {
+    if (count <= SORTED_BY_INSERTION) {
+        sort_by_insertion(ids, count);
+        return;
+    }
+    uint32_t least = UINT32_MAX, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = SD_MIN(least, ids[i]);
+        most = SD_MAX(most, ids[i]);
+    }
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = ids[i];
+        ids[i] = ids[below];
+        ids[below] = id;
+        below += id <= least + (most - least) / 2;
+    }
+    if (least == most) return;
+    sd_csp_sort_ids(ids, below);
+    sd_csp_sort_ids(ids + below, count - below);
 }
 
 sd_status sd_csp_walk_init(sd_run *run, const sd_csp_model *model, sd_csp_walk *walk) {

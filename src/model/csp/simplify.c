@@ -15,6 +15,10 @@ static uint32_t make_constant(sd_csp_builder *builder, sd_csp_value value, bool 
                    : sd_csp_make_int(builder, value.integer);
 }
 
+static sd_csp_interval bounds_of(const sd_csp_builder *builder, uint32_t id) {
+    return (sd_csp_interval){sd_csp_node_at(builder, id)->min, sd_csp_node_at(builder, id)->max};
+}
+
 /* Lays out the operands' bounds, for a copy of the node whose operands count from 0. */
 static sd_status gather(sd_csp_builder *builder, const sd_csp_node *node, bool *are_constants) {
     SD_TRY(SD_RESERVE(builder->scratch, builder->intervals, node->count));
@@ -24,7 +28,7 @@ static sd_status gather(sd_csp_builder *builder, const sd_csp_node *node, bool *
     *are_constants = true;
     for (uint32_t i = 0; i < node->count; i++) {
         const sd_csp_node *operand = sd_csp_node_at(builder, node->operands[i]);
-        builder->intervals.items[i] = (sd_csp_interval){operand->min, operand->max};
+        builder->intervals.items[i] = bounds_of(builder, node->operands[i]);
         builder->numbers.items[i] = operand->min.integer;
         *are_constants &= operand->op == SD_CSP_CONSTANT;
     }
@@ -97,7 +101,12 @@ static uint32_t make_comparison(sd_csp_builder *builder, sd_csp_op op, uint32_t 
     uint32_t sides[] = {swaps ? b : a, swaps ? a : b};
     if (is_symmetric && !is_real && misses(builder, sides[0], sides[1]))
         return op == SD_CSP_EQUAL ? builder->zero : builder->one;
-    return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, false, is_real, 2, sides});
+    if (is_real) return sd_csp_make(builder, (sd_csp_node){(uint8_t)op, false, true, 2, sides});
+    sd_csp_interval truth =
+        sd_csp_bounds_of_comparison(op, false, bounds_of(builder, a), bounds_of(builder, b));
+    if (truth.min.integer == truth.max.integer)
+        return truth.min.integer ? builder->one : builder->zero;
+    return sd_csp_intern_test(builder, op, sides[0], sides[1]);
 }
 
 uint32_t sd_csp_make_binary(sd_csp_builder *builder, sd_csp_op op, uint32_t a, uint32_t b) {
