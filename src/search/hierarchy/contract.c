@@ -16,13 +16,6 @@ typedef struct list {
     uint32_t first, count, capacity;
 } list;
 
-/* A node's part in the current witness search, if `search` is that search's number. */
-typedef struct mark {
-    double distance;
-    uint32_t search;
-
-} mark;
-
 typedef struct shortcut {
     sd_neighbour in, out;
 } shortcut;
@@ -36,9 +29,8 @@ typedef struct contraction {
     SD_VEC(sd_neighbour) pool;
     size_t entries; /* in the lists of the nodes that are left */
     uint32_t *levels;
-    mark *marks; /* by node, and one more for what is thrown away */
-    uint32_t search;
-    SD_VEC(uint32_t) queue;
+    double *marks; /* by node: how far the current witness search has found it, or INFINITY */
+    SD_VEC(uint32_t) queue; /* all that it has marked */
     sd_heap order;
     SD_VEC(double) detours; /* by target: the way through the node, or -1 once there is a witness */
     SD_VEC(shortcut) shortcuts;
@@ -96,20 +88,17 @@ static void forget(const contraction *self, list *from, uint32_t node) {
 /* Strikes off each detour that is matched by a marked node and one more arc. Returns the longest
  * left. */
 static double strike_detours(contraction *self, const sd_neighbour *targets, size_t *work) {
-    const mark *marks = self->marks;
-    uint32_t search = self->search;
+    const double *marks = self->marks;
     double longest = -1;
     for (size_t j = 0; j < self->detours.count; j++) {
         double detour = self->detours.items[j];
         if (detour < 0) continue;
-        const mark *target = &marks[targets[j].node];
-        bool is_matched = target->search == search && target->distance <= detour;
+        bool is_matched = marks[targets[j].node] <= detour;
         if (!is_matched) {
             list in = self->lists[SD_BACKWARD][targets[j].node];
             const sd_neighbour *first = items_of(self, in), *arc = first;
             for (; arc < first + in.count && !is_matched; arc++)
-                is_matched = (marks[arc->node].search == search) &
-                             (marks[arc->node].distance + arc->weight <= detour);
+                is_matched = marks[arc->node] + arc->weight <= detour;
             *work += (size_t)(arc - first);
         }
         self->detours.items[j] = is_matched ? -1 : detour;
@@ -118,25 +107,17 @@ static double strike_detours(contraction *self, const sd_neighbour *targets, siz
     return longest;
 }
 
-/* Marks the neighbours of a marked node that lie within `radius`, and queues those that came
- * nearer. */
-static sd_status spread(contraction *self, uint32_t from, uint32_t removed, double radius,
-                        size_t *work) {
-    mark *marks = self->marks;
+/* Marks and queues the neighbours of a marked node to which it is a shorter way. */
+SD_INLINE sd_status spread(contraction *self, uint32_t from, size_t *work) {
+    double *marks = self->marks, here = marks[from];
     list out = self->lists[SD_FORWARD][from];
-    double here = marks[from].distance;
-    uint32_t search = self->search;
     SD_TRY(SD_RESERVE(self->run, self->queue, self->queue.count + out.count));
     uint32_t *next = self->queue.items + self->queue.count;
     *work += out.count + 4;
     for (const sd_neighbour *arc = items_of(self, out); out.count--; arc++) {
-        double distance = here + arc->weight;
-        mark *reached = &marks[arc->node];
-        bool is_nearer = (reached->search != search) | (distance < reached->distance);
-        is_nearer &= (distance <= radius) & (arc->node != removed);
-        *(is_nearer ? reached : &marks[self->hierarchy->node_count]) = (mark){distance, search};
-        *next = arc->node;
-        next += is_nearer;
+        double distance = here + arc->weight, known = marks[arc->node];
+        marks[ *next = arc->node] = SD_MIN(distance, known);
+        next += distance < known;
     }
     self->queue.count = (size_t)(next - self->queue.items);
     return SD_OK;
@@ -147,15 +128,18 @@ static sd_status spread(contraction *self, uint32_t from, uint32_t removed, doub
 static sd_status seek_witnesses(contraction *self, uint32_t source, uint32_t removed,
                                 const sd_neighbour *targets, size_t effort) {
     size_t work = self->detours.count;
-    self->marks[source] = (mark){0, ++self->search};
+    self->marks[source] = 0;
+    self->marks[removed] = NAN; /* no way to it is shorter, and none from it short enough */
     self->queue.count = 0;
-    SD_TRY(spread(self, source, removed, INFINITY, &work));
+    SD_TRY(spread(self, source, &work));
     double radius = strike_detours(self, targets, &work);
     size_t next = 0;
     for (effort += work; radius >= 0 && next < self->queue.count && work < effort; next++)
-        if (self->marks[self->queue.items[next]].distance <= radius)
-            SD_TRY(spread(self, self->queue.items[next], removed, radius, &work));
+        if (self->marks[self->queue.items[next]] <= radius)
+            SD_TRY(spread(self, self->queue.items[next], &work));
     if (next) strike_detours(self, targets, &work);
+    for (size_t i = 0; i < self->queue.count; i++) self->marks[self->queue.items[i]] = INFINITY;
+    self->marks[source] = self->marks[removed] = INFINITY;
     return spend(self, work);
 }
 
@@ -169,10 +153,8 @@ static sd_status plan(contraction *self, uint32_t node, size_t effort) {
         sd_neighbour in = items_of(self, ins)[i];
         in.link ^= self->hierarchy->reversal;
         self->detours.count = self->is_symmetric ? i : outs.count;
-
-        for (uint32_t j = 0; j < self->detours.count; j++) {
+        for (uint32_t j = 0; j < self->detours.count; j++)
             self->detours.items[j] = out[j].node == in.node ? -1 : in.weight + out[j].weight;
-        }
         if (self->detours.count) SD_TRY(seek_witnesses(self, in.node, node, out, effort));
         for (uint32_t j = 0; j < self->detours.count; j++)
             if (self->detours.items[j] >= 0)
@@ -260,7 +242,8 @@ static sd_status load(contraction *self, const sd_tagged_graph *graph) {
     if (self->is_symmetric) self->lists[SD_BACKWARD] = self->lists[SD_FORWARD];
     else SD_TRY(SD_RESIZE(run, self->lists[SD_BACKWARD], graph->node_count));
     SD_TRY(SD_RESIZE(run, self->levels, graph->node_count));
-    SD_TRY(SD_RESIZE(run, self->marks, (size_t)graph->node_count + 1));
+    SD_TRY(SD_RESIZE(run, self->marks, graph->node_count));
+    for (uint32_t node = 0; node < graph->node_count; node++) self->marks[node] = INFINITY;
     SD_TRY(SD_RESERVE(run, self->pool, 1 + 2 * graph->arcs.count));
     for (uint32_t link = 0; link < graph->arcs.count; link++) {
         sd_tagged_arc arc = graph->arcs.items[link];
