@@ -86,7 +86,20 @@ static sd_status place_arcs(sd_run *run, sd_graph *graph) {
     return SD_OK;
 }
 
+static sd_status find_symmetry(sd_run *run, sd_graph *graph) {
+    const sd_edge *edges = graph->edges.items;
+    size_t paired = 0;
+    while (graph->is_directed && paired + 1 < graph->edges.count) {
+        sd_edge there = edges[paired], back = edges[paired + 1];
+        if (there.from != back.to || there.to != back.from || there.cost != back.cost) break;
+        if ((paired += 2) % EDGES_PER_TICK == 0) SD_TRY(sd_tick(run, EDGES_PER_TICK));
+    }
+    graph->is_symmetric = !graph->is_directed || paired == graph->edges.count;
+    return SD_OK;
+}
+
 sd_status sd_graph_compile(sd_run *run, sd_graph *graph) {
+    SD_TRY(find_symmetry(run, graph));
     SD_TRY(count_arcs(run, graph));
     SD_TRY(make_room(run, sd_graph_size(graph), &graph->out));
     SD_TRY(place_arcs(run, graph));

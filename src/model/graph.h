@@ -45,6 +45,9 @@ typedef struct sd_graph {
     size_t edge_count;
     sd_adjacency out;
     SD_VEC(sd_named_action) named;
+    /* Each arc is known to have an opposite of the same cost: the graph is undirected, or lists
+     * each edge beside its opposite. */
+    bool is_symmetric;
     double least_cost, greatest_cost, mean_cost;
     double cost_per_length; /* the least of any edge, as the crow flies; 0 without coordinates */
     const struct sd_graph_index *index; /* a search's, on a stored model; or NULL */

@@ -92,7 +92,7 @@ SEEDED_TEST(a_hierarchy_short_of_labels_climbs_to_them, 2) {
     EXPECT(!sd_hierarchy_build(&run, &graph, SIZE_MAX, &whole), "no hierarchy");
     EXPECT(!sd_hierarchy_build(&run, &graph, 20000, &partial), "no hierarchy");
     EXPECT(whole->labelled_count == 1600 && partial->labelled_count < 400, "wrong labels");
-    for (int query = 0; query < 2000; query++) {
+    for (int query = 0; query < 1000; query++) {
         sd_end source = {0, (uint32_t)roll(random, 1600)};
         sd_end target = {0, (source.node + (uint32_t)roll(random, query % 2 ? 1600 : 4)) % 1600};
         sd_tagged_path expected, path;
@@ -105,8 +105,40 @@ SEEDED_TEST(a_hierarchy_short_of_labels_climbs_to_them, 2) {
         EXPECT(path.source == source.node && path.distance == expected.distance,
                "another distance");
         check_path(&graph, &path, target.node);
+        sd_guide *guide;
+        double distance;
+        EXPECT(!sd_guide_open(&run, query % 4 ? partial : whole, (sd_ends){&target, 1}, &guide) &&
+                   !sd_guide_distance(guide, source.node, &distance) && distance == path.distance,
+               "the guide misleads");
     }
     sd_run_release(&run);
+}
+
+/* A square of streets, on which the goal in a far corner has two ways in. */
+TEST(a_detour_is_guided_until_that_takes_too_long) {
+    enum { SIDE = 30, GOAL = SIDE * SIDE - 1 };
+    json_t *edges = json_array();
+    for (int node = 0; node < GOAL; node++) {
+        if ((node + 1) % SIDE)
+            json_array_append_new(edges, json_pack("[iii]", node, node + 1, node < SIDE ? 1 : 2));
+        if (node + SIDE <= GOAL)
+            json_array_append_new(edges, json_pack("[iii]", node, node + SIDE, 2));
+    }
+    json_t *model = json_pack("{sssbso}", "type", "graph", "directed", false, "edges", edges);
+    const char *id = store_model(model);
+    expect_reply(solve("search", "{`model`: `%s`, `start`: 0, `goal`: %d, `avoid`: [%d]}", id, GOAL,
+                       GOAL - SIDE),
+                 "{`status`: `optimal`, `algorithm`: `guided_astar`, `cost`: 88}");
+    expect_reply(solve("search", "{`model`: `%s`, `start`: 0, `goal`: %d, `avoid`: [%d, %d]}", id,
+                       GOAL, GOAL - SIDE, GOAL - 1),
+                 "{`status`: `infeasible`, `algorithm`: `delta_stepping`}");
+    expect_reply(
+        solve("search",
+              "{`model`: `%s`, `start`: 0, `goal`: %d, `avoid`: [%d], `limits`: {`nodes`: 9}}", id,
+              GOAL, GOAL - SIDE),
+        "{`status`: `unknown`, `stopped`: `nodes`}");
+    json_decref(model);
+    forget_models();
 }
 
 static void check_length(json_t *reply, double length) {

@@ -23,10 +23,19 @@ static double draw_cost(sd_random *random, int style) {
     }
 }
 
+/* Now and then it costs more, so that the graph is only nearly symmetric. */
+static void add_opposite(plain_problem *problem, json_t *edges, int index, sd_random *random) {
+    plain_arc arc = problem->arcs[index];
+    double cost = arc.cost + (roll(random, 40) == 0);
+    json_array_append_new(edges, json_pack("[iif]", arc.to, arc.from, cost));
+    add_arc(problem, arc.to, arc.from, cost, NULL);
+}
+
 void make_graph(plain_problem *problem, sd_random *random, int most_nodes) {
     int count = 1 + roll(random, most_nodes), style = roll(random, 5);
     int reach = roll(random, 2) ? count : 8;
     bool is_directed = roll(random, 2), has_names = roll(random, 3) == 0;
+    int two_way = is_directed ? roll(random, 5) : 0; /* 1 or 2: each edge is listed both ways */
     json_t *nodes = json_array(), *edges = json_array(), *points = json_array();
     memset(problem->is_wall, 0, sizeof problem->is_wall);
     problem->width = problem->arc_count = 0;
@@ -44,7 +53,10 @@ void make_graph(plain_problem *problem, sd_random *random, int most_nodes) {
         json_array_append_new(edges, json_pack("[iifs?]", from, to, cost, name));
         add_arc(problem, from, to, cost, name);
         if (!is_directed && from != to) add_arc(problem, to, from, cost, name);
+        if (two_way == 1) add_opposite(problem, edges, problem->arc_count - 1, random);
     }
+    for (int i = two_way == 2 ? problem->arc_count : 0; i-- > 0;)
+        add_opposite(problem, edges, i, random);
     problem->model = json_pack("{sssbsososo}", "type", "graph", "directed", is_directed, "nodes",
                                nodes, "edges", edges, "coordinates", points);
     if (roll(random, 2)) json_object_del(problem->model, "coordinates");

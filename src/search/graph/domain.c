@@ -41,6 +41,8 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     if (index && index->hierarchy) {
         SD_TRY(sd_graph_search_hierarchy(problem, answer));
         if (sd_answer_survives_avoiding(problem, answer)) return SD_OK;
+        SD_TRY(sd_graph_search_detour(problem, answer));
+        if (answer->method) return SD_OK;
     }
     return sd_graph_search_stepping(problem, answer);
 }

@@ -12,7 +12,7 @@
 #include "search/nearness.h"
 
 enum { FORWARD, BACKWARD };
-enum { FRONTIER_SHARE = 6, SHORT_FAN = 4 };
+enum { FRONTIER_SHARE = 6, SHORT_FAN = SD_SPARE_ARCS };
 
 typedef struct mark {
     sd_nearness nearness;
@@ -101,6 +101,8 @@ static sd_status list_leads(search *s, const side *own, const side *other) {
         if (SD_UNLIKELY(own->marks[from.node].nearness != from.nearness)) continue;
         uint32_t first = own->adjacency.first[from.node];
         uint32_t fan = own->adjacency.first[from.node + 1] - first;
+        __builtin_prefetch(own->adjacency.arcs + first);
+        __builtin_prefetch(own->adjacency.arcs + first + SHORT_FAN - 1);
         SD_TRY(sd_count_node(s->run));
         s->answer->expanded++;
         double through = sd_distance_of(from.nearness) + distance_on(s, other, from.node);
@@ -213,7 +215,7 @@ static sd_status set_up(search *s, const sd_problem *problem) {
     side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
     forward->adjacency = graph->out;
     if (graph->index) backward->adjacency = graph->index->in;
-    else if (!graph->is_directed) backward->adjacency = graph->out;
+    else if (graph->is_symmetric) backward->adjacency = graph->out;
     set_potentials(s, problem);
     SD_TRY(open_side(s, problem, forward, problem->start, 1));
     if (!backward->adjacency.first) return SD_OK;
@@ -226,12 +228,12 @@ static size_t depth_of(const side *own, uint32_t node) {
     return depth;
 }
 
-/* The way out of `node` along the edge by which the backward side reached it. In an undirected
+/* The way out of `node` along the edge by which the backward side reached it. In a symmetric
  * graph that side followed the opposite arc, whose action leads the wrong way. */
 static const sd_arc *backward_arc(const sd_graph *graph, const side *backward, uint32_t node) {
     mark step = backward->marks[node];
     const sd_arc *followed = &backward->adjacency.arcs[step.arc];
-    if (graph->is_directed) return followed;
+    if (backward->adjacency.arcs != graph->out.arcs) return followed;
     const sd_arc *arc = &graph->out.arcs[graph->out.first[node]];
     while (arc->to != step.parent || arc->cost != followed->cost) arc++;
     return arc;

@@ -105,7 +105,7 @@ static sd_status build(sd_run *run, const sd_tagged_graph *graph, size_t label_b
     SD_TRY(sd_hierarchy_label(run, label_bytes, hierarchy));
     SD_TRY(unpack_all(run, hierarchy, &links));
     SD_VEC_FREE(links);
-    if (hierarchy->labelled_count == hierarchy->node_count) drop_climbing(hierarchy);
+    if (sd_hierarchy_is_labelled(hierarchy)) drop_climbing(hierarchy);
     *built = hierarchy;
     return SD_OK;
 }
@@ -124,6 +124,5 @@ sd_status sd_hierarchy_build(sd_run *run, const sd_tagged_graph *graph, size_t l
 }
 
 const char *sd_hierarchy_name(const sd_hierarchy *hierarchy) {
-    return hierarchy->labelled_count == hierarchy->node_count ? "hub_labels"
-                                                              : "contraction_hierarchy";
+    return sd_hierarchy_is_labelled(hierarchy) ? "hub_labels" : "contraction_hierarchy";
 }

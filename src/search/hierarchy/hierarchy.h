@@ -56,3 +56,11 @@ typedef struct sd_tagged_path {
 /* A shortest path from any source to any target. It may go round cycles that weigh nothing. */
 sd_status sd_hierarchy_query(sd_run *run, const sd_hierarchy *hierarchy, sd_ends sources,
                              sd_ends targets, sd_tagged_path *path);
+
+/* Tells the distance from one node after another to the nearest of some targets, which must outlive
+ * it. It belongs to `run`. */
+typedef struct sd_guide sd_guide;
+sd_status sd_guide_open(sd_run *run, const sd_hierarchy *hierarchy, sd_ends targets,
+                        sd_guide **guide);
+/* INFINITY if there is no path. */
+sd_status sd_guide_distance(sd_guide *guide, uint32_t node, double *distance);

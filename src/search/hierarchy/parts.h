@@ -50,6 +50,19 @@ struct sd_hierarchy {
     uint32_t *tags;
 };
 
+static inline bool sd_hierarchy_is_labelled(const sd_hierarchy *hierarchy) {
+    return hierarchy->labelled_count == hierarchy->node_count;
+}
+
+typedef struct sd_hubs {
+    const sd_hub *begin, *end;
+} sd_hubs;
+
+static inline sd_hubs sd_hierarchy_hubs(const sd_hierarchy *hierarchy, uint32_t node, int side) {
+    sd_range label = hierarchy->nodes[node].label[side];
+    return (sd_hubs){hierarchy->hubs + label.first, hierarchy->hubs + label.first + label.count};
+}
+
 typedef struct sd_link {
     uint32_t left, right; /* or an arc's tag and SD_NO_ID */
     uint32_t hops;        /* how many arcs it stands for */

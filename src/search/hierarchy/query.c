@@ -1,22 +1,10 @@
-#include "core/heap.h"
-#include "search/hierarchy/parts.h"
-#include "search/nearness.h"
+#include "search/hierarchy/climb.h"
 
 #include <math.h>
 #include <string.h>
 
-/* How a climb came to a node. */
-typedef struct trail {
-    uint32_t below, link; /* SD_NO_ID at an end */
-} trail;
-
-/* One side of a query. Its places are its ends, or after a climb all the nodes that it reached. */
 typedef struct side {
-    int direction;
-    sd_ends places;
-    sd_state_table numbers; /* of the places, by node */
-    SD_VEC(sd_end) reached;
-    SD_VEC(trail) trails;
+    sd_climb climb;
     /* The best meeting: a place, and the entry of its label if it is by way of a hub. */
     size_t place;
     const sd_hub *hub;
@@ -29,67 +17,19 @@ typedef struct query {
     sd_tagged_path *path;
 } query;
 
-typedef struct label {
-    const sd_hub *begin, *end;
-} label;
-
 typedef SD_VEC(uint32_t) places;
 
-static label label_of(const query *self, const side *of, size_t place) {
-    sd_range range = self->hierarchy->nodes[of->places.items[place].node].label[of->direction];
-    const sd_hub *begin = self->hierarchy->hubs + range.first;
-    return (label){begin, begin + range.count};
-}
-
-static sd_status reach(query *self, side *up, sd_heap *pending, sd_end end, trail by) {
-    const sd_hierarchy *hierarchy = self->hierarchy;
-    uint32_t place;
-    SD_TRY(sd_state_table_add(self->run, &up->numbers, &(uint64_t){end.node}, &place));
-    if (place < up->reached.count) {
-        if (end.distance >= up->reached.items[place].distance) return SD_OK;
-        up->reached.items[place] = end;
-        up->trails.items[place] = by;
-        return SD_OK;
-    }
-    SD_TRY(SD_PUSH(self->run, up->reached, end));
-    SD_TRY(SD_PUSH(self->run, up->trails, by));
-    uint32_t rank = hierarchy->ranks[end.node];
-    if (rank < hierarchy->labelled_count) return SD_OK;
-    return sd_heap_push(self->run, pending, (sd_heap_entry){0, ~rank, place});
-}
-
-/* Upward links form no cycle, so in order of rank each node's distance is final when it is taken.
- */
-static sd_status climb(query *self, side *up) {
-    const sd_hierarchy *hierarchy = self->hierarchy;
-    sd_heap pending = {0};
-    up->numbers.words = 1;
-    for (size_t i = 0; i < up->places.count; i++) {
-        SD_TRY(sd_tick(self->run, 1));
-        SD_TRY(reach(self, up, &pending, up->places.items[i], (trail){SD_NO_ID, SD_NO_ID}));
-    }
-    while (pending.count) {
-        uint32_t place = sd_heap_pop(&pending).id;
-        sd_end from = up->reached.items[place];
-        sd_range upward = hierarchy->upward[up->direction][from.node];
-        SD_TRY(sd_tick(self->run, 1 + upward.count));
-        for (uint32_t i = 0; i < upward.count; i++) {
-            sd_neighbour next = hierarchy->neighbours[upward.first + i];
-            SD_TRY(reach(self, up, &pending, (sd_end){from.distance + next.weight, next.node},
-                         (trail){place, next.link}));
-        }
-    }
-    up->places = (sd_ends){up->reached.items, up->reached.count};
-    return SD_OK;
+static sd_hubs label_of(const query *self, const side *of, size_t place) {
+    return sd_climb_label(self->hierarchy, &of->climb, place);
 }
 
 static void meet_on_the_climb(query *self) {
     side *forward = &self->sides[SD_FORWARD], *backward = &self->sides[SD_BACKWARD];
-    for (size_t i = 0; i < backward->places.count; i++) {
-        sd_end end = backward->places.items[i];
-        uint32_t place = sd_state_table_find(&forward->numbers, &(uint64_t){end.node});
+    for (size_t i = 0; i < backward->climb.places.count; i++) {
+        sd_end end = backward->climb.places.items[i];
+        uint32_t place = sd_climb_find(&forward->climb, end.node);
         if (place == SD_NO_ID) continue;
-        double distance = forward->places.items[place].distance + end.distance;
+        double distance = forward->climb.places.items[place].distance + end.distance;
         if (distance >= self->path->distance) continue;
         self->path->distance = distance;
         forward->place = place;
@@ -97,15 +37,15 @@ static void meet_on_the_climb(query *self) {
     }
 }
 
-static void prefetch(label of) {
+static void prefetch(sd_hubs of) {
     for (const sd_hub *hub = of.begin; hub < of.end; hub += 64 / sizeof *hub)
         __builtin_prefetch(hub);
 }
 
 static size_t most_promising(const side *of) {
     size_t best = 0;
-    for (size_t i = 1; i < of->places.count; i++)
-        best = of->places.items[i].bound < of->places.items[best].bound ? i : best;
+    for (size_t i = 1; i < of->climb.places.count; i++)
+        best = of->climb.places.items[i].bound < of->climb.places.items[best].bound ? i : best;
     return best;
 }
 
@@ -114,10 +54,10 @@ static void join_two_labels(query *self) {
     side *forward = &self->sides[SD_FORWARD], *backward = &self->sides[SD_BACKWARD];
     forward->place = most_promising(forward);
     backward->place = most_promising(backward);
-    label a = label_of(self, forward, forward->place),
-          b = label_of(self, backward, backward->place);
-    double ends = forward->places.items[forward->place].distance +
-                  backward->places.items[backward->place].distance;
+    sd_hubs a = label_of(self, forward, forward->place),
+            b = label_of(self, backward, backward->place);
+    double ends = forward->climb.places.items[forward->place].distance +
+                  backward->climb.places.items[backward->place].distance;
     prefetch(a);
     prefetch(b);
     while (a.begin < a.end && b.begin < b.end) {
@@ -135,10 +75,10 @@ static void join_two_labels(query *self) {
 
 /* Lists the places that might still give a shorter path, and starts fetching their labels. */
 static sd_status shortlist(query *self, const side *of, places *list) {
-    SD_TRY(SD_ALLOC(self->run, list->items, of->places.count));
-    for (uint32_t i = 0; i < of->places.count; i++) {
+    SD_TRY(SD_ALLOC(self->run, list->items, of->climb.places.count));
+    for (uint32_t i = 0; i < of->climb.places.count; i++) {
         list->items[list->count] = i;
-        list->count += of->places.items[i].bound < self->path->distance;
+        list->count += of->climb.places.items[i].bound < self->path->distance;
     }
     for (size_t i = 0; i < list->count; i++) prefetch(label_of(self, of, list->items[i]));
     return SD_OK;
@@ -149,12 +89,13 @@ static void find_forward_hub(query *self, const uint32_t *place, uint16_t rank,
                              sd_nearness nearness) {
     side *forward = &self->sides[SD_FORWARD];
     for (;; place++) {
-        label of = label_of(self, forward, *place);
+        sd_hubs of = label_of(self, forward, *place);
         while (of.begin < of.end && of.begin->rank < rank) of.begin++;
         forward->place = *place;
         forward->hub = of.begin;
         if (of.begin < of.end && of.begin->rank == rank &&
-            sd_nearness_of(forward->places.items[*place].distance + of.begin->distance) == nearness)
+            sd_nearness_of(forward->climb.places.items[*place].distance + of.begin->distance) ==
+                nearness)
             return;
     }
 }
@@ -168,17 +109,13 @@ static sd_status join_many_labels(query *self) {
     SD_TRY(shortlist(self, backward, &targets));
     if (sources.count == 0 || targets.count == 0) return SD_OK;
     SD_TRY(SD_ALLOC(self->run, table, self->hierarchy->labelled_count));
-    for (size_t i = 0; i < sources.count; i++) {
-        label of = label_of(self, forward, sources.items[i]);
-        double start = forward->places.items[sources.items[i]].distance;
-        SD_TRY(sd_tick(self->run, 1 + (of.end - of.begin) / 8));
-        for (const sd_hub *hub = of.begin; hub < of.end; hub++)
-            table[hub->rank] = SD_MAX(table[hub->rank], sd_nearness_of(start + hub->distance));
-    }
+    for (size_t i = 0; i < sources.count; i++)
+        SD_TRY(
+            sd_climb_spread(self->run, self->hierarchy, &forward->climb, sources.items[i], table));
     double best = self->path->distance;
     for (size_t i = 0; i < targets.count; i++) {
-        label of = label_of(self, backward, targets.items[i]);
-        double start = backward->places.items[targets.items[i]].distance;
+        sd_hubs of = label_of(self, backward, targets.items[i]);
+        double start = backward->climb.places.items[targets.items[i]].distance;
         SD_TRY(sd_tick(self->run, 1 + (of.end - of.begin) / 8));
         for (const sd_hub *hub = of.begin; hub < of.end; hub++) {
             double distance = sd_distance_of(table[hub->rank]) + (start + hub->distance);
@@ -215,8 +152,8 @@ static void copy_tags(const sd_hierarchy *hierarchy, sd_range span, uint32_t *to
  * With `meeting` given it also copies them, away from that point. */
 static size_t descend(const query *self, const side *down, uint32_t *meeting, uint32_t *end) {
     const sd_hierarchy *hierarchy = self->hierarchy;
-    bool is_backward = down->direction == SD_BACKWARD;
-    label of = label_of(self, down, down->place);
+    bool is_backward = down->climb.side == SD_BACKWARD;
+    sd_hubs of = label_of(self, down, down->place);
     const sd_hub *hub = down->hub;
     size_t place = down->place, length = 0;
     for (;;) {
@@ -224,11 +161,11 @@ static size_t descend(const query *self, const side *down, uint32_t *meeting, ui
         if (hub && hub + 1 < of.end) {
             link = hub->link;
             hub = of.begin + hub->parent;
-        } else if (down->trails.count && down->trails.items[place].below != SD_NO_ID) {
-            link = down->trails.items[place].link;
-            place = down->trails.items[place].below;
+        } else if (down->climb.trails.count && down->climb.trails.items[place].below != SD_NO_ID) {
+            link = down->climb.trails.items[place].link;
+            place = down->climb.trails.items[place].below;
         } else {
-            *end = down->places.items[place].node;
+            *end = down->climb.places.items[place].node;
             return length;
         }
         sd_range span = hierarchy->spans[is_backward ? link ^ hierarchy->reversal : link];
@@ -253,18 +190,18 @@ static sd_status spell_path(query *self) {
 
 sd_status sd_hierarchy_query(sd_run *run, const sd_hierarchy *hierarchy, sd_ends sources,
                              sd_ends targets, sd_tagged_path *path) {
-    query self = {run, hierarchy, {{SD_FORWARD, sources}, {SD_BACKWARD, targets}}, path};
+    query self = {run, hierarchy, {{{SD_FORWARD, sources}}, {{SD_BACKWARD, targets}}}, path};
     side *forward = &self.sides[SD_FORWARD], *backward = &self.sides[SD_BACKWARD];
     *path = (sd_tagged_path){.distance = INFINITY};
     if (sources.count == 0 || targets.count == 0) return SD_OK;
-    if (hierarchy->labelled_count < hierarchy->node_count) {
-        SD_TRY(climb(&self, forward));
-        SD_TRY(climb(&self, backward));
+    if (!sd_hierarchy_is_labelled(hierarchy)) {
+        SD_TRY(sd_climb_up(run, hierarchy, &forward->climb));
+        SD_TRY(sd_climb_up(run, hierarchy, &backward->climb));
         meet_on_the_climb(&self);
     } else {
         join_two_labels(&self);
     }
-    path->visited = forward->places.count + backward->places.count;
-    if (path->visited > 2 || forward->trails.count) SD_TRY(join_many_labels(&self));
+    path->visited = forward->climb.places.count + backward->climb.places.count;
+    if (path->visited > 2 || forward->climb.trails.count) SD_TRY(join_many_labels(&self));
     return path->distance < INFINITY ? spell_path(&self) : SD_OK;
 }
