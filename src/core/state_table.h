@@ -1,5 +1,6 @@
 /* core/state_table.h: packed states, each stored once and numbered from 0 in order of arrival.
- * Costs the state's own words and 5 to 11 bytes more. Any fixed-size key of words will do. */
+ * Costs the state's own words and 5 to 11 bytes more, and up to 1 MB while it is small. Any
+ * fixed-size key of words will do. */
 #pragma once
 #include "core/hash.h"
 #include "core/memory.h"
@@ -8,7 +9,7 @@
 
 typedef struct sd_state_table {
     uint32_t words; /* set this (1 or more), and zero the rest */
-    uint32_t count;
+    uint32_t count, capacity;
     uint32_t mask;
     /* 0 is empty. Under `mask` lies the id plus 1; above it, bits of the hash that spare most
      * comparisons. */
@@ -49,8 +50,7 @@ sd_status sd_state_table_grow(sd_run *run, sd_state_table *table);
  * before the call. */
 SD_INLINE sd_status sd_state_table_add(sd_run *run, sd_state_table *table, const uint64_t *state,
                                        uint32_t *id) {
-    if (SD_UNLIKELY(table->count >= table->mask - table->mask / 4))
-        SD_TRY(sd_state_table_grow(run, table));
+    if (SD_UNLIKELY(table->count >= table->capacity)) SD_TRY(sd_state_table_grow(run, table));
     uint64_t hash = sd_hash_words(state, table->words);
     uint32_t *slot = sd_state_table_probe(table, state, hash);
     if (*slot == 0) {
@@ -63,5 +63,7 @@ SD_INLINE sd_status sd_state_table_add(sd_run *run, sd_state_table *table, const
     return SD_OK;
 }
 
+/* Frees the slots alone. States can still be got by id, but no longer found or added. */
+void sd_state_table_close(sd_state_table *table);
 /* Frees the table's memory early, and leaves it empty. */
 void sd_state_table_release(sd_state_table *table);
