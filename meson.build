@@ -12,6 +12,8 @@ add_project_arguments(
   '-DSD_VERSION="@0@"'.format(meson.project_version()),
   '-ffp-contract=off', # one answer on every processor
   '-fno-math-errno',
+  '-fno-plt', # jansson is called for every cell of a row
+  '-fno-semantic-interposition', # lets a file inline its own exports
   '-Wconversion',
   '-Wformat=2',
   '-Wmissing-prototypes',

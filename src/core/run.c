@@ -82,13 +82,6 @@ sd_status sd_run_join_slice(sd_run *child, sd_status status) {
     return sd_run_poll(parent);
 }
 
-sd_status sd_run_stop(sd_run *run, sd_stop reason) {
-    if (run->stopped == SD_STOP_FINISHED) run->stopped = reason;
-    run->halted = true;
-    run->fuel = 0;
-    return SD_STOPPED;
-}
-
 static bool is_cancelled(const sd_run *run) {
     for (; run; run = run->parent)
         if (run->cancel && atomic_load_explicit(run->cancel, memory_order_relaxed)) return true;

@@ -70,7 +70,12 @@ sd_status sd_run_join(sd_run *child, sd_status status);
 sd_status sd_run_join_slice(sd_run *child, sd_status status);
 
 /* Stops the run, and returns SD_STOPPED. */
-sd_status sd_run_stop(sd_run *run, sd_stop reason) __attribute__((cold));
+static inline __attribute__((cold)) sd_status sd_run_stop(sd_run *run, sd_stop reason) {
+    if (run->stopped == SD_STOP_FINISHED) run->stopped = reason;
+    run->halted = true;
+    run->fuel = 0;
+    return SD_STOPPED;
+}
 /* Checks the clock and for a cancel now. */
 sd_status sd_run_poll(sd_run *run);
 /* Lets a run that may have stopped build its answer: frees the memory reserve, lifts the node limit
