@@ -9,9 +9,12 @@
 
 enum { MOST_SUGGESTIONS_TRIED = 20000, SPARSEST_NUMBERS = 8 };
 
+/* Salted with an address, which differs from process to process, so that nobody can prepare labels
+ * that crowd one part of the table. */
 static uint32_t hash(sd_label label) {
-    return (uint32_t)(label.text ? sd_hash_bytes(label.text, (size_t)label.number)
-                                 : sd_hash_word((uint64_t)label.number));
+    uint64_t word =
+        label.text ? sd_hash_bytes(label.text, (size_t)label.number) : (uint64_t)label.number;
+    return (uint32_t)sd_hash_word(word ^ (uintptr_t)&sd_process_budget);
 }
 
 static bool equal(sd_label a, sd_label b) {
