@@ -1,4 +1,5 @@
 /* Prints the declarations, for generate.py to lay out as schemas/ and the reference. */
+#include "protocol/catalog.h"
 #include "protocol/schema.h"
 
 #include <stdio.h>

@@ -1,5 +1,7 @@
 sources += files(
   'command.c',
+  'health.c',
+  'openapi.c',
   'serve.c',
   'solve.c',
 )

@@ -1,28 +1,17 @@
-/* `solverd serve`, and the two small commands that go with it. */
-#include "cli/command.h"
+/* `solverd serve`: the daemon's flags. */
+#include "cli/address.h"
 #include "server/server.h"
 
 #include <limits.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #define IN(member) offsetof(sd_config, member)
 #define FROM(least) .min = (least), .max = INT32_MAX
 
-#define HOST_FLAG                                                                                  \
-    { "host", "ADDRESS", IN(host), "The server's address.", SD_FLAG_TEXT, "127.0.0.1" }
-#define PORT_FLAG                                                                                  \
-    {                                                                                              \
-        "port", "N", IN(port), "Its port; 0 takes any free one.", .fallback = "8080",              \
-                                                                  .max = UINT16_MAX                \
-    }
-
 static const sd_flag serve_flags[] = {
-    HOST_FLAG,
-    PORT_FLAG,
+    SD_HOST_FLAG,
+    SD_PORT_FLAG,
     {"data", "DIR", IN(data),
      "The folder of stored models and jobs. Default: $XDG_DATA_HOME/solverd, "
      "or ~/.local/share/solverd.",
@@ -123,59 +112,4 @@ const sd_command sd_serve_command = {
     .flags = serve_flags,
     .settings_size = sizeof(sd_config),
     .run = serve,
-};
-
-static bool answers_health_check(const struct addrinfo *place) {
-    static const char request[] = "GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n";
-    char reply[sizeof "HTTP/1.1 200"] = "";
-    int link = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    struct timeval patience = {.tv_sec = 2};
-    setsockopt(link, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    setsockopt(link, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    bool has_reply = connect(link, place->ai_addr, place->ai_addrlen) == 0 &&
-                     send(link, request, strlen(request), MSG_NOSIGNAL) > 0 &&
-                     recv(link, reply, sizeof reply - 1, MSG_WAITALL) > 0;
-    close(link);
-    return has_reply && strstr(reply, " 200");
-}
-
-static int check_health(void *settings, char **operands) {
-    const sd_config *config = settings;
-    char port[24];
-    snprintf(port, sizeof port, "%d", (int)config->port);
-    struct addrinfo *places;
-    bool is_healthy = false;
-    if (getaddrinfo(config->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places))
-        return sd_complain(SD_EXIT_FAILURE, "cannot find the host %s", config->host);
-    for (const struct addrinfo *place = places; place && !is_healthy; place = place->ai_next)
-        is_healthy = answers_health_check(place);
-    freeaddrinfo(places);
-    if (is_healthy) return EXIT_SUCCESS;
-    return sd_complain(SD_EXIT_FAILURE, "no healthy server on %s port %s", config->host, port);
-}
-
-static const sd_flag health_flags[] = {HOST_FLAG, PORT_FLAG, {0}};
-
-const sd_command sd_health_command = {
-    .name = "health",
-    .summary = "check that a daemon is alive",
-    .help = "Exits with 0 if the server answers /healthz: a health check that needs no curl.",
-    .flags = health_flags,
-    .settings_size = sizeof(sd_config),
-    .run = check_health,
-};
-
-static int print_openapi(void *settings, char **operands) {
-    sd_writer document = {0};
-    sd_openapi_write(&document);
-    bool is_printed = !document.failed && puts(sd_writer_text(&document)) != EOF && !fflush(stdout);
-    sd_writer_release(&document);
-    return is_printed ? EXIT_SUCCESS : sd_complain(SD_EXIT_FAILURE, "cannot write the document");
-}
-
-const sd_command sd_openapi_command = {
-    .name = "openapi",
-    .summary = "print the API as an OpenAPI 3.1 document",
-    .help = "Prints what a server answers at /openapi.json.",
-    .run = print_openapi,
 };

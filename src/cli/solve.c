@@ -2,9 +2,9 @@
 #include "protocol/solve.h"
 #include "cli/command.h"
 #include "core/suggest.h"
+#include "core/thread.h"
 #include "protocol/problem.h"
 #include "server/machine.h"
-#include "store/thread.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -33,30 +33,18 @@ static atomic_bool interrupted;
 
 static void interrupt(int signal_number) { interrupted = true; }
 
-/* The length of the object member that starts at `text`. */
-static size_t member_length(const char *text, size_t length) {
-    size_t depth = 0, i = 0;
-    for (bool quoted = false; i < length && (quoted || depth || text[i] != ','); i++) {
-        if (text[i] == '\\') i++;
-        else if (text[i] == '"') quoted = !quoted;
-        else if (!quoted && strchr("[{", text[i])) depth++;
-        else if (!quoted && strchr("]}", text[i])) depth--;
-    }
-    return i;
-}
-
 /* Shows, on one line, the members of a progress event that are short enough to read. */
 static void show_progress(void *context, const char *text, size_t length) {
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     char line[256] = "";
     size_t width = SD_MIN(window.ws_col ? window.ws_col : 80U, sizeof line), used = 0;
-    for (size_t at = 1, size; at + 1 < length; at += size + 1) {
-        size = member_length(text + at, length - 1 - at);
-        const char *key = text + at + 1, *value = (char *)memchr(key, '"', size - 1) + 2;
-        int key_length = (int)(value - key - 2), value_length = (int)(text + at + size - value);
-        if (value_length > LONGEST_SHOWN_VALUE || used + size >= width) continue;
-        used += (size_t)sprintf(line + used, "%.*s %.*s  ", key_length, key, value_length, value);
+    const char *at = text, *end = text + length, *value;
+    for (sd_text key; (value = sd_skim_key(at, end, &key)) && (at = sd_skim_value(value, end));) {
+        size_t size = (size_t)(at - value);
+        if (size > LONGEST_SHOWN_VALUE || used + key.length + size + 3 >= width) continue;
+        used += (size_t)sprintf(line + used, "%.*s %.*s  ", (int)key.length, key.bytes, (int)size,
+                                value);
     }
     fprintf(stderr, ERASE_LINE "%s", line);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static bool grow(sd_writer *out, size_t bytes) {
     size_t capacity = SD_MAX(out->length + bytes + 512, out->capacity + out->capacity / 2);
@@ -167,3 +168,15 @@ void sd_write_text(sd_writer *out, const char *text, size_t length) {
 }
 
 void sd_write_string(sd_writer *out, const char *text) { sd_write_text(out, text, strlen(text)); }
+
+void sd_write_time(sd_writer *out, int64_t time) {
+    static _Thread_local time_t second = -1;
+    static _Thread_local char text[40];
+    if (second != time / 1000) {
+        second = time / 1000;
+        strftime(text, sizeof text, "%FT%T.000Z", gmtime_r(&second, &(struct tm){0}));
+    }
+    size_t length = strlen(text);
+    for (size_t i = 2; i <= 4; i++, time /= 10) text[length - i] = (char)('0' + time % 10);
+    sd_write_text(out, text, length);
+}

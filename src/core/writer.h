@@ -38,3 +38,5 @@ void sd_write_text(sd_writer *out, const char *text, size_t length);
 void sd_write_written(sd_writer *out, const char *text, size_t length);
 /* Bytes around values, such as a newline. The next value gets no comma. */
 void sd_write_bytes(sd_writer *out, const char *bytes, size_t length);
+/* Writes milliseconds since 1970 as an RFC 3339 time. */
+void sd_write_time(sd_writer *out, int64_t time);

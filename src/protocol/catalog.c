@@ -1,4 +1,5 @@
-/* The reply of `/v1/algorithms`. */
+#include "protocol/catalog.h"
+
 #include "protocol/schema.h"
 
 #define ALWAYS .required = true

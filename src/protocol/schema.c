@@ -1,5 +1,6 @@
 #include "protocol/schema.h"
 
+#include "protocol/catalog.h"
 #include "protocol/envelope.h"
 #include "protocol/problem.h"
 

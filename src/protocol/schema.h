@@ -1,4 +1,4 @@
-/* protocol/schema.h: the declarations as JSON Schema 2020-12, and as `/v1/algorithms`. */
+/* protocol/schema.h: the declarations as JSON Schema 2020-12. */
 #pragma once
 #include "protocol/registry.h"
 
@@ -14,7 +14,3 @@ void sd_schema_write_fields(sd_writer *out, const sd_field *fields);
 /* Writes an object of self-contained documents: each kind's request and result, `model`, `problem`
  * and `algorithms`. */
 void sd_schema_write_documents(sd_writer *out);
-
-/* The reply of `/v1/algorithms`. */
-extern const sd_type sd_catalog_type;
-void sd_catalog_write(sd_writer *out);

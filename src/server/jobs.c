@@ -3,7 +3,6 @@
 #include "protocol/problem.h"
 #include "server/body.h"
 #include "server/digest.h"
-#include "server/log.h"
 #include "server/pager.h"
 #include "server/routes.h"
 #include "server/server.h"

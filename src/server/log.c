@@ -1,6 +1,6 @@
 #include "server/log.h"
 
-#include "store/thread.h"
+#include "core/thread.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -61,26 +61,12 @@ void sd_log_stop(void) {
     pthread_timedjoin_np(state.thread, NULL, &until);
 }
 
-void sd_write_time(sd_writer *out, int64_t time) {
-    static _Thread_local time_t second = -1;
-    static _Thread_local char text[40];
-    if (second != time / 1000) {
-        second = time / 1000;
-        strftime(text, sizeof text, "%FT%T.000Z", gmtime_r(&second, &(struct tm){0}));
-    }
-    size_t length = strlen(text);
-    for (size_t i = 2; i <= 4; i++, time /= 10) text[length - i] = (char)('0' + time % 10);
-    sd_write_text(out, text, length);
-}
-
 sd_writer *sd_log_begin(const char *level, const char *event) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     pthread_mutex_lock(&state.lock);
     sd_writer *line = &state.lines;
     state.line_start = line->length;
     sd_begin_object(line);
-    sd_write_time(sd_key(line, "time"), now.tv_sec * 1000 + now.tv_nsec / SD_MILLISECOND);
+    sd_write_time(sd_key(line, "time"), sd_clock_unix_ms());
     sd_write_string(sd_key(line, "level"), level);
     sd_write_string(sd_key(line, "event"), event);
     return line;

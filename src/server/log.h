@@ -17,6 +17,3 @@ void sd_log_end(void);
 /* A whole line, with one more member. */
 void sd_log(const char *level, const char *event, const char *key, const char *value);
 uint64_t sd_log_dropped(void);
-
-/* Writes milliseconds since 1970 as an RFC 3339 time. */
-void sd_write_time(sd_writer *out, int64_t time);

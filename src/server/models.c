@@ -1,7 +1,6 @@
 /* /v1/models. A worker compiles and indexes a new model; an errand then stores it. */
 #include "server/body.h"
 #include "server/digest.h"
-#include "server/log.h"
 #include "server/pager.h"
 #include "server/routes.h"
 #include "server/server.h"

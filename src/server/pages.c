@@ -1,5 +1,5 @@
 /* The routes that describe the server. */
-#include "protocol/schema.h"
+#include "protocol/catalog.h"
 #include "server/assets.h"
 #include "server/routes.h"
 #include "server/server.h"

@@ -3,8 +3,8 @@
  * thread yet is in `ready`, and for each of those a thread is sure to come looking. */
 #include "server/pool.h"
 
+#include "core/thread.h"
 #include "server/allocator.h"
-#include "store/thread.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "server/runner.h"
 
+#include "core/thread.h"
 #include "protocol/problem.h"
 #include "server/log.h"
-#include "store/thread.h"
 
 #include <stdlib.h>
 

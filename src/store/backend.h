@@ -18,7 +18,6 @@ typedef enum sd_refusal {
 /* Describes a refusal, and returns its status. */
 sd_status sd_store_refuse(const sd_store *store, sd_refusal refusal, sd_error *error);
 sd_status sd_store_check_format(int64_t format, sd_error *error);
-int64_t sd_store_now(void);
 
 typedef struct sd_shelf {
     pthread_mutex_t lock;

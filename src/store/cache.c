@@ -3,7 +3,7 @@
 #include "store/cache.h"
 
 #include "core/hash.h"
-#include "store/thread.h"
+#include "core/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* The store in a data folder. Each process locks one byte of `nodes.lock`, at the offset that is
  * its node number, so the jobs of one that has died are known, and taken over, at once. */
+#include "core/clock.h"
 #include "store/database.h"
 
 #include <errno.h>
@@ -120,7 +121,7 @@ static sd_status put_model(sd_store *store, sd_ref model, sd_text text, sd_text 
     check_quotas(store, &session, model.owner, text, false);
     sd_sql(&session,
            "INSERT INTO models (owner, id, created, bytes, description) VALUES (?, ?, ?, ?, ?)",
-           "ssiit", model.owner, model.id, sd_store_now(), (int64_t)text.length, description);
+           "ssiit", model.owner, model.id, sd_clock_unix_ms(), (int64_t)text.length, description);
     if (!select_model_text(&session, model.id)) {
         sd_sql(&session, "INSERT INTO model_texts (id, text) VALUES (?, zeroblob(?))", "si",
                model.id, (int64_t)text.length);
@@ -199,8 +200,8 @@ static sd_status add_job(sd_store *store, const sd_new_job *job, char id[SD_ID_B
     sd_sql(&session,
            "INSERT INTO jobs (owner, id, kind, created, bytes, idempotency_key, fingerprint)"
            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-           "sssiiss", job->ref.owner, id, job->kind, sd_store_now(), (int64_t)job->request.length,
-           job->idempotency_key, job->fingerprint);
+           "sssiiss", job->ref.owner, id, job->kind, sd_clock_unix_ms(),
+           (int64_t)job->request.length, job->idempotency_key, job->fingerprint);
     write_job_text(&session, id, job->request);
     return sd_session_end(&session);
 }
@@ -294,7 +295,7 @@ static sd_status claim_job(sd_store *store, sd_claim *claim, sd_writer *request,
                                "UPDATE jobs SET state = 1, node = ?, started = ?, progress = NULL,"
                                " tries = tries + 1, ticket = ticket + 1 WHERE serial = ?"
                                " RETURNING id, owner, kind, ticket, tries, cancelled",
-                               "iii", self->node, sd_store_now(), serial);
+                               "iii", self->node, sd_clock_unix_ms(), serial);
     if (row) {
         *claim = (sd_claim){
             .ticket = number(row, 3), .tries = number(row, 4), .is_cancelled = number(row, 5)};
@@ -323,7 +324,8 @@ static sd_status finish_job(sd_store *store, const sd_claim *claim, sd_job_state
     sqlite3_stmt *row = sd_sql(
         &session,
         "UPDATE jobs SET state = ?, ended = ?, bytes = ?, progress = NULL " CLAIMED " RETURNING 1",
-        "iiisi", (int64_t)state, sd_store_now(), (int64_t)outcome.length, claim->id, claim->ticket);
+        "iiisi", (int64_t)state, sd_clock_unix_ms(), (int64_t)outcome.length, claim->id,
+        claim->ticket);
     if (row) write_job_text(&session, claim->id, outcome);
     return end_found(store, &session, row, SD_NO_JOB);
 }
@@ -338,7 +340,7 @@ static sd_status release_job(sd_store *store, const sd_claim *claim, sd_error *e
 }
 
 static sd_status tend(sd_store *store, int64_t *backlog, sd_error *error) {
-    int64_t oldest = sd_store_now() - store->options.job_ttl_ms;
+    int64_t oldest = sd_clock_unix_ms() - store->options.job_ttl_ms;
     sd_session session = begin(store, SD_READ, error);
     *backlog = count_backlog(&session);
     bool has_litter = sd_sql(&session, "SELECT 1 FROM jobs WHERE ended <= ?", "i", oldest) ||

@@ -1,7 +1,6 @@
 #include "store/backend.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 sd_status sd_store_open(const sd_store_options *options, sd_store **store, sd_error *error) {
     return (options->redis_url ? sd_redis_open : sd_sqlite_open)(options, store, error);
@@ -42,12 +41,6 @@ sd_status sd_store_check_format(int64_t format, sd_error *error) {
     return sd_fail(error, SD_INTERNAL, NULL,
                    "the store has format %" PRId64 ", and this version of solverd reads format %d",
                    format, SD_STORE_FORMAT);
-}
-
-int64_t sd_store_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 void *sd_shelf_take(sd_shelf *shelf) {

@@ -1,4 +1,4 @@
-/* store/thread.h: starting threads that may solve, and waiting by the monotonic clock. */
+/* core/thread.h: starting threads that may solve, and waiting by the monotonic clock. */
 #pragma once
 #include "core/run.h"
 
