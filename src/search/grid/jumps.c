@@ -12,19 +12,28 @@ typedef struct sd_jump_maps {
 
 typedef struct point {
     double g;
-    uint32_t parent;
+    uint32_t parent; /* a packed spot; 0 at the start */
     uint8_t heading; /* on arrival; SD_DIRECTIONS at the start */
     bool is_closed;
 } point;
+
+/* The points of a square of cells, so that those near on the map are near in memory. */
+enum { PATCH_SIDE = 16 };
+typedef struct patch {
+    uint32_t points[PATCH_SIDE][PATCH_SIDE]; /* an index plus 1, or 0 */
+} patch;
 
 typedef struct search {
     sd_run *run;
     const sd_grid *grid;
     const sd_jump_maps *maps;
     sd_spot goal;
-    sd_state_table spots;
+    uint32_t *directory; /* by square: its patch's index plus 1, or 0 */
+    uint32_t squares_across;
+    SD_VEC(patch) patches;
     SD_VEC(point) points;
-    uint32_t expanding, found;
+    uint32_t expanding; /* a packed spot */
+    double best;
     sd_wave wave;
 } search;
 
@@ -59,16 +68,39 @@ sd_status sd_jump_maps_build(sd_run *run, const sd_grid *grid, const sd_jump_map
     return SD_OK;
 }
 
+static uint32_t *square_of(const search *s, sd_spot spot) {
+    return &s->directory[(uint32_t)spot.y / PATCH_SIDE * s->squares_across +
+                         (uint32_t)spot.x / PATCH_SIDE];
+}
+
+/* The spot's square must have a patch. */
+static uint32_t *slot_of(const search *s, sd_spot spot) {
+    patch *near = &s->patches.items[*square_of(s, spot) - 1];
+    return &near->points[(uint32_t)spot.y % PATCH_SIDE][(uint32_t)spot.x % PATCH_SIDE];
+}
+
+static point *point_at(const search *s, uint32_t packed) {
+    return &s->points.items[*slot_of(s, sd_spot_unpack(packed)) - 1];
+}
+
 static sd_status reach(search *s, sd_spot spot, double g, sd_direction heading) {
     point arrival = {g, s->expanding, (uint8_t)heading};
-    uint32_t id;
-    SD_TRY(sd_state_table_add(s->run, &s->spots, &(uint64_t){sd_spot_pack(spot)}, &id));
-    if (id == s->points.count) SD_TRY(SD_PUSH(s->run, s->points, arrival));
-    else if (sd_is_cheaper(g, s->points.items[id].g)) s->points.items[id] = arrival;
-    else return SD_OK;
+    if (SD_UNLIKELY(!*square_of(s, spot))) {
+        SD_TRY(SD_PUSH(s->run, s->patches, (patch){0}));
+        *square_of(s, spot) = (uint32_t)s->patches.count;
+    }
+    uint32_t *slot = slot_of(s, spot);
+    if (!*slot) {
+        SD_TRY(SD_PUSH(s->run, s->points, arrival));
+        *slot = (uint32_t)s->points.count;
+    } else if (sd_is_cheaper(g, s->points.items[*slot - 1].g)) {
+        s->points.items[*slot - 1] = arrival;
+    } else {
+        return SD_OK;
+    }
     double h = sd_metric(SD_HEURISTIC_OCTILE, spot.x - s->goal.x, spot.y - s->goal.y);
-    if (h == 0) s->found = id;
-    return sd_wave_push(s->run, &s->wave, g + h, id);
+    if (h == 0) s->best = g;
+    return sd_wave_push(s->run, &s->wave, g + h, sd_spot_pack(spot));
 }
 
 SD_INLINE sd_status jump_straight(search *s, sd_spot at, double g, int dx, int dy) {
@@ -111,11 +143,9 @@ static unsigned ways_on(const sd_grid *grid, uint32_t cell, unsigned heading) {
     return ways & grid->moves[cell];
 }
 
-static sd_status expand(search *s, uint32_t id) {
-    sd_spot at = sd_spot_unpack((uint32_t)*sd_state_table_get(&s->spots, id));
-    double g = s->points.items[id].g;
-    unsigned ways = ways_on(s->grid, sd_grid_cell(s->grid, at), s->points.items[id].heading);
-    s->expanding = id;
+static sd_status expand(search *s, sd_spot at, point from) {
+    double g = from.g;
+    unsigned ways = ways_on(s->grid, sd_grid_cell(s->grid, at), from.heading);
     for (; ways; ways &= ways - 1) {
         switch (__builtin_ctz(ways)) {
         case SD_NORTH: SD_TRY(jump_straight(s, at, g, 0, -1)); break;
@@ -134,42 +164,48 @@ static sd_status expand(search *s, uint32_t id) {
 static sd_status sweep(search *s, sd_spot start, sd_answer *answer) {
     SD_TRY(reach(s, start, 0, SD_DIRECTIONS));
     while (!sd_wave_is_empty(&s->wave)) {
-        uint32_t id;
-        SD_TRY(sd_wave_pop(s->run, &s->wave, &id));
-        if (s->found && !sd_is_cheaper(s->wave.key, s->points.items[s->found].g)) break;
-        if (s->points.items[id].is_closed) continue;
-        s->points.items[id].is_closed = true;
+        SD_TRY(sd_wave_pop(s->run, &s->wave, &s->expanding));
+        if (!sd_is_cheaper(s->wave.key, s->best)) break;
+        point *from = point_at(s, s->expanding);
+        if (from->is_closed) continue;
+        from->is_closed = true;
         SD_TRY(sd_count_node(s->run));
         answer->expanded++;
-        SD_TRY(expand(s, id));
+        SD_TRY(expand(s, sd_spot_unpack(s->expanding), *from));
     }
     return SD_OK;
 }
 
 static sd_status follow(const search *s, const sd_problem *problem, sd_answer *answer) {
     size_t count = 0;
-    uint32_t *waypoints;
-    for (uint32_t id = s->found; id != 0; id = s->points.items[id].parent) count++;
+    uint32_t *waypoints, goal = sd_spot_pack(s->goal);
+    for (uint32_t at = goal; point_at(s, at)->parent; at = point_at(s, at)->parent) count++;
     SD_TRY(SD_ALLOC(s->run, waypoints, count));
     size_t next = count;
-    for (uint32_t id = s->found; id != 0; id = s->points.items[id].parent)
-        waypoints[--next] = (uint32_t)*sd_state_table_get(&s->spots, id);
+    for (uint32_t at = goal; next > 0; at = point_at(s, at)->parent) waypoints[--next] = at;
     return sd_grid_answer(problem, waypoints, count, answer);
 }
 
 sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer) {
     const sd_grid *grid = sd_grid_of(problem->world);
-    search s = {problem->world->run, grid, grid->index ? grid->index->jump_maps : NULL,
-                sd_grid_spot(grid, problem->goals.states.items[0]), .spots.words = 1};
+    search s = {problem->world->run,
+                grid,
+                grid->index ? grid->index->jump_maps : NULL,
+                sd_grid_spot(grid, problem->goals.states.items[0]),
+                .best = INFINITY,
+                .squares_across = grid->stride / PATCH_SIDE + 1};
     answer->method = "jump_point_search";
     if (!s.maps) SD_TRY(sd_jump_maps_build(s.run, grid, &s.maps));
+    SD_TRY(
+        SD_RESIZE(s.run, s.directory, (size_t)s.squares_across * (grid->height / PATCH_SIDE + 1)));
     sd_queue_set_step(&s.wave.rest, 4);
     sd_status status = sweep(&s, sd_grid_spot(grid, *problem->start), answer);
     if (status == SD_STOPPED) sd_run_wrap_up(s.run);
-    if (s.found) SD_TRY(follow(&s, problem, answer));
+    if (s.best < INFINITY) SD_TRY(follow(&s, problem, answer));
     sd_answer_settle(answer, status);
     sd_wave_release(&s.wave);
-    sd_state_table_release(&s.spots);
+    sd_block_free(s.directory);
+    SD_VEC_FREE(s.patches);
     SD_VEC_FREE(s.points);
     return status;
 }
