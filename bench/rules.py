@@ -8,7 +8,7 @@ import math
 import random
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from harness import HAND_WRITTEN, ROOT, THREADS, Daemon, Json
@@ -45,7 +45,7 @@ class Case:
     title: str
     problem: str  # as bench/baselines/rules.c names it
     algorithm: str
-    data: list[int] | list[str]
+    data: Sequence[int | str]
     request: Json
 
 
@@ -353,6 +353,16 @@ def compare_mcts(server: Daemon) -> None:
         row(f"{case}, two threads", both, "simulations/s", "one thread", ours, THREADS)
 
 
+def measure_compiling(server: Daemon) -> None:
+    for title, sizes in ("Gomoku", (15, 47)), ("Hex", (11, 35)), ("Reversi", (8, 16)):
+        for size in sizes:
+            model = game_model(title)
+            model["constants"]["n"] = size
+            request = {"model": model, "algorithm": "mcts", "params": {"simulations": 1}}
+            stats = server.post("game", request | {"limits": LIMITS}).json["stats"]
+            row(f"compiling {title} on {size}x{size}", stats["compile_ms"], "ms")
+
+
 def measure_memory(algorithm: str) -> None:
     side = 3163  # squared, just over ten million
     wide = {"min": 0, "max": 2**32 - 1, "init": 0}
@@ -378,6 +388,8 @@ def main() -> None:
                 compare(server, case)
         if "mcts".startswith(part):
             compare_mcts(server)
+        if "compiling".startswith(part):
+            measure_compiling(server)
         if "games".startswith(part):
             heading("Games as rules against Regular Boardgames, with UCT on both sides")
             for game in GAMES:

@@ -46,6 +46,8 @@ static void generate_action(generator *self, bool has_chance) {
          "`j in range(4) if a == i and v[j] == k0`]"),
         "`name`: `far`, `for`: [`i in range(a + 1) if i != 2`, `k0 in t if $+$B$-`]",
         "`name`: `duo`, `for`: [`e in pairs`, `k0 in range(7) if k0 != e[f]`]",
+        "`name`: `ride`, `for`: [`i in range(2)`, `j, k0 in [[a * 999, v[i]], [b, 2]]`]",
+        "`name`: `slip`, `for`: [`e in [pairs[a % 3]]`, `k0 in range(b, a)`, `j in [9 * a]`]",
         "`name`: `pair`, `for`: [`k0, j in pairs`]",
     };
     static const char *const amounts[] = {"1",
@@ -197,7 +199,7 @@ static void check_model(generator *text, int seed, int states, coverage *seen) {
         if (i == states / 2) sd_program_translate(&run, rules->code->program);
         seen->steps += compare_state(world, state, text->random);
     }
-    seen->rolled += ((sd_rules_world *)world)->bindings.count > 0;
+    seen->rolled += ((sd_rules_world *)world)->action_of_key.count > 0;
     sd_run_release(&run);
     sd_model_free(model);
 }

@@ -6,7 +6,11 @@
 /* Without an index, a list reserves room for every ground action. */
 #define MAX_RESERVED_WORDS (UINT64_C(1) << 22)
 
-enum { COST_OF_TRY = 60 }; /* in instructions: it is a call that cannot be predicted */
+enum {
+    COST_OF_TRY = 60, /* in instructions: it is a call that cannot be predicted */
+    MAX_DENSE_KEYS = 1 << 16,
+    MAX_ROLLED_TRIES = 128, /* as a loop may be far shorter than its bound */
+};
 
 typedef struct generator {
     const sd_rules *rules;
@@ -33,8 +37,7 @@ static sd_status code_step(generator *self, const sd_ground_action *action,
     const sd_write *writes =
         outcome->write_count ? &self->ground.writes.items[outcome->first_write] : NULL;
     SD_TRY(sd_code_next_state(&self->builder, writes, outcome->write_count));
-    sd_code_store(coder, 0, offsetof(sd_step, action), sizeof(sd_action),
-                  sd_term_int(self->terms, action->label));
+    sd_code_store(coder, 0, offsetof(sd_step, action), sizeof(sd_action), action->key);
     sd_code_store(coder, 0, offsetof(sd_step, done), sizeof(uint32_t), SD_FALSE);
     store_real(self, offsetof(sd_step, cost), use == FOR_SEARCH ? amount.value : SD_FALSE);
     store_real(self, offsetof(sd_step, probability), probability);
@@ -93,14 +96,28 @@ static sd_status code_label(generator *self, uint32_t first, purpose use, sd_rou
     return sd_tick(self->terms->run, 1);
 }
 
+static sd_rolled_loops code_loops(generator *self, const sd_odometer *odometer) {
+    sd_rolled_loops loops = {*odometer};
+    for (uint32_t wheel = 0; wheel < odometer->wheels; wheel++)
+        loops.have_varying_lengths |= !sd_term_is_constant(self->terms, odometer->lengths[wheel]);
+    if (!loops.have_varying_lengths) return loops;
+    loops.lengths = sd_code_begin(self->coder);
+    for (uint32_t wheel = 0; wheel < odometer->wheels; wheel++)
+        sd_code_store(self->coder, 0, wheel * sizeof(uint32_t), sizeof(uint32_t),
+                      odometer->lengths[wheel]);
+    sd_code_end(self->coder);
+    return loops;
+}
+
 /* An outcome that is NULL gives a piece that only checks what the action's outcomes have in common.
  */
 static sd_status code_piece(generator *self, const sd_ground_action *action,
                             const sd_ground_outcome *outcome, bool is_shared,
                             sd_action_code *code) {
     sd_coder *coder = self->coder;
-    sd_piece piece = {sd_code_begin(coder)};
-    if (outcome && outcome->odometer) piece.odometer = *outcome->odometer;
+    sd_piece piece = {0};
+    if (outcome && outcome->odometer) piece.loops = code_loops(self, outcome->odometer);
+    piece.routine = sd_code_begin(coder);
     if (!outcome && self->ground.may_miss_actions)
         sd_code_give_up_if(coder, self->ground.guards_fail);
     if (!outcome) sd_code_give_up_if(coder, action->guard_fails);
@@ -149,11 +166,16 @@ static sd_status code_actions(generator *self, sd_rules_code *code) {
     if (!ground->has_rolled_actions) return SD_OK;
     SD_TRY(SD_ALLOC(self->lasting, code->rolled, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++) {
-        if (!ground->actions.items[i].odometer) continue;
+        const sd_ground_action *action = &ground->actions.items[i];
+        if (!action->odometer) continue;
         sd_rolled_code *rolled;
         SD_TRY(SD_ALLOC(self->lasting, rolled, 1));
-        *rolled =
-            (sd_rolled_code){ground->actions.items[i].rule, *ground->actions.items[i].odometer};
+        *rolled = (sd_rolled_code){action->rule, i, SD_NO_ID, action->has_moving_labels,
+                                   code_loops(self, action->odometer)};
+        if (code->dense_keys + action->keys <= MAX_DENSE_KEYS) {
+            rolled->first_key = code->dense_keys;
+            code->dense_keys += (uint32_t)action->keys;
+        }
         code->rolled[i] = rolled;
         SD_TRY(code_action(self, i, &rolled->code));
     }
@@ -168,8 +190,7 @@ static sd_status code_listed(generator *self, const sd_ground_action *action, sd
     if (listing == SD_LIST_SUCCESSORS) {
         SD_TRY(code_outcomes(self, action, FOR_SEARCH));
     } else {
-        sd_code_store(self->coder, 0, 0, sizeof(sd_action),
-                      sd_term_int(self->terms, action->label));
+        sd_code_store(self->coder, 0, 0, sizeof(sd_action), action->key);
         sd_code_advance(self->coder, 0,
                         sd_term_with(self->terms, SD_OP_MUL, branches ? SD_TRUE : action->guard,
                                      sizeof(sd_action)));
@@ -211,7 +232,8 @@ static sd_screen screen_of(const sd_terms *terms, const sd_ground_action *action
     if (action->odometer || !sd_term_is_mask_test(terms, first, &test) || test.is_negated)
         return (sd_screen){.action = SD_NO_ID};
     return (sd_screen){test.mask, test.value, sd_term_at(terms, test.word)->b,
-                       first == action->guard ? action->label : SD_NO_ID};
+                       first == action->guard ? (sd_action)sd_term_at(terms, action->key)->low
+                                              : SD_NO_ID};
 }
 
 /* Random tries may take about as long as the list that they hope to save. */
@@ -228,7 +250,7 @@ static sd_status plan_random_tries(generator *self, uint32_t list_length, sd_rul
     SD_TRY(SD_ALLOC(self->lasting, code->bindings_to, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++)
         code->bindings_to[i] = bindings += actions[i].odometer ? actions[i].odometer->turns : 1;
-    code->random_tries = (uint32_t)SD_MIN(bindings / 2, UINT32_MAX);
+    code->random_tries = (uint32_t)SD_MIN(bindings / 2, MAX_ROLLED_TRIES);
     return SD_OK;
 }
 

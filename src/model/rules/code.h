@@ -3,11 +3,18 @@
 #pragma once
 #include "model/rules/guard_index.h"
 
-/* One outcome of an action, to be run for each setting of its odometer. It writes at most one step,
+/* Loops that stayed rolled. Where their lengths vary, a routine writes them, in 32 bits each. */
+typedef struct sd_rolled_loops {
+    sd_odometer odometer;
+    bool have_varying_lengths;
+    sd_routine lengths;
+} sd_rolled_loops;
+
+/* One outcome of an action, to be run for each setting of its loops. It writes at most one step,
  * whose probability is still to be normalised. */
 typedef struct sd_piece {
     sd_routine routine;
-    sd_odometer odometer;
+    sd_rolled_loops loops;
 } sd_piece;
 
 /* The routines of one label, for states in which it is legal. */
@@ -20,10 +27,13 @@ typedef struct sd_action_code {
     SD_VEC(sd_piece) pieces;
 } sd_action_code;
 
-/* A rule whose loops are rolled. The steps that its routines write lack their action. */
+/* A rule whose loops are rolled. Its routines write its key (ground.h) in place of an action. */
 typedef struct sd_rolled_code {
     const sd_rule *rule;
-    sd_odometer odometer;
+    uint32_t ground;
+    uint32_t first_key; /* among the code's `dense_keys`, or SD_NO_ID if it has too many */
+    bool has_moving_labels;
+    sd_rolled_loops loops;
     sd_action_code code;
 } sd_rolled_code;
 
@@ -31,6 +41,7 @@ typedef struct sd_rolled_code {
 typedef struct sd_bound_code {
     const sd_action_code *code;
     uint64_t setting;
+    const sd_rolled_code *moving; /* if not NULL, the setting must be found in each state */
 } sd_bound_code;
 
 /* What must hold of one word for a ground action to be legal. Testing it takes no call. */
@@ -49,6 +60,7 @@ typedef struct sd_rules_code {
     sd_action_code *by_label;
     uint32_t ground_actions;
     const sd_rolled_code **rolled; /* NULL, or for each ground action NULL unless rolled */
+    uint32_t dense_keys;
     bool shares_labels; /* so a list must be checked for two legal actions with one label */
     /* With an index, a list is made by `opening`, which writes a byte unless the state is terminal,
      * and then by a routine for each ground action, numbered on from `each`. Without, `whole` makes

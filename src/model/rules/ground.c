@@ -7,6 +7,7 @@ enum {
     /* Shorter loops are always unrolled. */
     FEW_ACTIONS = 16,
     FEW_OUTCOMES = 128,
+    FEW_CASES = 1000, /* of positions and values together, where names depend on the state */
     /* Unrolled code past this size leaves the processor's caches, and runs this much slower. */
     CACHED_SIZE = 100000,
     COST_OF_MISSING = 3,
@@ -88,21 +89,37 @@ static bool is_stateless(const sd_terms *terms, sd_term term, int *steps_left) {
     return node->op != SD_OP_CELL || node->b == SD_ARGUMENT_CELL;
 }
 
+/* What the names of a rolled loop are bound to. */
 typedef struct probe {
     const sd_loops *loops;
-    bool is_reached, fixes_label; /* the positions alone decide the names' values */
+    bool is_reached;
+    bool are_moving; /* the positions alone do not decide their values */
+    bool have_key;   /* their values can be told apart by `key`, */
+    sd_term key;
+    uint64_t cases; /* which is below this */
 } probe;
 
 static sd_status probe_binding(sd_eval *eval, sd_term when, void *context) {
     probe *self = context;
-    self->is_reached = self->fixes_label = true;
+    sd_terms *terms = eval->terms;
+    bool are_plain = true;
+    *self = (probe){self->loops, true, .cases = 1};
     for (size_t i = 0; i < self->loops->names.count; i++) {
         sd_value value = sd_eval_bound(eval, self->loops->names.items[i]);
         bool is_list = value.sort == SD_SORT_LIST || value.sort == SD_SORT_OBJECT ||
                        value.sort == SD_SORT_PICK;
-        self->fixes_label &= is_list ? value.list->is_constant : sd_value_is_scalar(value);
-        self->fixes_label &= !value.is_term || is_stateless(eval->terms, value.term, &(int){256});
+        are_plain &= is_list ? value.list->is_constant : sd_value_is_scalar(value);
+        if (!value.is_term) continue;
+        self->are_moving |= !is_stateless(terms, value.term, &(int){256});
+        sd_range range = sd_term_range(terms, value.term);
+        uint64_t width = SD_MIN((uint64_t)range.high - (uint64_t)range.low, UINT32_MAX) + 1;
+        if (sd_value_is_real(value)) width = UINT32_MAX;
+        self->key =
+            sd_term_op(terms, SD_OP_ADD, sd_term_with(terms, SD_OP_MUL, self->key, (int64_t)width),
+                       sd_term_with(terms, SD_OP_SUB, value.term, range.low));
+        self->cases = SD_MIN(self->cases * width, UINT32_MAX);
     }
+    self->have_key = are_plain && (!self->are_moving || self->cases < UINT32_MAX);
     return SD_OK;
 }
 
@@ -171,12 +188,24 @@ static sd_status walk_total(sd_walker *walker, const sd_visit *visit, sd_value *
 static sd_status file_label(sd_walker *walker, sd_ground_action *action) {
     sd_grounding *out = ((grounder *)walker)->out;
     sd_label label;
+    sd_action id;
     SD_TRY(sd_walk_label(walker, action->rule, &label));
-    SD_TRY(sd_labels_add(walker->eval.run, &out->labels, label, &action->label));
-    if (action->label == out->first_with_label.count)
+    SD_TRY(sd_labels_add(walker->eval.run, &out->labels, label, &id));
+    if (id == out->first_with_label.count)
         SD_TRY(SD_PUSH(walker->eval.run, out->first_with_label, SD_NO_ID));
-    action->next_with_label = out->first_with_label.items[action->label];
-    out->first_with_label.items[action->label] = (uint32_t)out->actions.count;
+    action->key = sd_term_int(&out->terms, id);
+    action->next_with_label = out->first_with_label.items[id];
+    out->first_with_label.items[id] = (uint32_t)out->actions.count;
+    return SD_OK;
+}
+
+static sd_status make_key(sd_walker *walker, sd_ground_action *action) {
+    probe names = {&action->rule->own.loops};
+    SD_TRY(probe_binding(&walker->eval, SD_TRUE, &names));
+    action->has_moving_labels = names.are_moving;
+    action->key = names.are_moving ? names.key : sd_odometer_setting(walker->eval.terms);
+    action->keys = names.are_moving ? names.cases : UINT64_C(1) << action->odometer->end_bit;
+    walker->eval.inner->is_guessing |= names.are_moving; /* as in split_names */
     return SD_OK;
 }
 
@@ -185,7 +214,7 @@ static sd_status ground_action(sd_walker *walker, const sd_visit *visit, sd_term
     sd_ground_action action = {visit->rule, visit->positions, .next_with_label = SD_NO_ID,
                                .guard = guard, .first_outcome = (uint32_t)out->outcomes.count};
     sd_visit parts = {.context = &action, .rule = visit->rule};
-    if (!action.odometer) SD_TRY(file_label(walker, &action));
+    SD_TRY((action.odometer ? make_key : file_label)(walker, &action));
     SD_TRY(ground_part(walker, walk_total, &parts, &action.total));
     SD_TRY(ground_part(walker, walk_weight, &parts, &action.weight));
     action.outcome_count = (uint32_t)out->outcomes.count - action.first_outcome;
@@ -239,7 +268,8 @@ static sd_value middle_position(sd_eval *eval, void *unused, uint32_t clause, sd
     return sd_value_int(SD_MAX(sd_eval_known_range(eval, length).high, 0) / 2);
 }
 
-/* Grounds the binding at some positions, only to see how large it is. */
+/* Grounds the binding at some positions, only to see how large it is: UINT32_MAX if it leaves work
+ * to the interpreter. */
 static sd_status measure_binding(grounder *self, const sd_rule *rule, sd_position_fn *position,
                                  uint64_t *size) {
     sd_grounding *out = self->out;
@@ -278,9 +308,14 @@ static sd_status should_roll(grounder *self, const sd_rule *rule, bool *rolls) {
     sd_odometer tried = sd_odometer_inside(NULL);
     probe found = {&rule->own.loops};
     if (found.loops->first) SD_TRY(try_rolling(&walker->eval, &found, &tried));
-    *rolls = !tried.is_unfit && found.fixes_label && tried.turns > FEW_ACTIONS;
-    if (*rolls && self->unrolls && !tried.is_unbounded)
+    uint64_t bindings = tried.turns * (found.are_moving ? found.cases : 1), size = 0;
+    *rolls = !tried.is_unfit && found.have_key && bindings > FEW_ACTIONS;
+    if (*rolls && self->unrolls && found.are_moving) {
+        SD_TRY(measure_binding(self, rule, sd_odometer_add_wheel, &size));
+        *rolls = size < UINT32_MAX && bindings > FEW_CASES;
+    } else if (*rolls && self->unrolls && !tried.is_unbounded) {
         SD_TRY(is_better_rolled(self, rule, tried.turns, rolls));
+    }
     if (!*rolls) return SD_OK;
     *rolls = owns_labels(walker->rules, rule);
     return sd_tick(walker->eval.run, (int64_t)walker->rules->rules.count);

@@ -21,9 +21,13 @@ typedef struct sd_ground_outcome {
 /* All but the guard assumes that the guard holds. */
 typedef struct sd_ground_action {
     const sd_rule *rule;
-    const sd_odometer *odometer; /* NULL unless its loops are rolled. Then it has no label, */
-    sd_term guard_fails;         /* and the guard has a `fails` of its own */
-    sd_action label;
+    const sd_odometer *odometer; /* NULL unless its loops are rolled. */
+    sd_term guard_fails;         /* Then the guard has a `fails` of its own */
+    /* Its action; or if rolled, a number of 32 bits that decides its label. That is the setting,
+     * unless the state has a part in the names' values. */
+    sd_term key;
+    uint64_t keys; /* how many there can be, if rolled */
+    bool has_moving_labels;
     uint32_t next_with_label; /* or SD_NO_ID */
     sd_term guard;
     bool has_rolled_outcomes; /* so that `total` is left to be summed and checked */

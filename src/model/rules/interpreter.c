@@ -174,7 +174,7 @@ sd_status sd_interpret_setting(sd_rules_world *world, const sd_rolled_code *roll
                                uint64_t setting, const sd_word *state, sd_action *action) {
     errand self = {world};
     sd_visit visit = {number_binding, &self, rolled->rule, .position = read_dial,
-                      .positions = &(dial){&rolled->odometer, setting}};
+                      .positions = &(dial){&rolled->loops.odometer, setting}};
     SD_TRY(sd_walk_bindings(start_walk(world, state, NULL), visit));
     *action = self.action;
     return self.is_done

@@ -13,9 +13,9 @@ typedef struct sd_rules_world {
     /* Labels that the code lacks, numbered on from those that it has. */
     sd_labels found;
     SD_VEC(sd_bound_code) code_of_found; /* where they are bindings of rolled actions */
-    sd_state_table bindings;             /* a rolled ground action and a setting */
-    SD_VEC(sd_action) action_of_binding;
-    SD_VEC(uint64_t) listed; /* for each label, the last list that held it */
+    sd_state_table sparse_keys; /* each with its rolled ground action; numbered after the dense */
+    SD_VEC(sd_action) action_of_key; /* plus 1, or 0 until it is seen */
+    SD_VEC(uint64_t) listed;         /* for each label, the last list that held it */
     uint64_t list_count;
     sd_candidates candidates; /* empty between uses */
     sd_actions legal;         /* to draw from */

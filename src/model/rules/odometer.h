@@ -4,13 +4,17 @@
 #pragma once
 #include "core/random.h"
 #include "expr/eval/scalar.h"
+#include "expr/program.h"
 
 enum { SD_MAX_WHEELS = 8 };
 
 /* With no wheels it has one setting. */
 typedef struct sd_odometer {
     uint32_t wheels;
-    uint32_t counts[SD_MAX_WHEELS];
+    uint32_t counts[SD_MAX_WHEELS]; /* the most positions that each may have */
+    /* How many it has in a state, given the outer wheels. If the loop is empty or fails that is 1,
+     * for the body to find out. */
+    sd_term lengths[SD_MAX_WHEELS];
     uint8_t shifts[SD_MAX_WHEELS];
     uint32_t end_bit;  /* where the next wheel would start */
     uint64_t turns;    /* the product of the counts */
@@ -21,6 +25,10 @@ typedef struct sd_odometer {
 /* One whose wheels lie above those of `outer`, which may be NULL. */
 static inline sd_odometer sd_odometer_inside(const sd_odometer *outer) {
     return (sd_odometer){.end_bit = outer ? outer->end_bit : 0, .turns = 1};
+}
+
+static inline sd_term sd_odometer_setting(sd_terms *terms) {
+    return sd_term_cell(terms, SD_ARGUMENT_CELL, 1, SD_FALSE, SD_ANY_RANGE, false);
 }
 
 /* An sd_position_fn for grounding, which adds a wheel to the sd_odometer. */
@@ -40,13 +48,15 @@ static inline uint64_t sd_odometer_draw(const sd_odometer *odometer, sd_random *
     return setting;
 }
 
-/* Moves to the next setting, in the order of the loops. Returns false after the last. */
-static inline bool sd_odometer_turn(const sd_odometer *odometer, uint64_t *setting) {
+/* Moves to the next setting, in the order of the loops, where each wheel has `lengths` positions.
+ * Returns the outermost wheel that moved on, or -1 after the last setting. */
+static inline int sd_odometer_turn(const sd_odometer *odometer, const uint32_t *lengths,
+                                   uint64_t *setting) {
     for (uint32_t wheel = odometer->wheels; wheel-- > 0;) {
         uint64_t position = sd_odometer_read(odometer, wheel, *setting);
-        bool wraps = position + 1 == odometer->counts[wheel];
+        bool wraps = position + 1 >= lengths[wheel];
         *setting += (wraps ? -position : 1) << odometer->shifts[wheel];
-        if (!wraps) return true;
+        if (!wraps) return (int)wheel;
     }
-    return false;
+    return -1;
 }

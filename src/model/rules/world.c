@@ -6,7 +6,7 @@ static sd_status run_candidate(sd_rules_world *world, uint32_t ground, const sd_
                                sd_actions *actions, sd_steps *steps, bool *succeeds) {
     const sd_rules_code *code = world->code;
     if (code->rolled && code->rolled[ground])
-        return sd_rolled_list(world, ground, state, actions, steps, succeeds);
+        return sd_rolled_list(world, code->rolled[ground], state, actions, steps, succeeds);
     if (steps) {
         SD_TRY(sd_rules_reserve_steps(world, steps, 1));
         *succeeds = sd_rules_run_into_steps(world, code->each[SD_LIST_SUCCESSORS] + ground, state,
@@ -104,7 +104,8 @@ SD_INLINE uint32_t draw_binding(const sd_rules_code *code, sd_random *random, ui
     uint64_t place = sd_random_below(random, code->bindings_to[count - 1]);
     for (; count > 1; count -= count / 2)
         ground += code->bindings_to[ground + count / 2 - 1] <= place ? count / 2 : 0;
-    if (code->rolled[ground]) *setting = sd_odometer_draw(&code->rolled[ground]->odometer, random);
+    if (code->rolled[ground])
+        *setting = sd_odometer_draw(&code->rolled[ground]->loops.odometer, random);
     return ground;
 }
 
@@ -129,7 +130,7 @@ static sd_status random_action(sd_world *base, const sd_word *state, sd_random *
                              room, NULL, (int64_t)setting);
         if (!end || end == room) continue;
         if (!code->rolled || !code->rolled[ground]) return SD_OK;
-        return sd_rolled_action(world, ground, setting, state, action);
+        return sd_rolled_name(world, code->rolled[ground], setting, state, action);
     }
     sd_actions *all = &world->legal;
     all->count = 0;
@@ -150,6 +151,7 @@ static sd_status outcomes(sd_world *base, const sd_word *state, sd_action action
     sd_bound_code bound = code_of(world, action);
     size_t first = steps->list.count;
     bool succeeds = false;
+    if (bound.moving) SD_TRY(sd_rolled_locate(world, state, action, &bound));
     if (bound.code && bound.code->pieces.count == 0) {
         SD_TRY(sd_rules_reserve_steps(world, steps, bound.code->most_outcomes));
         succeeds = sd_rules_run_into_steps(world, bound.code->outcomes, state, 0, steps);
@@ -191,6 +193,7 @@ static sd_status sample(sd_world *base, const sd_word *state, sd_action action, 
 static sd_status weight(sd_world *base, const sd_word *state, sd_action action, double *result) {
     sd_rules_world *world = (sd_rules_world *)base;
     sd_bound_code bound = code_of(world, action);
+    if (bound.moving) SD_TRY(sd_rolled_locate(world, state, action, &bound));
     if (bound.code && sd_program_run(base->run, world->code->program, bound.code->weight, state,
                                      result, NULL, (int64_t)bound.setting))
         return SD_OK;
@@ -352,7 +355,7 @@ sd_status sd_rules_open(sd_run *run, const sd_rules *rules, sd_world **opened) {
     SD_TRY(SD_ALLOC(run, world, 1));
     *world = (sd_rules_world){rules->world, rules, rules->code};
     world->base.run = run;
-    world->bindings.words = 2;
+    world->sparse_keys.words = 1;
     SD_TRY(SD_ALLOC(run, world->cells, rules->scope.cell_count));
     SD_TRY(SD_ALLOC(run, world->pair, 2 * rules->layout.words));
     if (rules->code && rules->code->index) {
