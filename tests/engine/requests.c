@@ -2,6 +2,7 @@
 #include "../support/request.h"
 #include "../support/suite.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define WIDE "{`min`: 0, `max`: 1000000000000000}"
@@ -58,6 +59,34 @@ TEST(a_packing_is_solved_without_a_search) {
         "`constraints`: [{`for`: [`j in range(26)`],"
         "`require`: `sum(size(i) for i in range(60) if bin[i] == j) <= 150`}]");
     expect_reply(reply, "{`status`: `optimal`, `objective`: 20, `stats`: {`nodes`: 0}}");
+}
+
+/* Tables of several blocks of rows, over more values than a word has bits. */
+TEST(large_tables_are_counted) {
+    const char *rows = "[[a, b, (a * b + 7 * c) % 70] for a in range(70) for b in range(70)"
+                       " for c in range(2) if (a + 3 * b) % 5 < 3]";
+    int64_t expected = 0;
+    static bool is_row[70][70][70];
+    for (int a = 0; a < 70; a++)
+        for (int b = 0; b < 70; b++)
+            for (int c = 0; c < 2; c++) is_row[a][b][(a * b + 7 * c) % 70] = (a + 3 * b) % 5 < 3;
+    for (int a = 0; a < 70; a++)
+        for (int b = 0; b < 70; b++)
+            for (int c = 0; c < 70; c++)
+                for (int d = 0; is_row[a][b][c] && d < 70; d++)
+                    expected += is_row[d][c][a] && is_row[b][d][c];
+    const char *algorithms[] = {"portfolio", "learning"};
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++) {
+        json_t *reply =
+            solve("csp",
+                  "{`model`: {`type`: `csp`, `define`: {`rows`: `%s`},"
+                  "`variables`: {`x`: {`shape`: 4, `min`: 0, `max`: 69}}, `constraints`: ["
+                  "`table([x[0], x[1], x[2]], rows)`, `table([x[3], x[2], x[0]], rows)`,"
+                  "`table([x[1], x[3], x[2]], rows)`]}, `algorithm`: `%s`, `solutions`: `count`}",
+                  rows, algorithms[i]);
+        EXPECT(expected > 0 && number_at(reply, "/count") == (double)expected, "not %ld", expected);
+        expect_reply(reply, "{`stopped`: `finished`}");
+    }
 }
 
 /* Customers lie on a line from the depot, and a van takes three: the best trips end at 12, 9, 6, 3.

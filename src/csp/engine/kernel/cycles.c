@@ -21,7 +21,7 @@ static link link_behind(const sd_kernel *kernel, uint32_t time) {
     sd_reason reason = kernel->trail.items[time].reason;
     link latest = {0};
     if (reason.kind == SD_BY_EDGE) {
-        const sd_edge *edge = &kernel->edges.items[kernel->hook_edges[reason.data]];
+        const sd_edge *edge = &kernel->edges.items[kernel->hook_sources[reason.data]];
         return link_from(kernel, edge->from, time);
     }
     const sd_row *row = reason.kind == SD_BY_ROW ? &kernel->rows.items[reason.id] : NULL;
@@ -36,7 +36,7 @@ static link link_behind(const sd_kernel *kernel, uint32_t time) {
 static void premise_link(sd_kernel *kernel, uint32_t time, sd_side from) {
     sd_reason reason = kernel->trail.items[time].reason;
     if (reason.kind == SD_BY_EDGE) {
-        premise(kernel, raised(kernel->edges.items[kernel->hook_edges[reason.data]].guard));
+        premise(kernel, raised(kernel->edges.items[kernel->hook_sources[reason.data]].guard));
         return;
     }
     const sd_row *row = &kernel->rows.items[reason.id];

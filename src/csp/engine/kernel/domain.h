@@ -6,7 +6,7 @@
 static inline uint32_t words_for(size_t bits) { return (uint32_t)((bits + 63) / 64); }
 static inline uint64_t bit(uint32_t index) { return UINT64_C(1) << (index & 63); }
 static inline bool has_bit(const uint64_t *set, uint32_t index) {
-    return set[index / 64] & bit(index);
+    return set[index / 64] >> (index & 63) & 1;
 }
 static inline uint32_t lowest_bit(uint64_t word) { return (uint32_t)__builtin_ctzll(word); }
 

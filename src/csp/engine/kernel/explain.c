@@ -55,13 +55,13 @@ void sd_kernel_explain(sd_kernel *kernel, sd_literal literal, sd_reason reason, 
     case SD_BY_FLAG: premise(kernel, raised(reason.data)); break;
     case SD_BY_CLAUSE: explain_clause(kernel, clause_at(kernel, reason.data), literal.side); break;
     case SD_BY_EDGE: {
-        const sd_edge *edge = &kernel->edges.items[kernel->hook_edges[reason.data]];
+        const sd_edge *edge = &kernel->edges.items[kernel->hook_sources[reason.data]];
         premise(kernel, raised(edge->guard));
         premise(kernel, (sd_literal){literal.bound - edge->weight, edge->from});
         break;
     }
     case SD_BY_GAP:
-        explain_gap(kernel, &kernel->edges.items[kernel->hook_edges[reason.data]], time);
+        explain_gap(kernel, &kernel->edges.items[kernel->hook_sources[reason.data]], time);
         break;
     case SD_BY_ROW:
         explain_row(kernel, &kernel->rows.items[reason.id], reason.data, literal, time);

@@ -78,6 +78,7 @@ typedef struct sd_row {
     sd_term *terms;
     uint32_t count;
     sd_flag guard;
+    bool is_triple; /* three terms of weight 1 and no guard: it keeps no slack, and has no turns */
 } sd_row;
 
 typedef struct sd_group {
@@ -134,6 +135,7 @@ struct sd_propagator {
 /* What a side sets off. */
 enum {
     SD_ON_ROW, /* when its bound rises */
+    SD_ON_TRIPLE,
     SD_ON_GROUP,
     SD_ON_EDGE,
     SD_ON_GUARD,
@@ -143,10 +145,19 @@ enum {
     SD_HOOK_KINDS,
 };
 
+/* What its members hold depends on its kind:
+ *
+ *                   weight          target          other
+ *     row           the term's      the row
+ *     triple        the limit       a second term   the third
+ *     group                         the group
+ *     edge          the edge's      where it leads  its guard
+ *     guard         the edge's      where it leads  its source
+ *     bound, value                  the propagator  its priority
+ *     clash         see start.c */
 typedef struct sd_hook {
     int64_t weight;
-    uint32_t target; /* a row, group or propagator, or where an edge or clash leads */
-    sd_side other;   /* an edge's guard (in SD_ON_GUARD its source), or a propagator's priority */
+    uint32_t target, other;
 } sd_hook;
 
 typedef struct sd_subscription {
@@ -188,6 +199,7 @@ struct sd_kernel {
     SD_VEC(sd_event) trail;
     uint32_t head; /* events before this have been propagated */
     uint32_t level;
+    uint32_t eager_level; /* up to this one, no propagator skips a turn */
     SD_VEC(sd_level) levels;
     SD_VEC(sd_saved) saved;
     SD_VEC(sd_literal) premises;
@@ -202,7 +214,7 @@ struct sd_kernel {
     SD_VEC(sd_propagator *) propagators;
     SD_VEC(sd_subscription) subscriptions;
     sd_hook *hooks;
-    uint32_t *hook_edges;
+    uint32_t *hook_sources; /* by hook: the edge or the triple that it comes of */
     sd_queue row_queue, queues[SD_PRIORITIES];
 
     bool is_infeasible; /* found so while it was built */

@@ -10,10 +10,17 @@ enum {
     LONGEST_REST = 64,
 };
 
+/* Without a branch, for when a processor could not predict one. */
+SD_INLINE void enqueue_if(sd_queue *queue, uint32_t item, bool is_due) {
+    bool is_held = queue->holds[item];
+    uint32_t tail = queue->tail;
+    queue->items[tail & queue->mask] = item;
+    queue->holds[item] = is_held | is_due;
+    queue->tail = tail + (is_due > is_held);
+}
+
 SD_INLINE void enqueue(sd_queue *queue, uint32_t item) {
-    if (queue->holds[item]) return;
-    queue->holds[item] = true;
-    queue->items[queue->tail++ & queue->mask] = item;
+    if (!queue->holds[item]) enqueue_if(queue, item, true);
 }
 
 SD_INLINE bool is_empty(const sd_queue *queue) { return queue->head == queue->tail; }
@@ -34,23 +41,26 @@ bool sd_kernel_tick(sd_kernel *kernel) {
     return sd_tick(kernel->run, work / 4 + 1) == SD_OK;
 }
 
+#define EACH_HOOK(hook, kernel, lists, kind)                                                       \
+    for (const sd_hook *hook = (kernel)->hooks + (lists)->hooks[kind],                             \
+                       *end_ = (kernel)->hooks + (lists)->hooks[(kind) + 1];                       \
+         hook < end_; hook++)
+
 SD_INLINE void wake_subscribers(sd_kernel *kernel, const sd_side_lists *lists, int kind) {
-    for (uint32_t at = lists->hooks[kind]; at < lists->hooks[kind + 1]; at++)
-        enqueue(&kernel->queues[kernel->hooks[at].other], kernel->hooks[at].target);
+    EACH_HOOK(hook, kernel, lists, kind) { enqueue(&kernel->queues[hook->other], hook->target); }
 }
 
 SD_INLINE void charge_rows(sd_kernel *kernel, const sd_side_lists *lists, int64_t rise) {
-    for (uint32_t at = lists->hooks[SD_ON_ROW]; at < lists->hooks[SD_ON_ROW + 1]; at++) {
-        const sd_hook *hook = &kernel->hooks[at];
+    EACH_HOOK(hook, kernel, lists, SD_ON_ROW) {
         sd_row *row = &kernel->rows.items[hook->target];
         row->slack -= (sd_wide)hook->weight * rise;
-        if (row->slack < row->span) enqueue(&kernel->row_queue, hook->target);
+        enqueue_if(&kernel->row_queue, hook->target, row->slack < row->span);
     }
 }
 
 SD_INLINE bool clear_groups(sd_kernel *kernel, const sd_side_lists *lists, sd_flag flag) {
-    for (uint32_t at = lists->hooks[SD_ON_GROUP]; at < lists->hooks[SD_ON_GROUP + 1]; at++) {
-        sd_group group = kernel->groups.items[kernel->hooks[at].target];
+    EACH_HOOK(hook, kernel, lists, SD_ON_GROUP) {
+        sd_group group = kernel->groups.items[hook->target];
         kernel->work += group.count / 2;
         for (uint32_t i = 0; i < group.count; i++)
             if (group.flags[i] != flag &&
@@ -60,8 +70,29 @@ SD_INLINE bool clear_groups(sd_kernel *kernel, const sd_side_lists *lists, sd_fl
     return true;
 }
 
+SD_INLINE bool cap_in_triple(sd_kernel *kernel, const sd_hook *hook, sd_side side, int64_t slack) {
+    if (SD_LIKELY(width(kernel, side) <= slack)) return true;
+    uint32_t id = kernel->hook_sources[hook - kernel->hooks];
+    const sd_term *terms = kernel->rows.items[id].terms;
+    uint32_t index = (uint32_t)(terms[1].side == side) + 2 * (uint32_t)(terms[2].side == side);
+    return infer(kernel, (sd_literal){-kernel->lower[side] - slack, side ^ 1},
+                 because(SD_BY_ROW, id, index));
+}
+
+SD_INLINE bool follow_triples(sd_kernel *kernel, const sd_side_lists *lists, int64_t bound) {
+    EACH_HOOK(hook, kernel, lists, SD_ON_TRIPLE) {
+        sd_side second = hook->target, third = hook->other;
+        int64_t slack = hook->weight - bound - kernel->lower[second] - kernel->lower[third];
+        if (!cap_in_triple(kernel, hook, second, slack) ||
+            !cap_in_triple(kernel, hook, third, slack))
+            return false;
+    }
+    return true;
+}
+
 SD_INLINE bool follow_edges(sd_kernel *kernel, const sd_side_lists *lists, int64_t bound) {
     uint32_t at = lists->hooks[SD_ON_EDGE], guards = lists->hooks[SD_ON_GUARD];
+    if (at == lists->hooks[SD_ON_GUARD + 1]) return true;
     const int64_t *lower = kernel->lower;
     for (const sd_hook *hook = kernel->hooks + at; at < guards; at++, hook++) {
         sd_literal reach = {bound + hook->weight, hook->target};
@@ -109,7 +140,8 @@ SD_INLINE bool follow_event(sd_kernel *kernel) {
     if (lists->watch_count && !sd_clauses_propagate(kernel, side, old, bound)) return false;
     if (hook_count == 0 || bound < kernel->lower[side]) return true;
     wake_subscribers(kernel, lists, SD_ON_BOUND);
-    return clear_groups(kernel, lists, side) && follow_edges(kernel, lists, bound);
+    return clear_groups(kernel, lists, side) && follow_edges(kernel, lists, bound) &&
+           follow_triples(kernel, lists, bound);
 }
 
 static bool propagate_row(sd_kernel *kernel, uint32_t id) {
@@ -119,9 +151,11 @@ static bool propagate_row(sd_kernel *kernel, uint32_t id) {
     kernel->work += 2;
     if (slack < 0) return infer(kernel, lowered(row->guard), because(SD_BY_ROW, id, row->count));
     if (!is_true(kernel, raised(row->guard))) return true;
+    const sd_term *terms = row->terms;
     uint32_t i = 0;
-    for (; i < row->count && (sd_wide)row->terms[i].weight * row->terms[i].range > slack; i++) {
-        const sd_term *term = &row->terms[i];
+    for (uint32_t count = row->count; i < count; i++) {
+        const sd_term *term = &terms[i];
+        if ((sd_wide)term->weight * term->range <= slack) break;
         if ((sd_wide)term->weight * width(kernel, term->side) <= slack) continue;
         int64_t most = kernel->lower[term->side] + (int64_t)floor_divide(slack, term->weight);
         if (!infer(kernel, (sd_literal){-most, term->side ^ 1}, because(SD_BY_ROW, id, i)))
@@ -141,7 +175,7 @@ static void plan_rest(sd_propagator *self, bool has_failed, bool has_pruned) {
 }
 
 static bool run_propagator(sd_kernel *kernel, sd_propagator *self) {
-    if (self->rest > 0 && kernel->level > 0) {
+    if (self->rest > 0 && kernel->level > kernel->eager_level) {
         self->rest--;
         return true;
     }
@@ -202,10 +236,9 @@ void sd_kernel_descend(sd_kernel *kernel) {
 
 SD_INLINE void undo_effects(sd_kernel *kernel, const sd_event *event) {
     const sd_side_lists *lists = &kernel->lists[event->side];
-    for (uint32_t at = lists->hooks[SD_ON_ROW]; at < lists->hooks[SD_ON_ROW + 1]; at++) {
-        const sd_hook *hook = &kernel->hooks[at];
-        kernel->rows.items[hook->target].slack +=
-            (sd_wide)hook->weight * (event->bound - event->old);
+    int64_t rise = event->bound - event->old;
+    EACH_HOOK(hook, kernel, lists, SD_ON_ROW) {
+        kernel->rows.items[hook->target].slack += (sd_wide)hook->weight * rise;
     }
     if (lists->rank != SD_NO_ID && (event->side & 1)) {
         lists->domain->alive[lists->rank / 64] |= bit(lists->rank);

@@ -17,6 +17,17 @@ static bool has_fallen(const sd_kernel *kernel, sd_flag flag) {
     return kernel->root[flag ^ 1] >= lowered(flag).bound;
 }
 
+/* Its numbers are small enough for 64 bits to hold any sum of them. */
+static bool is_triple(const sd_kernel *kernel, const sd_row *row) {
+    const int64_t large = SD_CSP_HUGE / 4;
+    if (row->count != 3 || row->guard != SD_FLAG_TRUE) return false;
+    for (const sd_term *term = row->terms; term < row->terms + 3; term++)
+        if (term->weight != 1 || kernel->root[term->side] < -large ||
+            kernel->root[term->side ^ 1] < -large)
+            return false;
+    return row->limit > -large && row->limit < large;
+}
+
 /* Returns whether the row can still fail. */
 static bool tidy_row(const sd_kernel *kernel, sd_row *row) {
     uint32_t kept = 0;
@@ -34,6 +45,7 @@ static bool tidy_row(const sd_kernel *kernel, sd_row *row) {
     row->count = kept;
     sort_widest_first(row->terms, kept);
     row->span = kept ? (sd_wide)row->terms[0].weight * row->terms[0].range : 0;
+    row->is_triple = is_triple(kernel, row);
     return row->slack < total_span && !has_fallen(kernel, row->guard);
 }
 
@@ -70,12 +82,12 @@ static void tidy(sd_kernel *kernel) {
 
 /* Counts a hook while `kernel->hooks` is NULL; afterwards places it. */
 SD_INLINE void add_hook(sd_kernel *kernel, sd_side side, uint32_t kind, sd_hook hook,
-                        uint32_t edge) {
+                        uint32_t source) {
     if (root_width(kernel, side) == 0) return;
     uint32_t at = kernel->lists[side].hooks[kind + 1]++;
     if (!kernel->hooks) return;
     kernel->hooks[at] = hook;
-    kernel->hook_edges[at] = edge;
+    kernel->hook_sources[at] = source;
 }
 
 /* Where the other domain has no holes, the hook leads straight to its flags: a value plus `weight`
@@ -86,13 +98,22 @@ static sd_hook hook_for(const sd_kernel *kernel, sd_clash clash) {
     return (sd_hook){clash.offset - domain->values.min.integer, domain->first, domain->count};
 }
 
+static void add_row_hooks(sd_kernel *kernel, uint32_t id) {
+    const sd_row *row = &kernel->rows.items[id];
+    const sd_term *terms = row->terms;
+    add_hook(kernel, row->guard, SD_ON_ROW, (sd_hook){0, id}, 0);
+    for (uint32_t i = 0; i < row->count; i++) {
+        sd_hook hook = {terms[i].weight, id};
+        if (row->is_triple)
+            hook = (sd_hook){(int64_t)row->limit, terms[(i + 1) % 3].side, terms[(i + 2) % 3].side};
+        add_hook(kernel, terms[i].side, row->is_triple ? SD_ON_TRIPLE : SD_ON_ROW, hook, id);
+    }
+}
+
 static sd_status add_hooks(sd_kernel *kernel) {
     for (uint32_t id = 0; id < kernel->rows.count; id++) {
-        const sd_row *row = &kernel->rows.items[id];
-        SD_TRY(sd_tick(kernel->run, row->count));
-        add_hook(kernel, row->guard, SD_ON_ROW, (sd_hook){0, id}, 0);
-        for (uint32_t i = 0; i < row->count; i++)
-            add_hook(kernel, row->terms[i].side, SD_ON_ROW, (sd_hook){row->terms[i].weight, id}, 0);
+        SD_TRY(sd_tick(kernel->run, kernel->rows.items[id].count));
+        add_row_hooks(kernel, id);
     }
     for (uint32_t id = 0; id < kernel->groups.count; id++) {
         const sd_group *group = &kernel->groups.items[id];
@@ -137,7 +158,7 @@ static sd_status place_hooks(sd_kernel *kernel) {
             total += count;
         }
     }
-    SD_TRY(SD_RESIZE(kernel->run, kernel->hook_edges, total));
+    SD_TRY(SD_RESIZE(kernel->run, kernel->hook_sources, total));
     SD_TRY(SD_RESIZE(kernel->run, kernel->hooks, total));
     kernel->work += 4 * (uint64_t)total + 2 * (uint64_t)kernel->side_count;
     return add_hooks(kernel);

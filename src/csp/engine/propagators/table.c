@@ -1,144 +1,233 @@
 /* Compact-Table (Demeulenaere et al., CP 2016): the rows that are still possible are a sparse
- * bitset, and each value has a bitset of the rows that hold it. Domain consistent. */
+ * bitset, and each value has a bitset of the rows that hold it. Domain consistent.
+ *
+ * The bitsets come in blocks of 256 rows, which vector instructions take at once. Each run stacks a
+ * new copy of the blocks that are not empty, so backtracking has only their place to restore. */
 #include "csp/engine/propagators/propagators.h"
 
-#include <string.h>
+enum {
+    BLOCK_WORDS = 4,
+    BLOCK_ROWS = 64 * BLOCK_WORDS,
+    LOOSE_SUPPORTS = 3,
+    FEW_PARTS = 8, /* are looked through faster than a support is looked up */
+};
+
+typedef uint64_t block __attribute__((vector_size(8 * BLOCK_WORDS), aligned(8)));
+typedef uint64_t half __attribute__((vector_size(4 * BLOCK_WORDS)));
+
+/* Some possible rows, and by value the rows of that block that hold it. */
+typedef struct part {
+    block rows;
+    const block *supports;
+} part;
 
 typedef struct column {
     sd_domain *domain;
-    uint64_t *supports; /* a bitset of rows for each rank */
-    uint32_t *residues; /* by rank: the word in which a support was last found */
-    uint64_t *seen;     /* the living values when the rows were last updated */
-    uint64_t seen_size;
+    size_t first;   /* its ranks are the table's values from this one on */
+    uint64_t *seen; /* the living values when the rows were last updated */
 } column;
+
+/* Revises a table while it is loose: after the others, and for as long as that pays. */
+typedef struct deputy {
+    sd_propagator base;
+    struct table *table;
+} deputy;
 
 typedef struct table {
     sd_propagator base;
+    deputy *deputy;
+    bool (*revise)(sd_kernel *kernel, struct table *self);
     column *columns;
-    uint32_t count, words;
-    size_t row_count;
-    uint64_t *rows, *mask;
-    uint32_t *order; /* the first `used` are the words that are not zero */
-    uint64_t used;
+    uint32_t count, block_count;
+    size_t row_count, value_count;
+    block *supports;    /* by block, then value */
+    uint32_t *residues; /* by value: the place of the part in which it was last supported */
+    block *unexplained; /* scratch, by block */
+    SD_VEC(part) stack;
+    uint64_t top;   /* where the possible rows start in the stack, times 2^32, plus their parts */
+    double density; /* the share of all combinations that are rows */
     bool has_run;
 } table;
 
-static const uint64_t *supports(const table *self, const column *of, uint32_t rank) {
-    return of->supports + (size_t)rank * self->words;
+SD_INLINE bool meet(const block *one, const block *other) {
+    union {
+        block whole;
+        half halves[2];
+    } both = {*one & *other};
+    half folded = both.halves[0] | both.halves[1];
+    return (folded[0] | folded[1]) != 0;
 }
 
-/* Sets the mask to the rows that hold the values gone since last time, or else the living ones. */
-static void gather(sd_kernel *kernel, table *self, column *of, bool takes_gone) {
-    const sd_domain *domain = of->domain;
-    uint64_t used = self->used, *mask = memset(self->mask, 0, used * sizeof *mask);
-    for (uint32_t word = 0; word < words_for(domain->count); word++) {
-        uint64_t alive = domain->alive[word], gone = of->seen[word] & ~alive;
-        for (uint64_t rest = takes_gone ? gone : alive; rest; rest &= rest - 1) {
-            const uint64_t *held = supports(self, of, 64 * word + lowest_bit(rest));
-            for (uint64_t i = 0; i < used; i++) mask[i] |= held[self->order[i]];
-            kernel->work += 1 + used / 2;
-        }
-        if (!gone) continue;
-        save(kernel, &of->seen[word]);
-        of->seen[word] = alive;
+/* Adds to `held` the rows that hold some of 64 values. */
+SD_INLINE void gather(block *held, const block *supports, uint64_t values) {
+    for (; values; values &= values - 1) *held |= supports[lowest_bit(values)];
+}
+
+/* Copies the rows whose value in a column lives. Returns how many parts they take. */
+SD_INLINE uint32_t update(sd_kernel *kernel, const column *of, const part *from, uint32_t count,
+                          part *to) {
+    const uint64_t *alive = of->domain->alive;
+    uint32_t words = words_for(of->domain->count), gone = 0, kept = 0;
+    for (uint32_t word = 0; word < words; word++)
+        gone += (uint32_t)__builtin_popcountll(of->seen[word] & ~alive[word]);
+    uint64_t takes_gone = gone < of->domain->size ? UINT64_MAX : 0;
+    for (const part *own = from; own < from + count; own++) {
+        block held = {0};
+        for (uint32_t word = 0; word < words; word++)
+            gather(&held, own->supports + of->first + 64 * (size_t)word,
+                   alive[word] ^ (of->seen[word] & takes_gone));
+        block rows = own->rows & (held ^ takes_gone);
+        to[kept].supports = own->supports;
+        to[kept].rows = rows;
+        kept += meet(&rows, &rows);
     }
-}
-
-static void update(sd_kernel *kernel, table *self, column *of) {
-    bool takes_gone = of->seen_size - of->domain->size < of->domain->size;
-    gather(kernel, self, of, takes_gone);
-    save(kernel, &of->seen_size);
-    of->seen_size = of->domain->size;
-    uint64_t used = self->used;
-    for (uint64_t i = used; i-- > 0;) {
-        uint32_t word = self->order[i];
-        uint64_t kept = self->rows[word] & (takes_gone ? ~self->mask[i] : self->mask[i]);
-        if (kept == self->rows[word]) continue;
-        save(kernel, &self->rows[word]);
-        self->rows[word] = kept;
-        if (kept) continue;
-        self->order[i] = self->order[--used];
-        self->order[used] = word;
+    for (uint32_t word = 0; word < words; word++) {
+        if (of->seen[word] != alive[word]) save(kernel, &of->seen[word]);
+        of->seen[word] = alive[word];
     }
-    kernel->work += self->used;
-    if (used != self->used) save(kernel, &self->used);
-    self->used = used;
+    kernel->work += 2 + (uint64_t)count * (2 + SD_MIN(gone, of->domain->size)) / 4;
+    return kept;
 }
 
-static bool is_supported(sd_kernel *kernel, const table *self, column *of, uint32_t rank) {
-    const uint64_t *held = supports(self, of, rank);
-    if (self->rows[of->residues[rank]] & held[of->residues[rank]]) return true;
-    kernel->work += self->used / 2;
-    for (uint64_t i = 0; i < self->used; i++)
-        if (self->rows[self->order[i]] & held[self->order[i]]) {
-            of->residues[rank] = self->order[i];
-            return true;
+/* Those of 64 values, from `first` on, that no part supports. */
+SD_INLINE uint64_t find_unsupported(sd_kernel *kernel, table *self, const part *parts,
+                                    uint32_t count, size_t first, uint64_t values) {
+    uint32_t *residues = self->residues + first, tests = 0;
+    for (uint64_t rest = count > FEW_PARTS ? values : 0; rest; rest &= rest - 1, tests++) {
+        const part *own = &parts[SD_MIN(residues[lowest_bit(rest)], count - 1)];
+        values ^= (uint64_t)meet(&own->rows, &own->supports[first + lowest_bit(rest)])
+                  << lowest_bit(rest);
+    }
+    for (uint32_t place = 0; place < count && values; place++) {
+        const block rows = parts[place].rows, *supports = parts[place].supports + first;
+        for (uint64_t rest = values; rest; rest &= rest - 1, tests++) {
+            values ^= (uint64_t)meet(&rows, &supports[lowest_bit(rest)]) << lowest_bit(rest);
+            residues[lowest_bit(rest)] = place;
         }
-    return false;
+    }
+    kernel->work += 1 + tests / 3;
+    return values;
 }
 
 /* Values removed here are in no possible row, so they count as seen. */
-static bool filter(sd_kernel *kernel, table *self, uint32_t index) {
-    column *of = &self->columns[index];
-    kernel->work += of->domain->size;
-    SD_EACH_ALIVE(rank, of->domain) {
-        if (is_supported(kernel, self, of, rank)) continue;
-        if (!infer(kernel, lowered(flag_of(of->domain, rank)), later(&self->base, index)))
-            return false;
-        save(kernel, &of->seen[rank / 64]);
-        save(kernel, &of->seen_size);
-        of->seen[rank / 64] &= ~bit(rank);
-        of->seen_size--;
+SD_INLINE bool filter(sd_kernel *kernel, table *self, const part *parts, uint32_t count,
+                      uint32_t index) {
+    const column *of = &self->columns[index];
+    for (uint32_t word = 0; word < words_for(of->domain->count); word++) {
+        uint64_t lost = find_unsupported(kernel, self, parts, count, of->first + 64 * (size_t)word,
+                                         of->domain->alive[word]);
+        if (lost) save(kernel, &of->seen[word]);
+        of->seen[word] &= ~lost;
+        for (; lost; lost &= lost - 1)
+            if (!infer(kernel, lowered(flag_of(of->domain, 64 * word + lowest_bit(lost))),
+                       later(&self->base, index)))
+                return false;
     }
     return true;
+}
+
+SD_INLINE bool has_changed(const column *of) {
+    uint64_t gone = of->seen[0] ^ of->domain->alive[0];
+    for (uint32_t word = 1; word < words_for(of->domain->count); word++)
+        gone |= of->seen[word] ^ of->domain->alive[word];
+    return gone != 0;
+}
+
+SD_INLINE bool revise(sd_kernel *kernel, table *self) {
+    uint32_t changes = self->has_run ? 0 : 2, changed = 0, count = (uint32_t)self->top;
+    size_t start = self->top >> 32, next = kernel->level > 0 ? start + count : start;
+    if (SD_RESERVE(kernel->run, self->stack, next + count) != SD_OK) return false;
+    part *parts = self->stack.items + start;
+    self->has_run = true;
+    for (uint32_t i = 0; i < self->count; i++) {
+        if (!has_changed(&self->columns[i])) continue;
+        count = update(kernel, &self->columns[i], parts, count, self->stack.items + next);
+        parts = self->stack.items + next;
+        changes++, changed = i;
+    }
+    if (count == 0) return infer(kernel, SD_FALSE, later(&self->base, self->count));
+    if (changes == 0) return true;
+    save(kernel, &self->top);
+    self->top = (uint64_t)next << 32 | count;
+    for (uint32_t i = 0; i < self->count; i++) {
+        bool may_lose = self->columns[i].domain->size > 1 && (changes > 1 || i != changed);
+        if (may_lose && !filter(kernel, self, parts, count, i)) return false;
+    }
+    return true;
+}
+
+static bool revise_portably(sd_kernel *kernel, table *self) { return revise(kernel, self); }
+
+#ifdef __x86_64__
+__attribute__((target("avx2,bmi,bmi2,popcnt"))) static bool revise_widely(sd_kernel *kernel,
+                                                                          table *self) {
+    return revise(kernel, self);
+}
+#endif
+
+/* Whether each value would have several rows left, if those were spread evenly. */
+static bool is_loose(const table *self) {
+    double rows = self->density;
+    uint32_t widest = 1;
+    for (const column *of = self->columns; of < self->columns + self->count; of++) {
+        rows *= of->domain->size;
+        widest = SD_MAX(widest, of->domain->size);
+    }
+    return rows > LOOSE_SUPPORTS * widest;
 }
 
 static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     table *self = (table *)base;
-    uint32_t changes = self->has_run ? 0 : 2, changed = 0;
-    self->has_run = true;
-    for (uint32_t i = 0; i < self->count && self->used > 0; i++) {
-        if (self->columns[i].seen_size == self->columns[i].domain->size) continue;
-        update(kernel, self, &self->columns[i]);
-        changes++, changed = i;
-    }
-    if (self->used == 0) return infer(kernel, SD_FALSE, later(base, self->count));
-    for (uint32_t i = 0; i < self->count && changes > 0; i++) {
-        bool may_lose = self->columns[i].domain->size > 1 && (changes > 1 || i != changed);
-        if (may_lose && !filter(kernel, self, i)) return false;
-    }
+    if (!is_loose(self)) return self->revise(kernel, self);
+    sd_kernel_wake(kernel, &self->deputy->base);
     return true;
 }
 
-/* Takes out of the mask the rows that hold a value (or that do not), and tells if there were any.
- */
-static bool strike(sd_kernel *kernel, table *self, const uint64_t *held, uint64_t inversion) {
-    uint64_t struck = 0;
-    for (uint32_t word = 0; word < self->words; word++) {
-        struck |= self->mask[word] & (held[word] ^ inversion);
-        self->mask[word] &= ~(held[word] ^ inversion);
+static bool propagate_loose(sd_kernel *kernel, sd_propagator *base) {
+    table *self = ((deputy *)base)->table;
+    return self->revise(kernel, self);
+}
+
+static const block *support_of(const table *self, uint32_t index, size_t value) {
+    return &self->supports[index * self->value_count + value];
+}
+
+/* Accounts for the rows that hold a value (or that do not), and tells if any had not been. */
+static bool strike(sd_kernel *kernel, table *self, size_t value, uint64_t inversion) {
+    block struck = {0};
+    for (uint32_t i = 0; i < self->block_count; i++) {
+        block hit = self->unexplained[i] & (*support_of(self, i, value) ^ inversion);
+        self->unexplained[i] ^= hit;
+        struck |= hit;
     }
-    kernel->work += 1 + self->words / 2;
-    return struck != 0;
+    kernel->work += 1 + self->block_count;
+    return meet(&struck, &struck);
 }
 
 static void fill(uint64_t *set, size_t count) {
-    memset(set, 0xff, words_for(count) * sizeof *set);
+    for (size_t word = 0; word < count / 64; word++) set[word] = UINT64_MAX;
     if (count % 64) set[count / 64] = bit((uint32_t)count) - 1;
+}
+
+static void fill_block(const table *self, uint32_t index, block *rows) {
+    *rows = (block){0};
+    fill((uint64_t *)rows, SD_MIN(self->row_count - (size_t)index * BLOCK_ROWS, BLOCK_ROWS));
 }
 
 /* Covers the rows that held the value (in a conflict, all rows) with choices, then removals. */
 static void explain(sd_kernel *kernel, sd_propagator *base, sd_literal literal, uint32_t data,
                     uint32_t time) {
     table *self = (table *)base;
-    if (data == self->count) fill(self->mask, self->row_count);
-    else
-        memcpy(self->mask, supports(self, &self->columns[data], kernel->lists[literal.side].rank),
-               self->words * sizeof *self->mask);
+    for (uint32_t i = 0; i < self->block_count; i++) {
+        if (data == self->count) fill_block(self, i, &self->unexplained[i]);
+        else
+            self->unexplained[i] =
+                *support_of(self, i, self->columns[data].first + kernel->lists[literal.side].rank);
+    }
     for (uint32_t i = 0; i < self->count; i++) {
         const column *of = &self->columns[i];
         uint32_t rank = i == data ? SD_NO_ID : chosen_at(kernel, of->domain, time);
-        if (rank != SD_NO_ID && strike(kernel, self, supports(self, of, rank), UINT64_MAX))
+        if (rank != SD_NO_ID && strike(kernel, self, of->first + rank, UINT64_MAX))
             premise(kernel, raised(flag_of(of->domain, rank)));
     }
     for (uint32_t i = 0; i < self->count; i++) {
@@ -146,42 +235,57 @@ static void explain(sd_kernel *kernel, sd_propagator *base, sd_literal literal, 
         if (i == data || chosen_at(kernel, of->domain, time) != SD_NO_ID) continue;
         for (uint32_t rank = 0; rank < of->domain->count; rank++) {
             sd_literal gone = lowered(flag_of(of->domain, rank));
-            if (was_true(kernel, gone, time) && strike(kernel, self, supports(self, of, rank), 0))
+            if (was_true(kernel, gone, time) && strike(kernel, self, of->first + rank, 0))
                 premise(kernel, gone);
         }
     }
 }
 
-static bool add_column(sd_kernel *kernel, table *self, uint32_t index, sd_domain *domain,
-                       const uint32_t *rows) {
-    column *of = &self->columns[index];
-    *of = (column){.domain = domain, .seen_size = domain->count};
-    if (sd_tick(kernel->run, (int64_t)self->row_count) != SD_OK ||
-        !SD_NEW(kernel, of->supports, (size_t)domain->count * self->words) ||
-        !SD_NEW(kernel, of->residues, domain->count) ||
-        !SD_NEW(kernel, of->seen, words_for(domain->count)))
-        return false;
-    fill(of->seen, domain->count);
-    for (size_t row = 0; row < self->row_count; row++)
-        of->supports[(size_t)rows[row * self->count + index] * self->words + row / 64] |=
-            bit((uint32_t)row);
+static bool add_column(sd_kernel *kernel, table *self, column *added, sd_domain *domain) {
+    *added = (column){domain, self->value_count};
+    if (!SD_NEW(kernel, added->seen, words_for(domain->count))) return false;
+    fill(added->seen, domain->count);
+    self->value_count += domain->count;
+    self->density /= domain->count;
     sd_kernel_subscribe(kernel, &self->base, domain->side, SD_ON_VALUE);
     return true;
+}
+
+static void add_rows(sd_kernel *kernel, table *self, const uint32_t *ranks) {
+    for (uint32_t index = 0; index < self->block_count; index++) {
+        block *supports = self->supports + index * self->value_count;
+        size_t count = SD_MIN(self->row_count - (size_t)index * BLOCK_ROWS, BLOCK_ROWS);
+        if (sd_tick(kernel->run, (int64_t)count * self->count) != SD_OK) return;
+        self->stack.items[index].supports = supports;
+        fill_block(self, index, &self->stack.items[index].rows);
+        for (uint32_t row = 0; row < count; row++)
+            for (const column *of = self->columns; of < self->columns + self->count; of++)
+                ((uint64_t *)&supports[of->first + *ranks++])[row / 64] |= bit(row);
+    }
 }
 
 void sd_post_table(sd_kernel *kernel, sd_domain **domains, uint32_t count, const uint32_t *rows,
                    size_t row_count) {
     static const sd_propagator_type type = {propagate, explain, SD_CHEAP};
+    static const sd_propagator_type loose = {propagate_loose, NULL, SD_COSTLY, SD_WHILE_IT_PRUNES};
     table *self = sd_kernel_propagator(kernel, &type, sizeof *self);
-    if (!self) return;
+    if (!self || !SD_NEW(kernel, self->columns, count)) return;
+    if (!(self->deputy = sd_kernel_propagator(kernel, &loose, sizeof *self->deputy))) return;
+    self->deputy->table = self;
+    self->revise = revise_portably;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        self->revise = revise_widely;
+#endif
+    self->density = (double)row_count;
     self->count = count;
     self->row_count = row_count;
-    self->used = self->words = words_for(row_count);
-    if (!SD_NEW(kernel, self->columns, count) || !SD_NEW(kernel, self->rows, self->words) ||
-        !SD_NEW(kernel, self->mask, self->words) || !SD_NEW(kernel, self->order, self->words))
-        return;
-    fill(self->rows, row_count);
-    for (uint32_t word = 0; word < self->words; word++) self->order[word] = word;
+    self->top = self->block_count = (uint32_t)((row_count + BLOCK_ROWS - 1) / BLOCK_ROWS);
     for (uint32_t i = 0; i < count; i++)
-        if (!add_column(kernel, self, i, domains[i], rows)) return;
+        if (!add_column(kernel, self, &self->columns[i], domains[i])) return;
+    if (SD_NEW(kernel, self->supports, self->block_count * self->value_count) &&
+        SD_NEW(kernel, self->residues, self->value_count) &&
+        SD_NEW(kernel, self->unexplained, self->block_count) &&
+        SD_RESERVE(kernel->run, self->stack, self->block_count + 1) == SD_OK)
+        add_rows(kernel, self, rows);
 }

@@ -3,12 +3,12 @@
 #include <math.h>
 
 enum {
-    NARROW = 64,     /* a wider range is halved, not tried value by value */
+    NARROW = 4,      /* a wider range is halved, not tried value by value */
     SHORT_SCAN = 64, /* how many open variables are compared, in a model of more than... */
     MANY_VARIABLES = 4096,
 };
 #define ACTIVITY_DECAY 0.97
-#define WEIGHT_DECAY 0.995F
+#define WEIGHT_DECAY 0.999F
 #define BURDEN_WEIGHT 100 /* the largest item of a sum counts as so many constraints */
 
 static void add_pull(sd_order *order, sd_side side, double weight) {

@@ -165,6 +165,7 @@ static sd_outcome restart(sd_worker *worker) {
     worker->tree.pauses_at_root = false;
     sd_outcome outcome = tend_root(worker);
     if (outcome == SD_PAUSED && worker->climbs) aim_at_bound(worker);
+    worker->tree.program.kernel.eager_level = worker->tree.pauses_at_root;
     return outcome;
 }
 
