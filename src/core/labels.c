@@ -17,11 +17,6 @@ static uint32_t hash(sd_label label) {
     return (uint32_t)sd_hash_word(word ^ (uintptr_t)&sd_process_budget);
 }
 
-static bool equal(sd_label a, sd_label b) {
-    if (a.number != b.number || !a.text != !b.text) return false;
-    return !a.text || memcmp(a.text, b.text, (size_t)a.number) == 0;
-}
-
 /* A slot's bits above the mask are those of the hash, which spares most looks at other labels. */
 static uint32_t slot_for(uint32_t code, uint32_t mask, uint32_t id) {
     return (code & ~mask) | (id + 1);
@@ -33,7 +28,7 @@ static uint32_t *probe(const sd_labels *labels, sd_label label, uint32_t code) {
     for (uint32_t i = code & labels->mask;; i = (i + 1) & labels->mask) {
         uint32_t slot = labels->slots[i];
         if (!slot || ((slot ^ code) <= labels->mask &&
-                      equal(labels->list.items[id_in(labels, slot)], label)))
+                      sd_label_equal(labels->list.items[id_in(labels, slot)], label)))
             return &labels->slots[i];
     }
 }

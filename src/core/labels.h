@@ -4,10 +4,17 @@
 #include "core/state_table.h"
 #include "core/writer.h"
 
+#include <string.h>
+
 typedef struct sd_label {
     const char *text; /* NUL-terminated; NULL for an integer */
     int64_t number;   /* the integer, or the length of the text */
 } sd_label;
+
+static inline bool sd_label_equal(sd_label a, sd_label b) {
+    if (a.number != b.number || !a.text != !b.text) return false;
+    return !a.text || memcmp(a.text, b.text, (size_t)a.number) == 0;
+}
 
 /* Empty when zeroed. */
 typedef struct sd_labels {
