@@ -1,6 +1,7 @@
 sources += files(
   'arena.c',
   'budget.c',
+  'crew.c',
   'hash.c',
   'labels.c',
   'memory.c',

@@ -1,4 +1,5 @@
 parts = files(
+  'crew.c',
   'number.c',
   'run.c',
 )
