@@ -1,8 +1,8 @@
-"""MDPs against QuantEcon's best method, on one thread and to an error of 1e-6.
+"""MDPs to an error of 1e-6, against QuantEcon, hand-written C and one thread.
 
-A solve is timed on a stored model, as QuantEcon's is on matrices that are already built. Storing
-also finds the inventory's equal rows, so the time for an inline model is shown as well. A round
-trip sends the model inline; the peer's is Python's `json`, building the matrices, and the solve.
+A stored model is timed as QuantEcon is, on matrices that are already built. An inline one is also
+compiled. A round trip sends the model inline; the peer reads the same request with Python's `json`,
+builds its matrices, solves and writes a reply.
 """
 
 import argparse
@@ -14,117 +14,71 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import harness
-from harness import Json
+from harness import HAND_WRITTEN, ROUND_TRIP, THREADS, Daemon, Json, Reply
 
 TOLERANCE = 1e-6
 LIMITS = {"time_ms": 120_000, "memory_mb": 2048}
+ARRAYS = ["states", "values", "policy", "policies"]
+
+Row = tuple[int, int, int, float, float]
+Method = tuple[str, int, object]  # QuantEcon's name, its k or horizon, and its input
 
 
-def compact(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
-def table(rows: list[str]) -> str:
-    return '{"type":"table","transitions":[' + ",".join(rows) + "]}"
-
-
-def random_table(states: int, actions: int = 4, outcomes: int = 10) -> str:
+def random_table(states: int, actions: int = 4, outcomes: int = 10) -> Json:
     draw = random.Random(states)
-    rows = []
+    rows: list[Row] = []
     for state in range(states):
         for action in range(actions):
             reward = round(draw.random(), 4)
             cuts = [0, *sorted(draw.sample(range(1, 10_000), outcomes - 1)), 10_000]
             rows += [
-                f"[{state},{action},{int(draw.random() * states)},{(high - low) / 10_000},{reward}]"
+                (state, action, int(draw.random() * states), (high - low) / 10_000, reward)
                 for low, high in zip(cuts, cuts[1:])
             ]
-    return table(rows)
+    return {"type": "table", "transitions": rows}
 
 
-def inventory(capacity: int = 500, largest_order: int = 100, mean_demand: int = 20) -> str:
+def dense_table(states: int = 500, actions: int = 4) -> Json:
+    draw = random.Random(states)
+
+    def chances() -> list[float]:
+        cuts = [0, *sorted(draw.sample(range(1, 10**6), states - 1)), 10**6]
+        return [(high - low) / 10**6 for low, high in zip(cuts, cuts[1:])]
+
+    return {
+        "type": "table",
+        "P": [[chances() for _ in range(states)] for _ in range(actions)],
+        "R": [[round(draw.random(), 4) for _ in range(actions)] for _ in range(states)],
+    }
+
+
+def inventory(capacity: int = 500, largest_order: int = 100, mean_demand: int = 20) -> Json:
     """Orders arrive at once, at a fixed and a unit cost; demand that is not met is lost."""
     weights = [mean_demand**d / math.factorial(d) for d in range(mean_demand * 5 // 2 + 1)]
     demand = [round(weight / sum(weights), 12) for weight in weights]
     demand[mean_demand] = round(demand[mean_demand] + 1 - sum(demand), 12)
-    rows = []
+    rows: list[Row] = []
     for stock in range(capacity + 1):
         for order in range(min(largest_order, capacity - stock) + 1):
             cost = 3 * order + (40 if order else 0)
             for wanted, chance in enumerate(demand):
                 sold = min(wanted, stock + order)
                 left = stock + order - sold
-                rows.append(f"[{stock},{order},{left},{chance},{8 * sold - cost - left / 8}]")
-    return table(rows)
+                rows.append((stock, order, left, chance, 8 * sold - cost - left / 8))
+    return {"type": "table", "transitions": rows}
 
 
-def gridworld(size: int = 500) -> str:
+def gridworld(size: int = 500) -> Json:
     """A tenth of the cells are walls, and the exits are in a corner, as in the 4x3 world."""
     draw = random.Random(size)
     rows: list[list[str | int]] = [
         ["#" if draw.random() < 0.1 else " " for _ in range(size)] for _ in range(size)
     ]
     rows[0][-2:], rows[1][-2:] = [" ", 1], [" ", -1]
-    return compact({"type": "gridworld", "rows": rows, "noise": 0.2, "living_reward": -0.04})
-
-
-@dataclass
-class Case:
-    name: str
-    model: Callable[[], str]
-    discount: float
-    methods: list[tuple[str, int]]  # QuantEcon's that come near its best here
-    runs: int
-
-
-def modified(*lengths: int) -> list[tuple[str, int]]:
-    return [("modified_policy_iteration", k) for k in lengths]
-
-
-EXACT, PLAIN = [("policy_iteration", 0)], [("value_iteration", 0)]
-CASES = [
-    Case("random-2e4", partial(random_table, 20_000), 0.99, modified(3, 5, 10, 20), 5),
-    Case("random-1e5", partial(random_table, 100_000), 0.99, modified(3, 5, 10, 20), 3),
-    Case("gridworld-0.99", gridworld, 0.99, modified(50, 100), 1),
-    Case("gridworld-0.999", gridworld, 0.999, modified(200, 400), 1),
-    Case("inventory", inventory, 0.99, modified(5, 20, 50, 100) + EXACT, 5),
-]
-
-
-def check(name: str, result: Json, values: list[float] | None) -> None:
-    if result["status"] != "optimal" or result["error_bound"] > TOLERANCE:
-        sys.exit(f"{name}: {result['status']}, with the bound {result.get('error_bound')}")
-    distance = max(abs(a - b) for a, b in zip(result["values"], values)) if values else 0
-    if distance > result["error_bound"] + TOLERANCE:
-        sys.exit(f"{name}: the values are {distance} from QuantEcon's")
-
-
-def compare(daemon: harness.Daemon, case: Case, is_full: bool) -> None:
-    model = case.model()
-    rest: Json = {"discount": case.discount, "limits": LIMITS}
-    request = f'{{"model":{model},{compact(rest)[1:]}'.encode()
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(request)
-        file.flush()
-        methods = case.methods + (modified(1, 200) + PLAIN if is_full else [])
-        task = {"path": file.name, "methods": methods, "runs": case.runs}
-        peer = harness.run_python_peer("mdp_quantecon.py", task) or {}
-
-    inline = daemon.post("mdp", request)
-    stored = {"model": daemon.store(model.encode()), **rest}
-    replies = [daemon.post("mdp", stored) for _ in range(max(3, case.runs * 2))]
-    for reply in inline, replies[0]:
-        check(case.name, reply.json, peer.get("values"))
-    solve_ms = min(reply.solve_ms for reply in replies)
-    name = f"QuantEcon ({peer['method']})" if peer else ""
-    harness.row(f"{case.name}: solve", solve_ms, "ms", name, peer.get("solve_ms"))
-    label = f"{case.name}: round trip, {len(request) / 1e6:.0f} MB"
-    name = "json + QuantEcon" if peer else ""
-    harness.row(label, inline.round_trip_ms, "ms", name, peer.get("round_trip_ms"))
-    harness.row(f"{case.name}: of which reading", inline.json["stats"]["read_ms"], "ms")
-    harness.row(f"{case.name}: of which compiling and solving", inline.solve_ms, "ms")
+    return {"type": "gridworld", "rows": rows, "noise": 0.2, "living_reward": -0.04}
 
 
 def warehouse(capacity: int) -> Json:
@@ -146,28 +100,190 @@ def warehouse(capacity: int) -> Json:
     }
 
 
-def measure_rules() -> None:
-    request = {"model": warehouse(170), "discount": 0.95, "limits": LIMITS, "omit": ["states"]}
-    with harness.daemon() as daemon:
+def packed(table: Json) -> Json:
+    return table | {"transitions": harness.packed(table["transitions"], "i32,u8,i32,f64,f64")}
+
+
+def request_for(model: Json | str, discount: float, **members: object) -> bytes:
+    request: Json = {"model": model, "discount": discount, "limits": LIMITS} | members
+    return json.dumps(request, separators=(",", ":")).encode()
+
+
+def fastest(daemon: Daemon, request: bytes, runs: int = 5) -> Reply:
+    return min((daemon.post("mdp", request) for _ in range(runs)), key=lambda one: one.solve_ms)
+
+
+def run_quantecon(requests: list[bytes], methods: list[Method]) -> list[Json]:
+    """An answer for each method, which is empty if QuantEcon is not installed."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [f"{folder}/{index}" for index in range(len(requests))]
+        for path, request in zip(paths, requests):
+            Path(path).write_bytes(request)
+        peer = harness.run_python_peer("mdp_quantecon.py", {"paths": paths, "methods": methods})
+    answers: list[Json] = peer["answers"] if peer else [{} for _ in methods]
+    return answers
+
+
+def check(name: str, result: Json, values: list[float] | None = None) -> None:
+    if result["status"] != "optimal" or result["error_bound"] > TOLERANCE:
+        sys.exit(f"{name}: {result['status']}, with the bound {result.get('error_bound')}")
+    distance = max(abs(a - b) for a, b in zip(result["values"], values)) if values else 0
+    if distance > result["error_bound"] + TOLERANCE:
+        sys.exit(f"{name}: the values are {distance} from the peer's")
+
+
+def beside_quantecon(name: str, reply: Reply, peer: Json) -> None:
+    check(name, reply.json, peer.get("values"))
+    label = f"QuantEcon ({peer['method']})" if peer else ""
+    harness.row(name, reply.solve_ms, "ms", label, peer.get("solve_ms"))
+
+
+@dataclass
+class Case:
+    part: str
+    name: str
+    model: Callable[[], Json]
+    discount: float
+    methods: list[Method]  # QuantEcon's that come near its best here
+
+
+def modified(*lengths: int) -> list[Method]:
+    return [("modified_policy_iteration", k, None) for k in lengths]
+
+
+EXACT: list[Method] = [("policy_iteration", 0, None)]
+PLAIN: list[Method] = [("value_iteration", 0, None)]
+SHORT = modified(3, 5, 10, 20)
+CASES = [
+    Case("random-2e4", "random MDP, 20,000 states", partial(random_table, 20_000), 0.99, SHORT),
+    Case("random-1e5", "random MDP, 100,000 states", partial(random_table, 100_000), 0.99, SHORT),
+    Case(
+        "sparse",
+        "random MDP, 200,000 states, 2 outcomes an action",
+        partial(random_table, 200_000, 2, 2),
+        0.9,
+        modified(10, 20),
+    ),
+    Case("dense", "dense MDP, 500 states", dense_table, 0.99, modified(1, 3, 5) + EXACT),
+    Case("gridworld-0.99", "500x500 gridworld at 0.99", gridworld, 0.99, modified(100)),
+    Case("gridworld-0.999", "500x500 gridworld at 0.999", gridworld, 0.999, modified(400)),
+    Case("inventory", "inventory MDP", inventory, 0.99, modified(5, 20, 50, 100) + EXACT),
+]
+
+
+def compare_auto(daemon: Daemon, case: Case, is_full: bool) -> None:
+    model = case.model()
+    forms = {"JSON": model} | ({"packed": packed(model)} if "transitions" in model else {})
+    requests = [request_for(form, case.discount) for form in forms.values()]
+    methods = case.methods + (modified(1, 50, 200) + PLAIN if is_full else [])
+    peer = min(run_quantecon(requests, methods), key=lambda answer: answer.get("solve_ms", 0))
+
+    stored = request_for(daemon.store(list(forms.values())[-1]), case.discount)
+    beside_quantecon(f"{case.name}, stored", fastest(daemon, stored), peer)
+    beside_quantecon(f"{case.name}, inline", fastest(daemon, requests[-1], 3), peer)
+    for index, (form, request) in enumerate(zip(forms, requests)):
         reply = daemon.post("mdp", request)
-        check("rules", reply.json, None)
-        name = f"rules, {reply.json['stats']['states']:,} states"
-        harness.row(f"{name}: list and solve", reply.solve_ms, "ms")
-        harness.row(f"{name}: peak memory", daemon.peak_megabytes(), "MB")
+        check(case.name, reply.json, peer.get("values"))
+        name = f"{case.name}, round trip of {len(request) / 1e6:.0f} MB, {form}"
+        theirs = peer["round_trip_ms"][index] if peer else None
+        harness.row(name, reply.round_trip_ms, "ms", "json + QuantEcon", theirs, ROUND_TRIP)
+
+
+def compare_named(daemon: Daemon, name: str, table: Json, algorithms: list[str]) -> None:
+    """Each algorithm beside QuantEcon's of the same name."""
+    discount, horizon, form = 0.95, 100, packed(table)
+    model = daemon.store(form)
+    best = daemon.post("mdp", request_for(model, discount, params={"tolerance": 1e-9})).json
+    ways: dict[str, tuple[Json, Method]] = {
+        "value_iteration": ({}, PLAIN[0]),
+        "policy_iteration": ({}, EXACT[0]),
+        "policy_evaluation": (
+            {"states": best["states"], "policy": best["policy"]},
+            ("evaluate_policy", 0, best["policy"]),
+        ),
+        "policy_extraction": (
+            {"states": best["states"], "values": best["values"]},
+            ("compute_greedy", 0, best["values"]),
+        ),
+        "horizon": ({"horizon": horizon}, ("backward_induction", horizon, None)),
+    }
+    answers = run_quantecon([request_for(form, discount)], [ways[way][1] for way in algorithms])
+    for way, peer in zip(algorithms, answers):
+        members = ways[way][0] | ({} if way == "horizon" else {"algorithm": way})
+        reply = fastest(daemon, request_for(model, discount, **members), 3)
+        label = f"a horizon of {horizon}" if way == "horizon" else f"`{way}`"
+        beside_quantecon(f"{name}, stored, {label}", reply, peer)
+
+
+def measure_named(daemon: Daemon) -> None:
+    # QuantEcon solves for a policy's values by sparse LU, which takes minutes on the larger table.
+    sweeping = ["value_iteration", "policy_extraction", "horizon"]
+    solving = ["policy_iteration", "policy_evaluation"]
+    compare_named(daemon, "random MDP, 20,000 states", random_table(20_000), sweeping)
+    compare_named(daemon, "random MDP, 1,000 states", random_table(1000), solving)
+    compare_named(daemon, "inventory MDP", inventory(), sweeping + solving)
+
+
+def measure_baselines(daemon: Daemon) -> None:
+    size, start, discount = 150, (130, 20), 0.95
+    model = gridworld(size)
+    model["rows"][start[1]][start[0]] = " "
+    cells = "".join({1: "+", -1: "-"}.get(cell, cell) for row in model["rows"] for cell in row)
+    ways = [("value_iteration", 0), ("q_value_iteration", 0), ("value_iteration", 200)]
+    for algorithm, steps in [*ways, ("expectimax", 200)]:
+        name = f"{size}x{size} gridworld, `{algorithm}`" + (f", {steps} steps" if steps else "")
+        members = {"algorithm": algorithm, "horizon": steps or None, "start": start, "omit": ARRAYS}
+        reply = fastest(daemon, request_for(model, discount, **members), 3)
+        arguments = algorithm, discount, steps, size, size, start[1] * size + start[0]
+        peers = [harness.run_baseline("mdp", *arguments, text=cells) for _ in range(3)]
+        check(name, reply.json | {"values": [reply.json["value"]]}, [peers[0]["value"]])
+        theirs = min(peer["ms"] for peer in peers)
+        harness.row(name, reply.solve_ms, "ms", "hand-written C", theirs, HAND_WRITTEN)
+
+
+def measure_threads(daemon: Daemon) -> None:
+    model = daemon.store(packed(random_table(100_000)))
+    ways: dict[str, Json] = {
+        "`value_iteration`": {"algorithm": "value_iteration"},
+        "a horizon of 30": {"horizon": 30},
+        "`policy_iteration`": {"algorithm": "policy_iteration"},
+        "modified policy iteration": {},
+    }
+    for way, members in ways.items():
+        name = f"random MDP, 100,000 states, {way} on two threads"
+        one, two = (
+            fastest(daemon, request_for(model, 0.99, threads=count, omit=["policies"], **members))
+            for count in (1, 2)
+        )
+        check(name, two.json, one.json["values"])
+        harness.row(name, two.solve_ms, "ms", "one thread", one.solve_ms, THREADS)
+
+
+def measure_rules(daemon: Daemon) -> None:
+    reply = daemon.post("mdp", request_for(warehouse(170), 0.95, omit=["states"]))
+    check("rules", reply.json)
+    name = f"`rules` MDP, {reply.json['stats']['states']:,} states"
+    harness.row(f"{name}, listed and solved", reply.solve_ms, "ms")
+    harness.row(f"{name}, peak memory", daemon.peak_megabytes(), "MB")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", default="", help="the start of a case's name, or rules")
+    parser.add_argument("part", nargs="?", default="", help="the start of a part's name")
     parser.add_argument("--full", action="store_true", help="also try QuantEcon's slower methods")
     arguments = parser.parse_args()
+    parts: dict[str, Callable[[Daemon], None]] = {
+        **{case.part: partial(compare_auto, case=case, is_full=arguments.full) for case in CASES},
+        "named": measure_named,
+        "baselines": measure_baselines,
+        "threads": measure_threads,
+        "rules": measure_rules,
+    }
     harness.heading("MDPs, to an error of 1e-6")
-    for case in CASES:
-        if case.name.startswith(arguments.part):
+    for part, measure in parts.items():
+        if part.startswith(arguments.part):
             with harness.daemon("--max-body-mb", "256") as daemon:
-                compare(daemon, case, arguments.full)
-    if "rules".startswith(arguments.part):
-        measure_rules()
+                measure(daemon)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 baselines = []
 foreach area : [
   'mcts',
+  'mdp',
   'rules',
   'search',
 ]
