@@ -1,6 +1,10 @@
 #include "mdp/bellman.h"
 
+#include "core/parallel.h"
+
 #include <string.h>
+
+enum { WORK_PER_RANGE = 1 << 15, WORK_PER_THREAD = 1 << 17 };
 
 sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount) {
     uint32_t longest = 0;
@@ -11,6 +15,54 @@ sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount) {
                         .longest_row = longest,
                         .may_end = memchr(sparse->may_end, true, sparse->choices),
                         .may_loop = discount >= 1};
+}
+
+static size_t sweep_work(const sd_sparse *sparse) {
+    return (sparse->sharing ? 0 : (size_t)sparse->entries) + sparse->choices;
+}
+
+sd_status sd_bellman_hire(sd_run *run, sd_bellman *problem) {
+    size_t repaid = sweep_work(&problem->sparse) / WORK_PER_THREAD;
+    return sd_crew_open(run, (unsigned)SD_MIN(run->threads, repaid), &problem->crew);
+}
+
+void sd_change_merge(sd_change *total, sd_change part) {
+    total->low = SD_MIN(total->low, part.low);
+    total->high = SD_MAX(total->high, part.high);
+    total->magnitude = SD_MAX(total->magnitude, part.magnitude);
+    total->switches += part.switches;
+}
+
+typedef struct ranges {
+    const sd_sparse *sparse;
+    sd_range_fn *visit;
+    const void *context;
+    size_t length;
+    sd_change *changes; /* by member */
+} ranges;
+
+static int64_t visit_range(void *context, unsigned member, size_t range) {
+    const ranges *self = context;
+    const sd_sparse *sparse = self->sparse;
+    uint32_t from = (uint32_t)(range * self->length);
+    uint32_t to = (uint32_t)SD_MIN(from + self->length, sparse->states);
+    sd_change_merge(&self->changes[member], self->visit(self->context, from, to));
+    uint32_t first = sparse->first_choice[from], end = sparse->first_choice[to];
+    return end - first + (sparse->first_entry[end] - sparse->first_entry[first]) / 4;
+}
+
+sd_status sd_each_range(sd_run *run, const sd_bellman *problem, sd_range_fn *visit,
+                        const void *context, sd_change *change) {
+    const sd_sparse *sparse = &problem->sparse;
+    unsigned members = problem->crew ? run->threads : 1;
+    sd_change changes[SD_MAX_THREADS];
+    for (unsigned i = 0; i < members; i++) changes[i] = sd_no_change();
+    size_t length = 1 + (size_t)sparse->states * WORK_PER_RANGE / sweep_work(sparse);
+    SD_TRY(sd_crew_share(run, problem->crew, (sparse->states + length - 1) / length, visit_range,
+                         &(ranges){sparse, visit, context, length, changes}));
+    *change = sd_no_change();
+    for (unsigned i = 0; i < members; i++) sd_change_merge(change, changes[i]);
+    return SD_OK;
 }
 
 void sd_fork_attempt(sd_run *parent, sd_run *child, uint64_t most_backups) {
@@ -54,33 +106,4 @@ bool sd_is_finished(sd_finish *finish, const sd_bellman *problem, sd_change chan
     }
     /* Rounding can keep the values of a periodic chain swinging well above the floor. */
     return residual <= floor || (residual <= 0x1p16 * floor && ++finish->waited > finish->patience);
-}
-
-sd_status sd_chain_select(sd_sparse_builder *chain, const sd_sparse *sparse,
-                          const uint32_t *policy) {
-    enum { AHEAD = 16 };
-    sd_sparse *rows = &chain->sparse;
-    rows->states = rows->choices = rows->entries = 0;
-    SD_TRY(sd_sparse_reserve(chain, sparse->states, sparse->states,
-                             1 + (size_t)sparse->entries * sparse->states / sparse->choices));
-    for (uint32_t state = 0; state < sparse->states; state++) {
-        uint32_t soon = sparse->first_entry[policy[SD_MIN(state + AHEAD, sparse->states - 1)]];
-        __builtin_prefetch(sparse->target + soon);
-        __builtin_prefetch(sparse->target + soon + 8);
-        __builtin_prefetch(sparse->probability + soon);
-        __builtin_prefetch(sparse->probability + soon + 8);
-        uint32_t choice = policy[state], first = sparse->first_entry[choice];
-        uint32_t count = sparse->first_entry[choice + 1] - first;
-        if (rows->entries + count > chain->entry_room)
-            SD_TRY(sd_sparse_reserve(chain, 0, 0, rows->entries + count));
-        memcpy(rows->target + rows->entries, sparse->target + first, count * sizeof(uint32_t));
-        memcpy(rows->probability + rows->entries, sparse->probability + first,
-               count * sizeof(double));
-        rows->entries += count;
-        SD_TRY(sd_sparse_end_choice(chain, sparse->action[choice], sparse->reward[choice],
-                                    sparse->may_end[choice]));
-        SD_TRY(sd_sparse_end_state(chain));
-        SD_TRY(sd_tick(chain->run, 1 + count / 8));
-    }
-    return SD_OK;
 }

@@ -1,5 +1,6 @@
 /* mdp/bellman.h: the Bellman equation of a sparse MDP, and what all its solvers share. */
 #pragma once
+#include "core/crew.h"
 #include "mdp/mdp.h"
 
 typedef struct sd_bellman {
@@ -9,9 +10,12 @@ typedef struct sd_bellman {
     bool may_end;  /* some choice may */
     bool may_loop; /* some policy may have no finite values */
     sd_mdp_watcher watcher;
+    sd_crew *crew; /* NULL for one thread */
 } sd_bellman;
 
 sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount);
+/* Sets `crew` to as many of the run's threads as the model's size repays. */
+sd_status sd_bellman_hire(sd_run *run, sd_bellman *problem);
 
 /* Whether it is cheap to solve so well that every true tie is seen. */
 static inline bool sd_is_small(const sd_bellman *problem) {
@@ -30,6 +34,34 @@ typedef struct sd_change {
     double magnitude;  /* of the values before and after; INFINITY after an overflow */
     uint32_t switches; /* of a state's choice */
 } sd_change;
+
+static inline sd_change sd_no_change(void) { return (sd_change){INFINITY, -INFINITY}; }
+
+/* Adds a state whose value went from `old` to `best`, by a choice worth `picked`. A NaN makes the
+ * magnitude infinite. */
+SD_INLINE void sd_change_note(sd_change *change, double old, double picked, double best) {
+    double size = fabs(best) + fabs(best - old);
+    change->low = SD_MIN(change->low, picked - old);
+    change->high = SD_MAX(change->high, best - old);
+    change->magnitude = SD_MAX(change->magnitude, SD_MIN(size, INFINITY));
+}
+
+void sd_change_merge(sd_change *total, sd_change part);
+
+/* Calls `visit` on ranges that cover the states, on the problem's threads, and merges the results.
+ */
+typedef sd_change sd_range_fn(const void *context, uint32_t from, uint32_t to);
+sd_status sd_each_range(sd_run *run, const sd_bellman *problem, sd_range_fn *visit,
+                        const void *context, sd_change *change);
+
+/* Starts to fetch a choice's entries, or the first few. */
+SD_INLINE void sd_prefetch_row(const sd_sparse *sparse, uint32_t choice) {
+    size_t entry = sparse->first_entry[choice];
+    __builtin_prefetch(sparse->target + entry);
+    __builtin_prefetch(sparse->target + entry + 8);
+    __builtin_prefetch(sparse->probability + entry);
+    __builtin_prefetch(sparse->probability + entry + 8);
+}
 
 /* Where play never ends, a rise that all states share can be added in closed form, so only the
  * spread of the rises counts (MacQueen 1966). */
@@ -57,8 +89,7 @@ static inline uint64_t sd_fair_effort(uint64_t states) {
 /* Refuses values that are infinite, or nearly. */
 sd_status sd_refuse_overflow(sd_run *run, const double *values, uint32_t count, uint32_t *culprit);
 
-/* Tells the watcher, if anyone wants to know. `change` led to the values of `step`, or from them.
- */
+/* Tells the watcher, if anyone listens. `change` led to the values of `step`, or from them. */
 void sd_watch(sd_run *run, const sd_bellman *problem, sd_mdp_step step, sd_change change);
 
 /* Decides when an iteration is over. Set `target` and `patience`, and zero the rest. */
@@ -71,7 +102,3 @@ typedef struct sd_finish {
 
 /* True once the residual is at the target, is as small as rounding allows, or has overflowed. */
 bool sd_is_finished(sd_finish *finish, const sd_bellman *problem, sd_change change);
-
-/* The MDP with only the choices of `policy`, whose room `chain` keeps from call to call. */
-sd_status sd_chain_select(sd_sparse_builder *chain, const sd_sparse *sparse,
-                          const uint32_t *policy);

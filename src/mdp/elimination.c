@@ -18,14 +18,15 @@ static extent extent_of(const sd_sparse *chain, uint32_t row) {
 }
 
 double sd_elimination_cost(const sd_sparse *chain, double most) {
-    enum { COST_OF_A_STEP = 16 };
+    enum { COST_OF_A_STEP = 16, COST_OF_A_WEIGHT = 12 };
     double cost = 0;
     uint32_t reach = 0; /* no earlier row, filled in, goes further right */
     for (uint32_t row = 0; row < chain->states; row++) {
         extent columns = extent_of(chain, row);
         double steps = row - columns.first;
         reach = SD_MAX(reach, columns.last);
-        cost += steps * (COST_OF_A_STEP + (reach - row) + steps / 2) + (reach - row);
+        cost += steps * (COST_OF_A_STEP + (reach - row) + steps / 2) +
+                (double)COST_OF_A_WEIGHT * (reach - row);
         if (cost > most) return INFINITY;
     }
     return cost;
@@ -120,7 +121,7 @@ static sd_status reduce(eliminator *self, uint32_t row) {
     return sd_count_backups(self->run, 1, columns.last - columns.first);
 }
 
-sd_status sd_eliminate(sd_run *run, const sd_sparse *chain, double discount, double *values) {
+static sd_status eliminate(sd_run *run, const sd_sparse *chain, double discount, double *values) {
     eliminator self = {run, chain, discount, fastest_add_scaled()};
     SD_TRY(SD_ALLOC(run, self.rows, chain->states));
     SD_TRY(SD_ALLOC(run, self.work, chain->states));
@@ -135,4 +136,10 @@ sd_status sd_eliminate(sd_run *run, const sd_sparse *chain, double discount, dou
     }
     memcpy(values, self.work, chain->states * sizeof *values);
     return SD_OK;
+}
+
+sd_status sd_eliminate(sd_run *run, const sd_sparse *chain, double discount, double *values) {
+    sd_run scratch;
+    sd_run_fork(run, &scratch);
+    return sd_run_join(&scratch, eliminate(&scratch, chain, discount, values));
 }

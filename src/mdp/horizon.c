@@ -1,5 +1,6 @@
 #include "mdp/horizon.h"
 
+#include "mdp/chain.h"
 #include "mdp/sweep.h"
 
 #include <string.h>
@@ -16,8 +17,32 @@ typedef struct planner {
     sd_mdp_answer *answer;
     sd_sweep sweep; /* into spare arrays, so that one cut short spoils nothing */
     sd_change change;
-    double error; /* that rounding has put into the values */
+    sd_sparse_builder chain; /* for the sweep's ceilings */
+    double error;            /* that rounding has put into the values */
 } planner;
+
+/* After the first step, where rows are long, sweeps only work out the choices that may beat the
+ * last step's. */
+static sd_status update_ceilings(planner *self) {
+    enum { LEAST_MEAN_LENGTH = 6 };
+    const sd_sparse *sparse = &self->problem.sparse;
+    sd_ceilings *ceilings = &self->sweep.ceilings;
+    double kept = self->horizon->keeps_policies ? (double)self->horizon->steps * sparse->states : 0;
+    double needed = 16.0 * sparse->entries + kept * sizeof(uint32_t);
+    bool is_first = self->horizon->steps_done == 1;
+    if (is_first && sparse->entries / LEAST_MEAN_LENGTH >= sparse->choices &&
+        sparse->choices / 2 >= sparse->states && !sparse->sharing && !self->sweep.q &&
+        (double)sd_memory_left(self->run) > 2 * needed) {
+        SD_TRY(SD_ALLOC(self->run, ceilings->of, sparse->choices));
+        memcpy(ceilings->of, sparse->reward, sparse->choices * sizeof *sparse->reward);
+        self->chain.run = self->run;
+        ceilings->chain = &self->chain.sparse;
+    }
+    if (!ceilings->of) return SD_OK;
+    sd_ceilings_raise(ceilings, &self->problem, self->change);
+    if (!is_first && self->change.switches == 0) return SD_OK;
+    return sd_chain_select(&self->chain, &self->problem, self->answer->policy);
+}
 
 static sd_status add_step(planner *self) {
     sd_horizon *horizon = self->horizon;
@@ -25,6 +50,7 @@ static sd_status add_step(planner *self) {
     size_t states = self->problem.sparse.states;
     if (horizon->keeps_policies)
         SD_TRY(SD_RESERVE(self->run, horizon->policies, horizon->policies.count + states));
+    SD_TRY(update_ceilings(self));
     self->sweep.values = answer->values;
     SD_TRY(sd_sweep_run(self->run, &self->sweep, &self->change));
 
@@ -32,7 +58,9 @@ static sd_status add_step(planner *self) {
     horizon->later = answer->values;
     answer->values = self->sweep.next;
     self->sweep.next = spare;
-    memcpy(answer->policy, self->sweep.policy, states * sizeof *answer->policy);
+    uint32_t *older = answer->policy;
+    answer->policy = self->sweep.policy;
+    self->sweep.policy = older;
     if (horizon->keeps_policies) {
         memcpy(horizon->policies.items + horizon->policies.count, answer->policy,
                states * sizeof *answer->policy);
@@ -110,7 +138,8 @@ sd_status sd_horizon_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goa
     SD_TRY(SD_ALLOC(run, answer->values, sparse->states));
     memcpy(answer->policy, sparse->first_choice, sparse->states * sizeof *answer->policy);
 
-    sd_status status = add_steps(&self, goal);
+    sd_status status = sd_bellman_hire(run, &self.problem);
+    if (status == SD_OK) status = add_steps(&self, goal);
     answer->error_bound = error_bound(&self);
     answer->is_settled = status == SD_OK;
     return status;

@@ -143,8 +143,8 @@ static sd_status iterate(krylov *self, double most_sweeps, bool *is_solved) {
     }
 }
 
-sd_status sd_krylov_solve(sd_run *run, const sd_sparse *chain, double discount, double target,
-                          double most_sweeps, double *values, bool *is_solved) {
+static sd_status solve(sd_run *run, const sd_sparse *chain, double discount, double target,
+                       double most_sweeps, double *values, bool *is_solved) {
     uint32_t *states, *position, count = chain->states;
     sd_sparse packed;
     SD_TRY(SD_ALLOC(run, states, count));
@@ -164,4 +164,12 @@ sd_status sd_krylov_solve(sd_run *run, const sd_sparse *chain, double discount, 
     sd_status status = iterate(&self, most_sweeps, is_solved);
     for (uint32_t k = 0; k < count; k++) values[states[k]] = self.saved[k];
     return status;
+}
+
+sd_status sd_krylov_solve(sd_run *run, const sd_sparse *chain, double discount, double target,
+                          double most_sweeps, double *values, bool *is_solved) {
+    sd_run scratch;
+    sd_run_fork(run, &scratch);
+    return sd_run_join(&scratch,
+                       solve(&scratch, chain, discount, target, most_sweeps, values, is_solved));
 }

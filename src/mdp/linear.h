@@ -1,6 +1,6 @@
 /* mdp/linear.h: the values of a chain, an MDP with one choice in each state.
  * They solve (I - discount P) values = rewards. At discount 1 play must be able to end from every
- * state. Each function takes scratch memory from `run`, and leaves the freeing to the caller. */
+ * state. */
 #pragma once
 #include "model/sparse.h"
 

@@ -93,14 +93,15 @@ sd_status sd_mdp_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goal,
 sd_status sd_mdp_evaluate(sd_run *run, const sd_sparse *sparse, const uint32_t *policy,
                           sd_mdp_goal goal, sd_mdp_answer *answer);
 
-/* The mean of `values` over the states that `choice` enters. Every caller adds in this one order,
+/* The mean of `values` over `count` entries from `first` on. Every caller adds in this one order,
  * so equal rows give equal sums. */
-SD_INLINE double sd_mdp_expect(const sd_sparse *sparse, uint32_t choice, const double *values) {
+SD_INLINE double sd_mdp_mean(const sd_sparse *sparse, size_t first, size_t count,
+                             const double *values) {
     const double *probability = sparse->probability;
     const uint32_t *target = sparse->target;
-    size_t i = sparse->first_entry[choice], end = sparse->first_entry[choice + 1];
+    size_t i = first, end = first + count;
     double sum = 0;
-    if (end - i >= 8) {
+    if (count >= 8) {
         double lanes[4] = {0};
         for (; i + 4 <= end; i += 4)
             for (size_t k = 0; k < 4; k++) lanes[k] += probability[i + k] * values[target[i + k]];
@@ -108,6 +109,12 @@ SD_INLINE double sd_mdp_expect(const sd_sparse *sparse, uint32_t choice, const d
     }
     for (; i < end; i++) sum += probability[i] * values[target[i]];
     return sum;
+}
+
+/* The mean of `values` over the states that `choice` enters. */
+SD_INLINE double sd_mdp_expect(const sd_sparse *sparse, uint32_t choice, const double *values) {
+    return sd_mdp_mean(sparse, sparse->first_entry[choice], sd_sparse_length(sparse, choice),
+                       values);
 }
 
 /* The value of taking `choice`, and being paid `values` after it. */

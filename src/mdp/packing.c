@@ -39,10 +39,7 @@ SD_INLINE void prefetch_rows(const sd_sparse *sparse, const sd_packing *packing,
     __builtin_prefetch(sparse->reward + choice);
     __builtin_prefetch(sparse->may_end + choice);
     __builtin_prefetch(sparse->action + choice);
-    size_t entry = sparse->first_entry[sparse->first_choice[packing->states[k + STAGE]]];
-    __builtin_prefetch(sparse->target + entry);
-    __builtin_prefetch(sparse->probability + entry);
-    __builtin_prefetch(sparse->probability + entry + 8);
+    sd_prefetch_row(sparse, sparse->first_choice[packing->states[k + STAGE]]);
 }
 
 sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_packing packing,

@@ -1,4 +1,5 @@
 /* Runs a method, proves a bound on what it reached, and asks for more until that is good enough. */
+#include "mdp/chain.h"
 #include "mdp/methods.h"
 #include "mdp/picking.h"
 #include "mdp/proof.h"
@@ -136,6 +137,7 @@ static sd_status enter_merged(solver *self) {
     self->estimate.is_settled = false;
     self->merged = sd_bellman_of(&self->loops.merged, 1);
     self->merged.longest_row = self->problem.longest_row;
+    self->merged.crew = self->problem.crew;
     if (self->goal.watcher.call) self->merged.watcher = (sd_mdp_watcher){watch_merged, self};
     SD_TRY(SD_ALLOC(self->run, self->estimate.values, self->loops.merged.states));
     sd_loops_project(&self->loops, states, self->answer->values, self->estimate.values);
@@ -248,6 +250,7 @@ static void close_early(solver *self) {
 static sd_status solve(solver *self) {
     const sd_sparse *sparse = &self->problem.sparse;
     sd_run *run = self->run;
+    SD_TRY(sd_bellman_hire(run, &self->problem));
     SD_TRY(SD_ALLOC(run, self->next, sparse->states));
     SD_TRY(SD_ALLOC(run->parent, self->answer->policy, sparse->states));
     SD_TRY(SD_ALLOC(run->parent, self->answer->values, sparse->states));
@@ -279,7 +282,7 @@ sd_status sd_mdp_evaluate(sd_run *run, const sd_sparse *sparse, const uint32_t *
                           sd_mdp_goal goal, sd_mdp_answer *answer) {
     sd_sparse_builder chain = {.run = run};
     *answer = (sd_mdp_answer){.error_bound = INFINITY, .culprit = SD_NO_ID};
-    sd_status status = sd_chain_select(&chain, sparse, policy);
+    sd_status status = sd_chain_select(&chain, &(sd_bellman){*sparse}, policy);
     if (status == SD_OK) status = sd_mdp_solve(run, &chain.sparse, goal, answer);
     if (answer->values) memcpy(answer->policy, policy, sparse->states * sizeof *policy);
     sd_sparse_release(&chain.sparse);

@@ -2,6 +2,7 @@
 #include "mdp/methods.h"
 #include "mdp/ordering.h"
 #include "mdp/packing.h"
+#include "mdp/settling.h"
 
 #include <string.h>
 
@@ -26,43 +27,15 @@ typedef struct divider {
     const uint32_t *states;
 } divider;
 
-/* The value that a state would reach if it alone were backed up for ever. */
-static double settle_state(const sd_bellman *problem, uint32_t state, const double *values) {
-    const sd_sparse *sparse = &problem->sparse;
-    double best = -INFINITY;
-    for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
-        double staying = 0, moving = 0, sum = 0;
-        for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++) {
-            double away = sparse->target[i] == state ? 0 : sparse->probability[i];
-            staying += sparse->probability[i] - away;
-            moving += away;
-            sum += away * values[sparse->target[i]];
-        }
-        double leaving = sd_chance_of_leaving(sparse, c, problem->discount, staying, moving);
-        double q = leaving > 0 ? (sparse->reward[c] + problem->discount * sum) / leaving : best;
-        best = SD_MAX(best, q);
-    }
-    return best;
-}
-
-/* Gauss-Seidel sweeps to and fro, which need no memory. */
+/* Sweeps to and fro. */
 static sd_status sweep_in_place(divider *self, uint64_t most_sweeps, bool *is_settled) {
-    const sd_sparse *sparse = &self->problem->sparse;
-    double *values = self->estimate->values;
-    for (uint64_t sweep = 0; !*is_settled && sweep < most_sweeps; sweep++) {
-        double moved = 0, magnitude = 0;
-        for (uint32_t k = 0; k < self->count; k++) {
-            uint32_t state = self->states[sweep % 2 ? self->count - 1 - k : k];
-            const uint32_t *range = sparse->first_choice + state;
-            SD_TRY(sd_count_backups(self->run, 1,
-                                    sparse->first_entry[range[1]] - sparse->first_entry[range[0]]));
-            double value = settle_state(self->problem, state, values);
-            moved = SD_MAX(moved, fabs(value - values[state]));
-            magnitude = SD_MAX(magnitude, fabs(value));
-            values[state] = value;
-        }
-        double floor = sd_rounding(self->problem, magnitude) / 2;
-        *is_settled = self->count == 1 || !(moved > SD_MAX(self->estimate->target, floor));
+    for (uint64_t done = 0; !*is_settled && done < most_sweeps; done++) {
+        sd_settling sweep = {self->problem, self->estimate->values, done % 2, self->states,
+                             self->count};
+        sd_change change;
+        SD_TRY(sd_settle(self->run, sweep, &change));
+        double floor = sd_rounding(self->problem, change.magnitude) / 2;
+        *is_settled = self->count == 1 || !(change.high > SD_MAX(self->estimate->target, floor));
     }
     return SD_OK;
 }
@@ -97,6 +70,7 @@ static sd_status solve_packed(sd_run *run, divider *self) {
                    (sd_packing){order.states, self->count, self->position, values}, &sparse));
     sd_bellman packed = sd_bellman_of(&sparse, 1);
     packed.may_loop = problem->may_loop;
+    packed.crew = problem->crew;
     for (uint32_t k = 0; k < self->count; k++)
         part.values[k] = self->estimate->is_cold ? order.floor : values[order.states[k]];
     sd_status status = take_turns(run, &packed, order.levels > 2 * log2(self->count), &part);

@@ -1,242 +1,240 @@
+/* A sweep goes a block of states at a time: it appraises all their choices, and then each state
+ * picks among its own. Kept apart, both loops are short, and their branches easy to foresee. */
 #include "mdp/sweep.h"
 
-#include "core/parallel.h"
-
 enum {
-    ENTRIES_PER_TICK = 1 << 15,
-    ENTRIES_PER_THREAD = 1 << 17, /* fewer do not repay starting it */
+    BLOCK = 1024, /* choices */
+    STRETCH = 32, /* choices whose rows are tested for having one length */
+    LONGEST_UNROLLED = 4,
     ENTRIES_AHEAD = 256,
     RIVALS_AHEAD = 12,
-    GROUP = 256, /* states improved at a time */
-    MOST_RIVALS = 512,
 };
 
 /* A large model's margin is wide, and would make ties of all the tiny values far from any reward.
  * So there, values that differ by more than this share of their size never tie. */
 #define WIDEST_TIE 1e-6
 
-static const sd_change no_change = {INFINITY, -INFINITY};
+/* The kernels take this by value, which tells the compiler that writing a value moves no array. */
+typedef struct sweeper {
+    sd_sweep sweep;
+    sd_sparse sparse;
+    double discount;
+    const double *means; /* by distinct row, if rows are shared; else NULL */
+} sweeper;
 
-static void merge(sd_change *total, sd_change part) {
-    total->low = SD_MIN(total->low, part.low);
-    total->high = SD_MAX(total->high, part.high);
-    total->magnitude = SD_MAX(total->magnitude, part.magnitude);
-    total->switches += part.switches;
+/* Among the random reads of values the processor does not fetch the rows far enough ahead; asking
+ * for them halves a big sweep's time. */
+SD_INLINE void prefetch_entries(const sd_sparse *sparse, size_t entry) {
+    __builtin_prefetch(sparse->target + entry + ENTRIES_AHEAD, 0, 0);
+    __builtin_prefetch(sparse->probability + entry + ENTRIES_AHEAD, 0, 0);
+    __builtin_prefetch(sparse->probability + entry + ENTRIES_AHEAD + 8, 0, 0);
 }
 
-/* A NaN makes the magnitude infinite. */
-SD_INLINE void note(sd_change *change, double old, double picked, double best) {
-    double size = fabs(best) + fabs(best - old);
-    change->low = SD_MIN(change->low, picked - old);
-    change->high = SD_MAX(change->high, best - old);
-    change->magnitude = SD_MAX(change->magnitude, SD_MIN(size, INFINITY));
-}
-
-/* The value of a choice, when the choices are taken in order. Among the random reads of values the
- * processor does not fetch the rows far enough ahead; asking for them halves a big sweep's time. */
-SD_INLINE double q_in_order(const sd_sparse *sparse, uint32_t choice, double discount,
-                            const double *values) {
-    size_t soon = (size_t)sparse->first_entry[choice] + ENTRIES_AHEAD;
-    __builtin_prefetch(sparse->target + soon, 0, 0);
-    __builtin_prefetch(sparse->probability + soon, 0, 0);
-    __builtin_prefetch(sparse->probability + soon + 8, 0, 0);
+/* For choices that are taken in order. */
+SD_INLINE double appraise_row(const sd_sparse *sparse, uint32_t choice, double discount,
+                              const double *values) {
+    prefetch_entries(sparse, sparse->first_entry[choice]);
     return sd_mdp_q(sparse, choice, discount, values);
 }
 
-/* Each kernel works on copies, which tells the compiler that writing a value moves no array. */
-static sd_change sweep_chain(sd_sweep sweep, sd_bellman problem, uint32_t from, uint32_t to) {
-    sd_change change = no_change;
-    for (uint32_t state = from; state < to; state++) {
-        double value = q_in_order(&problem.sparse, state, problem.discount, sweep.successors);
-        sweep.next[state] = value;
-        note(&change, sweep.values[state], value, value);
-    }
-    return change;
+SD_INLINE double appraise_shared(const sweeper *self, uint32_t choice) {
+    return self->sparse.reward[choice] +
+           self->discount * self->means[self->sparse.sharing->row_of[choice]];
 }
 
-static sd_change sweep_best(sd_sweep sweep, sd_bellman problem, uint32_t from, uint32_t to) {
-    const uint32_t *first_choice = problem.sparse.first_choice;
-    sd_change change = no_change;
+SD_INLINE void appraise_even_stretch(const sd_sparse *sparse, double discount, const double *values,
+                                     size_t first, size_t length, double *restrict q) {
+    size_t entry = sparse->first_entry[first];
+    for (size_t i = 0; i < STRETCH * length; i += 16) prefetch_entries(sparse, entry + i);
+    for (size_t i = 0; i < STRETCH; i++) {
+        double mean = sd_mdp_mean(sparse, entry + i * length, length, values);
+        q[i] = sparse->reward[first + i] + discount * mean;
+    }
+}
+
+/* Fills `q` for the choices from `first` to before `end`. Short rows of one length are unrolled. */
+static void appraise_rows(sd_sparse sparse, const sd_sweep *sweep, uint32_t first, uint32_t end,
+                          double *restrict q) {
+    const double discount = sweep->problem->discount, *values = sweep->values;
+    uint32_t longest = sweep->problem->longest_row;
+    for (uint32_t count; (count = SD_MIN(STRETCH, end - first)) > 0; first += count, q += count) {
+        size_t entries = sparse.first_entry[first + count] - sparse.first_entry[first];
+        switch (entries == (size_t)STRETCH * longest ? longest : 0) {
+        case 1: appraise_even_stretch(&sparse, discount, values, first, 1, q); continue;
+        case 2: appraise_even_stretch(&sparse, discount, values, first, 2, q); continue;
+        case 3: appraise_even_stretch(&sparse, discount, values, first, 3, q); continue;
+        case LONGEST_UNROLLED:
+            appraise_even_stretch(&sparse, discount, values, first, LONGEST_UNROLLED, q);
+            continue;
+        default: break;
+        }
+        for (uint32_t i = 0; i < count; i++)
+            q[i] = appraise_row(&sparse, first + i, discount, values);
+    }
+}
+
+/* Gives -INFINITY to each choice that is beaten by more than the margin. The others are listed
+ * before they are worked out, so that no unpredictable branch holds up the fetching of their rows.
+ */
+static void appraise_rivals(sweeper self, uint32_t from, uint32_t to, double *restrict q) {
+    const uint32_t *first_choice = self.sparse.first_choice, first = first_choice[from];
+    const sd_ceilings ceilings = self.sweep.ceilings;
+    uint32_t rivals[BLOCK], count = 0;
+    appraise_rows(*ceilings.chain, &self.sweep, from, to, self.sweep.next + from);
+    for (uint32_t i = 0; i < first_choice[to] - first; i++) q[i] = -INFINITY;
+    for (uint32_t state = from; state < to; state++) {
+        uint32_t held = ceilings.chain->action[state], end = first_choice[state + 1];
+        double own = self.sweep.next[state] - ceilings.drift, to_reach = own - self.sweep.margin;
+        for (uint32_t choice = first_choice[state]; choice < end; choice++) {
+            rivals[count] = choice;
+            count += (uint32_t) !(ceilings.of[choice] < to_reach) & (choice != held);
+        }
+        q[held - first] = self.sweep.next[state];
+        ceilings.of[held] = own;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        sd_prefetch_row(&self.sparse, rivals[SD_MIN(i + RIVALS_AHEAD, count - 1)]);
+        double value = sd_mdp_q(&self.sparse, rivals[i], self.discount, self.sweep.values);
+        q[rivals[i] - first] = value;
+        ceilings.of[rivals[i]] = value - ceilings.drift;
+    }
+}
+
+/* The values of a block's choices: those in `q` from the choice `first` on or, with no `q`,
+ * worked out when asked for. */
+typedef struct appraisals {
+    const double *q;
+    uint32_t first;
+} appraisals;
+
+SD_INLINE double value_of(const sweeper *self, appraisals found, uint32_t choice) {
+    if (found.q) return found.q[choice - found.first];
+    return appraise_row(&self->sparse, choice, self->discount, self->sweep.values);
+}
+
+SD_INLINE uint32_t first_tied(const sweeper *self, appraisals found, uint32_t state, double best,
+                              double margin) {
+    uint32_t first = self->sparse.first_choice[state];
+    uint32_t pick = self->sparse.first_choice[state + 1] - 1;
+    for (uint32_t choice = pick; choice-- > first;)
+        pick ^= (pick ^ choice) & -(uint32_t)(value_of(self, found, choice) >= best - margin);
+    return pick;
+}
+
+SD_INLINE bool is_false_tie(const sweeper *self, uint32_t choice, double q, double best) {
+    if (best - q > self->sweep.margin) return true;
+    return best - q > WIDEST_TIE * (fabs(q) + fabs(self->sparse.reward[choice]));
+}
+
+SD_INLINE sd_change pick_in_block(const sweeper *self, sd_pick rule, appraisals found,
+                                  uint32_t from, uint32_t to) {
+    const uint32_t *first_choice = self->sparse.first_choice;
+    const sd_sweep *sweep = &self->sweep;
+    bool is_small = sd_is_small(sweep->problem);
+    sd_change change = sd_no_change();
     for (uint32_t state = from; state < to; state++) {
         double best = -INFINITY;
         for (uint32_t choice = first_choice[state]; choice < first_choice[state + 1]; choice++) {
-            double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.successors);
-            if (sweep.q) sweep.q[choice] = q;
+            double q = value_of(self, found, choice);
             best = SD_MAX(best, q);
         }
-        sweep.next[state] = best;
-        note(&change, sweep.values[state], best, best);
-    }
-    return change;
-}
-
-static sd_change sweep_first(sd_sweep sweep, sd_bellman problem, uint32_t from, uint32_t to) {
-    const uint32_t *first_choice = problem.sparse.first_choice;
-    static const double penalty[] = {INFINITY, 0}; /* spares an unpredictable branch */
-    double least_margin = sd_is_small(&problem) ? sweep.margin : 0;
-    sd_change change = no_change;
-    for (uint32_t state = from; state < to; state++) {
-        double best = -INFINITY, picked = -INFINITY;
-        uint32_t pick = first_choice[state];
-        for (uint32_t choice = pick; choice < first_choice[state + 1]; choice++) {
-            double q = q_in_order(&problem.sparse, choice, problem.discount, sweep.successors);
-            double widest =
-                least_margin + WIDEST_TIE * (fabs(q) + fabs(problem.sparse.reward[choice]));
-            bool is_better = q - SD_MIN(sweep.margin, widest) > picked;
-            if (sweep.q) sweep.q[choice] = q;
-            best = SD_MAX(best, q);
-            picked = SD_MAX(picked, q - penalty[is_better]);
-            pick ^= (pick ^ choice) & -(uint32_t)is_better;
+        double picked = best;
+        if (rule == SD_PICK_FIRST) {
+            uint32_t pick = first_tied(self, found, state, best, sweep->margin);
+            picked = value_of(self, found, pick);
+            while (!is_small && is_false_tie(self, pick, picked, best) &&
+                   pick + 1 < first_choice[state + 1])
+                picked = value_of(self, found, ++pick);
+            sweep->policy[state] = pick;
+            change.switches += sweep->ceilings.of && pick != sweep->ceilings.chain->action[state];
+        } else if (rule == SD_PICK_BETTER &&
+                   best > value_of(self, found, sweep->policy[state]) + sweep->margin) {
+            sweep->policy[state] = first_tied(self, found, state, best, 0);
+            change.switches++;
         }
-        sweep.next[state] = best;
-        sweep.policy[state] = pick;
-        note(&change, sweep.values[state], picked, best);
+        sweep->next[state] = best;
+        sd_change_note(&change, sweep->values[state], picked, best);
     }
     return change;
 }
 
-/* A group of states, and the choices that may beat their policy's. Those are listed before they are
- * worked out, so that no unpredictable branch holds up the fetching of their rows. */
-typedef struct contest {
-    uint32_t rivals;
-    uint32_t rival[MOST_RIVALS], place[MOST_RIVALS]; /* a choice, and its state's place here */
-    double best[GROUP];
-    uint32_t winner[GROUP];
-} contest;
+static sd_change sweep_block(sweeper self, uint32_t from, uint32_t to) {
+    uint32_t first = self.sparse.first_choice[from], end = self.sparse.first_choice[to];
+    double room[BLOCK], *q = self.sweep.q ? self.sweep.q + first : room;
+    if (end - first > BLOCK && !self.sweep.q)
+        return pick_in_block(&self, self.sweep.pick, (appraisals){0}, from, to);
+    if (self.means)
+        for (uint32_t choice = first; choice < end; choice++)
+            q[choice - first] = appraise_shared(&self, choice);
+    else if (self.sweep.ceilings.of) appraise_rivals(self, from, to, q);
+    else appraise_rows(self.sparse, &self.sweep, first, end, q);
 
-static void judge_rivals(sd_sweep sweep, sd_bellman problem, contest *group) {
-    const sd_sparse *sparse = &problem.sparse;
-    for (uint32_t i = 0; i < group->rivals; i++) {
-        size_t soon =
-            sparse->first_entry[group->rival[SD_MIN(i + RIVALS_AHEAD, group->rivals - 1)]];
-        __builtin_prefetch(sparse->target + soon);
-        __builtin_prefetch(sparse->target + soon + 8);
-        __builtin_prefetch(sparse->probability + soon);
-        __builtin_prefetch(sparse->probability + soon + 8);
-        uint32_t choice = group->rival[i], place = group->place[i];
-        double q = sd_mdp_q(sparse, choice, problem.discount, sweep.successors),
-               best = group->best[place];
-        sweep.q[choice] = q - sweep.drift;
-        group->winner[place] ^= (group->winner[place] ^ choice) & -(uint32_t)(q > best);
-        group->best[place] = SD_MAX(best, q);
-    }
-    group->rivals = 0;
+    appraisals found = {q, first};
+    if (self.sweep.pick == SD_PICK_NONE) return pick_in_block(&self, SD_PICK_NONE, found, from, to);
+    if (self.sweep.pick == SD_PICK_FIRST)
+        return pick_in_block(&self, SD_PICK_FIRST, found, from, to);
+    return pick_in_block(&self, SD_PICK_BETTER, found, from, to);
 }
 
-static sd_change improve_group(sd_sweep sweep, sd_bellman problem, uint32_t from, uint32_t to) {
-    const uint32_t *first_choice = problem.sparse.first_choice;
-    const sd_sparse chain = *sweep.chain;
-    contest group;
-    group.rivals = 0;
+/* Long rows wait on memory, and hide the rest of the work if that is done as they come. */
+static sd_change sweep_directly(sweeper self, uint32_t from, uint32_t to) {
+    if (self.sparse.choices > self.sparse.states)
+        return pick_in_block(&self, SD_PICK_NONE, (appraisals){0}, from, to);
+    sd_change change = sd_no_change();
     for (uint32_t state = from; state < to; state++) {
-        sweep.next[state] = q_in_order(&chain, state, problem.discount, sweep.values);
-        group.best[state - from] = sweep.next[state];
-        group.winner[state - from] = sweep.policy[state];
-    }
-    for (uint32_t state = from; state < to; state++) {
-        uint32_t held = sweep.policy[state], end = first_choice[state + 1];
-        double to_beat = sweep.next[state] - sweep.drift;
-        for (uint32_t choice = first_choice[state]; choice < end; choice++) {
-            group.rival[group.rivals] = choice;
-            group.place[group.rivals] = state - from;
-            group.rivals += (uint32_t)(sweep.q[choice] >= to_beat) & (choice != held);
-            if (group.rivals == MOST_RIVALS) judge_rivals(sweep, problem, &group);
-        }
-        sweep.q[held] = to_beat;
-    }
-    judge_rivals(sweep, problem, &group);
-
-    sd_change change = no_change;
-    for (uint32_t state = from; state < to; state++) {
-        double best = group.best[state - from];
-        bool is_gain = best > sweep.next[state] + sweep.margin;
-        sweep.policy[state] = is_gain ? group.winner[state - from] : sweep.policy[state];
-        sweep.next[state] = best;
-        change.switches += is_gain;
-        note(&change, sweep.values[state], best, best);
+        double value = appraise_row(&self.sparse, state, self.discount, self.sweep.values);
+        self.sweep.next[state] = value;
+        sd_change_note(&change, self.sweep.values[state], value, value);
     }
     return change;
 }
 
-static sd_change sweep_states(const sd_sweep *sweep, uint32_t from, uint32_t to) {
-    const sd_bellman *problem = sweep->problem;
-    bool is_chain = problem->sparse.choices == problem->sparse.states && !sweep->q;
-    if (sweep->pick == SD_PICK_FIRST) return sweep_first(*sweep, *problem, from, to);
-    if (sweep->pick == SD_PICK_NONE)
-        return (is_chain ? sweep_chain : sweep_best)(*sweep, *problem, from, to);
-    sd_change change = no_change;
-    for (; from < to; from += GROUP)
-        merge(&change, improve_group(*sweep, *problem, from, SD_MIN(from + GROUP, to)));
+static sd_change sweep_range(const void *context, uint32_t from, uint32_t to) {
+    const sweeper *self = context;
+    const sd_sparse *sparse = &self->sparse;
+    const sd_sweep *sweep = &self->sweep;
+    bool wants_only_values = sweep->pick == SD_PICK_NONE && !sweep->q && !self->means;
+    if (wants_only_values &&
+        (sweep->problem->longest_row > LONGEST_UNROLLED || sparse->choices == sparse->states))
+        return sweep_directly(*self, from, to);
+    sd_change change = sd_no_change();
+    uint32_t usual = 1 + (uint32_t)((size_t)BLOCK * 3 / 4 * sparse->states / sparse->choices);
+    for (uint32_t count; (count = SD_MIN(usual, to - from)) > 0; from += count) {
+        while (count > 1 && sparse->first_choice[from + count] - sparse->first_choice[from] > BLOCK)
+            count /= 2;
+        sd_change_merge(&change, sweep_block(*self, from, from + count));
+    }
     return change;
+}
+
+static sweeper sweeper_for(const sd_sweep *sweep) {
+    return (sweeper){*sweep, sweep->problem->sparse, sweep->problem->discount};
 }
 
 sd_change sd_sweep_now(const sd_sweep *sweep) {
-    sd_sweep direct = *sweep;
-    direct.successors = sweep->values;
-    return sweep_states(&direct, 0, sweep->problem->sparse.states);
-}
-
-typedef struct shared_sweep {
-    const sd_sweep *sweep;
-    uint32_t stride; /* states taken at a time */
-    atomic_size_t next_state;
-    sd_change *changes; /* by member */
-} shared_sweep;
-
-static sd_status sweep_share(sd_run *run, unsigned member, void *context) {
-    shared_sweep *shared = context;
-    const sd_sparse *sparse = &shared->sweep->problem->sparse;
-    shared->changes[member] = no_change;
-    for (size_t from;
-         (from = atomic_fetch_add(&shared->next_state, shared->stride)) < sparse->states;) {
-        uint32_t to = (uint32_t)SD_MIN(from + shared->stride, sparse->states);
-        merge(&shared->changes[member], sweep_states(shared->sweep, (uint32_t)from, to));
-        uint32_t entries = sparse->first_entry[sparse->first_choice[to]] -
-                           sparse->first_entry[sparse->first_choice[from]];
-        SD_TRY(sd_tick(run, 1 + entries / 4));
-    }
-    return SD_OK;
-}
-
-static sd_status sweep_on_threads(sd_run *run, const sd_sweep *sweep, sd_change *change) {
-    const sd_sparse *sparse = &sweep->problem->sparse;
-    size_t work = (size_t)sparse->first_entry[sparse->choices] + sparse->choices;
-    unsigned members = (unsigned)SD_MIN(run->threads, 1 + work / (2 * ENTRIES_PER_THREAD));
-    sd_change changes[SD_MAX_THREADS];
-    shared_sweep shared = {sweep, (uint32_t)(1 + (size_t)sparse->states * ENTRIES_PER_TICK / work),
-                           .changes = changes};
-    SD_TRY(sd_count_backups(run, sparse->states, 0));
-    SD_TRY(members > 1 ? sd_parallel(run, members, sweep_share, &shared)
-                       : sweep_share(run, 0, &shared));
-    *change = no_change;
-    for (unsigned i = 0; i < members; i++) merge(change, changes[i]);
-    return SD_OK;
-}
-
-/* Works out the mean of each distinct row, and sweeps choices that lead straight to those. */
-static sd_status sweep_shared(sd_run *run, sd_sweep sweep, double *means, sd_change *change) {
-    sd_bellman problem = *sweep.problem;
-    const sd_sharing *sharing = problem.sparse.sharing;
-    for (uint32_t row = 0; row < sharing->rows.choices; row++) {
-        means[row] = sd_mdp_expect(&sharing->rows, row, sweep.values);
-        SD_TRY(sd_tick(run, 1 + problem.longest_row / 4));
-    }
-    problem.sparse.first_entry = sharing->choices.first_entry;
-    problem.sparse.target = sharing->choices.target;
-    problem.sparse.probability = sharing->choices.probability;
-    sweep.problem = &problem;
-    sweep.successors = means;
-    return sweep_on_threads(run, &sweep, change);
+    sweeper self = sweeper_for(sweep);
+    return sweep_range(&self, 0, self.sparse.states);
 }
 
 sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
-    const sd_sharing *sharing = sweep->problem->sparse.sharing;
-    sd_sweep direct = *sweep;
-    direct.successors = sweep->values;
-    if (!sharing) return sweep_on_threads(run, &direct, change);
+    sweeper self = sweeper_for(sweep);
+    const sd_sharing *sharing = self.sparse.sharing;
     double *means = NULL;
-    SD_TRY(SD_RESIZE(run, means, sharing->rows.choices));
-    sd_status status = sweep_shared(run, direct, means, change);
+    SD_TRY(sd_count_backups(run, self.sparse.states, 0));
+    if (sharing) SD_TRY(SD_RESIZE(run, means, sharing->rows));
+    for (uint32_t row = 0; sharing && row < sharing->rows; row++) {
+        means[row] = sd_mdp_expect(&self.sparse, sharing->first_choice[row], sweep->values);
+        SD_TRY(sd_tick(run, 1 + sweep->problem->longest_row / 4));
+    }
+    self.means = means;
+    sd_status status = sd_each_range(run, sweep->problem, sweep_range, &self, change);
     sd_block_free(means);
     return status;
+}
+
+void sd_ceilings_raise(sd_ceilings *ceilings, const sd_bellman *problem, sd_change move) {
+    double rounding = 4 * sd_rounding(problem, move.magnitude) * SD_MAX(problem->discount, 1);
+    double high = problem->may_end ? SD_MAX(move.high, 0) : move.high;
+    ceilings->drift += problem->discount * high;
+    ceilings->drift += rounding + 4 * DBL_EPSILON * fabs(ceilings->drift);
 }

@@ -36,6 +36,7 @@ sources += files(
   'sparse.c',
   'table.c',
   'table_draft.c',
+  'table_spelling.c',
   'tiles.c',
   'tree.c',
   'world.c',

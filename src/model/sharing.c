@@ -3,54 +3,76 @@
 
 #include <string.h>
 
-enum { LEAST_SAVING = 4 };
+enum { LEAST_SAVING = 4, LONG_ROW = 16, FIRST_LOOK = 2048 };
 
-static bool is_same_row(const sd_sparse *a, uint32_t choice, const sd_sparse *b, uint32_t other) {
-    size_t first = a->first_entry[choice], count = a->first_entry[choice + 1] - first;
-    size_t start = b->first_entry[other];
-    return b->first_entry[other + 1] - start == count &&
-           memcmp(a->target + first, b->target + start, count * sizeof *a->target) == 0 &&
-           memcmp(a->probability + first, b->probability + start, count * sizeof(double)) == 0;
+typedef struct finder {
+    sd_run *run;
+    const sd_sparse *sparse;
+    sd_state_table hashes;
+    SD_VEC(uint32_t) first_choice; /* by distinct row */
+    uint32_t *row_of;
+    size_t entries; /* of the distinct rows */
+} finder;
+
+static bool is_same_row(const sd_sparse *sparse, uint32_t one, uint32_t other) {
+    size_t a = sparse->first_entry[one], b = sparse->first_entry[other];
+    size_t count = sd_sparse_length(sparse, one);
+    return sd_sparse_length(sparse, other) == count &&
+           memcmp(sparse->target + a, sparse->target + b, count * sizeof *sparse->target) == 0 &&
+           memcmp(sparse->probability + a, sparse->probability + b, count * sizeof(double)) == 0;
 }
 
-/* Finds the choice's row among `rows`, or adds it. */
-static sd_status intern_row(const sd_sparse *sparse, uint32_t choice, sd_state_table *hashes,
-                            sd_sparse_builder *rows, uint32_t *row) {
-    uint32_t first = sparse->first_entry[choice], end = sparse->first_entry[choice + 1];
-    uint64_t hash = sd_hash_bytes(sparse->target + first, (end - first) * sizeof(uint32_t)) ^
-                    sd_hash_bytes(sparse->probability + first, (end - first) * sizeof(double)) << 1;
-    for (;; hash++) {
-        SD_TRY(sd_tick(rows->run, 4 + end - first));
-        SD_TRY(sd_state_table_add(rows->run, hashes, &hash, row));
-        if (*row == rows->sparse.choices) break;
-        if (is_same_row(sparse, choice, &rows->sparse, *row)) return SD_OK;
+/* A hash of the first, middle and last entries, which tell most rows apart. */
+static uint64_t glance(const sd_sparse *sparse, size_t first, size_t count) {
+    uint64_t hash = count;
+    for (size_t half = 0; count > 0 && half <= 2; half++) {
+        size_t i = first + (count - 1) * half / 2;
+        uint64_t bits;
+        memcpy(&bits, &sparse->probability[i], sizeof bits);
+        hash = sd_hash_word(hash + bits) + sparse->target[i];
     }
-    for (uint32_t i = first; i < end; i++)
-        SD_TRY(sd_sparse_add_entry(rows, sparse->target[i], sparse->probability[i]));
-    return sd_sparse_end_choice(rows, 0, 0, false);
+    return hash;
 }
 
-sd_status sd_sparse_share_rows(sd_run *run, sd_sparse *sparse) {
-    sd_sparse_builder rows = {.run = run}, choices = {.run = run};
-    sd_state_table hashes = {.words = 1};
+/* Finds the choice's row, or adds it. */
+static sd_status intern_row(finder *self, uint32_t choice) {
+    const sd_sparse *sparse = self->sparse;
+    size_t first = sparse->first_entry[choice], count = sd_sparse_length(sparse, choice);
+    uint32_t *row = &self->row_of[choice];
+    for (uint64_t hash = glance(sparse, first, count);;) {
+        SD_TRY(sd_tick(self->run, 4 + (int64_t)count / 4));
+        SD_TRY(sd_state_table_add(self->run, &self->hashes, &hash, row));
+        if (*row == self->first_choice.count) break;
+        if (is_same_row(sparse, choice, self->first_choice.items[*row])) return SD_OK;
+        hash =
+            sd_hash_word(hash + sd_hash_bytes(sparse->target + first, count * sizeof(uint32_t))) +
+            sd_hash_bytes(sparse->probability + first, count * sizeof(double));
+    }
+    self->entries += count;
+    return SD_PUSH(self->run, self->first_choice, choice);
+}
+
+sd_status sd_sparse_share_rows(sd_run *run, sd_sparse *sparse, bool is_patient) {
+    if (sparse->sharing || (!is_patient && sparse->entries / LONG_ROW < sparse->choices))
+        return SD_OK;
+    finder self = {run, sparse, .hashes = {.words = 1}};
     bool pays = true;
-    SD_TRY(sd_sparse_reserve(&rows, 0, 1, 1));
+    SD_TRY(SD_RESIZE(run, self.row_of, sparse->choices));
     for (uint32_t choice = 0; pays && choice < sparse->choices; choice++) {
-        uint32_t row;
-        SD_TRY(intern_row(sparse, choice, &hashes, &rows, &row));
-        SD_TRY(sd_sparse_add_entry(&choices, row, 1));
-        SD_TRY(sd_sparse_end_choice(&choices, 0, 0, false));
-        pays = (size_t)rows.sparse.entries + sparse->choices < sparse->entries / LEAST_SAVING;
+        SD_TRY(intern_row(&self, choice));
+        pays = self.entries + sparse->choices < sparse->entries / LEAST_SAVING &&
+               (is_patient || self.first_choice.count < FIRST_LOOK + choice / 2);
     }
-    sd_state_table_release(&hashes);
+    sd_state_table_release(&self.hashes);
     if (!pays) {
-        sd_sparse_release(&rows.sparse);
-        sd_sparse_release(&choices.sparse);
+        SD_VEC_FREE(self.first_choice);
+        sd_block_free(self.row_of);
         return SD_OK;
     }
     sd_sharing *sharing;
     SD_TRY(SD_ALLOC(run, sharing, 1));
-    *sharing = (sd_sharing){rows.sparse, choices.sparse};
+    *sharing =
+        (sd_sharing){(uint32_t)self.first_choice.count, self.first_choice.items, self.row_of};
     sparse->sharing = sharing;
     return SD_OK;
 }

@@ -28,12 +28,18 @@ typedef struct sd_sparse {
 /* In a model with afterstates, such as the stock once an order has come, many choices have the same
  * entries. A sweep then need work out only one mean for each distinct row. */
 typedef struct sd_sharing {
-    sd_sparse rows;    /* a choice for each distinct row, and no states */
-    sd_sparse choices; /* a choice for each of the model's, with one sure entry: its row */
+    uint32_t rows;
+    uint32_t *first_choice; /* by distinct row: the first that has it */
+    uint32_t *row_of;       /* by choice */
 } sd_sharing;
 
-/* Sets `sparse->sharing`, as its last step, if that makes sweeps several times cheaper. */
-sd_status sd_sparse_share_rows(sd_run *run, sd_sparse *sparse);
+/* Sets `sparse->sharing`, as its last step, if that makes sweeps several times cheaper. Unless
+ * `is_patient`, looks only where rows are long and soon repeat, and costs about one sweep. */
+sd_status sd_sparse_share_rows(sd_run *run, sd_sparse *sparse, bool is_patient);
+
+static inline uint32_t sd_sparse_length(const sd_sparse *sparse, uint32_t choice) {
+    return sparse->first_entry[choice + 1] - sparse->first_entry[choice];
+}
 
 static inline bool sd_sparse_is_terminal(const sd_sparse *sparse, uint32_t state) {
     return sparse->action[sparse->first_choice[state]] == SD_NO_ACTION;

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-sd_status sd_table_add_state(sd_run *run, sd_table_draft *draft, sd_label label, uint32_t *state) {
-    SD_TRY(sd_labels_add(run, &draft->table.states, label, state));
-    return *state < draft->states.count ? SD_OK : SD_PUSH(run, draft->states, (sd_table_state){0});
-}
-
 static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
     if (room > SD_SPARSE_LIMIT) return sd_run_stop(run, SD_STOP_MEMORY);
     SD_TRY(SD_RESIZE(run, draft->table.rows.target, room));
@@ -19,24 +14,14 @@ static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
     return SD_OK;
 }
 
-sd_status sd_table_add_row(sd_run *run, sd_table_draft *draft, const sd_table_row *row) {
-    sd_table *table = &draft->table;
-    uint32_t index = table->rows.entries;
-    const sd_table_batch *last = index ? &draft->batches.items[draft->batches.count - 1] : NULL;
-    if (!last || last->state != row->state || last->action != row->action ||
-        (!draft->is_dense && last->origin + last->rows != row->origin))
-        SD_TRY(SD_PUSH(run, draft->batches,
-                       (sd_table_batch){row->state, row->action, index, 0, row->origin}));
-    if (row->probability == 0) return SD_OK;
+sd_status sd_table_begin_batch(sd_run *run, sd_table_draft *draft, uint32_t state, uint32_t action,
+                               uint32_t origin) {
+    return SD_PUSH(run, draft->batches,
+                   (sd_table_batch){state, action, draft->table.rows.entries, 0, origin});
+}
 
-    if (index == draft->row_room) SD_TRY(resize_rows(run, draft, (size_t)index + index / 4 + 64));
-    table->rows.target[index] = row->target;
-    table->rows.probability[index] = row->probability;
-    table->row_reward[index] = row->reward;
-    table->row_done[index] = row->done;
-    table->rows.entries++;
-    draft->batches.items[draft->batches.count - 1].rows++;
-    return SD_OK;
+sd_status sd_table_make_room(sd_run *run, sd_table_draft *draft) {
+    return resize_rows(run, draft, draft->row_room + draft->row_room / 4 + 64);
 }
 
 /* The work of sd_table_finish. */
@@ -44,9 +29,10 @@ typedef struct sorter {
     sd_run *run; /* for scratch */
     sd_table_draft *draft;
     uint32_t states;
-    uint32_t *rank, *ranked; /* the final index of a state, and its inverse */
-    /* The state with final index i has the batches order[first_batch[i] .. first_batch[i + 1]). */
+    uint32_t *rank; /* the final index of a state */
+    /* State i has the batches order[first_batch[i] .. first_batch[i + 1]). */
     uint32_t *first_batch, *order;
+    bool has_done_rows; /* those of terminal states included */
 } sorter;
 
 static sd_status rank_by_mention(sorter *self) {
@@ -88,12 +74,42 @@ static sd_status rank_states(sorter *self) {
     return are_indices ? SD_OK : rank_by_number(self, labels);
 }
 
-static sd_status relabel(sorter *self) {
+static sd_status renumber_targets(sorter *self) {
+    enum { ROWS_PER_TICK = 1 << 14 };
+    const uint32_t *rank = self->rank;
+    uint32_t *restrict target = self->draft->table.rows.target;
+    size_t count = self->draft->table.rows.entries;
+    for (size_t row = 0; row < count;) {
+        for (size_t end = SD_MIN(row + ROWS_PER_TICK, count); row < end; row++)
+            target[row] = rank[target[row]];
+        SD_TRY(sd_tick(self->run, ROWS_PER_TICK / 4));
+    }
+    return SD_OK;
+}
+
+/* Gives each state its final index, throughout the draft. */
+static sd_status renumber_states(sorter *self) {
+    sd_table_draft *draft = self->draft;
+    uint32_t unmoved = 0;
+    SD_TRY(SD_ALLOC(self->run, self->rank, self->states));
+    SD_TRY(rank_states(self));
+    while (unmoved < self->states && self->rank[unmoved] == unmoved) unmoved++;
+    if (unmoved == self->states) return SD_OK;
+
+    sd_table_state *old = draft->states.items, *moved = NULL;
+    SD_TRY(SD_RESIZE(self->run->parent, moved, self->states));
     for (uint32_t state = 0; state < self->states; state++) {
         SD_TRY(sd_tick(self->run, 1));
-        self->ranked[self->rank[state]] = state;
+        if (old[state].has_reward || old[state].is_terminal) moved[self->rank[state]] = old[state];
     }
-    return sd_labels_renumber(self->run, &self->draft->table.states, self->rank);
+    draft->states.items = moved;
+    sd_block_free(old);
+    for (size_t i = 0; i < draft->batches.count; i++) {
+        SD_TRY(sd_tick(self->run, 1));
+        draft->batches.items[i].state = self->rank[draft->batches.items[i].state];
+    }
+    SD_TRY(renumber_targets(self));
+    return sd_labels_renumber(self->run, &draft->table.states, self->rank);
 }
 
 /* A stable counting sort of the batches in `from` into `to`. `starts` has keys + 2 zeros, and ends
@@ -142,7 +158,7 @@ static sd_status order_batches(sorter *self) {
     for (uint32_t i = 0; i < count; i++) {
         SD_TRY(sd_tick(self->run, 1));
         uint32_t state = draft->batches.items[i].state;
-        key[i] = draft->states.items[state].is_terminal ? SD_NO_ID : self->rank[state];
+        key[i] = draft->states.items[state].is_terminal ? SD_NO_ID : state;
         spare[i] = i;
     }
     SD_TRY(
@@ -157,7 +173,7 @@ static sd_status order_batches(sorter *self) {
 }
 
 static bool is_dead_end(const sorter *self, uint32_t state) {
-    const uint32_t *range = self->first_batch + self->rank[state];
+    const uint32_t *range = self->first_batch + state;
     return range[0] == range[1] && !self->draft->states.items[state].is_terminal;
 }
 
@@ -177,7 +193,7 @@ static sd_status check_targets(const sorter *self) {
             return sd_invalid(self->run, SD_INDEX(draft->rows_at, batch.origin + k),
                               "state %s is entered but has no rows: if it is not a typo, list it "
                               "in \"terminal\" or mark the rows that enter it as done",
-                              sd_label_show(table->states.list.items[self->rank[target]]).text);
+                              sd_label_show(table->states.list.items[target]).text);
         }
     }
     return SD_OK;
@@ -210,14 +226,69 @@ static sd_status reorder_rows(sorter *self) {
     return reorder_column(self, &table->row_done, sizeof *table->row_done);
 }
 
-static sd_status refuse_sum(const sorter *self, const sd_table_batch *batch, double sum) {
+static bool is_entered(const sd_table *table, uint32_t state) {
+    for (size_t row = 0; row < table->rows.entries; row++)
+        if (table->rows.target[row] == state) return true;
+    return false;
+}
+
+/* A misspelt state takes a row away from its choice. So looks, from `row` on, for a batch of the
+ * same action that has just what `batch` lacks, where nothing enters one of the two states. */
+static void hint_at_stray_rows(const sorter *self, const sd_table_batch *batch, uint32_t row,
+                               double lack) {
+    enum { MOST_TRIED = 4 };
+    const sd_table_draft *draft = self->draft;
+    const sd_table *table = &draft->table;
+    uint32_t own = batch->state, tried = 0;
+    for (uint32_t i = 0, end = 0; i < self->first_batch[self->states] && tried < MOST_TRIED; i++) {
+        const sd_table_batch *other = &draft->batches.items[self->order[i]];
+        end += other->rows;
+        if (end <= row || other->action != batch->action) continue;
+        double sum = 0;
+        for (uint32_t k = end - other->rows; k < end; k++) sum += table->rows.probability[k];
+        if (fabs(sum - lack) > SD_PROBABILITY_SLACK) continue;
+        tried++;
+        uint32_t stray = other->state;
+        bool is_own = is_entered(table, stray);
+        if (is_own && is_entered(table, own)) continue;
+        sd_error_append(self->run->error,
+                        "; row %u, of state %s, has the rest, and no row enters %s: is that "
+                        "misspelt?",
+                        other->origin, sd_label_show(table->states.list.items[stray]).text,
+                        sd_label_show(table->states.list.items[is_own ? own : stray]).text);
+        return;
+    }
+}
+
+/* The choice's rows end before `end`. */
+static sd_status refuse_sum(const sorter *self, const sd_table_batch *batch, uint32_t end,
+                            double sum) {
     const sd_table_draft *draft = self->draft;
     const sd_path *dense_at = SD_INDEX(SD_INDEX(draft->rows_at, batch->action), batch->state);
-    return sd_invalid(self->run,
-                      draft->is_dense ? dense_at : SD_INDEX(draft->rows_at, batch->origin),
-                      "the probabilities of state %s, action %s sum to %.10g, not 1",
-                      sd_label_show(draft->table.states.list.items[self->rank[batch->state]]).text,
-                      sd_label_show(draft->table.actions.list.items[batch->action]).text, sum);
+    sd_error_set(self->run->error, SD_INVALID,
+                 draft->is_dense ? dense_at : SD_INDEX(draft->rows_at, batch->origin),
+                 "the probabilities of state %s, action %s sum to %.10g, not 1",
+                 sd_label_show(draft->table.states.list.items[batch->state]).text,
+                 sd_label_show(draft->table.actions.list.items[batch->action]).text, sum);
+    if (!draft->is_dense && sum > 0) hint_at_stray_rows(self, batch, end, 1 - sum);
+    return SD_INVALID;
+}
+
+/* Fills the rows' thresholds, and returns the sum of their probabilities. */
+SD_INLINE double weigh_rows(const sd_table *table, size_t first, size_t end, sd_mean *reward) {
+    enum { AHEAD = 256 };
+    const double *probability = table->rows.probability, *rewards = table->row_reward;
+    uint32_t *restrict threshold = table->row_threshold;
+    double sum = 0;
+    *reward = (sd_mean){0};
+    for (size_t row = first; row < end; row++) {
+        __builtin_prefetch(probability + row + AHEAD);
+        __builtin_prefetch(rewards + row + AHEAD);
+        sum += probability[row];
+        threshold[row] = (uint32_t)SD_MIN(sum * 0x1p32, UINT32_MAX);
+        sd_mean_add(reward, probability[row], rewards[row]);
+    }
+    return sum;
 }
 
 /* Makes a choice of the next `count` rows, of which `batch` holds the first. */
@@ -225,22 +296,20 @@ static sd_status seal_choice(sorter *self, const sd_table_batch *batch, uint32_t
                              sd_sparse_builder *builder) {
     sd_table *table = &self->draft->table;
     uint32_t first = builder->sparse.entries, end = first + count;
-    double *probability = table->rows.probability, sum = 0, so_far = 0;
-    for (uint32_t row = first; row < end; row++) sum += probability[row];
-    if (!(fabs(sum - 1) <= SD_PROBABILITY_SLACK + DBL_EPSILON)) return refuse_sum(self, batch, sum);
-
     double state_reward = self->draft->states.items[batch->state].reward;
-    sd_mean mean = {0};
-    bool may_end = false;
-    for (uint32_t row = first; row < end; row++) {
-        probability[row] /= sum;
-        so_far += probability[row];
-        table->row_threshold[row] = (uint32_t)SD_MIN(so_far * 0x1p32, UINT32_MAX);
-        table->rows.target[row] = self->rank[table->rows.target[row]];
+    for (size_t row = first; state_reward != 0 && row < end; row++)
         table->row_reward[row] += state_reward;
-        sd_mean_add(&mean, probability[row], table->row_reward[row]);
-        may_end |= table->row_done[row];
+    sd_mean mean;
+    double sum = weigh_rows(table, first, end, &mean);
+    if (!(fabs(sum - 1) <= SD_PROBABILITY_SLACK + DBL_EPSILON))
+        return refuse_sum(self, batch, end, sum);
+    /* A long row's backup is summed in lanes, which leaves this much of sd_rounding to spare. */
+    uint32_t spare = count / 8;
+    if (fabs(sum - 1) > spare * DBL_EPSILON) {
+        for (size_t row = first; row < end; row++) table->rows.probability[row] /= sum;
+        weigh_rows(table, first, end, &mean);
     }
+    bool may_end = self->has_done_rows && memchr(table->row_done + first, true, count);
     table->has_done_rows |= may_end;
     builder->sparse.entries = end;
     SD_TRY(sd_sparse_end_choice(builder, batch->action, sd_mean_value(mean), may_end));
@@ -250,7 +319,7 @@ static sd_status seal_choice(sorter *self, const sd_table_batch *batch, uint32_t
 static sd_status seal_state(sorter *self, uint32_t state, sd_sparse_builder *builder) {
     const sd_table_batch *batches = self->draft->batches.items;
     uint32_t i = self->first_batch[state], end = self->first_batch[state + 1];
-    double worth = self->draft->states.items[self->ranked[state]].reward;
+    double worth = self->draft->states.items[state].reward;
     if (i == end) SD_TRY(sd_sparse_end_choice(builder, SD_NO_ACTION, worth, true));
     while (i < end) {
         const sd_table_batch *first = &batches[self->order[i]];
@@ -265,21 +334,21 @@ static sd_status seal_state(sorter *self, uint32_t state, sd_sparse_builder *bui
 static sd_status sort_and_seal(sorter *self, sd_run *owner) {
     sd_table *table = &self->draft->table;
     SD_TRY(resize_rows(owner, self->draft, table->rows.entries));
-    SD_TRY(SD_ALLOC(self->run, self->rank, self->states));
-    SD_TRY(SD_ALLOC(self->run, self->ranked, self->states));
-    SD_TRY(rank_states(self));
-    SD_TRY(relabel(self));
+    SD_TRY(renumber_states(self));
     SD_TRY(order_batches(self));
     SD_TRY(check_targets(self));
+    self->has_done_rows = memchr(table->row_done, true, table->rows.entries);
     SD_TRY(reorder_rows(self));
 
     SD_TRY(SD_ALLOC(owner, table->row_threshold, table->rows.entries));
     sd_sparse_builder builder = {.run = owner};
+    SD_TRY(sd_sparse_reserve(&builder, self->states, self->draft->batches.count, 0));
     builder.sparse.target = table->rows.target;
     builder.sparse.probability = table->rows.probability;
     for (uint32_t state = 0; state < self->states; state++)
         SD_TRY(seal_state(self, state, &builder));
-    return sd_sparse_finish(&builder, &table->rows);
+    SD_TRY(sd_sparse_finish(&builder, &table->rows));
+    return table->has_done_rows ? SD_OK : sd_sparse_share_rows(owner, &table->rows, false);
 }
 
 sd_status sd_table_finish(sd_run *run, sd_table_draft *draft) {

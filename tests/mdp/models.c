@@ -33,6 +33,24 @@ TEST(a_state_without_rows_is_terminal_or_a_typo) {
                    "/model/terminal/0", "did you mean 0");
 }
 
+#define HEATER(state, members)                                                                     \
+    "{`discount`:0.5," members "`model`:{`type`:`table`,`transitions`:[[`warm`,`on`,`cool`,1],"    \
+    "[`warm`,`off`,`3`,1],[`cool`,`on`,`warm`,1],[`3`,`on`,`warm`,1]," state "]}}"
+
+TEST(a_misspelt_source_state_is_refused_where_that_is_plain) {
+    expect_refusal(
+        solve("mdp", HEATER("[`Cool `,`off`,`cool`,1]", "")), "/model/transitions",
+        "no row enters state \"Cool \", and it has just the actions that state \"cool\"");
+    expect_refusal(solve("mdp", HEATER("[3,`off`,`cool`,1]", "")), "/model/transitions", "state 3");
+    expect_refusal(solve("mdp", HEATER("[`cool`,`off`,`3`,0.25],[`col`,`off`,`3`,0.75]", "")),
+                   "/model/transitions/4", "row 5, of state \"col\", has the rest");
+    const char *solved = "{`status`:`optimal`}";
+    expect_reply(solve("mdp", HEATER("[`Cool`,`off`,`cool`,1]", "`start`:`Cool`,")), solved);
+    expect_reply(solve("mdp", HEATER("[`Cool`,`off`,`Cool`,1]", "")), solved);
+    expect_reply(solve("mdp", HEATER("[`Cool`,`on`,`cool`,1]", "")), solved);
+    expect_reply(solve("mdp", HEATER("[`cold`,`off`,`cool`,1]", "")), solved);
+}
+
 TEST(state_rewards_are_paid_on_leaving_and_by_terminal_states) {
     expect_reply(solve("mdp", TABLE("`transitions`:[[`end`,0,`a`,0.1,99],{`s`:`a`,`a`:`go`,"
                                     "`s2`:`end`,`p`:1,`r`:1}],`terminal`:[`end`],"
@@ -74,6 +92,14 @@ TEST(a_gridworld_is_checked) {
     expect_refusal(solve("mdp", STARTING_AT, "[0,1]"), "/start", "outside");
     expect_reply(solve("mdp", STARTING_AT, "[1,0]"),
                  "{`value`:1,`action`:`exit`,`states`:[[1,0]]}");
+}
+
+TEST(an_action_without_quotes_gets_a_hint) {
+    const char *const request =
+        "{`discount`:0.5,`policy`:`%s`,`model`:{`type`:`gridworld`,`rows`:[[` `,1]]}}";
+    expect_refusal(solve("mdp", request, "N"), "/policy", "needs quotes: \"'N'\"");
+    expect_refusal(solve("mdp", request, "E if x < 1 else W"), "/policy", "needs quotes");
+    expect_reply(solve("mdp", request, "'E'"), "{`policy`:[`E`,`exit`]}");
 }
 
 /* A number that tells outcomes apart. */

@@ -1,5 +1,5 @@
 /* Models big enough for each of `auto`'s methods, against plain sweeps in extended precision. */
-#include "mdp/mdp.h"
+#include "mdp/horizon.h"
 #include "support/suite.h"
 
 #include <string.h>
@@ -32,7 +32,7 @@ typedef void shape_fn(workshop *self, uint32_t state, uint32_t states);
 
 static void mixed(workshop *self, uint32_t state, uint32_t states) {
     for (int action = 0; action < 3; action++) {
-        uint32_t count = 4U << any(self, 2);
+        uint32_t count = 4U << any(self, 3);
         for (uint32_t i = 0; i < count; i++) move(self, any(self, states), 1.0 / count);
         choice(self, sd_random_unit(&self->random), false);
     }
@@ -88,6 +88,34 @@ static void staged(workshop *self, uint32_t state, uint32_t states) {
         move(self, SD_MIN(first + any(self, size), states - 1), 0.75);
         if (onward < states) move(self, onward, 0.25);
         choice(self, sd_random_unit(&self->random) - 0.75, onward >= states);
+    }
+}
+
+/* Moves leap, but so few that a policy can keep to a short cycle. */
+static void sparse(workshop *self, uint32_t state, uint32_t states) {
+    for (int action = 0; action < 2; action++) {
+        move(self, any(self, states), 0.96875);
+        if (any(self, 2)) move(self, any(self, states), 0.03125);
+        else move(self, state, 0.03125);
+        choice(self, sd_random_unit(&self->random), false);
+    }
+}
+
+/* Moves are too long for elimination, and go mostly onward. */
+static void drifting(workshop *self, uint32_t state, uint32_t states) {
+    for (int action = 0; action < 3; action++) {
+        uint32_t ahead = state + any(self, 300), back = any(self, 300);
+        move(self, SD_MIN(ahead, states - 1), 0.75);
+        move(self, state - SD_MIN(back, state), 0.25);
+        choice(self, sd_random_unit(&self->random) - 8.0 * state / states, false);
+    }
+}
+
+/* A few states have more choices than a sweep's block holds. */
+static void lopsided(workshop *self, uint32_t state, uint32_t states) {
+    for (uint32_t action = state % 500 ? 1 + any(self, 4) : 1500; action > 0; action--) {
+        for (int i = 0; i < 8; i++) move(self, any(self, states), 0.125);
+        choice(self, any(self, 4), false);
     }
 }
 
@@ -162,6 +190,10 @@ static void check_shape(shape_fn *shape, uint32_t states, double discount, const
 }
 
 TEST(a_well_mixed_model) { check_shape(mixed, 2000, 0.9, "modified_policy_iteration"); }
+TEST(a_sparse_model) { check_shape(sparse, 2000, 0.9, "modified_policy_iteration"); }
+TEST(a_sparse_model_near_discount_1) { check_shape(sparse, 1000, 0.99, "krylov_policy_iteration"); }
+TEST(a_drifting_model) { check_shape(drifting, 3000, 0.9, "modified_policy_iteration"); }
+TEST(a_lopsided_model) { check_shape(lopsided, 1500, 0.8, "modified_policy_iteration"); }
 TEST(a_banded_model) { check_shape(banded, 300, 0.95, "policy_iteration"); }
 TEST(a_maze) { check_shape(costly_maze, 64 * 64, 0.99, "wavefront"); }
 TEST(an_undiscounted_maze) { check_shape(costly_maze, 56 * 56, 1, "wavefront"); }
@@ -178,19 +210,47 @@ TEST(shared_rows_change_no_result) {
     workshop self;
     build(&self, banded, 300, 0.9);
     sd_mdp_answer plain[] = {solve_by(&self, SD_MDP_AUTO), solve_by(&self, SD_MDP_VALUE_ITERATION)};
-    OK(sd_sparse_share_rows(&self.run, &self.model));
-    ck_assert_uint_eq(self.model.sharing->rows.choices, 300);
+    OK(sd_sparse_share_rows(&self.run, &self.model, true));
+    ck_assert_uint_eq(self.model.sharing->rows, 300);
     expect_same(&self, plain[0], solve_by(&self, SD_MDP_AUTO));
     expect_same(&self, plain[1], solve_by(&self, SD_MDP_VALUE_ITERATION));
     sd_run_release(&self.run);
 }
 
+static sd_mdp_answer plan_by(workshop *self, sd_mdp_method method, uint64_t steps) {
+    sd_mdp_answer answer;
+    OK(sd_horizon_solve(&self->run, &self->model, (sd_mdp_goal){self->discount, 1e-6, method},
+                        &(sd_horizon){steps}, &answer));
+    return answer;
+}
+
+/* Q-value iteration works out every choice. */
+TEST(skipping_choices_changes_no_horizon) {
+    shape_fn *const shapes[] = {mixed, banded, lopsided};
+    const double discounts[] = {0.9, 1, 1.25};
+    for (size_t i = 0; i < SD_COUNT(shapes) * SD_COUNT(discounts); i++) {
+        workshop self;
+        build(&self, shapes[i / SD_COUNT(discounts)], 600, discounts[i % SD_COUNT(discounts)]);
+        for (uint64_t steps = 2; steps < 100; steps *= 3)
+            expect_same(&self, plan_by(&self, SD_MDP_Q_VALUE_ITERATION, steps),
+                        plan_by(&self, SD_MDP_VALUE_ITERATION, steps));
+        sd_run_release(&self.run);
+    }
+}
+
 TEST(threads_change_no_result) {
     workshop self;
-    build(&self, mixed, 40000, 0.9);
-    sd_mdp_answer alone = solve_by(&self, SD_MDP_AUTO);
-    self.run.threads = 3;
-    expect_same(&self, alone, solve_by(&self, SD_MDP_AUTO));
+    build(&self, mixed, 14000, 0.9);
+    sd_mdp_answer answers[2][4];
+    for (unsigned i = 0; i < 2; i++) {
+        self.run.threads = 1 + 2 * i;
+        answers[i][0] = solve_by(&self, SD_MDP_AUTO);
+        answers[i][1] = solve_by(&self, SD_MDP_VALUE_ITERATION);
+        answers[i][2] = solve_by(&self, SD_MDP_POLICY_ITERATION);
+        answers[i][3] = plan_by(&self, SD_MDP_AUTO, 8);
+    }
+    for (size_t k = 0; k < SD_COUNT(*answers); k++)
+        expect_same(&self, answers[0][k], answers[1][k]);
     sd_run_release(&self.run);
 }
 

@@ -33,17 +33,26 @@ static sd_status add_pair(void *context, const sd_word *state, const json_t *val
                       sd_state_show(self->world, state).text);
 }
 
+/* An action's name without quotes is read as that of a variable or a function. */
+static sd_status read_formula(sd_call *call, sd_world *world, const json_t *json,
+                              sd_policy *policy) {
+    sd_status status =
+        sd_read_formula(call, world, json, SD_FORMULA_LABEL, &policy_at, &policy->formula);
+    const char *source = json_string_value(json);
+    sd_error *error = call->run->error;
+    if (status != SD_INVALID || !source || !strstr(error->detail, "unknown ") ||
+        strpbrk(source, "'\""))
+        return status;
+    sd_error_append(error, "; a policy is an expression, so an action's name needs quotes");
+    if (!strchr(source, ' ')) sd_error_append(error, ": \"'%.80s'\"", source);
+    return status;
+}
+
 sd_status sd_policy_read(sd_call *call, sd_world *world, sd_policy *policy) {
     const json_t *json = sd_get(call->request, "policy");
     *policy = (sd_policy){.states = {.words = world->words}};
-    if (!sd_map_is_listed(json))
-        return sd_read_formula(call, world, json, SD_FORMULA_LABEL, &policy_at, &policy->formula);
+    if (!sd_map_is_listed(json)) return read_formula(call, world, json, policy);
     return sd_each_state(call, world, "policy", add_pair, &(policy_reader){world, policy});
-}
-
-static bool same_label(sd_label a, sd_label b) {
-    if (a.number != b.number || !a.text != !b.text) return false;
-    return !a.text || memcmp(a.text, b.text, (size_t)a.number) == 0;
 }
 
 static sd_status list_legal(sd_world *world, const sd_action *legal, size_t count) {

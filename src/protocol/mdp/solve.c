@@ -1,5 +1,5 @@
 /* Runs a prepared `mdp` request. */
-#include "mdp/bellman.h"
+#include "mdp/chain.h"
 #include "protocol/mdp/task.h"
 
 #include <inttypes.h>
@@ -67,7 +67,7 @@ static sd_status plan(sd_call *call) {
     sd_horizon *horizon = &task->horizon;
     if (task->engine.job == SD_MDP_JOB_EVALUATE) {
         sd_sparse_builder chain = {.run = call->run};
-        SD_TRY(sd_chain_select(&chain, sparse, task->goal.policy));
+        SD_TRY(sd_chain_select(&chain, &(sd_bellman){*sparse}, task->goal.policy));
         sd_status status =
             sd_horizon_solve(call->run, &chain.sparse, task->goal, horizon, &task->answer);
         if (task->answer.values)

@@ -1,7 +1,7 @@
 /* The `table` model: rows or dense arrays to a draft of the table. */
 #include "model/table_draft.h"
 #include "protocol/check.h"
-#include "protocol/states.h"
+#include "protocol/mdp/policy.h"
 #include "protocol/value.h"
 
 enum { STATE, ACTION, TARGET, PROBABILITY, REWARD, DONE };
@@ -46,21 +46,31 @@ typedef struct table_reader {
     size_t reward_rows, reward_columns;
 } table_reader;
 
+/* Whether the row goes on the latest batch, as most do. */
+static bool is_sequel(const sd_table_draft *draft, sd_label state, sd_label action, size_t index) {
+    if (draft->batches.count == 0) return false;
+    const sd_table_batch *last = &draft->batches.items[draft->batches.count - 1];
+    return last->origin + last->rows == index &&
+           same_label(action, draft->table.actions.list.items[last->action]) &&
+           same_label(state, draft->table.states.list.items[last->state]);
+}
+
 static sd_status read_row(table_reader *self, const json_t *json, size_t index) {
     sd_table_draft *draft = self->draft;
-    sd_table_row row = {
-        .origin = (uint32_t)index,
-        .probability = json_number_value(sd_cell(json, &row_type, PROBABILITY)),
-        .reward = json_number_value(sd_cell(json, &row_type, REWARD)),
-        .done = json_is_true(sd_cell(json, &row_type, DONE)),
-    };
     sd_label state = sd_label_of(sd_cell(json, &row_type, STATE));
     sd_label action = sd_label_of(sd_cell(json, &row_type, ACTION));
-    sd_label target = sd_label_of(sd_cell(json, &row_type, TARGET));
-    SD_TRY(sd_table_add_state(self->run, draft, state, &row.state));
-    SD_TRY(sd_labels_add(self->run, &draft->table.actions, action, &row.action));
-    SD_TRY(sd_table_add_state(self->run, draft, target, &row.target));
-    return sd_table_add_row(self->run, draft, &row);
+    uint32_t state_id, action_id, target;
+    if (!is_sequel(draft, state, action, index)) {
+        SD_TRY(sd_table_add_state(self->run, draft, state, &state_id));
+        SD_TRY(sd_labels_add(self->run, &draft->table.actions, action, &action_id));
+        SD_TRY(sd_table_begin_batch(self->run, draft, state_id, action_id, (uint32_t)index));
+    }
+    sd_label entered = sd_label_of(sd_cell(json, &row_type, TARGET));
+    SD_TRY(sd_table_add_state(self->run, draft, entered, &target));
+    sd_step step = {.done = json_is_true(sd_cell(json, &row_type, DONE)),
+                    .probability = json_number_value(sd_cell(json, &row_type, PROBABILITY)),
+                    .reward = json_number_value(sd_cell(json, &row_type, REWARD))};
+    return sd_table_add_row(self->run, draft, target, step);
 }
 
 static sd_status read_transitions(table_reader *self, const json_t *json) {
@@ -92,20 +102,21 @@ static sd_status read_dense_row(table_reader *self, const json_t *json, const sd
                                 uint32_t action) {
     sd_table_draft *draft = self->draft;
     size_t count = json_array_size(json);
-    sd_table_row row = {.state = (uint32_t)at->index, .action = action};
-    for (size_t i = 0; action == 0 && row.state == 0 && i < count; i++)
-        SD_TRY(sd_table_add_state(self->run, draft, (sd_label){NULL, (int64_t)i}, &row.target));
+    uint32_t state = (uint32_t)at->index;
+    sd_step step = {0};
+    for (size_t i = 0; action == 0 && state == 0 && i < count; i++)
+        SD_TRY(sd_table_add_state(self->run, draft, (sd_label){NULL, (int64_t)i}, &(uint32_t){0}));
     if (count != draft->states.count)
         return sd_invalid(self->run, at, "this row has %zu probabilities, but the first has %zu",
                           count, draft->states.count);
-    if (row.state >= count) return SD_OK; /* the caller refuses the matrix's shape */
-    if (row.state < self->reward_rows && action < self->reward_columns)
-        row.reward = self->rewards.items[row.state * self->reward_columns + action];
-    if (isnan(row.reward)) return SD_OK;
-    for (row.target = 0; row.target < count; row.target++) {
-        row.probability = json_number_value(json_array_get(json, row.target));
-        if (row.probability > 0 || row.target == 0)
-            SD_TRY(sd_table_add_row(self->run, draft, &row));
+    if (state >= count) return SD_OK; /* the caller refuses the matrix's shape */
+    if (state < self->reward_rows && action < self->reward_columns)
+        step.reward = self->rewards.items[state * self->reward_columns + action];
+    if (isnan(step.reward)) return SD_OK;
+    SD_TRY(sd_table_begin_batch(self->run, draft, state, action, 0));
+    for (uint32_t target = 0; target < count; target++) {
+        step.probability = json_number_value(json_array_get(json, target));
+        SD_TRY(sd_table_add_row(self->run, draft, target, step));
     }
     return sd_tick(self->run, (int64_t)count);
 }
@@ -221,7 +232,7 @@ static sd_status compile(sd_run *run, void *data) { return sd_table_finish(run, 
 
 static sd_status index_rows(sd_run *run, void *data) {
     sd_table *table = &((sd_table_draft *)data)->table;
-    return table->has_done_rows ? SD_OK : sd_sparse_share_rows(run, &table->rows);
+    return table->has_done_rows ? SD_OK : sd_sparse_share_rows(run, &table->rows, true);
 }
 
 static void describe(const void *data, sd_writer *out) {

@@ -1,0 +1,56 @@
+#include "mdp/chain.h"
+
+#include <string.h>
+
+enum { STATES_AHEAD = 16 };
+
+typedef struct selection {
+    sd_sparse *chain;
+    const sd_sparse *sparse;
+    const uint32_t *policy;
+} selection;
+
+/* Finds where each row goes, and disowns those that must move. */
+static void lay_out(selection self) {
+    uint32_t *first_entry = self.chain->first_entry, entries = 0;
+    for (uint32_t state = 0; state < self.sparse->states; state++) {
+        if (first_entry[state] != entries) self.chain->action[state] = SD_NO_ID;
+        first_entry[state] = entries;
+        entries += sd_sparse_length(self.sparse, self.policy[state]);
+    }
+    self.chain->entries = first_entry[self.sparse->states] = entries;
+}
+
+static sd_change copy_rows(const void *context, uint32_t from, uint32_t to) {
+    const selection *self = context;
+    const sd_sparse sparse = *self->sparse, chain = *self->chain;
+    for (uint32_t state = from; state < to; state++) {
+        uint32_t choice = self->policy[state], soon = SD_MIN(state + STATES_AHEAD, to - 1);
+        if (chain.action[soon] != self->policy[soon]) sd_prefetch_row(&sparse, self->policy[soon]);
+        if (chain.action[state] == choice) continue;
+        size_t source = sparse.first_entry[choice], place = chain.first_entry[state];
+        size_t count = sd_sparse_length(&sparse, choice);
+        memcpy(chain.target + place, sparse.target + source, count * sizeof *chain.target);
+        memcpy(chain.probability + place, sparse.probability + source, count * sizeof(double));
+        chain.action[state] = choice;
+        chain.reward[state] = sparse.reward[choice];
+        chain.may_end[state] = sparse.may_end[choice];
+    }
+    return sd_no_change();
+}
+
+sd_status sd_chain_select(sd_sparse_builder *chain, const sd_bellman *problem,
+                          const uint32_t *policy) {
+    sd_sparse *rows = &chain->sparse;
+    uint32_t states = problem->sparse.states;
+    selection self = {rows, &problem->sparse, policy};
+    if (rows->states == 0) {
+        SD_TRY(sd_sparse_reserve(chain, states, states, 0));
+        for (uint32_t state = 0; state <= states; state++) rows->first_choice[state] = state;
+        memset(rows->action, 0xff, states * sizeof *rows->action);
+        rows->states = rows->choices = states;
+    }
+    lay_out(self);
+    SD_TRY(sd_sparse_reserve(chain, 0, 0, (size_t)rows->entries + 1));
+    return sd_each_range(chain->run, problem, copy_rows, &self, &(sd_change){0});
+}
