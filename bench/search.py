@@ -93,8 +93,8 @@ def ask_without_index(model: Json, queries: list[Query]) -> float:
         return ask_repeatedly(server, server.store(model), queries)
 
 
-def ask_repeatedly(server: Daemon, model: str, queries: list[Query]) -> float:
-    return harness.best_of(PASSES, lambda: ask(server, model, queries).solve_ms)
+def ask_repeatedly(server: Daemon, model: str, queries: list[Query], **fields: Any) -> float:
+    return harness.best_of(PASSES, lambda: ask(server, model, queries, **fields).solve_ms)
 
 
 def learn_lengths(server: Daemon, model: str, queries: list[Query]) -> None:
@@ -250,7 +250,7 @@ def road_by_search(server: Daemon, case: str, network: Network, queries: list[Qu
     for name, ms in {
         "no index": ask_without_index(model, queries),
         "a detour by `avoid`": ask_for_detours(server, stored, queries),
-        "`astar`": ask(server, stored, queries, algorithm="astar").solve_ms,
+        "`astar`": ask_repeatedly(server, stored, queries, algorithm="astar"),
     }.items():
         row(f"{case}: {name}", ms, "ms", peer, boost)
     ours, building = ask(server, model, queries), run_peer(

@@ -58,7 +58,7 @@ def on_roads(server: Daemon) -> None:
     world = World("Campo Grande's roads", server.store(network.model()), "graph", text)
     far = [(query.start, query.goal) * 2 for query in queries[::5]]
     nearest = sorted((query for query in queries if query.length > 0), key=lambda q: q.length)
-    near = [(query.start, query.goal) * 2 for query in nearest[:5]]
+    near = [(query.start, query.goal) * 2 for query in nearest[:30:3]]
     for algorithm in ("bfs", "dfs", "ucs", "greedy", "astar"):
         compare(server, world, algorithm, far)
     for algorithm in ("iterative_deepening", "idastar"):
