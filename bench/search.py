@@ -76,16 +76,20 @@ def ask(server: Daemon, model: Json | str, queries: list[Query], **fields: Any) 
 
 def ask_for_detours(server: Daemon, model: str, queries: list[Query]) -> float:
     """Each query avoids the middle of its own best route, so that no index can answer it."""
-    solve_ms = []
+    requests, detours = [], []
     for query in queries:
         request = {"model": model, "start": query.start, "goal": query.goal}
-        avoid = server.post("search", request).json.get("states", [])[1:-1]
-        request["avoid"] = avoid[len(avoid) // 2 :][:1]
-        reply = server.post("search", request)
-        textbook = server.post("search", request | {"algorithm": "astar"}).json
-        check_results([reply.json], [Query(query.start, query.goal, textbook.get("cost", -1))])
-        solve_ms.append(reply.solve_ms)
-    return fmean(solve_ms)
+        between = server.post("search", request).json.get("states", [])[1:-1]
+        requests.append(request | {"avoid": between[len(between) // 2 :][:1]})
+        textbook = server.post("search", requests[-1] | {"algorithm": "astar"}).json
+        detours.append(Query(query.start, query.goal, textbook.get("cost", -1)))
+
+    def ask_all() -> float:
+        replies = [server.post("search", request) for request in requests]
+        check_results([reply.json for reply in replies], detours)
+        return fmean(reply.solve_ms for reply in replies)
+
+    return harness.best_of(PASSES, ask_all)
 
 
 def ask_without_index(model: Json, queries: list[Query]) -> float:
@@ -157,7 +161,7 @@ def boost_on_grid(rows: list[str], queries: list[Query]) -> float | None:
         for q in queries
     ]
     return run_peer(
-        compile_peer("search_boost"), Network(len(cells), arcs, "octile", cells), numbered
+        compile_peer("search_boost"), Network(len(cells), arcs, "octile", cells), numbered, PASSES
     )
 
 
@@ -206,12 +210,12 @@ def grid(server: Daemon, family: str, found: Map) -> None:
     )
     few = sample(queries)
     boost, ours = boost_on_grid(model["rows"], few), ask(server, stored, few)
+    row(f"{family}: stored, round trip", ours.round_trip_ms, "ms", "Boost A*", boost)
     for case, ms in {
         "stored": ours.solve_ms,
-        "stored, round trip": ours.round_trip_ms,
         "inline, compiling included": ask(server, model, few).solve_ms,
         "a detour by `avoid`": ask_for_detours(server, stored, few),
-        "`astar`": ask(server, stored, few, algorithm="astar").solve_ms,
+        "by `astar`": ask_repeatedly(server, stored, few, algorithm="astar"),
     }.items():
         row(f"{family}: {case}", ms, "ms", "Boost A*", boost)
 
@@ -248,9 +252,9 @@ def road_by_search(server: Daemon, case: str, network: Network, queries: list[Qu
     program, peer = compile_peer("search_boost"), "Boost A*" if network.points else "Boost Dijkstra"
     boost = run_peer(program, network, queries, PASSES)
     for name, ms in {
-        "no index": ask_without_index(model, queries),
+        "stored with no index": ask_without_index(model, queries),
         "a detour by `avoid`": ask_for_detours(server, stored, queries),
-        "`astar`": ask_repeatedly(server, stored, queries, algorithm="astar"),
+        "by `astar`": ask_repeatedly(server, stored, queries, algorithm="astar"),
     }.items():
         row(f"{case}: {name}", ms, "ms", peer, boost)
     ours, building = ask(server, model, queries), run_peer(
@@ -267,7 +271,7 @@ def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> N
     row(f"{case}: stored", ours, "ms", "RoutingKit CH", routingkit(network, queries))
     row(f"{case}: stored", ours, "ms", "pandana CH", pandana(network, queries))
     road_by_search(server, case, Network(network.nodes, network.arcs), sample(queries))
-    road_by_search(server, f"{case}, coordinates", network, sample(queries))
+    road_by_search(server, f"{case}, with coordinates", network, sample(queries))
 
 
 def roads() -> None:
@@ -277,7 +281,9 @@ def roads() -> None:
         if found := read_campo_grande():
             road(server, "Campo Grande's roads", *found)
         network = make_streets(200, 120_000, generator)
-        road(server, "40,000 crossings", network, draw_queries(network, 500, generator))
+        road(
+            server, "a street grid of 40,000 nodes", network, draw_queries(network, 500, generator)
+        )
 
 
 def large_model(case: str, model: Json, ends: list[tuple[Any, Any]]) -> None:
@@ -300,7 +306,9 @@ def large() -> None:
     cells = bytes(ord("#" if byte < 51 else ".") for byte in range(256))
     rows = ["." + generator.randbytes(4094).translate(cells).decode() + "." for _ in range(4096)]
     model = {"type": "grid", "rows": rows, "moves": 8}
-    large_model("4096x4096, 20% walls", model, [([0, 0], [4095, 4095]), ([0, 2000], [4095, 1000])])
+    large_model(
+        "4096x4096 grid, 20% walls", model, [([0, 0], [4095, 4095]), ([0, 2000], [4095, 1000])]
+    )
 
 
 PARTS = {"grids": grids, "roads": roads, "named": search_named.main, "large": large}

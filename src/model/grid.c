@@ -40,6 +40,24 @@ sd_status sd_grid_compile(sd_run *run, sd_grid *grid) {
     return SD_OK;
 }
 
+sd_status sd_grid_flood(sd_run *run, const sd_grid *grid, uint32_t from, bool *is_marked,
+                        sd_cells *cells) {
+    size_t next = cells->count;
+    is_marked[from] = true;
+    SD_TRY(SD_PUSH(run, *cells, from));
+    for (; next < cells->count; next++) {
+        uint32_t cell = cells->items[next];
+        SD_TRY(sd_tick(run, 2));
+        for (unsigned moves = grid->moves[cell]; moves; moves &= moves - 1) {
+            uint32_t entered = sd_grid_step(grid, cell, (unsigned)__builtin_ctz(moves));
+            if (is_marked[entered]) continue;
+            is_marked[entered] = true;
+            SD_TRY(SD_PUSH(run, *cells, entered));
+        }
+    }
+    return SD_OK;
+}
+
 static sd_status fork_world(const sd_world *world, sd_run *run, sd_world **forked) {
     return sd_grid_open(run, sd_grid_of(world), forked);
 }

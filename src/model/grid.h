@@ -85,5 +85,13 @@ static inline double sd_grid_cost(const sd_grid *grid, uint32_t cell, unsigned d
     return grid->costs.items[grid->terrain[cell]] * (direction >= SD_NORTH_EAST ? M_SQRT2 : 1);
 }
 
+/* Fills in the members that follow from the terrain and its costs. */
 sd_status sd_grid_compile(sd_run *run, sd_grid *grid);
 sd_status sd_grid_open(sd_run *run, const sd_grid *grid, sd_world **world);
+
+typedef SD_VEC(uint32_t) sd_cells;
+
+/* Appends to `cells` those that `from` reaches, and sets their `is_marked`. A cell that is already
+ * marked is not entered. */
+sd_status sd_grid_flood(sd_run *run, const sd_grid *grid, uint32_t from, bool *is_marked,
+                        sd_cells *cells);

@@ -13,8 +13,8 @@ typedef struct sd_batch {
     size_t ends[SD_BATCH_STATES];
     sd_steps steps;
     size_t guess_count;
-    uint32_t
-        guesses[2 * SD_BATCH_STEPS]; /* by step: the likeliest id of the state that it enters */
+    /* By step: the likeliest id of the state that it enters. */
+    uint32_t guesses[2 * SD_BATCH_STEPS];
 } sd_batch;
 
 static inline void sd_batch_clear(sd_batch *batch) {
@@ -36,10 +36,10 @@ SD_INLINE sd_status sd_batch_add(sd_batch *batch, const sd_problem *problem, con
     return sd_tick(space->world->run, (int64_t)(batch->steps.states.count - first));
 }
 
+/* Behind sd_batch_prefetch. */
 void sd_batch_fetch(sd_batch *batch, const sd_space *space, const double *by_id);
 
-/* Starts fetching what adding the successors will read, and their items of `by_id` if it is given.
- */
+/* Starts fetching what adding the successors will read, and their items of `by_id`, if given. */
 static inline void sd_batch_prefetch(sd_batch *batch, const sd_space *space, const double *by_id) {
     if (sd_space_count(space) >= SD_CACHED_STATES && !space->is_tree)
         sd_batch_fetch(batch, space, by_id);
@@ -50,8 +50,7 @@ static inline const sd_word *sd_batch_state(const sd_batch *batch, const sd_spac
     return batch->steps.states.items + step * space->table.words;
 }
 
-/* sd_space_add for the state that a step enters. A right guess spares a probe of uncertain length.
- */
+/* sd_space_add for the state that a step enters. A right guess spares a probe. */
 SD_INLINE sd_status sd_batch_enter(const sd_batch *batch, sd_space *space, size_t step,
                                    uint32_t *id) {
     const sd_word *state = sd_batch_state(batch, space, step);

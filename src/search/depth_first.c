@@ -194,7 +194,7 @@ SD_INLINE sd_status take_lane(search *s, frame *top, sd_layout layout) {
         }
     }
     s->path.count--;
-    return sd_tick(s->problem->world->run, fan.lanes);
+    return SD_OK;
 }
 
 SD_INLINE sd_status descend(search *s, sd_layout layout) {

@@ -40,11 +40,12 @@ sd_engine sd_search_best_first;
  * path. Graph mode also remembers the best depth or cost of as many states as memory allows. */
 sd_engine sd_search_depth_first;
 
-/* Counts one expansion, and tells the trace and the listener. `bound` is the least cost that a
- * route may still have, if the heuristic is admissible; or NaN. */
+/* Behind sd_count_expansion. */
 sd_status sd_announce_expansion(const sd_problem *problem, const sd_word *state, double g,
                                 double bound, const sd_answer *answer);
 
+/* Counts one expansion, and tells the trace and the listener. `bound` is the least cost that a
+ * route may still have, if the heuristic is admissible; or NaN. */
 SD_INLINE sd_status sd_count_expansion(const sd_problem *problem, const sd_word *state, double g,
                                        double bound, sd_answer *answer) {
     sd_run *run = problem->world->run;

@@ -37,6 +37,22 @@ sd_status sd_drop_avoided(const sd_problem *problem, sd_steps *steps, size_t fir
     return SD_OK;
 }
 
+sd_status sd_find_step(sd_world *world, const sd_word *state, const sd_word *next, bool cheapest,
+                       sd_steps *scratch, sd_step *step) {
+    const sd_step *best = NULL;
+    sd_steps_cut(world, scratch, 0);
+    SD_TRY(world->ops->successors(world, state, scratch));
+    for (size_t i = 0; i < scratch->list.count; i++) {
+        const sd_step *each = &scratch->list.items[i];
+        if (sd_same_state(scratch->states.items + i * world->words, next, world->words) &&
+            (!best || (cheapest && each->cost < best->cost)))
+            best = each;
+    }
+    if (!best) return sd_fail(world->run->error, SD_INTERNAL, NULL, "a route lost a step");
+    *step = *best;
+    return SD_OK;
+}
+
 sd_status sd_route_begin(const sd_problem *problem, size_t length, sd_route *route) {
     sd_world *world = problem->world;
     *route = (sd_route){.length = length};

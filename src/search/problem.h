@@ -85,6 +85,7 @@ SD_INLINE sd_status sd_estimate(const sd_problem *problem, const sd_word *state,
     return formula ? formula->number(formula, problem->world, state, NULL, value) : SD_OK;
 }
 
+/* Behind sd_successors: removes those of the steps from `first` on that enter avoided states. */
 sd_status sd_drop_avoided(const sd_problem *problem, sd_steps *steps, size_t first);
 
 /* Appends the steps out of `state` that enter no avoided state. */
@@ -94,6 +95,11 @@ SD_INLINE sd_status sd_successors(const sd_problem *problem, const sd_word *stat
     SD_TRY(problem->world->ops->successors(problem->world, state, steps));
     return sd_state_set_is_empty(&problem->avoid) ? SD_OK : sd_drop_avoided(problem, steps, first);
 }
+
+/* Of the steps from `state` to `next`, which is one of its successors, the first or else the
+ * `cheapest`. `scratch` is any list. */
+sd_status sd_find_step(sd_world *world, const sd_word *state, const sd_word *next, bool cheapest,
+                       sd_steps *scratch, sd_step *step);
 
 /* Sums of the same costs in another order differ by rounding; this much is not a difference. */
 #define SD_ROUNDING 0x1p-44

@@ -51,18 +51,10 @@ static sd_status find_steps(const sd_problem *problem, bool cheapest, sd_route *
     sd_steps steps = {0};
     for (size_t i = 0; i < route->length; i++) {
         const sd_word *from = route->states + i * words;
-        sd_steps_cut(world, &steps, 0);
-        SD_TRY(world->ops->successors(world, from, &steps));
-        const sd_step *best = NULL;
-        for (size_t j = 0; j < steps.list.count; j++) {
-            const sd_step *step = &steps.list.items[j];
-            if (sd_same_state(steps.states.items + j * words, from + words, words) &&
-                (!best || (cheapest && step->cost < best->cost)))
-                best = step;
-        }
-        if (!best) return sd_fail(world->run->error, SD_INTERNAL, NULL, "a route lost a step");
-        route->actions[i] = best->action;
-        route->cost += best->cost;
+        sd_step step;
+        SD_TRY(sd_find_step(world, from, from + words, cheapest, &steps, &step));
+        route->actions[i] = step.action;
+        route->cost += step.cost;
     }
     return SD_OK;
 }

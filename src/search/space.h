@@ -29,6 +29,7 @@ static inline uint32_t sd_space_find(const sd_space *space, const sd_word *state
     return space->direct ? space->direct[*state] - 1 : sd_state_table_find(&space->table, state);
 }
 
+/* Behind sd_space_add. */
 sd_status sd_space_go_direct(sd_space *space);
 
 /* sd_space_add for a space that has gone direct. */

@@ -218,14 +218,10 @@ sd_status sd_check_heuristic_along(const sd_problem *problem, const sd_route *ro
     double rest = 0, h;
     for (size_t i = route->length + 1; i-- > 0;) {
         const sd_word *state = route->states + i * world->words;
-        double cost = i == route->length ? 0 : INFINITY;
-        sd_steps_cut(world, &steps, 0);
-        if (i < route->length) SD_TRY(world->ops->successors(world, state, &steps));
-        for (size_t j = 0; j < steps.list.count; j++)
-            if (sd_same_state(steps.states.items + j * world->words, state + world->words,
-                              world->words))
-                cost = SD_MIN(cost, steps.list.items[j].cost);
-        rest += cost;
+        sd_step step = {0};
+        if (i < route->length)
+            SD_TRY(sd_find_step(world, state, state + world->words, true, &steps, &step));
+        rest += step.cost;
         SD_TRY(sd_estimate(problem, state, &h));
         if (exceeds(h, rest)) return report_overestimate(world, state, h, rest, report);
     }

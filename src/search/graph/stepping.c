@@ -11,7 +11,6 @@
 #include "search/metric.h"
 #include "search/nearness.h"
 
-enum { FORWARD, BACKWARD };
 enum { FRONTIER_SHARE = 6, SHORT_FAN = SD_SPARE_ARCS };
 
 typedef struct mark {
@@ -31,8 +30,9 @@ typedef struct side {
     mark *marks; /* NULL on a side that stays */
     SD_VEC(entry) frontier;
     double least_key, width;
-    double pull,
-        push; /* the potential: distance to the goal times one, less to the start times the other */
+    /* The potential is `pull` times the distance to the goal, less `push` times that to the start.
+     */
+    double pull, push;
 } side;
 
 /* An arc to follow, out of an entry of the batch. */
@@ -44,7 +44,7 @@ typedef struct search {
     sd_run *run;
     sd_answer *answer;
     const sd_state_set *goals;
-    side sides[2];
+    side sides[SD_SIDES];
     const sd_point *points; /* NULL if there is no potential */
     sd_point start, goal;
     SD_VEC(entry) batch;
@@ -161,7 +161,7 @@ static void find_least_key(side *own) {
 static bool is_floundering(const search *s) { return s->answer->expanded > 3 * s->reached + 4096; }
 
 static sd_status sweep(search *s) {
-    side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
+    side *forward = &s->sides[SD_FORWARD], *backward = &s->sides[SD_BACKWARD];
     while (forward->least_key + backward->least_key < s->best && !is_floundering(s)) {
         bool goes_back =
             backward->adjacency.first && backward->frontier.count < forward->frontier.count;
@@ -183,7 +183,7 @@ static sd_status begin_at(search *s, side *own, uint32_t node) {
 /* The two potentials cancel out; a side that stays needs none, so the other has it all. */
 static void set_potentials(search *s, const sd_problem *problem) {
     const sd_graph *graph = sd_graph_of(problem->world);
-    side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
+    side *forward = &s->sides[SD_FORWARD], *backward = &s->sides[SD_BACKWARD];
     if (graph->cost_per_length == 0 || problem->goals.count > 1) return;
     s->points = graph->points;
     s->start = s->points[*problem->start];
@@ -212,7 +212,7 @@ static sd_status open_side(search *s, const sd_problem *problem, side *own, cons
 
 static sd_status set_up(search *s, const sd_problem *problem) {
     const sd_graph *graph = sd_graph_of(problem->world);
-    side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
+    side *forward = &s->sides[SD_FORWARD], *backward = &s->sides[SD_BACKWARD];
     forward->adjacency = graph->out;
     if (graph->index) backward->adjacency = graph->index->in;
     else if (graph->is_symmetric) backward->adjacency = graph->out;
@@ -240,7 +240,7 @@ static const sd_arc *backward_arc(const sd_graph *graph, const side *backward, u
 }
 
 static sd_status conclude(const search *s, const sd_problem *problem) {
-    const side *forward = &s->sides[FORWARD], *backward = &s->sides[BACKWARD];
+    const side *forward = &s->sides[SD_FORWARD], *backward = &s->sides[SD_BACKWARD];
     size_t rise = depth_of(forward, s->meeting), length = rise + depth_of(backward, s->meeting);
     sd_action *actions;
     double *costs, cost = 0;

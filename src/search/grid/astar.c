@@ -31,7 +31,7 @@ typedef struct search {
 SD_INLINE double distance_to(const box *aim, sd_spot spot, bool has_diagonals) {
     int32_t dx = SD_MAX(SD_MAX(aim->low.x - spot.x, spot.x - aim->high.x), 0);
     int32_t dy = SD_MAX(SD_MAX(aim->low.y - spot.y, spot.y - aim->high.y), 0);
-    return has_diagonals ? SD_MAX(dx, dy) + (M_SQRT2 - 1) * SD_MIN(dx, dy) : dx + dy;
+    return sd_metric(has_diagonals ? SD_HEURISTIC_OCTILE : SD_HEURISTIC_MANHATTAN, dx, dy);
 }
 
 SD_INLINE double estimate(const search *s, sd_spot spot, uint32_t cell, bool has_diagonals) {

@@ -39,8 +39,7 @@ sd_status sd_bitmap_of_floor(sd_run *run, const sd_grid *grid, sd_bitmap *bitmap
     return SD_OK;
 }
 
-/* Swaps the off-diagonal halves of the block, then of each quarter, and so on down to single bits.
- */
+/* Swaps the off-diagonal halves of the block, then of each quarter, and so on down to bits. */
 static void transpose_block(uint64_t block[64]) {
     uint64_t mask = UINT32_MAX;
     for (unsigned half = 32; half; half /= 2, mask ^= mask << half) {

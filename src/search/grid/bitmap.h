@@ -1,5 +1,4 @@
-/* search/grid/bitmap.h: a bit for each cell of a bordered grid, to look along 64 cells at a time.
- */
+/* search/grid/bitmap.h: a bit for each cell of a bordered grid, to scan 64 at a time. */
 #pragma once
 #include "model/grid.h"
 

@@ -55,8 +55,7 @@ SD_INLINE sd_status look_ahead(sd_lookout *self, int dx, int dy) {
     return note(self, (sd_spot){at.x + distance * dx, at.y + distance * dy}, true);
 }
 
-/* Walks the first leg into a quarter of the plane, looking along the second from each of its cells.
- */
+/* Walks the first leg into a quarter of the plane, looking along the second from each cell. */
 SD_INLINE sd_status look_into(sd_lookout *self, int dx, int dy, unsigned slants) {
     const sd_grid *grid = self->grid;
     int slant = dx == dy ? SD_BACKSLASH : SD_SLASH, step = grid->has_diagonals ? dx : 0;

@@ -183,7 +183,7 @@ static sd_status follow(const search *s, const sd_problem *problem, sd_answer *a
     SD_TRY(SD_ALLOC(s->run, waypoints, count));
     size_t next = count;
     for (uint32_t at = goal; next > 0; at = point_at(s, at)->parent) waypoints[--next] = at;
-    return sd_grid_answer(problem, waypoints, count, answer);
+    return sd_legs_answer(problem, waypoints, count, answer);
 }
 
 sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer) {

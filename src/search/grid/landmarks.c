@@ -1,6 +1,5 @@
 #include "search/grid/landmarks.h"
 
-#include "search/grid/grid_search.h"
 #include "search/wave.h"
 
 #include <math.h>

@@ -1,23 +1,5 @@
 #include "search/grid/grid_search.h"
 
-sd_status sd_grid_flood(sd_run *run, const sd_grid *grid, uint32_t from, bool *is_marked,
-                        sd_cells *cells) {
-    size_t next = cells->count;
-    is_marked[from] = true;
-    SD_TRY(SD_PUSH(run, *cells, from));
-    for (; next < cells->count; next++) {
-        uint32_t cell = cells->items[next];
-        SD_TRY(sd_tick(run, 2));
-        for (unsigned moves = grid->moves[cell]; moves; moves &= moves - 1) {
-            uint32_t entered = sd_grid_step(grid, cell, (unsigned)__builtin_ctz(moves));
-            if (is_marked[entered]) continue;
-            is_marked[entered] = true;
-            SD_TRY(SD_PUSH(run, *cells, entered));
-        }
-    }
-    return SD_OK;
-}
-
 /* The square of the straight-line distance to the nearest goal. */
 static int64_t gap_to_goals(const sd_problem *problem, uint32_t cell) {
     const sd_grid *grid = sd_grid_of(problem->world);

@@ -54,18 +54,6 @@ sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const sd_subgoals 
     return sd_run_join_slice(&attempt, status);
 }
 
-static bool are_legs_free(const sd_grid *grid, sd_spot from, sd_spot to) {
-    sd_legs legs = sd_legs_between(grid, from, to);
-    uint32_t cell = sd_grid_cell(grid, from);
-    for (int leg = 0; leg < 2; leg++) {
-        for (int32_t step = 0; step < legs.lengths[leg]; step++) {
-            if (!(grid->moves[cell] >> legs.directions[leg] & 1)) return false;
-            cell = sd_grid_step(grid, cell, legs.directions[leg]);
-        }
-    }
-    return true;
-}
-
 /* The nearest goal that `from` reaches by legs alone for less than `*distance`, packed; or 0. */
 static uint32_t find_direct_goal(const sd_problem *problem, sd_spot from, double *distance) {
     uint32_t goal = 0;
@@ -73,7 +61,7 @@ static uint32_t find_direct_goal(const sd_problem *problem, sd_spot from, double
     for (size_t i = 0; i < problem->goals.count; i++) {
         sd_spot spot = sd_grid_spot(grid, problem->goals.states.items[i]);
         double direct = sd_legs_weight(grid, from, spot);
-        if (direct >= *distance || !are_legs_free(grid, from, spot)) continue;
+        if (direct >= *distance || !sd_legs_are_free(grid, from, spot)) continue;
         *distance = direct;
         goal = sd_spot_pack(spot);
     }
@@ -91,7 +79,7 @@ static sd_status follow(const sd_problem *problem, const sd_tagged_path *path, s
     if (problem->goals.count > 1)
         waypoints[count - 1] =
             find_direct_goal(problem, sd_spot_unpack(waypoints[count - 2]), &(double){INFINITY});
-    return sd_grid_answer(problem, waypoints, count, answer);
+    return sd_legs_answer(problem, waypoints, count, answer);
 }
 
 static sd_status ask_hierarchy(const sd_problem *problem, sd_spot start, sd_tagged_path *path) {
@@ -123,7 +111,7 @@ sd_status sd_grid_search_subgoals(const sd_problem *problem, sd_answer *answer) 
     uint32_t goal = find_direct_goal(problem, start, &direct);
     if (!goal || problem->goals.count > 1) SD_TRY(ask_hierarchy(problem, start, &path));
     answer->expanded = path.visited;
-    if (goal && direct <= path.distance) return sd_grid_answer(problem, &goal, 1, answer);
+    if (goal && direct <= path.distance) return sd_legs_answer(problem, &goal, 1, answer);
     if (path.distance < INFINITY) return follow(problem, &path, answer);
     answer->verdict = SD_INFEASIBLE;
     return SD_OK;

@@ -10,6 +10,9 @@
 
 typedef struct sd_hierarchy sd_hierarchy;
 
+/* The sides of a search from both ends. */
+enum { SD_FORWARD, SD_BACKWARD, SD_SIDES };
+
 typedef struct sd_tagged_arc {
     uint32_t from, to;
     double weight;

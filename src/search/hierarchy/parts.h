@@ -8,8 +8,6 @@
 #include "core/state_table.h"
 #include "search/hierarchy/hierarchy.h"
 
-enum { SD_FORWARD, SD_BACKWARD, SD_SIDES };
-
 typedef struct sd_range {
     uint32_t first, count;
 } sd_range;
@@ -44,8 +42,7 @@ struct sd_hierarchy {
     sd_range *upward[SD_SIDES]; /* by node, in `neighbours` */
     sd_neighbour *neighbours;
 
-    /* By link: where its tags are; or, if it has more than SD_LONGEST_SPAN, where its two links
-     * are. */
+    /* By link: where its tags are, or past SD_LONGEST_SPAN where its two links are. */
     sd_range *spans;
     uint32_t *tags;
 };

@@ -1,8 +1,20 @@
-#include "search/grid/grid_search.h"
+#include "search/grid/legs.h"
 
 #include <math.h>
 
-sd_status sd_grid_answer(const sd_problem *problem, const uint32_t *waypoints, size_t count,
+bool sd_legs_are_free(const sd_grid *grid, sd_spot from, sd_spot to) {
+    sd_legs legs = sd_legs_between(grid, from, to);
+    uint32_t cell = sd_grid_cell(grid, from);
+    for (int leg = 0; leg < 2; leg++) {
+        for (int32_t step = 0; step < legs.lengths[leg]; step++) {
+            if (!(grid->moves[cell] >> legs.directions[leg] & 1)) return false;
+            cell = sd_grid_step(grid, cell, legs.directions[leg]);
+        }
+    }
+    return true;
+}
+
+sd_status sd_legs_answer(const sd_problem *problem, const uint32_t *waypoints, size_t count,
                          sd_answer *answer) {
     const sd_grid *grid = sd_grid_of(problem->world);
     sd_route *route = &answer->route;
