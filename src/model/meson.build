@@ -25,6 +25,7 @@ sources += files(
   'rules/guard_index.c',
   'rules/interpreter.c',
   'rules/layout.c',
+  'rules/moves.c',
   'rules/next_state.c',
   'rules/odometer.c',
   'rules/rolled.c',

@@ -77,8 +77,9 @@ typedef struct sd_world_ops {
 
     /* With chance. Play has ended where there are no actions. */
     sd_status (*actions)(sd_world *world, const sd_word *state, sd_actions *actions);
-    /* Optional, for random play: one of `actions`, each as likely, found faster than by listing
-     * them; or SD_NO_ID if there is none. It may pass over a fault that a list would meet. */
+    /* Two optional short cuts, which may pass over a fault that a list would meet: whether there
+     * are any `actions`; and one of them, each as likely, or else SD_NO_ID. */
+    sd_status (*has_actions)(sd_world *world, const sd_word *state, bool *result);
     sd_status (*random_action)(sd_world *world, const sd_word *state, sd_random *random,
                                sd_action *action);
     sd_status (*outcomes)(sd_world *world, const sd_word *state, sd_action action, sd_steps *steps);

@@ -154,6 +154,11 @@ static size_t compare_state(sd_world *world, const sd_word *state, sd_random *ra
     sd_action drawn = actions.count ? actions.items[0] : SD_NO_ID;
     if (world->ops->random_action)
         EXPECT(world->ops->random_action(world, state, random, &drawn) == SD_OK, "none is drawn");
+    bool has_any = actions.count > 0;
+    if (world->ops->has_actions)
+        EXPECT(world->ops->has_actions(world, state, &has_any) == SD_OK &&
+                   has_any == (actions.count > 0),
+               "the end of play is misjudged");
     bool is_legal = actions.count == 0 && drawn == SD_NO_ID;
     for (size_t i = 0; i < actions.count; i++) {
         is_legal |= actions.items[i] == drawn;
@@ -167,8 +172,7 @@ static size_t compare_state(sd_world *world, const sd_word *state, sd_random *ra
 /* Compiles again, as for a model that is too large to unroll. */
 static void roll(sd_run *run, sd_rules *rules) {
     EXPECT(sd_rules_code_make(run, rules, false, &rules->code) == SD_OK, "not compiled");
-    rules->ops = sd_rules_ops(rules->code);
-    if (rules->world.has_chance) rules->ops.successors = NULL;
+    sd_rules_choose_ops(rules);
 }
 
 typedef struct coverage {
@@ -212,10 +216,8 @@ TEST(compiled_rules_agree_with_the_interpreter) {
         sd_random random = sd_random_seed((uint64_t)seed, 2);
         text.random = &random;
         text.length = 0;
-        generate(&text,
-                 "{`type`: `rules`, " SANDBOX_NAMES
-                 ", `utility`: 0, `terminal`: `a == 5 and $B`, `actions`: [",
-                 1);
+        generate(&text, "{`type`: `rules`, " SANDBOX_NAMES ", `terminal`: `a == 5 and $B`, ", 1);
+        generate(&text, seed % 5 ? "`utility`: 0, `actions`: [" : "`actions`: [", 0);
         generate_action(&text, seed % 3 == 0);
         generate(&text, ", ", 0);
         generate_action(&text, false);
@@ -269,6 +271,8 @@ TEST(tests_of_many_cells_agree_with_the_interpreter) {
                                           "`min`: 0, `max`: 17", "`values`: [1, 0, 5]"};
     static const char *const totals[] = {"sum(@ for i in range(n))",
                                          "sum(3 * (@) + 2 * on[i] for i in range(n))",
+                                         "sum(p) - sum(2 * q[i] for i in range(n))",
+                                         "sum((@) - (@) for i in range(n))",
                                          "sum(5 for i in range(n) if @)",
                                          "any(@ and @ for i in range(0, n, 4))",
                                          "all(@ or @ for i in range(0, n, 3))",

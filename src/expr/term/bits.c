@@ -125,9 +125,9 @@ sd_term sd_simplify_bits(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
             return sd_term_with(terms, op, inner, mask & right.low);
         return has_constant && right.low == -1 ? a : SD_NO_TERM;
     case SD_OP_BIT_OR:
-    case SD_OP_BIT_XOR:
+    case SD_OP_BIT_XOR: return b == SD_FALSE ? a : SD_NO_TERM;
     case SD_OP_SHIFT_LEFT:
-    case SD_OP_SHIFT_RIGHT: return b == SD_FALSE ? a : SD_NO_TERM;
+    case SD_OP_SHIFT_RIGHT: return a == SD_FALSE || b == SD_FALSE ? a : SD_NO_TERM;
     default: return SD_NO_TERM;
     }
 }

@@ -11,7 +11,7 @@ enum {
     /* Translating costs about as much as interpreting this many instructions, and then some for
      * each of the program's own. */
     WARM_UP = 20000,
-    WARM_UP_EACH = 16,
+    WARM_UP_EACH = 6,
 };
 #define COMPILE_MEMORY (256 * SD_MEGABYTE)
 

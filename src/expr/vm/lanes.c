@@ -12,7 +12,8 @@ enum {
     FEW_TESTS = 6, /* fewer are not worth trying */
     MAX_OPERANDS = 4096,
     MAX_DEPTH = 12,
-    MAX_WIDTH = 16,     /* of a cell */
+    MAX_WIDTH = 16, /* of a cell */
+    MAX_SUMMED_WIDTH = 3,
     WORDS_PER_TEST = 8, /* before a long `or` may end early */
     EVERY_BIT = -1,
 };
@@ -159,22 +160,54 @@ static lane lift(const lifter *self, sd_term truth, int depth) {
     return self->uses_one_bit ? moved(terms, lifted, 0) : lifted;
 }
 
-/* An operand of the chain, as a truth value and its `scale`. */
-static sd_term truth_in(const lifter *self, sd_term operand, int64_t *scale) {
+/* What an operand of the chain is `scale` times; or in a BIT_OR, what it shifts that far. */
+static sd_term unscaled(const lifter *self, sd_term operand, int64_t *scale) {
     const sd_term_node *node = sd_term_at(self->terms, operand);
-    sd_term truth = operand;
     *scale = self->op == SD_OP_ADD;
     if (self->op == SD_OP_BIT_OR) {
-        sd_term_splits(self->terms, operand, SD_OP_SHIFT_LEFT, &truth, scale);
+        sd_term_splits(self->terms, operand, SD_OP_SHIFT_LEFT, &operand, scale);
         *scale &= 63;
-    } else if (node->op == SD_OP_IF && node->c == SD_FALSE &&
+    } else if (self->op == SD_OP_ADD && node->op == SD_OP_IF && node->c == SD_FALSE &&
                sd_term_is_constant(self->terms, node->b)) {
-        *scale *= sd_term_at(self->terms, node->b)->low;
-        truth = node->a;
+        *scale = sd_term_at(self->terms, node->b)->low;
+        return node->a;
     } else if (self->op == SD_OP_ADD) {
-        sd_term_splits(self->terms, operand, SD_OP_MUL, &truth, scale);
+        sd_term_splits(self->terms, operand, SD_OP_MUL, &operand, scale);
     }
-    return sd_node_is_truth(sd_term_at(self->terms, truth)) ? truth : SD_FALSE;
+    return operand;
+}
+
+/* A narrow cell that is added up counts as a test of each of its bits. */
+static bool is_summed_cell(const lifter *self, sd_term addend, sd_field_bits *cell) {
+    return self->op == SD_OP_ADD && sd_term_is_field(self->terms, addend, cell) &&
+           cell->mask >> MAX_SUMMED_WIDTH == 0;
+}
+
+static int count_tests_in(const lifter *self, sd_term operand) {
+    operand = unscaled(self, operand, &(int64_t){0});
+    if (is_summed_cell(self, operand, &(sd_field_bits){0})) return 1;
+    return sd_node_is_truth(sd_term_at(self->terms, operand))
+               ? count_tests(self, operand, MAX_DEPTH)
+               : 0;
+}
+
+/* Writes a group for each lane of an operand, and returns their end. An `and` is grouped by where
+ * it fails. */
+static group *add_lanes(const lifter *self, sd_term operand, group *groups) {
+    int64_t scale;
+    sd_field_bits cell;
+    operand = unscaled(self, operand, &scale);
+    if (is_summed_cell(self, operand, &cell)) {
+        for (int bit = 0; bit < MAX_SUMMED_WIDTH; bit++)
+            *groups++ = (group){cell.word, sd_op_apply(SD_OP_SHIFT_LEFT, scale, bit),
+                                (cell.mask & UINT64_C(1) << bit) << cell.shift};
+        return groups;
+    }
+    lane it = lift(self, operand, MAX_DEPTH);
+    int bit = SD_MAX(it.bit, 0);
+    if (self->op == SD_OP_AND) it = opposite(self->terms, it);
+    *groups = (group){it.word, self->op == SD_OP_BIT_OR ? scale - bit : scale, UINT64_C(1) << bit};
+    return groups + 1;
 }
 
 static int compare_groups(const void *left, const void *right) {
@@ -184,18 +217,15 @@ static int compare_groups(const void *left, const void *right) {
     return (a->bits > b->bits) - (a->bits < b->bits);
 }
 
-/* An `and` is grouped by where it fails. Returns how many groups there are. */
+/* Returns how many groups there are. */
 static size_t make_groups(const lifter *self, const sd_term *operands, size_t count,
                           group *groups) {
+    group *end = groups;
     for (size_t i = 0; i < count; i++) {
-        int64_t scale;
-        lane it = lift(self, truth_in(self, operands[i], &scale), MAX_DEPTH);
-        int bit = SD_MAX(it.bit, 0);
-        if (self->op == SD_OP_AND) it = opposite(self->terms, it);
-        groups[i] =
-            (group){it.word, self->op == SD_OP_BIT_OR ? scale - bit : scale, UINT64_C(1) << bit};
+        end = add_lanes(self, operands[i], end);
         sd_coder_check(self->coder, sd_tick(self->coder->run, 16));
     }
+    count = (size_t)(end - groups);
     qsort(groups, count, sizeof *groups, compare_groups);
     size_t last = 0;
     for (size_t i = 1; i < count; i++) {
@@ -248,15 +278,18 @@ static size_t list_operands(sd_coder *coder, sd_op op, sd_term chain) {
     size_t count = 0;
     for (*--waiting = chain; waiting < end;) {
         sd_term next = *waiting++;
-        const sd_term_node *node = sd_term_at(coder->terms, next);
-        if (node->op != op || coder->notes.items[next].location || waiting - 2 < operands + count ||
+        sd_term_node node = sd_term_get(coder->terms, next);
+        bool subtracts = op == SD_OP_ADD && node.op == SD_OP_SUB &&
+                         sd_node_is_truth(sd_term_at(coder->terms, node.b));
+        if ((node.op != op && !subtracts) || !sd_coder_take_notes(coder) ||
+            coder->notes.items[next].location || waiting - 2 < operands + count ||
             coder->lifting_left-- <= 0) {
             operands[count++] = next;
             continue;
         }
         coder->notes.items[next].was_lifted = true;
-        *--waiting = node->a;
-        *--waiting = node->b;
+        *--waiting = node.a;
+        *--waiting = subtracts ? sd_term_with(coder->terms, SD_OP_MUL, node.b, -1) : node.b;
     }
     return count;
 }
@@ -289,13 +322,14 @@ sd_term sd_coder_lift(sd_coder *coder, sd_term chain) {
     int tests = 0;
     for (size_t i = 0; i < count; i++) { /* those that can be lifted move to the front */
         sd_term operand = operands[i];
-        int own = count_tests(&self, truth_in(&self, operand, &(int64_t){0}), MAX_DEPTH);
+        int own = count_tests_in(&self, operand);
         if (own == 0) continue;
         tests += own;
         operands[i] = operands[lifted];
         operands[lifted++] = operand;
     }
-    if (tests < FEW_TESTS || !sd_coder_check(coder, SD_RESERVE(coder->run, coder->groups, lifted)))
+    if (tests < FEW_TESTS ||
+        !sd_coder_check(coder, SD_RESERVE(coder->run, coder->groups, MAX_SUMMED_WIDTH * lifted)))
         return chain;
     /* A junction of other things too may owe its speed to the order of its short cuts. */
     bool is_junction = self.op == SD_OP_AND || self.op == SD_OP_OR;

@@ -58,6 +58,11 @@ static void combine(assembler *self, unsigned opcode, unsigned work, const sd_in
 enum { STORED = 16 };
 
 static unsigned arithmetic(assembler *self, unsigned opcode, const sd_instruction *it) {
+    if (opcode != SUB && !it->is_immediate && it->b == it->to && it->a != it->to) {
+        sd_instruction swapped = *it;
+        swapped.a = it->to, swapped.b = it->a;
+        return arithmetic(self, opcode, &swapped);
+    }
     unsigned work = workplace(it);
     place a = home(it->a);
     if (it->code == SD_OP_ADD && has_short_immediate(it) && !a.is_memory) {
@@ -65,7 +70,8 @@ static unsigned arithmetic(assembler *self, unsigned opcode, const sd_instructio
         return work;
     }
     load(self, work, a);
-    combine(self, opcode, work, it);
+    if (opcode == XOR && it->is_immediate && it->b == -1) encode(self, UNARY, NOT, reg(work));
+    else combine(self, opcode, work, it);
     return work;
 }
 
@@ -145,7 +151,7 @@ static void prepare_call(assembler *self) { keep_registers(self, true); }
 
 static void call(assembler *self, uintptr_t function) {
     load_constant(self, RAX, (int64_t)function);
-    put(self, 0xd0ff, 2);
+    put(self, CALL_RAX, 2);
     keep_registers(self, false);
 }
 
@@ -184,7 +190,11 @@ static unsigned operation(assembler *self, const sd_instruction *it) {
     switch (it->code) {
     case SD_OP_ADD: return arithmetic(self, ADD, it);
     case SD_OP_SUB: return arithmetic(self, SUB, it);
-    case SD_OP_MUL: return arithmetic(self, IMUL, it);
+    case SD_OP_MUL:
+        if (!it->is_immediate || __builtin_popcountll((uint64_t)it->b) != 1)
+            return arithmetic(self, IMUL, it);
+        with_constant.b = __builtin_ctzll((uint64_t)it->b);
+        return shift(self, SHL, &with_constant);
     case SD_OP_AND:
     case SD_OP_BIT_AND: return arithmetic(self, AND, it);
     case SD_OP_OR:
@@ -192,8 +202,8 @@ static unsigned operation(assembler *self, const sd_instruction *it) {
     case SD_OP_BIT_XOR: return arithmetic(self, XOR, it);
     case SD_OP_NOT: with_constant.b = 1; return arithmetic(self, XOR, &with_constant);
     case SD_OP_REAL_ABS: with_constant.b = INT64_MAX; return arithmetic(self, AND, &with_constant);
-    case SD_OP_SHIFT_LEFT: return shift(self, 4, it);
-    case SD_OP_SHIFT_RIGHT: return shift(self, 5, it);
+    case SD_OP_SHIFT_LEFT: return shift(self, SHL, it);
+    case SD_OP_SHIFT_RIGHT: return shift(self, SHR, it);
     case SD_OP_MIN: return extreme(self, GREATER, it);
     case SD_OP_MAX: return extreme(self, LESS, it);
     case SD_OP_ADD_OVERFLOWS: return overflow(self, ADD, it);
@@ -218,7 +228,7 @@ static unsigned operation(assembler *self, const sd_instruction *it) {
     case SD_OP_TRUNCATE: encode(self, TO_INTEGER, RAX, real_operand(self, home(it->a))); return RAX;
     case SD_OP_ABS:
         load(self, RAX, home(it->a));
-        encode(self, UNARY, 3, reg(RAX));
+        encode(self, UNARY, NEG, reg(RAX));
         encode(self, CMOV | SIGNED, RAX, home(it->a));
         return RAX;
     case SD_OP_COUNT_BITS:
@@ -262,7 +272,7 @@ static unsigned computation(assembler *self, const sd_instruction *it) {
 static void enter(assembler *self, uint32_t registers) {
     uint32_t pushed = 1; /* the return address */
     for (int i = FIRST_PRESERVED; i < SD_INTEGER_REGISTERS; i++)
-        if (self->used >> i & 1) push_or_pop(self, 0x50, fast[i]), pushed++;
+        if (self->used >> i & 1) push_or_pop(self, PUSH, fast[i]), pushed++;
     uint32_t slots = FIRST_REGISTER_SLOT + registers;
     self->frame = 8 * (slots + (slots + pushed) % 2); /* a call needs 16-byte alignment */
     with_immediate(self, SUB, reg(RSP), self->frame);
@@ -272,8 +282,8 @@ static void enter(assembler *self, uint32_t registers) {
 static void leave(assembler *self) {
     with_immediate(self, ADD, reg(RSP), self->frame);
     for (int i = SD_INTEGER_REGISTERS; i-- > FIRST_PRESERVED;)
-        if (self->used >> i & 1) push_or_pop(self, 0x58, fast[i]);
-    put(self, 0xc3, 1);
+        if (self->used >> i & 1) push_or_pop(self, POP, fast[i]);
+    put(self, RET, 1);
 }
 
 static void store_to_stream(assembler *self, const sd_instruction *it) {
@@ -292,7 +302,7 @@ static void store_to_stream(assembler *self, const sd_instruction *it) {
 static void patch(assembler *self, const sd_instruction *it) {
     place word = memory(RDX, held(self, home(it->a), RCX), 8 * (size_t)it->place);
     load(self, RAX, home(it->c));
-    encode(self, UNARY, 2, reg(RAX));
+    encode(self, UNARY, NOT, reg(RAX));
     encode(self, AND, RAX, word);
     store(self, word, RAX);
     if (it->is_immediate) load_constant(self, RAX, it->b);
@@ -306,10 +316,10 @@ static void effect(assembler *self, const sd_instruction *it) {
     switch (it->code) {
     case SD_CODE_BRANCH: {
         unsigned condition = compare(self, it);
-        put(self, 0x800f | condition << 8, 6);
+        put(self, JUMP_IF | condition << 8, 6);
         return;
     }
-    case SD_CODE_JUMP: put(self, 0xe9, 5); return;
+    case SD_CODE_JUMP: put(self, JMP, 5); return;
     case SD_CODE_ADVANCE: combine(self, ADD, it->detail ? RDX : RSI, it); return;
     case SD_CODE_COPY:
         prepare_call(self);

@@ -17,6 +17,9 @@ enum {
     TO_INTEGER = 0xf20f2c, SQRTSD = 0xf20f51, ADDSD = 0xf20f58, MULSD = 0xf20f59, SUBSD = 0xf20f5c,
     MINSD = 0xf20f5d, DIVSD = 0xf20f5e, MAXSD = 0xf20f5f, CMPSD = 0xf20fc2,
 };
+/* Whole instructions, as the bytes lie in memory; and the variants of UNARY and of the shifts. */
+enum { PUSH = 0x50, POP = 0x58, RET = 0xc3, JMP = 0xe9, JUMP_IF = 0x800f, CALL_RAX = 0xd0ff };
+enum { NOT = 2, NEG, SHL, SHR };
 enum {
     OVERFLOWED = 0, BELOW = 2, EQUAL = 4, UNEQUAL, SIGNED = 8, LESS = 12, AT_LEAST, AT_MOST,
     GREATER,

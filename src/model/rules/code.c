@@ -8,6 +8,7 @@
 
 enum {
     COST_OF_TRY = 60, /* in instructions: it is a call that cannot be predicted */
+    FEW_ACTIONS = 12, /* which are as quickly listed as tried */
     MAX_DENSE_KEYS = 1 << 16,
     MAX_ROLLED_TRIES = 128, /* as a loop may be far shorter than its bound */
 };
@@ -134,12 +135,11 @@ static sd_status code_piece(generator *self, const sd_ground_action *action,
 /* The routines of the ground actions that share a label, from `first` on; or of a rolled one. */
 static sd_status code_action(generator *self, uint32_t first, sd_action_code *code) {
     const sd_ground_action *actions = self->ground.actions.items;
-    bool is_random = false, is_rolled = false,
-         is_shared = actions[first].next_with_label != SD_NO_ID;
+    bool is_rolled = false, is_shared = actions[first].next_with_label != SD_NO_ID;
     for (uint32_t i = first; i != SD_NO_ID; i = actions[i].next_with_label) {
         code->most_outcomes = SD_MAX(code->most_outcomes, actions[i].outcome_count);
-        is_random |= actions[i].rule->outcomes.count > 0;
-        is_rolled |= actions[i].odometer || actions[i].has_rolled_outcomes;
+        code->is_random |= actions[i].rule->outcomes.count > 0;
+        is_rolled |= actions[i].has_rolled_outcomes;
     }
     if (self->rules->has_weights) SD_TRY(code_label(self, first, FOR_WEIGHT, &code->weight));
     for (uint32_t i = first; is_rolled && i != SD_NO_ID; i = actions[i].next_with_label) {
@@ -152,7 +152,9 @@ static sd_status code_action(generator *self, uint32_t first, sd_action_code *co
     if (is_rolled) return SD_OK;
     SD_TRY(code_label(self, first, FOR_OUTCOMES, &code->outcomes));
     code->sample = code->outcomes;
-    return is_random ? code_label(self, first, FOR_SAMPLE, &code->sample) : SD_OK;
+    code->has_sample = !code->is_random || !actions[first].odometer; /* it has one argument */
+    return code->is_random && code->has_sample ? code_label(self, first, FOR_SAMPLE, &code->sample)
+                                               : SD_OK;
 }
 
 static sd_status code_actions(generator *self, sd_rules_code *code) {
@@ -236,34 +238,38 @@ static sd_screen screen_of(const sd_terms *terms, const sd_ground_action *action
                                               : SD_NO_ID};
 }
 
-/* Random tries may take about as long as the list that they hope to save. */
-static sd_status plan_random_tries(generator *self, uint32_t list_length, sd_rules_code *code) {
+/* Tries may take about as long as the list that they hope to save. */
+static sd_status plan_tries(generator *self, uint32_t list_length, sd_rules_code *code) {
     const sd_ground_action *actions = self->ground.actions.items;
     SD_TRY(SD_ALLOC(self->lasting, code->screens, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++) {
         SD_TRY(sd_tick(self->terms->run, 4));
         code->screens[i] = screen_of(self->terms, &actions[i]);
     }
-    code->random_tries = SD_MIN(list_length / COST_OF_TRY, code->ground_actions);
+    if (code->ground_actions > FEW_ACTIONS)
+        code->tries = SD_MIN(list_length / COST_OF_TRY, code->ground_actions);
     if (!self->ground.has_rolled_actions) return SD_OK;
     uint64_t bindings = 0;
     SD_TRY(SD_ALLOC(self->lasting, code->bindings_to, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++)
         code->bindings_to[i] = bindings += actions[i].odometer ? actions[i].odometer->turns : 1;
-    code->random_tries = (uint32_t)SD_MIN(bindings / 2, MAX_ROLLED_TRIES);
+    code->tries = (uint32_t)SD_MIN(bindings / 2, MAX_ROLLED_TRIES);
     return SD_OK;
 }
 
 static sd_status code_lists(generator *self, sd_rules_code *code) {
     uint32_t list_length = 0;
-    if (!self->rules->world.has_chance)
+    /* A game is seldom searched, so its successors do not get a second copy of every action. */
+    code->lists_successors = !self->rules->world.has_chance && !(self->rules->utilities.count > 0 &&
+                                                                 self->rules->world.step_cost != 0);
+    if (code->lists_successors)
         SD_TRY((code->index ? code_each_listed : code_whole_list)(self, SD_LIST_SUCCESSORS, code));
     if (!code->index) {
         SD_TRY(code_whole_list(self, SD_LIST_ACTIONS, code));
         list_length = sd_code_length(self->coder, code->whole[SD_LIST_ACTIONS]);
     }
-    if (self->rules->utilities.count > 0) SD_TRY(plan_random_tries(self, list_length, code));
-    if (!code->index && code->random_tries == 0) return SD_OK;
+    if (self->rules->utilities.count > 0) SD_TRY(plan_tries(self, list_length, code));
+    if (!code->index && code->tries == 0) return SD_OK;
     code->opening = code_opening(self);
     sd_code_advance(self->coder, 0, SD_TRUE);
     sd_code_end(self->coder);

@@ -20,10 +20,12 @@ typedef struct sd_piece {
 /* The routines of one label, for states in which it is legal. */
 typedef struct sd_action_code {
     sd_routine outcomes;
-    sd_routine sample; /* its argument is a real in [0, 1) */
+    /* If `is_random`, its argument is a real in [0, 1). Otherwise it is `outcomes`. */
+    sd_routine sample;
+    bool has_sample, is_random;
     sd_routine weight; /* writes a real */
     uint32_t most_outcomes;
-    /* Where loops are rolled, these take the place of `outcomes` and `sample`. */
+    /* Where an outcome's loops are rolled, these take the place of `outcomes`. */
     SD_VEC(sd_piece) pieces;
 } sd_action_code;
 
@@ -61,15 +63,16 @@ typedef struct sd_rules_code {
     uint32_t ground_actions;
     const sd_rolled_code **rolled; /* NULL, or for each ground action NULL unless rolled */
     uint32_t dense_keys;
-    bool shares_labels; /* so a list must be checked for two legal actions with one label */
+    bool lists_successors; /* or else only actions */
+    bool shares_labels;    /* so a list must be checked for two legal actions with one label */
     /* With an index, a list is made by `opening`, which writes a byte unless the state is terminal,
      * and then by a routine for each ground action, numbered on from `each`. Without, `whole` makes
      * it alone. */
     const sd_guard_index *index;
     sd_routine opening, each[SD_LISTINGS], whole[SD_LISTINGS];
-    /* A random action is sought by trying this many random bindings, through `opening` and `each`,
-     * before all are listed. */
-    uint32_t random_tries;
+    /* In a game, one legal action is sought by trying this many bindings, through `opening` and
+     * `each`, before all are listed. */
+    uint32_t tries;
     sd_screen *screens;    /* one for each ground action */
     uint64_t *bindings_to; /* NULL unless rolled: the count up to each ground action's last */
 } sd_rules_code;

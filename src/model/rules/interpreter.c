@@ -2,32 +2,6 @@
 
 #include "model/expr_formula.h"
 
-static uint32_t coded_labels(const sd_rules_world *world) {
-    return world->code ? (uint32_t)world->code->labels.list.count : 0;
-}
-
-sd_label sd_rules_label(sd_world *base, sd_action action) {
-    const sd_rules_world *world = (sd_rules_world *)base;
-    uint32_t coded = coded_labels(world);
-    return action < coded ? world->code->labels.list.items[action]
-                          : world->found.list.items[action - coded];
-}
-
-static sd_status number_label(sd_rules_world *world, sd_label label, sd_action *action) {
-    *action = world->code ? sd_labels_find(&world->code->labels, label) : SD_NO_ID;
-    if (*action != SD_NO_ID) return SD_OK;
-    SD_TRY(sd_labels_add(world->base.run, &world->found, label, action));
-    *action += coded_labels(world);
-    return SD_OK;
-}
-
-sd_status sd_rules_note_listed(sd_rules_world *world, sd_action action, bool *is_repeated) {
-    while (world->listed.count <= action) SD_TRY(SD_PUSH(world->base.run, world->listed, 0));
-    *is_repeated = world->listed.items[action] == world->list_count;
-    world->listed.items[action] = world->list_count;
-    return SD_OK;
-}
-
 static sd_walker *start_walk(sd_rules_world *world, const sd_word *state, const sd_word *next) {
     sd_walker *walker = &world->walker;
     sd_eval_reset(&walker->eval);
@@ -63,13 +37,6 @@ static sd_status add_step(sd_walker *walker, const sd_visit *visit, sd_term when
     return sd_tick(walker->eval.run, self->world->base.words / 8);
 }
 
-double sd_rules_normalise(sd_steps *steps, size_t first) {
-    double total = 0;
-    for (size_t i = first; i < steps->list.count; i++) total += steps->list.items[i].probability;
-    for (size_t i = first; i < steps->list.count; i++) steps->list.items[i].probability /= total;
-    return total;
-}
-
 static sd_status add_steps(sd_walker *walker, const sd_rule *rule, errand *self) {
     size_t first = self->steps->list.count;
     SD_TRY(sd_walk_outcomes(walker, (sd_visit){add_step, self, rule}));
@@ -81,7 +48,7 @@ static sd_status list_binding(sd_walker *walker, const sd_visit *visit, sd_term 
     sd_label label;
     bool is_repeated;
     SD_TRY(sd_walk_label(walker, visit->rule, &label));
-    SD_TRY(number_label(self->world, label, &self->action));
+    SD_TRY(sd_rules_number_label(self->world, label, &self->action));
     SD_TRY(sd_rules_note_listed(self->world, self->action, &is_repeated));
     if (is_repeated)
         return sd_invalid(walker->eval.run, visit->rule->own.at,
@@ -167,7 +134,7 @@ static sd_status number_binding(sd_walker *walker, const sd_visit *visit, sd_ter
     sd_label label;
     self->is_done = true;
     SD_TRY(sd_walk_label(walker, visit->rule, &label));
-    return number_label(self->world, label, &self->action);
+    return sd_rules_number_label(self->world, label, &self->action);
 }
 
 sd_status sd_interpret_setting(sd_rules_world *world, const sd_rolled_code *rolled,

@@ -1,5 +1,7 @@
 #include "model/rules/rolled.h"
 
+#include "model/rules/interpreter.h"
+
 /* Goes through the settings that some loops have in one state. */
 typedef struct cursor {
     sd_rules_world *world;
@@ -71,11 +73,10 @@ sd_status sd_rolled_name(sd_rules_world *world, const sd_rolled_code *rolled, ui
 SD_INLINE sd_status action_at(const cursor *at, const sd_rolled_code *rolled, sd_action *action,
                               bool *succeeds) {
     sd_rules_world *world = at->world;
-    char *end = sd_program_run(world->base.run, world->code->program,
-                               world->code->each[SD_LIST_ACTIONS] + rolled->ground, at->state,
-                               action, NULL, (int64_t)at->setting);
-    *succeeds = end != NULL;
-    if (end && end != (char *)action)
+    sd_listed found = sd_rules_ask(world, world->code->each[SD_LIST_ACTIONS] + rolled->ground,
+                                   at->state, at->setting, action);
+    *succeeds = found != SD_GAVE_UP;
+    if (found == SD_LISTS_ONE)
         SD_TRY(sd_rolled_name(world, rolled, at->setting, at->state, action));
     else *action = SD_NO_ID;
     return sd_tick(world->base.run, 1);

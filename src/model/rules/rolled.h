@@ -1,7 +1,7 @@
 /* model/rules/rolled.h: runs the routines of loops that stayed rolled (odometer.h).
  * A routine that gives up clears `*succeeds`, and whatever had been appended is left. */
 #pragma once
-#include "model/rules/interpreter.h"
+#include "model/rules/world.h"
 
 /* Replaces the key that a legal setting has written by its action. */
 sd_status sd_rolled_name(sd_rules_world *world, const sd_rolled_code *rolled, uint64_t setting,

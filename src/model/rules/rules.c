@@ -1,5 +1,5 @@
 /* Compiles a model that has been read, and works out what its worlds declare. */
-#include "model/rules/interpreter.h"
+#include "model/rules/world.h"
 
 enum { MAX_DENSE_BITS = 40 };
 
@@ -38,17 +38,6 @@ static sd_status compile_game(sd_run *run, sd_rules *rules) {
     return SD_OK;
 }
 
-static void choose_ops(sd_rules *rules) {
-    sd_world_ops *ops = &rules->ops;
-    *ops = sd_rules_ops(rules->code);
-    if (rules->world.has_chance) ops->successors = NULL;
-    if (!rules->has_weights) ops->weight = NULL;
-    if (rules->utilities.count == 0) ops->utility = NULL;
-    if (rules->utilities.count == 0 && !rules->player.expr) ops->player = NULL;
-    for (size_t i = 0; i < rules->scope.variables.count; i++)
-        if (rules->starts[i].kind == SD_START_MISSING) ops->initial = NULL;
-}
-
 sd_status sd_rules_compile(sd_run *run, sd_rules *rules) {
     const sd_layout *layout = &rules->layout;
     SD_TRY(sd_layout_make(run, &rules->scope, &rules->layout));
@@ -63,7 +52,7 @@ sd_status sd_rules_compile(sd_run *run, sd_rules *rules) {
     }
     SD_TRY(sd_rules_code_make(run, rules, true, &rules->code));
     if (!rules->code) SD_TRY(sd_rules_code_make(run, rules, false, &rules->code));
-    choose_ops(rules);
+    sd_rules_choose_ops(rules);
     return compile_game(run, rules);
 }
 
