@@ -1,10 +1,18 @@
-"""Local search: queens by min-conflicts, and tours by annealing beside their proved optima."""
+"""Local search: each method beside C written for its one problem, tours beside their proved optima,
+and `auto` beside `annealing`.
 
-import json
+    ./dev bench local [methods|queens|tours|auto] [--seed=N]
+"""
+
 import math
-import random
+from random import Random
 
-from harness import Daemon, Json, daemon, data_set, heading, row, skip
+import csp_families
+import harness
+import textbook
+from csp_families import each, integers
+from harness import HAND_WRITTEN, Daemon, Json, row, skip
+from textbook import Graph
 
 TOURS = {
     "successors": ("circuit(x)", "sum(d[i][x[i]] for i in range(n))"),
@@ -13,7 +21,7 @@ TOURS = {
 
 
 def tour(size: int, seed: int, form: str) -> Json:
-    draw = random.Random(seed).uniform
+    draw = Random(seed).uniform
     cities = [(draw(0, 1000), draw(0, 1000)) for _ in range(size)]
     return {
         "type": "csp",
@@ -36,19 +44,100 @@ def anneal_tours(server: Daemon, seed: int) -> None:
         row(case, excess, "% above the optimum")
 
 
-def main() -> None:
-    heading("Local search")
-    with daemon() as server:
-        if path := data_set("csp/queens-100000.json"):
-            for size in (100_000, 1_000_000):
-                reply = server.post(
-                    "csp", json.loads(path.read_text()) | {"constants": {"n": size}}
-                )
-                assert reply.json["status"] == "feasible", reply.json
-                row(f"{size:,} queens, round trip", reply.round_trip_ms, "ms")
-        for seed in range(3):
-            anneal_tours(server, seed)
+def tours(server: Daemon, random: Random) -> None:
+    for _ in range(3):
+        anneal_tours(server, random.randrange(1000))
+
+
+def affinities(random: Random, guests: int, tables: int, pairs: int) -> Graph:
+    edges = textbook.random_graph(random, guests, tables, pairs).edges
+    liked = [(a, b, random.choice([-5, -2, 1, 2, 3, 5, 8])) for a, b, _ in edges]
+    return Graph(f"{guests} guests at {tables} tables, {pairs:,} affinities", guests, tables, liked)
+
+
+def seats_of(graph: Graph) -> int:
+    return math.ceil(graph.count / graph.values)
+
+
+def seating(graph: Graph) -> Json:
+    fits = f"sum(x[v] == t for v in range(n)) <= {seats_of(graph)}"
+    model = graph.model(maximize="sum(k * (x[a] == x[b]) for a, b, k in edges)")
+    return model | {"constraints": [each("t in range(d)", fits)]}
+
+
+def race(server: Daemon, method: str, moves: int, model: Json, graph: Graph, seats: int) -> None:
+    """Neither finds the other's moves, so each must only come near the other's score."""
+    request = {"model": model, "algorithm": method, "limits": {"nodes": moves}}
+    ours, theirs = 0.0, 0.0
+    for _ in range(3):
+        reply = server.post("csp", request)
+        other = harness.run_baseline("local", method, moves, text=graph.text(seats))
+        ours = max(ours, reply.json["stats"]["nodes"] / reply.solve_ms)
+        theirs = max(theirs, other["moves"] / other["ms"])
+    if method == "min_conflicts":
+        assert reply.json["status"] == "unknown" and other["score"] > 0, "it is too easy to time"
+    else:
+        assert 0.6 < reply.json["objective"] / other["score"] < 1.6, (reply.json, other)
+    row(
+        f"`{method}`: {graph.name}",
+        ours,
+        "thousand tries/s",
+        "hand-written C",
+        theirs,
+        HAND_WRITTEN,
+    )
+
+
+def methods(server: Daemon, random: Random) -> None:
+    for graph in affinities(random, 120, 12, 600), affinities(random, 60, 6, 1500):
+        for method in "annealing", "hill_climbing":
+            race(server, method, 1_000_000, seating(graph), graph, seats_of(graph))
+    graph = textbook.random_graph(random, 1000, 5, 9000)
+    graph.name = f"colouring {graph.name}"
+    race(server, "min_conflicts", 1_000_000, graph.model("x[a] != x[b]"), graph, 0)
+    items = [(random.randint(1, 99), 0, random.randint(1, 99)) for _ in range(200)]
+    graph, room = Graph("a knapsack of 200 items", 200, 2, items), 4000
+    model = graph.model(maximize="sum(x[i] * edges[i][2] for i in range(n))")
+    model["constraints"] = [f"sum(x[i] * edges[i][0] for i in range(n)) <= {room}"]
+    race(server, "genetic", 50_000, model, graph, room)
+
+
+def queens(server: Daemon, random: Random) -> None:
+    diagonals = each("d in [-1, 1]", "all_different(q[i] + d * i for i in range(n))")
+    for size in 100_000, 1_000_000:
+        rules = ["all_different(q)", diagonals]
+        model = csp_families.model({"n": size}, {"q": integers("n", "n - 1")}, rules)
+        request = {"model": model, "algorithm": "min_conflicts", "seed": random.randrange(1000)}
+        reply = server.post("csp", request | {"omit": ["assignment"]})
+        assert reply.json["status"] == "feasible", reply.json
+        other = harness.run_baseline("local", "queens", 0, text=f"{size} 0 0")
+        case = f"`min_conflicts`: {size:,} queens, grounding included"
+        row(case, reply.solve_ms, "ms", "hand-written C", other["ms"], HAND_WRITTEN)
+
+
+def auto(server: Daemon, random: Random) -> None:
+    """Each has a second. No optimum is proved, so the ratio is that of the objectives."""
+    sizes = (60, 6, 400), (120, 12, 600), (100, 10, 2500), (400, 40, 3000)
+    parties = [affinities(random, *size) for size in sizes]
+    models = {graph.name: seating(graph) for graph in parties}
+    cut = textbook.random_graph(random, 500, 2, 3000, 9)
+    models[f"the greatest cut of {cut.name}"] = cut.model(
+        maximize="sum(k * (x[a] != x[b]) for a, b, k in edges)"
+    )
+    models["a layout of 30 departments"] = csp_families.layout(random, 30)
+    models["100 exams in 20 periods"] = csp_families.exams(random, 100, 20)
+    for name, model in models.items():
+        request = {"model": model, "limits": {"time_ms": 1000}}
+        ours, named = (
+            server.post("csp", request | {"algorithm": method}).json.get("objective", math.nan)
+            for method in ("auto", "annealing")
+        )
+        ratio = ours / named if "maximize" in model else named / ours
+        case = f"`auto`, the objective after 1 s: {name}"
+        harness.line(
+            case, ours, "`annealing`", named, harness.compare(case, "`annealing`", ratio, 0.99)
+        )
 
 
 if __name__ == "__main__":
-    main()
+    textbook.run_parts("Local search", methods, queens, tours, auto)

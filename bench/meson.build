@@ -1,10 +1,12 @@
 # Hand-written C to measure against, built with the daemon's flags.
 baselines = []
 foreach area : [
+  'local',
   'mcts',
   'mdp',
   'rules',
   'search',
+  'textbook',
 ]
   baselines += executable(
     'baseline-' + area,

@@ -8,7 +8,7 @@ import sys
 
 import harness
 
-AREAS = "search tiles rules csp local game mdp rl interfaces service trials".split()
+AREAS = "search tiles rules csp textbook local game mdp rl interfaces service trials".split()
 
 
 def run(area: str, arguments: list[str]) -> None:

@@ -19,11 +19,6 @@ static digits digits_of(const sd_count *count, uint64_t room[2]) {
     return (digits){room, room[1] ? 2 : 1};
 }
 
-void sd_count_clear(sd_count *count) {
-    sd_block_free(count->digits);
-    *count = (sd_count){0};
-}
-
 static sd_status make_room(sd_run *run, sd_count *count, uint32_t length) {
     if (length <= count->capacity) return SD_OK;
     SD_TRY(SD_RESIZE(run, count->digits, (size_t)length + 1));
@@ -44,7 +39,7 @@ sd_status sd_count_set(sd_run *run, sd_count *count, const sd_count *value) {
     return SD_OK;
 }
 
-static sd_status add_digits(sd_run *run, sd_count *count, const sd_count *term) {
+sd_status sd_count_add_digits(sd_run *run, sd_count *count, const sd_count *term) {
     uint64_t own_room[2], term_room[2];
     digits own = digits_of(count, own_room), added = digits_of(term, term_room);
     uint32_t length = SD_MAX(own.length, added.length);
@@ -63,14 +58,6 @@ static sd_status add_digits(sd_run *run, sd_count *count, const sd_count *term) 
     return SD_OK;
 }
 
-sd_status sd_count_add(sd_run *run, sd_count *count, const sd_count *term) {
-    uint64_t sum;
-    if (count->digits || term->digits || __builtin_add_overflow(count->small, term->small, &sum))
-        return add_digits(run, count, term);
-    count->small = sum;
-    return SD_OK;
-}
-
 static sd_status multiply_into(sd_run *run, digits a, digits b, uint64_t *product) {
     for (uint32_t i = 0; i < a.length; i++) {
         SD_TRY(sd_tick(run, b.length));
@@ -86,15 +73,9 @@ static sd_status multiply_into(sd_run *run, digits a, digits b, uint64_t *produc
     return SD_OK;
 }
 
-sd_status sd_count_multiply(sd_run *run, sd_count *count, const sd_count *factor) {
-    uint64_t small;
+sd_status sd_count_multiply_digits(sd_run *run, sd_count *count, const sd_count *factor) {
     if (sd_count_is_zero(count) || sd_count_is_zero(factor)) {
         sd_count_clear(count);
-        return SD_OK;
-    }
-    if (!count->digits && !factor->digits &&
-        !__builtin_mul_overflow(count->small, factor->small, &small)) {
-        count->small = small;
         return SD_OK;
     }
     if (sd_count_is_one(factor)) return SD_OK;

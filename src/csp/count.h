@@ -26,12 +26,35 @@ static inline uint64_t sd_count_clamp(const sd_count *count) {
     return count->digits || count->small >= SD_COUNT_BASE ? UINT64_MAX : count->small;
 }
 
+/* Behind the functions below. */
+sd_status sd_count_add_digits(sd_run *run, sd_count *count, const sd_count *term);
+sd_status sd_count_multiply_digits(sd_run *run, sd_count *count, const sd_count *factor);
+
 /* Each changes its first count, which must not be the second, and leaves it alone on failure. */
 sd_status sd_count_set(sd_run *run, sd_count *count, const sd_count *value);
-sd_status sd_count_add(sd_run *run, sd_count *count, const sd_count *term);
-sd_status sd_count_multiply(sd_run *run, sd_count *count, const sd_count *factor);
+
+static inline sd_status sd_count_add(sd_run *run, sd_count *count, const sd_count *term) {
+    uint64_t sum;
+    if (count->digits || term->digits || __builtin_add_overflow(count->small, term->small, &sum))
+        return sd_count_add_digits(run, count, term);
+    count->small = sum;
+    return SD_OK;
+}
+
+static inline sd_status sd_count_multiply(sd_run *run, sd_count *count, const sd_count *factor) {
+    uint64_t product;
+    if (count->digits || factor->digits ||
+        __builtin_mul_overflow(count->small, factor->small, &product))
+        return sd_count_multiply_digits(run, count, factor);
+    count->small = product;
+    return SD_OK;
+}
+
 /* Frees its memory early, and leaves it zero. */
-void sd_count_clear(sd_count *count);
+static inline void sd_count_clear(sd_count *count) {
+    if (count->digits) sd_block_free(count->digits);
+    *count = (sd_count){0};
+}
 
 /* As a number, or past 2^53 as a string of digits. */
 void sd_write_count(sd_writer *out, const sd_count *count);

@@ -64,6 +64,7 @@ sources += files(
   'local/arcs.c',
   'local/best_move.c',
   'local/evolution.c',
+  'local/forecast.c',
   'local/gap.c',
   'local/genetic.c',
   'local/hill_climbing.c',
@@ -79,7 +80,9 @@ sources += files(
   'textbook/bags.c',
   'textbook/consistency.c',
   'textbook/filter.c',
+  'textbook/messages.c',
   'textbook/network.c',
   'textbook/partial.c',
+  'textbook/slice.c',
   'textbook/structured.c',
 )

@@ -3,12 +3,29 @@
 #include "model/csp/evaluate.h"
 #include "protocol/csp/task.h"
 #include "protocol/stored.h"
+#include "support/process.h"
 #include "support/request.h"
 #include "support/suite.h"
 
 #include <string.h>
 
 static const char *const methods[] = {"min_conflicts", "hill_climbing", "annealing", "genetic"};
+
+static long forecasts;
+
+/* The forecast for all values at once must agree with those for each. */
+static void expect_one_forecast(sd_local_search *search, uint32_t variable) {
+    const sd_csp_domain *domain = &search->state.problem->domains[variable];
+    sd_local_change all[SD_LOCAL_MOST_LISTED];
+    if (!sd_local_can_forecast(&search->forecaster, variable)) return;
+    sd_local_forecast_all(&search->forecaster, &search->state, variable, all);
+    for (uint64_t rank = 0; rank < domain->size; rank++) {
+        sd_local_change one = sd_local_forecast_set(&search->forecaster, &search->state, variable,
+                                                    sd_csp_domain_at(domain, rank));
+        EXPECT(one.conflicts == all[rank].conflicts && one.cost == all[rank].cost,
+               "two forecasts differ");
+    }
+}
 
 /* After each move, kept or taken back, the state must be what a full evaluation gives. */
 static sd_status wander(sd_local_search *search) {
@@ -24,7 +41,14 @@ static sd_status wander(sd_local_search *search) {
                                       : sd_local_move_at(search, variable, index);
         double before = sd_local_cost(state);
         bool is_hopeless = sd_local_is_hopeless(search, &move, 0);
+        expect_one_forecast(search, variable);
+        sd_local_score foreseen;
+        bool is_foreseen = sd_local_foresee(search, &move, &foreseen);
         SD_TRY(sd_local_try(search, &move));
+        forecasts += is_foreseen;
+        EXPECT(!is_foreseen || (foreseen.conflicts == state->conflicts &&
+                                foreseen.cost == sd_local_cost(state)),
+               "a forecast was wrong");
         EXPECT(!is_hopeless || sd_local_cost(state) > before, "a good move was called hopeless");
         if (step % 3) sd_local_commit(state);
         else sd_local_retract(search, &move);
@@ -104,6 +128,29 @@ static json_t *round_trip(int seed, sd_random *random) {
         }
     }
     return model;
+}
+
+SEEDED_TEST(moves_of_an_assignment_problem_are_foreseen_exactly, 20) {
+    const char *text = text_of(
+        "{`type`: `csp`, `constants`: {`w`: [%d, 7, %d, 1, 9, 2, 8, 3]},"
+        " `variables`: {`x`: {`shape`: 8, `values`: [0, 1, 2, 4, 7]}}, `constraints`: ["
+        "{`for`: [`t in [0, 1, 4]`], `require`: `2 < sum(w[i] * (x[i] == t) for i in range(8)) <= "
+        "%d`},"
+        "`sum(x[i] != 2 for i in range(8)) == 6`, `sum(x) + sum(w[v] for v in x[:3]) < 30`,"
+        "{`for`: [`i in range(7)`], `require`: `x[i] != x[i + 1]`}, `x[3] != 4`,"
+        "{`for`: [`i in range(6)`], `require`: `x[i] != x[i + 2]`, `penalty`: `w[i]`}],"
+        " `maximize`: `sum(i * (x[i] == x[7]) - w[x[i]] + 2 * (x[i] == 1) for i in range(7))`}",
+        draw(random, -9, 9), draw(random, 2, 9), draw(random, 5, 20));
+    sd_model *loaded;
+    sd_error error;
+    sd_run run;
+    sd_run_init(&run, &error);
+    ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &loaded), SD_OK);
+    forecasts = 0;
+    expect_faithful_state(loaded, NULL, seed);
+    ck_assert_int_eq(forecasts, 200);
+    sd_model_free(loaded);
+    sd_run_release(&run);
 }
 
 SEEDED_TEST(moves_keep_tours_and_permutations, 40) {

@@ -1,8 +1,10 @@
 /* The named methods take the steps that the textbook does. */
+#include "../support/process.h"
 #include "../support/request.h"
 #include "../support/suite.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define COLOUR "{`values`: [`red`, `green`, `blue`]}"
@@ -174,4 +176,48 @@ TEST(structure_gives_components_a_cutset_and_the_width) {
                  "`cutset`: [`SA`], `width`: 2}}");
     expect_reply(solve("csp", "{`model`: " QUEENS ", `include`: [`structure`]}", 5),
                  "{`structure`: {`cutset`: [`q[0]`, `q[1]`, `q[2]`], `width`: 4}}");
+}
+
+/* Three variables of over 64 values, so that every set of ranks has several words. The second rule
+ * has the form of the first, or a form that differs in one number. */
+SEEDED_TEST(domains_of_several_words_agree_with_plain_loops, 6) {
+    int size = 65 + (int)sd_random_below(random, 70), gap = 40 + seed, other_gap = gap + seed % 2;
+    int count = 0, least = INT32_MAX, left = 0;
+    bool is_used[3][135] = {{false}};
+    for (int i = 0; i < size * size * size; i++) {
+        int a = i % size, b = i / size % size, c = i / size / size;
+        if (abs(a - b) <= gap || abs(b - c) <= other_gap || (a + c) % 7 != 3 || b % 5 == 0)
+            continue;
+        count++;
+        least = SD_MIN(least, 3 * abs(a - 70) + abs(c - a) - 2 * b);
+        is_used[0][a] = is_used[1][b] = is_used[2][c] = true;
+    }
+    for (int i = 0; i < 3 * 135; i++) left += is_used[i / 135][i % 135];
+    const char *model = text_of(
+        "`type`: `csp`, `variables`: {`x`: {`shape`: 3, `min`: 0, `max`: %d}}, `constraints`: ["
+        "`abs(x[0] - x[1]) > %d`, `abs(x[1] - x[2]) > %d`, `(x[0] + x[2]) %% 7 == 3`, `x[1] %% 5 "
+        "!= 0`]",
+        size - 1, gap, other_gap);
+    const char *const methods[] = {
+        "`cutset`", "`tree_decomposition`", "`backtracking`",
+        "`backtracking`, `params`: {`filter`: `ac3`, `value`: `lcv`}",
+        "`backtracking`, `params`: {`filter`: `none`, `variable`: `static`}"};
+    for (size_t i = 0; i < SD_COUNT(methods); i++) {
+        expect_reply(solve("csp", "{`model`: {%s}, `solutions`: `count`, `algorithm`: %s}", model,
+                           methods[i]),
+                     text_of("{`count`: %d}", count));
+        expect_reply(
+            solve("csp",
+                  "{`model`: {%s, `minimize`: `3 * abs(x[0] - 70) + abs(x[2] - x[0]) - 2 * x[1]`},"
+                  " `algorithm`: %s}",
+                  model, methods[i]),
+            text_of("{`status`: `optimal`, `objective`: %d}", least));
+    }
+    /* On three variables, strong 3-consistency leaves just the values of solutions. */
+    json_t *reply =
+        solve("csp", "{`model`: {%s}, `algorithm`: `consistency`, `params`: {`k`: 3}}", model);
+    for (int v = 0; v < 3; v++)
+        left -= (int)json_array_size(find(reply, text_of("/domains/x/%d", v)));
+    ck_assert_int_eq(left, 0);
+    json_decref(reply);
 }

@@ -25,8 +25,13 @@ typedef struct tally {
     uint64_t moves, at_solutions, uphill_taken, refused;
 } tally;
 
-static double energy(const sd_local_search *search, double price) {
-    return sd_local_cost(&search->state) + price * (double)search->state.conflicts;
+static double energy(sd_local_score score, double price) {
+    return score.cost + price * (double)score.conflicts;
+}
+
+/* True with chance e^-rise for `luck` in [0, 1). Two bounds on the logarithm mostly spare it. */
+static bool is_taken(double rise, double luck) {
+    return !(rise > luck) || (rise * (1 - luck) <= luck && rise <= -log(1 - luck));
 }
 
 static sd_status step(sd_local_search *search, double temperature, double price, tally *seen) {
@@ -38,21 +43,27 @@ static sd_status step(sd_local_search *search, double temperature, double price,
     if (!sd_local_can_move(search, variable)) variable = sd_local_any_variable(search);
     sd_local_move move = sd_local_random_move(search, variable);
     /* Drawn first, so that a hopeless move need not be evaluated. */
-    double allowed = -temperature * log(1 - sd_random_unit(&search->random));
+    double luck = sd_random_unit(&search->random);
     seen->moves++;
     seen->at_solutions += state->conflicts == 0;
-    if (sd_local_is_hopeless(search, &move, allowed)) {
+    if (move.order && move.order->arcs &&
+        sd_local_is_hopeless(search, &move, -temperature * log(1 - luck))) {
         seen->refused++;
         return SD_OK;
     }
-    double before = energy(search, price);
-    SD_TRY(sd_local_try(search, &move));
-    double rise = energy(search, price) - before;
-    if (rise > allowed) {
+    sd_local_score before = sd_local_score_now(search), after;
+    bool is_foreseen = sd_local_foresee(search, &move, &after);
+    if (!is_foreseen) {
+        SD_TRY(sd_local_try(search, &move));
+        after = sd_local_score_now(search);
+    }
+    double rise = energy(after, price) - energy(before, price);
+    if (!is_taken(rise / temperature, luck)) {
         seen->refused++;
-        sd_local_retract(search, &move);
+        if (!is_foreseen) sd_local_retract(search, &move);
         return SD_OK;
     }
+    if (is_foreseen) SD_TRY(sd_local_try(search, &move));
     seen->uphill_taken += rise > 0;
     sd_local_commit(state);
     return sd_local_offer(search, false);

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define WIDEST_GAP 0x1p30     /* so that their sum fits */
 #define GAPS_IN_A_REAL 0x1p10 /* a unit between reals counts as this many conflicts */
 
 typedef struct sd_local_event {
@@ -102,5 +101,5 @@ int64_t sd_local_gap(sd_local_state *state, uint32_t id) {
     case SD_CSP_CIRCUIT: gap = unvisited(state, node); break;
     default: break;
     }
-    return gap < 1 ? 1 : (int64_t)SD_MIN(gap, WIDEST_GAP);
+    return gap < 1 ? 1 : (int64_t)SD_MIN(gap, SD_LOCAL_WIDEST_GAP);
 }

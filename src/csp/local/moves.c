@@ -1,8 +1,8 @@
 #include "csp/local/search.h"
 
 enum {
-    MOST_VALUES_LISTED = 1024, /* a bigger domain is sampled */
     SAMPLES = 64,
+    FEW_VALUES = 16,
     LONGEST_SEGMENT = 3,
     LONGEST_CLIMB = 4,
 };
@@ -80,8 +80,12 @@ static sd_csp_value nearby_value(sd_local_search *search, uint32_t variable) {
         double value = sd_gene_mutate(&range, now.real, &search->random);
         return isfinite(value) ? (sd_csp_value){.real = value} : now;
     }
-    /* As an offset from the present rank, which a double holds exactly where it matters. */
     uint64_t rank = sd_csp_domain_rank(domain, now.integer), last = domain->size - 1;
+    if (last > 0 && (last < FEW_VALUES || sd_local_is_nominal(&search->state, variable))) {
+        uint64_t other = sd_random_below(&search->random, last);
+        return (sd_csp_value){sd_csp_domain_at(domain, other + (other >= rank))};
+    }
+    /* As an offset from the present rank, which a double holds exactly where it matters. */
     sd_gene offsets = {-(double)rank, (double)(last - rank), true};
     int64_t offset =
         (int64_t)fmax(-0x1p62, fmin(0x1p62, sd_gene_mutate(&offsets, 0, &search->random)));
@@ -153,7 +157,7 @@ uint64_t sd_local_move_count(const sd_local_search *search, uint32_t variable) {
     const sd_local_order *order = order_of(search, variable, &position);
     if (order) return (uint64_t)order->size * (only_swaps(search, order) ? 1 : 3);
     uint64_t size = search->state.problem->domains[variable].size;
-    return size && size <= MOST_VALUES_LISTED ? size : SAMPLES;
+    return size && size <= SD_LOCAL_MOST_LISTED ? size : SAMPLES;
 }
 
 sd_local_move sd_local_move_at(sd_local_search *search, uint32_t variable, uint64_t index) {
@@ -162,7 +166,7 @@ sd_local_move sd_local_move_at(sd_local_search *search, uint32_t variable, uint6
     if (order)
         return rearrangement(order, position, (uint32_t)(index % order->size), index / order->size);
     const sd_csp_domain *domain = &search->state.problem->domains[variable];
-    bool is_listed = domain->size && domain->size <= MOST_VALUES_LISTED;
+    bool is_listed = domain->size && domain->size <= SD_LOCAL_MOST_LISTED;
     return (sd_local_move){SD_MOVE_SET, variable,
                            .value = is_listed ? (sd_csp_value){sd_csp_domain_at(domain, index)}
                                               : nearby_value(search, variable)};

@@ -15,7 +15,8 @@ static sd_status prepare(sd_local_search *search, const sd_csp_problem *problem)
     for (uint32_t variable = 0; variable < problem->model->variable_count; variable++)
         if (sd_local_can_move(search, variable))
             SD_TRY(SD_PUSH(search->run, search->movable, variable));
-    return sd_local_link(state);
+    SD_TRY(sd_local_link(state));
+    return sd_local_forecaster_init(state, &search->forecaster);
 }
 
 sd_status sd_local_solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,

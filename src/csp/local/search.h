@@ -1,6 +1,7 @@
 /* csp/local/search.h: what the local methods share: starts, moves, and the record of the best. */
 #pragma once
 #include "core/random.h"
+#include "csp/local/forecast.h"
 #include "csp/local/local.h"
 #include "csp/local/order.h"
 
@@ -10,6 +11,7 @@ typedef struct sd_local_search {
     sd_local_params params;
     sd_local_state state;
     sd_local_orders orders;
+    sd_local_forecaster forecaster;
     sd_random random;
     SD_VEC(uint32_t) movable; /* the variables that have a choice */
     uint64_t improved_at;     /* the node count when the answer last got better */
@@ -23,6 +25,13 @@ typedef struct sd_local_score {
 
 static inline sd_local_score sd_local_score_now(const sd_local_search *search) {
     return (sd_local_score){search->state.conflicts, sd_local_cost(&search->state)};
+}
+
+static inline sd_local_score sd_local_score_after(const sd_local_search *search,
+                                                  sd_local_change change) {
+    sd_local_score now = sd_local_score_now(search);
+    return (sd_local_score){now.conflicts + change.conflicts,
+                            search->state.problem->optimises ? now.cost + (double)change.cost : 0};
 }
 
 static inline bool sd_local_better(sd_local_score a, sd_local_score b) {
@@ -75,6 +84,20 @@ uint64_t sd_local_move_count(const sd_local_search *search, uint32_t variable);
 sd_local_move sd_local_move_at(sd_local_search *search, uint32_t variable, uint64_t index);
 /* Whether it is plain, without trying it, that the move worsens a solution by more than `slack`. */
 bool sd_local_is_hopeless(const sd_local_search *search, const sd_local_move *move, double slack);
+/* Sets `*score` to what it would be after the move, if that can be told without trying it. */
+static inline bool sd_local_foresee(sd_local_search *search, const sd_local_move *move,
+                                    sd_local_score *score) {
+    const sd_local_forecaster *forecaster = &search->forecaster;
+    bool exchanges = move->kind == SD_MOVE_EXCHANGE;
+    if (move->order || !sd_local_can_forecast(forecaster, move->a) ||
+        (exchanges && !sd_local_can_forecast(forecaster, move->b)))
+        return false;
+    sd_local_change change =
+        exchanges ? sd_local_forecast_exchange(forecaster, &search->state, move->a, move->b)
+                  : sd_local_forecast_set(forecaster, &search->state, move->a, move->value.integer);
+    *score = sd_local_score_after(search, change);
+    return true;
+}
 /* Makes the move; then call sd_local_commit or sd_local_retract. */
 sd_status sd_local_try(sd_local_search *search, const sd_local_move *move);
 void sd_local_retract(sd_local_search *search, const sd_local_move *move);

@@ -89,7 +89,9 @@ static sd_status chain_by_last_variable(sd_local_state *state, uint32_t *next) {
     return SD_OK;
 }
 
-/* The conflicts between a variable and those placed before it. `placing` counts it in. */
+/* The conflicts between a variable and those placed before it. `placing` counts it in. Until
+ * the state is next loaded, `counts` hold one bit for each value, so that they stay in the cache.
+ */
 static sd_status weigh(sd_local_state *state, const uint32_t *next, uint32_t variable, bool placing,
                        int64_t *conflicts) {
     *conflicts = 0;
@@ -105,8 +107,9 @@ static sd_status weigh(sd_local_state *state, const uint32_t *next, uint32_t var
         for (uint32_t edge = own->first_edge; edge < own[1].first_edge; edge++) {
             sd_local_node *parent = &state->nodes[state->edges[edge].parent];
             if (!parent->counts || !parent->is_required) continue;
-            *conflicts += parent->counts[value - parent->least] > 0;
-            parent->counts[value - parent->least] += placing;
+            uint64_t place = (uint64_t)(value - parent->least), *taken = (uint64_t *)parent->counts;
+            *conflicts += (int64_t)(taken[place / 64] >> place % 64 & 1);
+            if (placing) taken[place / 64] |= UINT64_C(1) << place % 64;
         }
     } while ((id = next[id]));
     return SD_OK;

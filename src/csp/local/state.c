@@ -43,6 +43,29 @@ static sd_status mark_graded(sd_local_state *state) {
     return SD_OK;
 }
 
+/* The gap of an equality is a distance, so one that has a gap does more than test. */
+static bool only_tests(const sd_local_state *state, uint32_t id) {
+    const sd_csp_node *node = &state->model->nodes[id];
+    return !node->compares_reals && (node->op == SD_CSP_NOT_EQUAL ||
+                                     (node->op == SD_CSP_EQUAL && !state->nodes[id].is_graded));
+}
+
+/* Fills each node's edges from their end: with those to tests, or with the others. */
+static sd_status add_edges(sd_local_state *state, bool to_tests) {
+    for (uint32_t id = 0; id < state->model->node_count; id++) {
+        const sd_csp_node *node = &state->model->nodes[id];
+        SD_TRY(sd_tick(state->run, 1 + node->count));
+        if (state->nodes[id].is_kept || only_tests(state, id) != to_tests) continue;
+        for (uint32_t i = 0; i < node->count; i++) {
+            sd_local_node *operand = &state->nodes[node->operands[i]];
+            state->edges[--operand->first_edge] =
+                (sd_local_edge){id, to_tests ? node->operands[1 - i] : i};
+            operand->first_test -= to_tests;
+        }
+    }
+    return SD_OK;
+}
+
 sd_status sd_local_link(sd_local_state *state) {
     const sd_csp_model *model = state->model;
     sd_local_node *nodes = state->nodes;
@@ -51,6 +74,7 @@ sd_status sd_local_link(sd_local_state *state) {
     uint32_t top = 0;
     for (uint32_t id = 0; id < model->node_count; id++) {
         const sd_csp_node *node = &model->nodes[id];
+        nodes[id].op = node->op;
         if (nodes[id].is_kept) continue;
         SD_TRY(sd_tick(run, 1 + node->count));
         for (uint32_t i = 0; i < node->count; i++) {
@@ -60,17 +84,12 @@ sd_status sd_local_link(sd_local_state *state) {
         top = SD_MAX(top, nodes[id].level);
         if (node->op == SD_CSP_ALL_DIFFERENT) SD_TRY(add_counters(state, node, &nodes[id]));
     }
-    for (uint32_t id = 1; id <= model->node_count; id++)
-        nodes[id].first_edge += nodes[id - 1].first_edge;
+    for (uint32_t id = 0, end = 0; id <= model->node_count; id++)
+        nodes[id].first_test = nodes[id].first_edge = end += nodes[id].first_edge;
     SD_TRY(SD_ALLOC(run, state->edges, nodes[model->node_count].first_edge));
     SD_TRY(SD_ALLOC(run, state->queues, top + 1));
-    for (uint32_t id = 0; id < model->node_count; id++) {
-        const sd_csp_node *node = &model->nodes[id];
-        SD_TRY(sd_tick(run, 1 + node->count));
-        for (uint32_t i = 0; i < node->count && !nodes[id].is_kept; i++)
-            state->edges[--nodes[node->operands[i]].first_edge] = (sd_local_edge){id, i};
-    }
-    return SD_OK;
+    SD_TRY(add_edges(state, true));
+    return add_edges(state, false);
 }
 
 static int64_t gap_of(sd_local_state *state, uint32_t id) {
@@ -134,14 +153,13 @@ static inline void assign(sd_local_state *state, int64_t *place, int64_t value) 
     *place = value;
 }
 
-static inline void update_parent(sd_local_state *state, sd_local_edge edge, int64_t old,
-                                 int64_t new) {
-    const sd_csp_node *node = &state->model->nodes[edge.parent];
+SD_INLINE void update_parent(sd_local_state *state, sd_local_edge edge, int64_t old, int64_t new) {
     sd_local_node *own = &state->nodes[edge.parent];
-    if (node->op == SD_CSP_LINEAR) {
+    if (own->op == SD_CSP_LINEAR) {
         /* Midway through a move the total may pass 64 bits; it wraps, and comes back. */
-        uint64_t change = (uint64_t)node->weights[edge.operand] * ((uint64_t) new - (uint64_t)old);
-        assign(state, &own->total, (int64_t)((uint64_t)own->total + change));
+        uint64_t weight = (uint64_t)state->model->nodes[edge.parent].weights[edge.operand];
+        assign(state, &own->total,
+               (int64_t)((uint64_t)own->total + weight * ((uint64_t) new - (uint64_t)old)));
     } else if (own->counts) {
         int64_t *left = &own->counts[old - own->least], *joined = &own->counts[new - own->least];
         assign(state, left, *left - 1);
@@ -155,26 +173,60 @@ static inline void update_parent(sd_local_state *state, sd_local_edge edge, int6
     state->queued++;
 }
 
-/* Gives a node its new value and gap, and queues its parents if either differs. */
-SD_INLINE sd_status change(sd_local_state *state, uint32_t id, int64_t value) {
+SD_INLINE sd_status regrade(sd_local_state *state, uint32_t id, int64_t gap) {
     sd_local_node *own = &state->nodes[id];
+    if (own->is_required) {
+        assign(state, &state->conflicts, state->conflicts + gap - own->gap);
+        SD_TRY(SD_PUSH(state->run, state->regraded, id));
+    }
+    assign(state, &own->gap, gap);
+    return SD_OK;
+}
+
+SD_INLINE sd_status make_room(sd_local_state *state, uint32_t edges) {
+    state->run->fuel -= 1 + edges;
+    return SD_RESERVE(state->run, state->trail, state->trail.count + 3 * ((size_t)edges + 1));
+}
+
+/* Reverses a test of equality at once, which may happen more than once in a move. Its parents all
+ * wait their turn, even those that are tests. */
+static sd_status flip(sd_local_state *state, uint32_t id) {
+    const sd_local_node *own = &state->nodes[id];
+    const sd_local_edge *edge = state->edges + own->first_edge,
+                        *end = state->edges + own[1].first_edge;
     int64_t old = state->values[id].integer;
+    SD_TRY(make_room(state, (uint32_t)(end - edge)));
+    assign(state, &state->values[id].integer, !old);
+    if (own->is_graded) SD_TRY(regrade(state, id, old));
+    for (; edge < end; edge++) update_parent(state, *edge, old, !old);
+    return SD_OK;
+}
+
+/* Gives a node its new value and gap. If either differs, its parents are queued, but for tests of
+ * equality: few of those are affected. */
+SD_INLINE sd_status change(sd_local_state *state, uint32_t id, int64_t value) {
+    const sd_local_node *own = &state->nodes[id];
+    const sd_csp_value *values = state->values;
+    int64_t old = values[id].integer;
     if (value == old && (!own->is_graded || value)) return SD_OK;
-    uint32_t first = own->first_edge, end = own[1].first_edge;
-    SD_TRY(
-        SD_RESERVE(state->run, state->trail, state->trail.count + 3 * (size_t)(end - first + 1)));
+    const sd_local_edge *edge = state->edges + own->first_edge,
+                        *tests = state->edges + own->first_test,
+                        *end = state->edges + own[1].first_edge;
+    SD_TRY(make_room(state, (uint32_t)(tests - edge)));
     assign(state, &state->values[id].integer, value);
     if (own->is_graded) {
         int64_t gap = gap_of(state, id);
         if (gap == own->gap && value == old) return SD_OK;
-        if (own->is_required) {
-            assign(state, &state->conflicts, state->conflicts + gap - own->gap);
-            SD_TRY(SD_PUSH(state->run, state->regraded, id));
-        }
-        assign(state, &own->gap, gap);
+        SD_TRY(regrade(state, id, gap));
     }
-    for (uint32_t i = first; i < end; i++) update_parent(state, state->edges[i], old, value);
-    return sd_tick(state->run, 1 + end - first);
+    for (; edge < tests; edge++) update_parent(state, *edge, old, value);
+    for (; edge < end; edge++) {
+        int64_t other = values[edge->operand].integer;
+        if (SD_LIKELY((other == old) == (other == value))) continue;
+        bool holds = (other == value) == (state->nodes[edge->parent].op == SD_CSP_EQUAL);
+        if (holds != values[edge->parent].integer) SD_TRY(flip(state, edge->parent));
+    }
+    return sd_tick(state->run, (end - tests) / 4);
 }
 
 sd_status sd_local_set(sd_local_state *state, uint32_t variable, sd_csp_value value) {
@@ -191,7 +243,7 @@ sd_status sd_local_settle(sd_local_state *state) {
         state->queues[level] = own->next_queued;
         own->is_queued = false;
         int64_t value = own->counts ? own->total == 0 : own->total;
-        if (node->op != SD_CSP_LINEAR && !own->counts) {
+        if (own->op != SD_CSP_LINEAR && !own->counts) {
             if (node->count > 8 && node->op != SD_CSP_ELEMENT)
                 SD_TRY(sd_tick(state->run, node->count));
             value = sd_csp_evaluate(node, state->values, state->scratch).integer;
@@ -204,11 +256,5 @@ sd_status sd_local_settle(sd_local_state *state) {
 void sd_local_commit(sd_local_state *state) {
     for (size_t i = 0; i < state->regraded.count; i++)
         note_if_broken(state, state->regraded.items[i]);
-    state->regraded.count = state->trail.count = 0;
-}
-
-void sd_local_undo(sd_local_state *state) {
-    for (size_t i = state->trail.count; i-- > 0;)
-        *state->trail.items[i].place = state->trail.items[i].value;
     state->regraded.count = state->trail.count = 0;
 }

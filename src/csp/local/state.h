@@ -4,13 +4,18 @@
 #include "csp/solver.h"
 
 typedef struct sd_local_edge {
-    uint32_t parent, operand;
+    uint32_t parent;
+    /* If the parent only tests whether two integers are equal, the other of them; and else this
+     * node's place among the parent's operands. */
+    uint32_t operand;
 } sd_local_edge;
 
 typedef struct sd_local_node {
     uint32_t first_edge; /* its edges end where the next node's begin */
+    uint32_t first_test; /* those from here on lead to tests of equality */
     uint32_t level;      /* above all its operands' */
     uint32_t next_queued;
+    uint8_t op;
     bool is_queued;
     bool is_required; /* its gap counts as conflicts */
     bool is_graded;   /* its gap is kept */
@@ -59,7 +64,16 @@ void sd_local_clear_counts(sd_local_state *state, uint32_t id);
 sd_status sd_local_set(sd_local_state *state, uint32_t variable, sd_csp_value value);
 sd_status sd_local_settle(sd_local_state *state);
 void sd_local_commit(sd_local_state *state);
-void sd_local_undo(sd_local_state *state);
+static inline void sd_local_undo(sd_local_state *state) {
+    const sd_local_saved *first = state->trail.items;
+    for (size_t i = state->trail.count; i-- > 0;) *first[i].place = first[i].value;
+    state->regraded.count = state->trail.count = 0;
+}
+
+/* Whether the model only tells a variable's values apart, so that none is nearer than another. */
+static inline bool sd_local_is_nominal(const sd_local_state *state, uint32_t variable) {
+    return state->nodes[variable].first_test == state->nodes[variable].first_edge;
+}
 
 static inline double sd_local_number(const sd_local_state *state, uint32_t node) {
     sd_csp_value value = state->values[node];
@@ -69,6 +83,8 @@ static inline double sd_local_number(const sd_local_state *state, uint32_t node)
 static inline double sd_local_cost(const sd_local_state *state) {
     return state->problem->optimises ? sd_local_number(state, state->model->cost) : 0;
 }
+
+#define SD_LOCAL_WIDEST_GAP (1 << 30) /* so that their sum fits */
 
 /* gap.c: how far a false node is from true, from 1 up; its operands are up to date. */
 int64_t sd_local_gap(sd_local_state *state, uint32_t id);

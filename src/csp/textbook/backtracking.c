@@ -24,6 +24,7 @@ typedef struct search {
     sd_csp_factor cost; /* has no tests */
     uint32_t *order;    /* the fixed variables, then the others */
     uint32_t fixed_count;
+    bool checks_wide; /* there are constraints on three or more, and no AC-3 */
     frame *frames;
     SD_VEC(candidate) candidates;
 } search;
@@ -35,38 +36,40 @@ static bool tracks_domains(const search *s) {
            s->params->value == SD_CSP_LEAST_CONSTRAINING;
 }
 
-static void set_assigned(search *s, uint32_t v, bool is_assigned) {
-    sd_csp_variable *variable = &s->network->variables[v];
-    variable->is_assigned = is_assigned;
-    for (uint32_t f = 0; f < variable->degree; f++) {
-        if (is_assigned) variable->factors[f]->unassigned--;
-        else variable->factors[f]->unassigned++;
-    }
-    s->network->run->fuel -= variable->degree;
-}
-
 static void assign(search *s, uint32_t v, uint32_t rank) {
-    s->network->values[v] = sd_csp_value_at(&s->network->variables[v], rank);
-    set_assigned(s, v, true);
+    sd_csp_set_rank(s->network, v, rank);
+    s->network->variables[v].is_assigned = true;
 }
 
-/* Whether a variable just assigned agrees with the earlier ones, where no filter has seen to it.
- * A constraint on three or more is also judged by bounds before all of them have values. */
-static sd_status check(search *s, uint32_t v, bool *agrees) {
+/* Whether a variable just assigned agrees with the earlier ones in the constraints on three or
+ * more, where no filter has seen to it. They are also judged by bounds before all have values. */
+static sd_status check_wide(search *s, uint32_t v, bool *agrees) {
     const sd_csp_variable *variable = &s->network->variables[v];
-    *agrees = true;
-    for (uint32_t f = 0; f < variable->degree && *agrees && s->params->filter != SD_CSP_AC3; f++) {
-        const sd_csp_factor *factor = variable->factors[f];
+    for (uint32_t f = 0; f < variable->degree && *agrees; f++) {
+        const sd_csp_factor *factor = variable->arcs[f].factor;
         SD_TRY(sd_tick(s->network->run, 1));
-        if (factor->unassigned == 0) {
+        if (factor->arity <= 2) continue;
+        uint32_t open = sd_csp_count_open(s->network, factor);
+        if (open == 0) {
             *agrees = tracks_domains(s) || sd_csp_factor_holds(s->network, factor);
-        } else if (factor->arity > 2 && !factor->is_pairs &&
-                   (factor->unassigned > 1 || s->params->filter == SD_CSP_NO_FILTER)) {
+        } else if (!factor->is_pairs && (open > 1 || s->params->filter == SD_CSP_NO_FILTER)) {
             sd_csp_load_bounds(s->network, factor);
             *agrees = sd_csp_factor_may_hold(s->network, factor);
         }
     }
     return SD_OK;
+}
+
+/* Leaves in one word of a variable's ranks those that agree with the earlier variables, in the
+ * constraints on one or two. */
+static sd_status keep_legal(search *s, const sd_csp_variable *variable, uint32_t word,
+                            uint64_t *ranks) {
+    const sd_csp_arc *end = variable->arcs + variable->degree;
+    for (const sd_csp_arc *arc = variable->arcs; arc < end; arc++)
+        if (arc->other == SD_NO_ID ? arc->factor->arity == 1
+                                   : s->network->variables[arc->other].is_assigned)
+            SD_TRY(sd_csp_keep_allowed(s->network, *arc, word, ranks));
+    return sd_tick(s->network->run, variable->degree);
 }
 
 /* No completion of the assignment costs less. Exact once it is whole. */
@@ -81,13 +84,15 @@ static uint32_t choose_variable(const search *s, uint32_t depth) {
     if (depth < s->fixed_count || s->params->variable == SD_CSP_FIRST_VARIABLE)
         return s->order[depth];
     const sd_csp_variable *variables = s->network->variables;
-    uint32_t count = s->network->model->variable_count, best = SD_NO_ID;
-    for (uint32_t v = 0; v < count; v++)
-        if (!variables[v].is_assigned &&
-            (best == SD_NO_ID || variables[v].left < variables[best].left))
-            best = v;
+    uint32_t count = s->network->model->variable_count;
+    uint64_t best = UINT64_MAX; /* the values left, above the variable */
+    for (uint32_t v = 0; v < count; v++) {
+        uint64_t own =
+            ((uint64_t)variables[v].left << 32 | v) | -(uint64_t)variables[v].is_assigned;
+        best = SD_MIN(best, own);
+    }
     s->network->run->fuel -= count / 2;
-    return best;
+    return (uint32_t)best;
 }
 
 static int compare_candidates(const void *left, const void *right) {
@@ -103,9 +108,10 @@ static sd_status sort_by_harm(search *s, const frame *top) {
         SD_TRY(sd_tick(s->network->run, 8));
         assign(s, top->variable, s->candidates.items[i].rank);
         SD_TRY(sd_csp_forward_check(&s->filter, top->variable));
-        s->candidates.items[i].ruled_out = s->filter.trail.count - top->trail_length;
+        for (size_t k = top->trail_length; k < s->filter.trail.count; k++)
+            s->candidates.items[i].ruled_out += sd_csp_count_bits(s->filter.trail.items[k].ranks);
         sd_csp_restore(&s->filter, top->trail_length);
-        set_assigned(s, top->variable, false);
+        s->network->variables[top->variable].is_assigned = false;
     }
     s->filter.is_silent = was_silent;
     qsort(s->candidates.items + top->first, top->end - top->first, sizeof(candidate),
@@ -133,10 +139,13 @@ static sd_status open_frame(search *s, uint32_t depth) {
     frame *top = &s->frames[depth];
     *top = (frame){choose_variable(s, depth), first, first, first, s->filter.trail.count};
     const sd_csp_variable *variable = &s->network->variables[top->variable];
-    SD_TRY(sd_tick(s->network->run, variable->size));
     SD_TRY(SD_RESERVE(s->network->run, s->candidates, first + variable->left));
-    for (uint32_t rank = 0; rank < variable->size; rank++)
-        if (!variable->is_removed[rank]) s->candidates.items[top->end++] = (candidate){rank, 0};
+    for (uint32_t word = 0; word < variable->words; word++) {
+        uint64_t ranks = variable->present[word];
+        SD_TRY(sd_tick(s->network->run, 4));
+        if (!tracks_domains(s)) SD_TRY(keep_legal(s, variable, word, &ranks));
+        SD_EACH_BIT(bit, ranks) s->candidates.items[top->end++] = (candidate){64 * word + bit, 0};
+    }
     if (s->params->value == SD_CSP_LEAST_CONSTRAINING && variable->left > 1)
         SD_TRY(sort_by_harm(s, top));
     put_hint_first(s, top);
@@ -146,7 +155,7 @@ static sd_status open_frame(search *s, uint32_t depth) {
 static void undo(search *s, const frame *top) {
     sd_csp_trace_step(s->network, "undo", top->variable);
     sd_csp_restore(&s->filter, top->trail_length);
-    set_assigned(s, top->variable, false);
+    s->network->variables[top->variable].is_assigned = false;
 }
 
 static sd_status infer(search *s, uint32_t variable) {
@@ -157,16 +166,16 @@ static sd_status infer(search *s, uint32_t variable) {
 /* Assigns the frame's next value that survives, if it has one. */
 static sd_status advance(search *s, frame *top, bool *has_value) {
     for (*has_value = false; top->next < top->end;) {
-        bool agrees;
+        bool agrees = true;
         SD_TRY(sd_tick(s->network->run, 1));
         assign(s, top->variable, s->candidates.items[top->next++].rank);
-        SD_TRY(check(s, top->variable, &agrees));
+        if (s->checks_wide) SD_TRY(check_wide(s, top->variable, &agrees));
         if (!agrees) {
-            set_assigned(s, top->variable, false);
+            s->network->variables[top->variable].is_assigned = false;
             continue;
         }
         SD_TRY(sd_count_node(s->network->run));
-        sd_csp_show_progress(s->network->run, s->answer);
+        if (s->network->run->progress) sd_csp_show_progress(s->network->run, s->answer);
         sd_csp_trace_step(s->network, "assign", top->variable);
         SD_TRY(infer(s, top->variable));
         *has_value = !s->filter.is_wiped_out && least_cost(s) < s->answer->cutoff.integer;
@@ -209,6 +218,8 @@ static sd_status prepare(search *s) {
         if (sd_csp_is_fixed(problem, v)) s->order[s->fixed_count++] = v;
     for (uint32_t v = 0, placed = s->fixed_count; v < count; v++)
         if (!sd_csp_is_fixed(problem, v)) s->order[placed++] = v;
+    for (size_t f = 0; f < network->factors.count; f++)
+        s->checks_wide |= network->factors.items[f].arity > 2 && s->params->filter != SD_CSP_AC3;
     if (!problem->optimises) return SD_OK;
     sd_csp_walk *walk = &network->walk;
     sd_csp_walk_begin(walk);

@@ -1,12 +1,12 @@
 #include "csp/textbook/bags.h"
 
-enum { MOST_DENSE = 1 << 14 };
+enum { MOST_DENSE = 1 << 16, MOST_DENSE_COUNTS = 1 << 14, MOST_ENTRIES = 1 << 30 };
 
 typedef struct place {
     uint32_t position; /* in the ordering */
     uint32_t bag, level;
     uint32_t seen_in; /* the last bag found to hold it, plus 1 */
-    const sd_csp_factors *factors;
+    const sd_csp_arcs *arcs;
 } place;
 
 typedef struct builder {
@@ -16,10 +16,10 @@ typedef struct builder {
     place *places; /* by variable */
 } builder;
 
-static sd_status prepend(sd_run *run, const sd_csp_factors **list, const sd_csp_factor *factor) {
-    sd_csp_factors *link;
+static sd_status prepend(sd_run *run, const sd_csp_arcs **list, sd_csp_arc arc) {
+    sd_csp_arcs *link;
     SD_TRY(SD_ALLOC(run, link, 1));
-    *link = (sd_csp_factors){factor, *list};
+    *link = (sd_csp_arcs){arc, *list};
     *list = link;
     return SD_OK;
 }
@@ -40,14 +40,16 @@ static bool is_conditioned(const builder *b, uint32_t variable) {
 static sd_status deal_factors(builder *b) {
     const sd_csp_network *network = &b->layout->network;
     for (size_t f = 0; f < network->factors.count; f++) {
-        const sd_csp_factor *factor = &network->factors.items[f];
+        sd_csp_factor *factor = &network->factors.items[f];
         if (factor->arity == 0) continue;
         uint32_t owner = last_of(b, factor->scope, factor->arity), open = 0;
         for (uint32_t i = 0; i < factor->arity; i++) open += !is_conditioned(b, factor->scope[i]);
+        uint32_t position = 0;
+        while (factor->scope[position] != owner) position++;
         SD_TRY(sd_tick(b->run, 2));
         SD_TRY(prepend(b->run,
-                       open == 1 ? &b->layout->marginals[owner].factors : &b->places[owner].factors,
-                       factor));
+                       open == 1 ? &b->layout->marginals[owner].arcs : &b->places[owner].arcs,
+                       sd_csp_arc_of(factor, position)));
     }
     return SD_OK;
 }
@@ -74,25 +76,29 @@ static sd_status form_bags(builder *b) {
     return SD_OK;
 }
 
+/* With no constraint, every entry is sure to be filled. */
 static void size_message(const builder *b, sd_csp_bag *bag) {
     double space = 1;
     for (uint32_t i = 0; i < bag->shared; i++)
         space *= b->layout->network.variables[bag->levels[i].variable].size;
     bag->keys.words = (bag->shared + 1) / 2;
-    bag->space = bag->shared <= 1 || space <= MOST_DENSE ? (size_t)space : 0;
+    const sd_csp_problem *problem = b->layout->network.problem;
+    bag->has_gaps = problem->model->constraint_count > 0;
+    double most = !bag->has_gaps ? MOST_ENTRIES : problem->counts ? MOST_DENSE_COUNTS : MOST_DENSE;
+    bag->space = bag->shared <= 1 || space <= most ? (size_t)space : 0;
 }
 
 /* Gives a separator's level the constraints of its variable that lie within the separator. */
 static sd_status add_filters(builder *b, uint32_t id, sd_csp_level *level) {
     b->places[level->variable].seen_in = id + 1;
-    for (const sd_csp_factors *link = b->places[level->variable].factors; link; link = link->next) {
-        const sd_csp_factor *factor = link->factor;
+    for (const sd_csp_arcs *link = b->places[level->variable].arcs; link; link = link->next) {
+        const sd_csp_factor *factor = link->arc.factor;
         bool is_within = factor->constrains;
         SD_TRY(sd_tick(b->run, factor->arity));
         for (uint32_t i = 0; i < factor->arity && is_within; i++)
             is_within = is_conditioned(b, factor->scope[i]) ||
                         b->places[factor->scope[i]].seen_in == id + 1;
-        if (is_within) SD_TRY(prepend(b->run, &level->factors, factor));
+        if (is_within) SD_TRY(prepend(b->run, &level->arcs, link->arc));
     }
     return SD_OK;
 }
@@ -118,6 +124,17 @@ static sd_status open_bag(builder *b, uint32_t id, const sd_csp_ids *separator,
     return SD_OK;
 }
 
+static sd_status allocate_marginal(builder *b, uint32_t v) {
+    const sd_csp_network *network = &b->layout->network;
+    sd_csp_marginal *marginal = &b->layout->marginals[v];
+    uint32_t size = network->variables[v].size;
+    if (network->problem->counts && !is_conditioned(b, v))
+        return SD_ALLOC(b->run, marginal->ways, size);
+    if (!network->problem->optimises) return SD_OK;
+    SD_TRY(SD_ALLOC(b->run, marginal->costs, size + SD_CSP_COST_BLOCK));
+    return SD_ALLOC(b->run, marginal->added, SD_MIN(size, 64) + SD_CSP_COST_BLOCK);
+}
+
 static sd_status fill_levels(builder *b) {
     sd_csp_layout *layout = b->layout;
     uint32_t *positions;
@@ -125,8 +142,9 @@ static sd_status fill_levels(builder *b) {
     for (uint32_t i = 0; i < layout->network.model->variable_count; i++) {
         uint32_t v = b->ordering->order[i];
         const place *at = &b->places[v];
-        sd_csp_level level = {v, at->factors};
+        sd_csp_level level = {v, .arcs = at->arcs};
         SD_TRY(sd_tick(b->run, 4));
+        SD_TRY(allocate_marginal(b, v));
         if (i < b->ordering->conditioned) {
             layout->conditioned[i] = level;
             continue;
@@ -134,9 +152,26 @@ static sd_status fill_levels(builder *b) {
         sd_csp_bag *bag = &layout->bags[at->bag];
         if (!bag->levels) SD_TRY(open_bag(b, at->bag, &b->ordering->separators[v], positions));
         bag->levels[at->level] = level;
-        SD_TRY(SD_ALLOC(b->run, layout->marginals[v].outcomes, layout->network.variables[v].size));
     }
     return SD_OK;
+}
+
+/* A separator's levels come in the same order in the bag above. */
+static void note_strides(const builder *b, sd_csp_bag *bag, const sd_csp_bag *of, int which) {
+    size_t stride = 1;
+    for (uint32_t i = of->shared, level = bag->count; i-- > 0 && of->space;) {
+        uint32_t v = of->levels[i].variable;
+        while (bag->levels[--level].variable != v) continue;
+        bag->levels[level].strides[which] = (uint32_t)stride;
+        stride *= b->layout->network.variables[v].size;
+    }
+}
+
+static sd_status set_strides(const builder *b, sd_csp_bag *bag) {
+    const sd_csp_bag *child = bag->levels[bag->count - 1].children;
+    note_strides(b, bag, bag, SD_OWN_ENTRY);
+    if (child) note_strides(b, bag, child, SD_CHILD_ENTRY);
+    return sd_tick(b->run, bag->count);
 }
 
 sd_status sd_csp_layout_init(sd_run *run, const sd_csp_problem *problem,
@@ -152,5 +187,7 @@ sd_status sd_csp_layout_init(sd_run *run, const sd_csp_problem *problem,
     for (uint32_t i = 0; i < count; i++) b.places[ordering->order[i]].position = i;
     SD_TRY(deal_factors(&b));
     SD_TRY(form_bags(&b));
-    return fill_levels(&b);
+    SD_TRY(fill_levels(&b));
+    for (uint32_t i = 0; i < layout->bag_count; i++) SD_TRY(set_strides(&b, &layout->bags[i]));
+    return SD_OK;
 }

@@ -5,41 +5,48 @@
  * assign what lies at and below the bag. Variables are assigned along lists of levels. */
 #pragma once
 #include "csp/structure.h"
-#include "csp/textbook/network.h"
+#include "csp/textbook/slice.h"
 
-typedef struct sd_csp_factors {
-    const sd_csp_factor *factor;
-    const struct sd_csp_factors *next;
-} sd_csp_factors;
+typedef struct sd_csp_arcs {
+    sd_csp_arc arc;
+    const struct sd_csp_arcs *next;
+} sd_csp_arcs;
+
+/* A walk over a bag keeps track of where it is in two dense messages: the bag's own, and that of
+ * its last level's first child. */
+enum { SD_OWN_ENTRY, SD_CHILD_ENTRY, SD_TRACKED_ENTRIES };
 
 typedef struct sd_csp_level {
     uint32_t variable;
-    const sd_csp_factors *factors; /* that can be evaluated once it has a value */
-    bool only_filters;             /* it is in a separator: its costs are another bag's */
-    struct sd_csp_bag *children;   /* whose separators are whole once it has a value */
-    uint32_t next;                 /* the rank to try next */
-    int64_t cost;                  /* of the assignment as far as here */
-} sd_csp_level;
+    bool only_filters;           /* it is in a separator: its costs are another bag's */
+    const sd_csp_arcs *arcs;     /* whose factors can be evaluated once it has a value */
+    struct sd_csp_bag *children; /* whose separators are whole once it has a value */
+    uint32_t strides[SD_TRACKED_ENTRIES];
 
-typedef struct sd_csp_outcome {
-    int64_t cost; /* SD_CSP_BROKEN if there is no way */
-    sd_count ways;
-} sd_csp_outcome;
+    uint32_t entries[SD_TRACKED_ENTRIES]; /* as far as here */
+    uint32_t next_word;                   /* of its ranks */
+    uint64_t untried;                     /* the ranks that are allowed in the word before that */
+    int64_t cost;                         /* of the assignment as far as here */
+} sd_csp_level;
 
 typedef struct sd_csp_bag {
     uint32_t shared, count; /* of `levels`: the separator's come first */
     sd_csp_level *levels;
     struct sd_csp_bag *sibling;
-    size_t space;        /* the combinations of the separator if the message is dense; else 0 */
-    sd_state_table keys; /* otherwise these number the outcomes */
-    SD_VEC(sd_csp_outcome) message;
-    const sd_csp_outcome *current; /* the outcome last looked up */
+    size_t space;          /* the combinations of the separator if the message is dense; else 0 */
+    sd_state_table keys;   /* otherwise these number the entries */
+    SD_VEC(int64_t) costs; /* of each entry; SD_CSP_BROKEN if there is no way */
+    bool has_gaps;         /* an entry may be SD_CSP_BROKEN */
+    SD_VEC(sd_count) ways; /* when counting */
 } sd_csp_bag;
 
-/* What a variable's own factors, and bags that share only it, make of each of its values. */
+/* What a variable's own factors, and bags that share only it, make of each of its ranks. Those that
+ * they allow are the variable's `present`. */
 typedef struct sd_csp_marginal {
-    const sd_csp_factors *factors; /* in which any other variable is conditioned */
-    sd_csp_outcome *outcomes;      /* by rank */
+    const sd_csp_arcs *arcs; /* in whose factors any other variable is conditioned */
+    int64_t *costs;          /* when optimising */
+    sd_count *ways;          /* when counting */
+    int64_t *added;          /* when optimising: what each rank of its level's word adds in all */
 } sd_csp_marginal;
 
 typedef struct sd_csp_layout {

@@ -10,18 +10,26 @@
 
 enum { MOST_COMBINATIONS = 1 << 16 };
 
+typedef SD_VEC(uint64_t) rank_sets;
+
 typedef struct enforcer {
     sd_csp_filter filter;
     sd_csp_network *network;
     sd_run *run;
     uint32_t k;
     sd_csp_graph graph;
-    sd_state_table nogoods; /* of k - 1 words: sorted choices, then zeros */
+    /* Each nogood is filed once for each of its choices. A key of k - 1 words holds that choice's
+     * variable and word, then the other choices in order, then zeros. */
+    sd_state_table nogoods;
+    rank_sets forbidden; /* by key: a word of ranks */
     bool has_changed;
     uint32_t target;
     sd_csp_ids neighbours; /* of the target, ascending */
     uint64_t choices[SD_CSP_MAX_K];
-    sd_csp_ids supports[SD_CSP_MAX_K]; /* the target's ranks that so many choices leave */
+    /* Sets of the target's ranks: what each value of each neighbour leaves by itself, in order, and
+     * what so many choices leave. */
+    rank_sets singles, supports;
+    bool is_binary; /* nothing rules out a rank of the target but one choice by itself */
 } enforcer;
 
 /* Never 0. */
@@ -31,34 +39,31 @@ static uint64_t choice_of(uint32_t variable, uint32_t rank) {
 
 static uint32_t variable_of(uint64_t choice) { return (uint32_t)(choice >> 32) - 1; }
 
-static bool completes_nogood(const enforcer *e, uint32_t count, uint64_t added) {
-    for (uint32_t subset = 1; subset < 1U << count && e->nogoods.count > 0; subset++) {
-        if ((uint32_t)__builtin_popcount(subset) + 1 >= e->k) continue;
-        uint64_t key[SD_CSP_MAX_K] = {0};
-        uint32_t length = 0;
-        for (uint32_t i = 0; i < count; i++)
-            if (subset >> i & 1) key[length++] = e->choices[i];
-        for (; length > 0 && key[length - 1] > added; length--) key[length] = key[length - 1];
-        key[length] = added;
-        if (sd_state_table_find(&e->nogoods, key) != SD_NO_ID) return true;
-    }
-    return false;
+/* The key under which some of the first `count` choices forbid ranks of a variable. */
+static void make_key(const enforcer *e, uint32_t subset, uint32_t v, uint32_t word, uint64_t *key) {
+    memset(key, 0, SD_CSP_MAX_K * sizeof *key);
+    *key++ = choice_of(v, word);
+    SD_EACH_BIT(i, subset) *key++ = e->choices[i];
 }
 
-/* Whether a value goes with the first `count` choices, whose variables are marked assigned. */
-static bool goes_with(enforcer *e, uint32_t count, uint32_t v, uint32_t rank) {
+/* Leaves in one word of a variable's ranks those that go with the first `count` choices, whose
+ * variables are marked assigned. */
+static sd_status keep_fitting(enforcer *e, uint32_t count, uint32_t v, uint32_t word,
+                              uint64_t *ranks) {
     const sd_csp_variable *variables = e->network->variables, *variable = &variables[v];
-    if (variable->is_removed[rank]) return false;
-    e->network->values[v] = sd_csp_value_at(variable, rank);
-    e->run->fuel -= variable->degree + (1 << count);
-    for (uint32_t f = 0; f < variable->degree; f++) {
-        const sd_csp_factor *factor = variable->factors[f];
-        bool is_whole = factor->arity <= count + 1;
-        for (uint32_t i = 0; i < factor->arity && is_whole; i++)
-            is_whole = factor->scope[i] == v || variables[factor->scope[i]].is_assigned;
-        if (is_whole && !sd_csp_factor_holds(e->network, factor)) return false;
+    for (const sd_csp_arc *arc = variable->arcs; arc < variable->arcs + variable->degree; arc++)
+        if (arc->other != SD_NO_ID ? variables[arc->other].is_assigned
+                                   : arc->factor->arity <= count + 1 &&
+                                         sd_csp_count_open(e->network, arc->factor) == 1)
+            SD_TRY(sd_csp_keep_allowed(e->network, *arc, word, ranks));
+    for (uint32_t subset = 1; subset < 1U << count && e->nogoods.count > 0; subset++) {
+        uint64_t key[SD_CSP_MAX_K];
+        if (sd_csp_count_bits(subset) + 1 >= e->k) continue;
+        make_key(e, subset, v, word, key);
+        uint32_t id = sd_state_table_find(&e->nogoods, key);
+        if (id != SD_NO_ID) *ranks &= ~e->forbidden.items[id];
     }
-    return !completes_nogood(e, count, choice_of(v, rank));
+    return sd_tick(e->run, variable->degree + (1 << count));
 }
 
 static void trace_nogood(const enforcer *e, const uint32_t *variables, uint32_t count) {
@@ -75,66 +80,106 @@ static void trace_nogood(const enforcer *e, const uint32_t *variables, uint32_t 
 }
 
 static sd_status forbid(enforcer *e, uint32_t count) {
-    uint32_t variables[SD_CSP_MAX_K], id;
-    uint64_t key[SD_CSP_MAX_K] = {0};
-    for (uint32_t i = 0; i < count; i++) variables[i] = variable_of(e->choices[i]);
+    uint32_t variables[SD_CSP_MAX_K];
     e->has_changed = true;
-    if (count == 1) {
-        SD_TRY(sd_csp_remove(&e->filter, variables[0], (uint32_t)e->choices[0]));
-        sd_csp_trace_revision(&e->filter, e->filter.trail.count - 1, &e->target, 1);
-        return SD_OK;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t rank = (uint32_t)e->choices[i], id;
+        uint64_t key[SD_CSP_MAX_K], bit = UINT64_C(1) << rank % 64;
+        variables[i] = variable_of(e->choices[i]);
+        if (count == 1) {
+            SD_TRY(sd_csp_remove(&e->filter, variables[0], rank / 64, bit));
+            sd_csp_trace_revision(&e->filter, e->filter.trail.count - 1, &e->target, 1);
+            return SD_OK;
+        }
+        make_key(e, ((1U << count) - 1) ^ 1U << i, variables[i], rank / 64, key);
+        SD_TRY(sd_state_table_add(e->run, &e->nogoods, key, &id));
+        if (id == e->forbidden.count) SD_TRY(SD_PUSH(e->run, e->forbidden, 0));
+        e->forbidden.items[id] |= bit;
     }
-    memcpy(key, e->choices, count * sizeof *key);
     e->filter.stats->learned++;
     trace_nogood(e, variables, count);
-    SD_TRY(sd_state_table_add(e->run, &e->nogoods, key, &id));
     return sd_csp_graph_join(e->run, &e->graph, variables, count);
 }
 
-static sd_status narrow_supports(enforcer *e, uint32_t count) {
-    const sd_csp_ids *before = &e->supports[count - 1];
-    sd_csp_ids *after = &e->supports[count];
-    bool is_last = count + 1 == e->k;
-    after->count = 0;
-    for (size_t i = 0; i < before->count && !(is_last && after->count); i++) {
-        SD_TRY(sd_tick(e->run, 1));
-        if (goes_with(e, count, e->target, before->items[i]))
-            SD_TRY(SD_PUSH(e->run, *after, before->items[i]));
+/* Works out what `count` choices leave the target, from what the last of them does by itself. */
+static sd_status narrow_supports(enforcer *e, uint32_t count, const uint64_t *single,
+                                 bool *is_any) {
+    uint32_t words = e->network->variables[e->target].words;
+    uint64_t *after = e->supports.items + (size_t)count * words;
+    const uint64_t *before = after - words;
+    *is_any = false;
+    for (uint32_t word = 0; word < words; word++) {
+        after[word] = before[word] & single[word];
+        if (!e->is_binary && count > 1)
+            SD_TRY(keep_fitting(e, count, e->target, word, &after[word]));
+        *is_any |= after[word] != 0;
+    }
+    return sd_tick(e->run, words / 8);
+}
+
+static void choose(enforcer *e, uint32_t place, uint32_t v, uint32_t rank) {
+    e->choices[place] = choice_of(v, rank);
+    sd_csp_set_rank(e->network, v, rank);
+    e->network->variables[v].is_assigned = true;
+}
+
+/* Adds to `count` choices one for a neighbour from the `first` on, in every way. `singles` are that
+ * neighbour's. */
+static sd_status extend(enforcer *e, uint32_t count, size_t first, const uint64_t *singles) {
+    size_t words = e->network->variables[e->target].words;
+    for (size_t i = first; i < e->neighbours.count; i++) {
+        uint32_t v = e->neighbours.items[i];
+        sd_csp_variable *variable = &e->network->variables[v];
+        const uint64_t *later = singles + variable->size * words;
+        for (uint32_t word = 0; word < variable->words; word++) {
+            uint64_t ranks = variable->present[word];
+            SD_TRY(keep_fitting(e, count, v, word, &ranks));
+            SD_EACH_BIT(bit, ranks) {
+                bool is_supported;
+                if (e->filter.is_wiped_out) return SD_OK;
+                SD_TRY(sd_count_node(e->run));
+                choose(e, count, v, 64 * word + bit);
+                SD_TRY(
+                    narrow_supports(e, count + 1, singles + variable->rank * words, &is_supported));
+                if (!is_supported) SD_TRY(forbid(e, count + 1));
+                else if (count + 2 < e->k) SD_TRY(extend(e, count + 1, i + 1, later));
+                variable->is_assigned = false;
+            }
+        }
+        singles = later;
     }
     return SD_OK;
 }
 
-/* Adds to `count` choices one for a neighbour from the `first` on, in every way. */
-static sd_status extend(enforcer *e, uint32_t count, size_t first) {
-    for (size_t i = first; i < e->neighbours.count; i++) {
-        uint32_t v = e->neighbours.items[i];
-        sd_csp_variable *variable = &e->network->variables[v];
-        for (uint32_t rank = 0; rank < variable->size && !e->filter.is_wiped_out; rank++) {
-            SD_TRY(sd_tick(e->run, 1));
-            if (!goes_with(e, count, v, rank)) continue;
-            SD_TRY(sd_count_node(e->run));
-            e->choices[count] = choice_of(v, rank);
-            variable->is_assigned = true;
-            SD_TRY(narrow_supports(e, count + 1));
-            if (e->supports[count + 1].count == 0) SD_TRY(forbid(e, count + 1));
-            else if (count + 2 < e->k) SD_TRY(extend(e, count + 1, i + 1));
-            variable->is_assigned = false;
+static sd_status add_singles(enforcer *e, uint32_t v) {
+    const sd_csp_variable *target = &e->network->variables[e->target];
+    for (uint32_t rank = 0; rank < e->network->variables[v].size; rank++) {
+        choose(e, 0, v, rank);
+        for (uint32_t word = 0; word < target->words; word++) {
+            uint64_t ranks = target->present[word];
+            SD_TRY(keep_fitting(e, 1, e->target, word, &ranks));
+            SD_TRY(SD_PUSH(e->run, e->singles, ranks));
         }
     }
+    e->network->variables[v].is_assigned = false;
     return SD_OK;
 }
 
 static sd_status serve_target(enforcer *e) {
     const sd_csp_variable *target = &e->network->variables[e->target];
     const sd_csp_ids *neighbours = &e->graph.neighbours[e->target];
-    e->neighbours.count = e->supports[0].count = 0;
-    SD_TRY(sd_tick(e->run, target->size + (int64_t)neighbours->count));
+    e->neighbours.count = e->singles.count = 0;
+    SD_TRY(sd_tick(e->run, target->words + target->degree + (int64_t)neighbours->count));
     for (size_t i = 0; i < neighbours->count; i++)
         SD_TRY(SD_PUSH(e->run, e->neighbours, neighbours->items[i]));
     sd_csp_sort_ids(e->neighbours.items, e->neighbours.count);
-    for (uint32_t rank = 0; rank < target->size; rank++)
-        if (!target->is_removed[rank]) SD_TRY(SD_PUSH(e->run, e->supports[0], rank));
-    return extend(e, 0, 0);
+    for (size_t i = 0; i < neighbours->count; i++) SD_TRY(add_singles(e, e->neighbours.items[i]));
+    SD_TRY(SD_RESERVE(e->run, e->supports, (size_t)e->k * target->words));
+    memcpy(e->supports.items, target->present, target->words * sizeof *target->present);
+    e->is_binary = e->k == 3;
+    for (uint32_t f = 0; f < target->degree; f++)
+        e->is_binary &= target->arcs[f].factor->arity != 3;
+    return extend(e, 0, 0, e->singles.items);
 }
 
 static sd_status enforce(enforcer *e) {
@@ -167,9 +212,9 @@ static sd_status list_remaining(const sd_csp_network *network, const sd_csp_rema
         SD_TRY(sd_tick(network->run, variable->size));
         SD_TRY(SD_ALLOC(network->run, values, variable->left));
         all[v].values = values;
-        for (uint32_t rank = 0; rank < variable->size; rank++)
-            if (!variable->is_removed[rank])
-                values[all[v].count++] = sd_csp_value_at(variable, rank).integer;
+        for (uint32_t word = 0; word < variable->words; word++)
+            SD_EACH_BIT(bit, variable->present[word])
+                values[all[v].count++] = sd_csp_value_at(variable, 64 * word + bit).integer;
     }
     *domains = all;
     return SD_OK;

@@ -1,16 +1,14 @@
 /* csp/textbook/filter.h: removing values that cannot be part of a solution, and putting them back.
- * An arc is a factor seen from one of its variables. */
+ */
 #pragma once
-#include "csp/textbook/network.h"
+#include "csp/textbook/slice.h"
 
+/* Some ranks of one word of a variable's set. */
 typedef struct sd_csp_removal {
-    uint32_t variable, rank;
+    uint32_t variable, word;
+    uint64_t ranks;
+    uint32_t left; /* before it */
 } sd_csp_removal;
-
-typedef struct sd_csp_arc {
-    const sd_csp_factor *factor;
-    uint32_t position;
-} sd_csp_arc;
 
 typedef struct sd_csp_filter {
     sd_csp_network network;
@@ -25,15 +23,36 @@ typedef struct sd_csp_filter {
     sd_csp_arc *queue; /* a ring */
     size_t head, waiting;
     bool *is_waiting;
-    uint32_t *open, *ranks; /* the variables being combined, and their values */
+    uint32_t *open; /* the variables whose values are being combined */
 } sd_csp_filter;
 
 sd_status sd_csp_filter_init(sd_run *run, const sd_csp_problem *problem, sd_csp_stats *stats,
                              sd_csp_filter *filter);
 
-sd_status sd_csp_remove(sd_csp_filter *filter, uint32_t variable, uint32_t rank);
+/* The ranks must be present. */
+SD_INLINE sd_status sd_csp_remove(sd_csp_filter *filter, uint32_t variable, uint32_t word,
+                                  uint64_t ranks) {
+    sd_csp_variable *target = &filter->network.variables[variable];
+    SD_TRY(SD_PUSH(filter->network.run, filter->trail,
+                   (sd_csp_removal){variable, word, ranks, target->left}));
+    target->present[word] &= ~ranks;
+    target->left -= sd_csp_count_bits(ranks);
+    filter->is_wiped_out |= target->left == 0 && !filter->is_silent;
+    return SD_OK;
+}
+
 /* Puts back what was removed since the trail was `length` long. */
-void sd_csp_restore(sd_csp_filter *filter, size_t length);
+static inline void sd_csp_restore(sd_csp_filter *filter, size_t length) {
+    for (size_t i = filter->trail.count; i-- > length;) {
+        const sd_csp_removal *removal = &filter->trail.items[i];
+        sd_csp_variable *variable = &filter->network.variables[removal->variable];
+        variable->present[removal->word] |= removal->ranks;
+        variable->left = removal->left;
+    }
+    filter->trail.count = length;
+    filter->is_wiped_out = false;
+}
+
 /* Traces what was removed since then, all of one variable's, as a `revise` against `others`. */
 void sd_csp_trace_revision(const sd_csp_filter *filter, size_t length, const uint32_t *others,
                            uint32_t count);

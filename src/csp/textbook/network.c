@@ -11,14 +11,10 @@ typedef struct builder {
     sd_csp_ids merged;     /* factors whose later tests need more nodes */
 } builder;
 
-static uint32_t node_count_of(const sd_csp_test *test) {
-    return test->kind == SD_TEST_APART ? 4 : test->kind == SD_TEST_DIFFER ? 2 : 1;
-}
-
 static sd_status walk_tests(sd_csp_network *network, const sd_csp_test *tests) {
     sd_csp_walk_begin(&network->walk);
     for (const sd_csp_test *test = tests; test; test = test->next)
-        for (uint32_t i = 0; i < node_count_of(test); i++)
+        for (uint32_t i = 0; i < sd_csp_test_size(test); i++)
             sd_csp_walk_add(&network->walk, test->nodes[i]);
     return sd_csp_walk_end(network->run, &network->walk);
 }
@@ -27,7 +23,7 @@ static sd_status take_walk(sd_csp_network *network, sd_csp_factor *factor) {
     const sd_csp_walk *walk = &network->walk;
     if (walk->count > factor->length) SD_TRY(SD_ALLOC(network->run, factor->scope, walk->count));
     memcpy(factor->scope, walk->found, walk->count * sizeof *walk->found);
-    factor->arity = factor->unassigned = walk->variable_count;
+    factor->arity = walk->variable_count;
     factor->length = walk->count;
     factor->work = 1;
     for (uint32_t i = 0; i < walk->count; i++)
@@ -63,6 +59,7 @@ static sd_status add_test(builder *b, sd_csp_test wanted) {
     test->next = factor->tests;
     factor->tests = test;
     factor->constrains |= test->kind != SD_TEST_COSTS;
+    factor->has_costs |= test->kind == SD_TEST_COSTS;
     factor->is_pairs &= test->kind != SD_TEST_HOLDS;
     return SD_OK;
 }
@@ -114,8 +111,11 @@ static sd_status add_variables(sd_csp_network *network) {
         variable->listed = listed ? listed : domain->values;
         variable->min = domain->min.integer;
         SD_TRY(sd_tick(network->run, 4 + variable->size / 64));
-        SD_TRY(SD_ALLOC(network->run, variable->is_removed, variable->size));
-        SD_TRY(SD_ALLOC(network->run, variable->factors, variable->degree));
+        variable->words = (variable->size + 63) / 64;
+        SD_TRY(SD_ALLOC(network->run, variable->present, variable->words));
+        for (uint32_t word = 0; word < variable->words; word++)
+            variable->present[word] = sd_csp_full_word(variable, word);
+        SD_TRY(SD_ALLOC(network->run, variable->arcs, variable->degree));
         variable->degree = 0;
     }
     return SD_OK;
@@ -135,7 +135,7 @@ static sd_status link_factors(sd_csp_network *network) {
         if (factor->arity == 0) network->constant_cost = sd_csp_factor_cost(network, factor);
         for (uint32_t i = 0; i < factor->arity; i++) {
             sd_csp_variable *variable = &network->variables[factor->scope[i]];
-            variable->factors[variable->degree++] = factor;
+            variable->arcs[variable->degree++] = sd_csp_arc_of(factor, i);
         }
     }
     return network->arc_count < UINT32_MAX ? SD_OK : sd_run_stop(network->run, SD_STOP_MEMORY);
@@ -160,12 +160,6 @@ sd_status sd_csp_network_init(sd_run *run, const sd_csp_problem *problem, bool h
     return link_factors(network);
 }
 
-static bool are_apart(const sd_csp_value *values, const uint32_t *nodes) {
-    int64_t a = values[nodes[0]].integer, a_length = values[nodes[2]].integer;
-    int64_t b = values[nodes[1]].integer, b_length = values[nodes[3]].integer;
-    return a_length == 0 || b_length == 0 || a + a_length <= b || b + b_length <= a;
-}
-
 int64_t sd_csp_factor_cost(sd_csp_network *network, const sd_csp_factor *factor) {
     sd_csp_value *values = network->values;
     int64_t cost = 0;
@@ -180,7 +174,11 @@ int64_t sd_csp_factor_cost(sd_csp_network *network, const sd_csp_factor *factor)
         switch (test->kind) {
         case SD_TEST_HOLDS: holds = first; break;
         case SD_TEST_DIFFER: holds = first != values[test->nodes[1]].integer; break;
-        case SD_TEST_APART: holds = are_apart(values, test->nodes); break;
+        case SD_TEST_APART:
+            holds =
+                sd_csp_are_apart(first, values[test->nodes[1]].integer,
+                                 values[test->nodes[2]].integer, values[test->nodes[3]].integer);
+            break;
         case SD_TEST_COSTS: cost += first * test->weight; break;
         }
         if (!holds) return SD_CSP_BROKEN;
@@ -188,7 +186,7 @@ int64_t sd_csp_factor_cost(sd_csp_network *network, const sd_csp_factor *factor)
     return cost;
 }
 
-void sd_csp_trace_step(const sd_csp_network *network, const char *event, uint32_t variable) {
+void sd_csp_write_step(const sd_csp_network *network, const char *event, uint32_t variable) {
     sd_writer *step = sd_trace_begin(network->run, event);
     if (!step) return;
     sd_csp_write_variable(sd_key(step, "variable"), network->model, variable);
@@ -207,6 +205,18 @@ sd_writer *sd_csp_trace_arc(const sd_csp_network *network, uint32_t variable,
     sd_end_array(step);
     sd_begin_array(sd_key(step, "removed"));
     return step;
+}
+
+void sd_csp_trace_removed(const sd_csp_network *network, sd_writer *step, uint32_t variable,
+                          uint32_t word, uint64_t ranks) {
+    SD_EACH_BIT(bit, ranks)
+        sd_csp_write_value(step, network->model, variable,
+                           sd_csp_value_at(&network->variables[variable], 64 * word + bit));
+}
+
+void sd_csp_end_arc(const sd_csp_network *network, sd_writer *step) {
+    sd_end_array(step);
+    sd_trace_end(network->run);
 }
 
 sd_status sd_csp_report_values(const sd_csp_network *network, sd_csp_answer *answer, int64_t cost) {

@@ -8,17 +8,21 @@
 static bool is_point(sd_csp_interval bounds) { return bounds.min.integer == bounds.max.integer; }
 
 static sd_csp_interval bounds_left(sd_run *run, const sd_csp_variable *variable) {
-    uint32_t first = 0, last = variable->size - 1;
-    while (first < last && variable->is_removed[first]) first++;
-    while (first < last && variable->is_removed[last]) last--;
-    sd_csp_interval bounds = {sd_csp_value_at(variable, first), sd_csp_value_at(variable, first)};
-    for (uint32_t rank = variable->listed ? first : last; rank <= last; rank++) {
-        if (variable->is_removed[rank]) continue;
-        int64_t value = sd_csp_value_at(variable, rank).integer;
-        bounds.min.integer = SD_MIN(bounds.min.integer, value);
-        bounds.max.integer = SD_MAX(bounds.max.integer, value);
+    sd_csp_interval bounds = {{SD_CSP_HUGE}, {-SD_CSP_HUGE}};
+    for (uint32_t word = 0; word < variable->words; word++) {
+        uint64_t ranks = variable->present[word];
+        if (ranks && !variable->listed) /* only the ends matter */
+            ranks = (ranks & -ranks) | UINT64_C(1) << (63 - __builtin_clzll(ranks));
+        SD_EACH_BIT(bit, ranks) {
+            int64_t value = sd_csp_value_at(variable, 64 * word + bit).integer;
+            bounds.min.integer = SD_MIN(bounds.min.integer, value);
+            bounds.max.integer = SD_MAX(bounds.max.integer, value);
+        }
     }
     run->fuel -= variable->size / 8;
+    /* Any value will do for an empty domain. */
+    if (variable->left == 0)
+        bounds.min = bounds.max = sd_csp_value_at(variable, variable->size - 1);
     return bounds;
 }
 

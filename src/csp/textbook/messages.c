@@ -1,0 +1,206 @@
+/* The upward pass of the dynamic program. */
+#include "core/trace.h"
+#include "csp/textbook/walk.h"
+
+/* Copies nothing while at most one factor is more than 1. */
+static sd_status include(program *p, const sd_count **ways, const sd_count *factor) {
+    if (sd_count_is_one(*ways)) *ways = factor;
+    else if (!sd_count_is_one(factor)) {
+        if (*ways != &p->product) SD_TRY(sd_count_set(p->run, &p->product, *ways));
+        *ways = &p->product;
+        return sd_count_multiply(p->run, &p->product, factor);
+    }
+    return SD_OK;
+}
+
+/* Adds the ways of the bag's current assignment to `total`. */
+static sd_status add_ways(program *p, const sd_csp_bag *bag, sd_count *total) {
+    static const sd_count one = {1};
+    const sd_count *ways = &one;
+    for (const sd_csp_level *level = bag->levels + bag->shared; level < bag->levels + bag->count;
+         level++) {
+        uint32_t v = level->variable;
+        SD_TRY(include(p, &ways, &p->layout.marginals[v].ways[p->network->variables[v].rank]));
+        for (const sd_csp_bag *child = level->children; child; child = child->sibling)
+            SD_TRY(include(p, &ways, &child->ways.items[entry_of(p, child)]));
+    }
+    return sd_count_add(p->run, total, ways);
+}
+
+static sd_status add_sparse_entry(program *p, sd_csp_bag *bag, size_t *entry) {
+    uint32_t id;
+    SD_TRY(sd_state_table_add(p->run, &bag->keys, key_of(p, bag), &id));
+    *entry = id;
+    if (id < bag->costs.count) return SD_OK;
+    if (p->problem->counts) SD_TRY(SD_PUSH(p->run, bag->ways, (sd_count){0}));
+    return SD_PUSH(p->run, bag->costs, SD_CSP_BROKEN);
+}
+
+/* Of the costs at some bits, which are often all of the lowest. */
+SD_INLINE int64_t least_of(const int64_t *costs, uint64_t bits) {
+    int64_t least = SD_CSP_BROKEN, other = least;
+    for (; (bits & 3) == 3; bits >>= 2, costs += 2) {
+        least = SD_MIN(least, costs[0]);
+        other = SD_MIN(other, costs[1]);
+    }
+    SD_EACH_BIT(bit, bits) least = SD_MIN(least, costs[bit]);
+    return SD_MIN(least, other);
+}
+
+SD_INLINE sd_status count_nodes(sd_run *run, uint32_t count) {
+    run->nodes += SD_MIN(count - 1, run->node_limit - run->nodes);
+    return sd_count_node(run);
+}
+
+/* Takes into the message the untried ranks of the bag's last level, which add to `cost`. */
+SD_INLINE sd_status record(program *p, sd_csp_bag *bag, size_t entry, const sd_csp_level *last,
+                           int64_t cost) {
+    const int64_t *added = added_by(p, last);
+    int64_t least = added ? least_of(added, last->untried) : 0;
+    if (!bag->space) SD_TRY(add_sparse_entry(p, bag, &entry));
+    SD_TRY(count_nodes(p->run, sd_csp_count_bits(last->untried)));
+    bag->costs.items[entry] = SD_MIN(bag->costs.items[entry], cost + least);
+    SD_EACH_BIT(bit, p->problem->counts ? last->untried : 0) {
+        p->network->variables[last->variable].rank = 64 * (last->next_word - 1) + bit;
+        SD_TRY(add_ways(p, bag, &bag->ways.items[entry]));
+    }
+    return SD_OK;
+}
+
+static void forget_ways(sd_count *ways, size_t count) {
+    for (size_t i = 0; ways && i < count; i++) sd_count_clear(&ways[i]);
+}
+
+static sd_status clear_message(program *p, sd_csp_bag *bag) {
+    SD_TRY(sd_tick(p->run, 1 + (int64_t)SD_MAX(bag->space, bag->costs.count) / 4));
+    forget_ways(bag->ways.items, bag->ways.count);
+    if (!bag->space) sd_state_table_release(&bag->keys);
+    if (!bag->costs.items && bag->space) {
+        if (p->problem->counts) SD_TRY(SD_ALLOC(p->run, bag->ways.items, bag->space));
+        SD_TRY(SD_ALLOC(p->run, bag->costs.items, bag->space + SD_CSP_COST_BLOCK));
+    }
+    bag->costs.count = bag->space;
+    bag->ways.count = p->problem->counts ? bag->space : 0;
+    for (size_t i = 0; i < bag->space; i++) {
+        if (i % 4096 == 4095) SD_TRY(sd_tick(p->run, 1024));
+        bag->costs.items[i] = SD_CSP_BROKEN;
+    }
+    return SD_OK;
+}
+
+static void trace_bag(const program *p, const sd_csp_bag *bag) {
+    sd_writer *step = p->layout.ordering->is_forest ? NULL : sd_trace_begin(p->run, "bag");
+    if (!step) return;
+    const char *const keys[] = {"variables", "separator"};
+    for (int k = 0; k < 2; k++) {
+        sd_begin_array(sd_key(step, keys[k]));
+        for (uint32_t i = 0; i < (k ? bag->shared : bag->count); i++)
+            sd_csp_write_variable(step, p->network->model, bag->levels[i].variable);
+        sd_end_array(step);
+    }
+    int64_t allowed = 0;
+    for (size_t i = 0; i < bag->costs.count; i++) allowed += bag->costs.items[i] != SD_CSP_BROKEN;
+    sd_write_int(sd_key(step, "allowed"), allowed);
+    sd_trace_end(p->run);
+}
+
+/* Takes a message on one variable into its marginal: a revision of the arc from parent to child. */
+static sd_status absorb(program *p, sd_csp_bag *bag) {
+    uint32_t parent = bag->levels[0].variable, child = bag->levels[1].variable;
+    sd_writer *step = sd_csp_trace_arc(p->network, parent, &child, 1);
+    const sd_csp_variable *variable = &p->network->variables[parent];
+    const sd_csp_marginal *marginal = &p->layout.marginals[parent];
+    for (uint32_t word = 0; word < variable->words; word++) {
+        uint64_t before = variable->present[word];
+        apply_entries(bag, 64 * word, sd_csp_word_size(variable, word), &variable->present[word],
+                      marginal->costs ? marginal->costs + 64 * word : NULL);
+        if (step)
+            sd_csp_trace_removed(p->network, step, parent, word, before & ~variable->present[word]);
+    }
+    if (step) sd_csp_end_arc(p->network, step);
+    for (uint32_t rank = 0; rank < bag->ways.count; rank++)
+        SD_TRY(sd_count_multiply(p->run, &marginal->ways[rank], &bag->ways.items[rank]));
+    forget_ways(bag->ways.items, bag->ways.count);
+    return SD_OK;
+}
+
+/* Walks over all the bag's levels but the last, which is taken a word at a time. */
+static sd_status fill_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
+    walk w = {bag->levels, bag->count - 1};
+    sd_csp_level *last = &bag->levels[w.count];
+    uint32_t words = p->network->variables[last->variable].words;
+    bool wants_one = !p->problem->counts && !p->problem->optimises;
+    for (*is_solvable = false;;) {
+        bool found;
+        SD_TRY(next_assignment(p, &w, &found));
+        if (!found) return SD_OK;
+        const uint32_t *entries = entries_so_far(&w);
+        for (last->next_word = 0; last->next_word < words;) {
+            SD_TRY(open_word(p, last, &entries[SD_CHILD_ENTRY]));
+            if (!last->untried) continue;
+            if (wants_one) last->untried &= -last->untried;
+            SD_TRY(record(p, bag, entries[SD_OWN_ENTRY], last, cost_so_far(&w)));
+            *is_solvable = true;
+            if (!wants_one) continue;
+            w.depth = bag->shared;
+            break;
+        }
+    }
+}
+
+static sd_status send_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
+    SD_TRY(clear_message(p, bag));
+    p->answer->stats.propagations++;
+    SD_TRY(fill_message(p, bag, is_solvable));
+    for (const sd_csp_level *level = bag->levels + bag->shared; level < bag->levels + bag->count;
+         level++) {
+        forget_ways(p->layout.marginals[level->variable].ways,
+                    p->network->variables[level->variable].size);
+        for (sd_csp_bag *child = level->children; child; child = child->sibling)
+            forget_ways(child->ways.items, child->ways.count);
+    }
+    trace_bag(p, bag);
+    return bag->shared == 1 ? absorb(p, bag) : SD_OK;
+}
+
+/* Node consistency, given the conditioned variables. */
+static sd_status start_marginal(program *p, uint32_t v) {
+    const sd_csp_variable *variable = &p->network->variables[v];
+    const sd_csp_marginal *marginal = &p->layout.marginals[v];
+    bool is_narrowed = false;
+    forget_ways(marginal->ways, variable->size);
+    for (uint32_t word = 0; word < variable->words; word++) {
+        uint32_t count = sd_csp_word_size(variable, word);
+        uint64_t ranks = sd_csp_full_word(variable, word);
+        int64_t *sums = marginal->costs ? marginal->costs + 64 * word : NULL;
+        SD_TRY(sd_tick(p->run, count));
+        for (uint32_t i = 0; sums && i < count; i++) sums[i] = 0;
+        SD_TRY(apply_arcs(p, marginal->arcs, word, count, &ranks, sums));
+        SD_EACH_BIT(bit, marginal->ways ? ranks : 0) marginal->ways[64 * word + bit].small = 1;
+        variable->present[word] = ranks;
+        is_narrowed |= ranks != sd_csp_full_word(variable, word);
+    }
+    sd_writer *step = is_narrowed ? sd_csp_trace_arc(p->network, v, NULL, 0) : NULL;
+    if (!step) return SD_OK;
+    for (uint32_t word = 0; word < variable->words; word++)
+        sd_csp_trace_removed(p->network, step, v, word,
+                             sd_csp_full_word(variable, word) & ~variable->present[word]);
+    sd_csp_end_arc(p->network, step);
+    return SD_OK;
+}
+
+sd_status sd_csp_pass_up(program *p, outcome *total) {
+    for (uint32_t i = 0; i < p->owned_count; i++) SD_TRY(start_marginal(p, p->owned[i].variable));
+    for (uint32_t i = p->layout.bag_count; i-- > 0;) {
+        sd_csp_bag *bag = &p->layout.bags[i];
+        bool is_solvable;
+        SD_TRY(send_message(p, bag, &is_solvable));
+        if (!is_solvable) total->cost = SD_CSP_BROKEN;
+        if (!is_solvable) break;
+        if (bag->shared > 0) continue;
+        total->cost += bag->costs.items[0];
+        if (p->problem->counts)
+            SD_TRY(sd_count_multiply(p->run, &total->ways, &bag->ways.items[0]));
+    }
+    return SD_OK;
+}
