@@ -33,9 +33,11 @@ SD_INLINE void join_chain(sd_queue_node *pool, sd_queue_chain *chain, uint32_t i
     }
 }
 
-/* False if the front has no room for another key. */
+/* False if the front has no room for another key, or if the heap has a lesser one: the front has
+ * then overflowed, and would again. */
 SD_INLINE bool enter_front(sd_queue *queue, uint32_t index) {
     double key = queue->pool.items[index].entry.key;
+    if (queue->heap.count && queue->heap.items[0].key < key) return false;
     sd_queue_chain *front = queue->front, added = {key, index, index};
     size_t place = queue->chain_count;
     while (place > 0 && front[place - 1].key < key) place--;

@@ -1,9 +1,12 @@
 #include "search/space.h"
 
-enum {
-    DIRECT_SHARE = 512,        /* of a dense world, from which on an array beats hashing */
-    LAST_STATES_TESTED = 2048, /* for being a goal, once a limit has been reached */
-};
+enum { LAST_STATES_TESTED = 2048 }; /* for being a goal, once a limit has been reached */
+
+/* From how many states on an array beats hashing. A large array comes as fresh pages, which take
+ * far longer to zero. */
+static uint32_t direct_threshold(uint64_t dense_states) {
+    return (uint32_t)(dense_states / (dense_states <= 1 << 20 ? 512 : 64));
+}
 
 sd_space sd_space_of(sd_world *world, bool is_tree) {
     bool is_dense = !is_tree && world->dense_states && world->dense_states < SD_MOST_STATES;
@@ -11,7 +14,7 @@ sd_space sd_space_of(sd_world *world, bool is_tree) {
         .world = world,
         .table.words = world->words,
         .is_tree = is_tree,
-        .direct_from = is_dense ? (uint32_t)(world->dense_states / DIRECT_SHARE) : SD_MOST_STATES,
+        .direct_from = is_dense ? direct_threshold(world->dense_states) : SD_MOST_STATES,
     };
 }
 
@@ -34,9 +37,7 @@ sd_status sd_space_go_direct(sd_space *space) {
         direct[table->states.items[id]] = id + 1;
     }
     space->direct = direct;
-    sd_block_free(table->slots);
-    table->slots = NULL;
-    table->mask = 0;
+    sd_state_table_close(table);
     return SD_OK;
 }
 

@@ -49,7 +49,7 @@ typedef struct search {
     sd_point start, goal;
     SD_VEC(entry) batch;
     SD_VEC(lead) leads;
-    uint64_t reached; /* nodes, counted once for each side */
+    uint64_t expanded, reached; /* nodes; the latter once for each side */
     double best;
     uint32_t meeting;
 } search;
@@ -104,7 +104,7 @@ static sd_status list_leads(search *s, const side *own, const side *other) {
         __builtin_prefetch(own->adjacency.arcs + first);
         __builtin_prefetch(own->adjacency.arcs + first + SHORT_FAN - 1);
         SD_TRY(sd_count_node(s->run));
-        s->answer->expanded++;
+        s->expanded++;
         double through = sd_distance_of(from.nearness) + distance_on(s, other, from.node);
         if (SD_UNLIKELY(through < s->best)) s->best = through, s->meeting = from.node;
         SD_TRY(SD_RESERVE(s->run, s->leads, s->leads.count + fan + SHORT_FAN));
@@ -158,7 +158,7 @@ static void find_least_key(side *own) {
 }
 
 /* Costs of wildly different sizes can make nearly every expansion come too soon. */
-static bool is_floundering(const search *s) { return s->answer->expanded > 3 * s->reached + 4096; }
+static bool is_floundering(const search *s) { return s->expanded > 3 * s->reached + 4096; }
 
 static sd_status sweep(search *s) {
     side *forward = &s->sides[SD_FORWARD], *backward = &s->sides[SD_BACKWARD];
@@ -265,6 +265,7 @@ sd_status sd_graph_search_stepping(const sd_problem *problem, sd_answer *answer)
     answer->method = "delta_stepping";
     SD_TRY(set_up(&s, problem));
     sd_status status = sweep(&s);
+    answer->expanded += s.expanded;
     if (status == SD_STOPPED) sd_run_wrap_up(s.run);
     bool starts_over = status == SD_OK && is_floundering(&s);
     if (s.best < INFINITY && !starts_over) SD_TRY(conclude(&s, problem));
