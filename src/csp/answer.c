@@ -178,6 +178,17 @@ bool sd_csp_has_enough(const sd_csp_answer *answer) {
     return !answer->problem->optimises || !is_below(answer, answer->bound, answer->cutoff);
 }
 
+sd_status sd_csp_set_hint(sd_run *run, sd_csp_problem *problem, const sd_csp_value *values) {
+    uint32_t count = problem->model->variable_count;
+    sd_csp_value *hint;
+    bool *is_hinted;
+    SD_TRY(SD_ALLOC(run, hint, count));
+    SD_TRY(SD_ALLOC(run, is_hinted, count));
+    problem->hint = memcpy(hint, values, count * sizeof *hint);
+    problem->is_hinted = memset(is_hinted, true, count);
+    return SD_OK;
+}
+
 sd_status sd_csp_report_hint(sd_run *run, sd_csp_answer *answer) {
     const sd_csp_problem *problem = answer->problem;
     const sd_csp_model *model = problem->model;

@@ -12,6 +12,8 @@ void sd_csp_answer_watch(sd_csp_answer *answer, sd_csp_watcher *watcher, void *c
 /* Makes this the answer that a listener is told of. Its model must be whole. */
 void sd_csp_answer_publish(sd_csp_answer *answer);
 
+/* Makes a copy of a whole assignment the problem's hint. */
+sd_status sd_csp_set_hint(sd_run *run, sd_csp_problem *problem, const sd_csp_value *values);
 /* Reports the problem's hint if, with the fixed variables, it is a whole solution. */
 sd_status sd_csp_report_hint(sd_run *run, sd_csp_answer *answer);
 /* When counting: shows a solution without counting it, as it is among those tallied. */

@@ -1,7 +1,6 @@
 #include "csp/auto.h"
 
 #include "csp/engine/engine.h"
-#include "csp/local/local.h"
 #include "csp/textbook/textbook.h"
 
 #include <math.h>
@@ -17,6 +16,12 @@ enum {
 };
 
 enum { LONG_PERMUTATION = 256, MOVES_A_VARIABLE = 10 };
+
+/* A rugged problem's first try of the engine, and the part of the time that is kept for its last.
+ */
+enum { FIRST_NODES = 1000, FIRST_NODES_A_VARIABLE = 4, FIRST_SHARE = 32, LAST_SHARE = 8 };
+enum { MOST_COUPLED = 4 };
+#define RUGGED_COMBINATIONS 1e25
 
 static sd_status run_method(sd_run *run, const char *name, sd_csp_solver *solver,
                             const sd_csp_problem *problem, const void *params,
@@ -58,13 +63,14 @@ static double combinations(const sd_csp_problem *problem) {
     return product;
 }
 
-/* The engine often proves an optimum long before a large table is filled. */
-static sd_status try_engine(sd_run *run, const sd_csp_problem *problem, double work,
-                            sd_csp_answer *answer) {
+/* Runs a stage for at most so many nodes, and so large a share of the time that is left. */
+static sd_status try_briefly(sd_run *run, sd_csp_solver *stage, const sd_csp_problem *problem,
+                             uint64_t nodes, double share, sd_csp_answer *answer) {
     sd_run attempt;
     sd_run_fork(run, &attempt);
-    attempt.node_limit = SD_MIN(attempt.node_limit, (uint64_t)(work / WORK_A_NODE));
-    return sd_run_join_slice(&attempt, run_engine(&attempt, problem, answer));
+    attempt.node_limit = SD_MIN(attempt.node_limit, nodes);
+    attempt.deadline -= (int64_t)((1 - share) * (double)(attempt.deadline - sd_clock_now()));
+    return sd_run_join_slice(&attempt, stage(&attempt, problem, answer));
 }
 
 /* Leaves `ordering->work` infinite if dynamic programming would not pay. */
@@ -89,8 +95,10 @@ static sd_status try_structure(sd_run *run, const sd_csp_problem *problem, sd_cs
     sd_csp_ordering ordering;
     SD_TRY(plan(run, problem, quick, &ordering));
     if (!isfinite(ordering.work)) return SD_OK;
+    /* The engine often proves an optimum long before a large table is filled. */
     if (problem->optimises && problem->wanted == 1 && ordering.work > quick)
-        SD_TRY(try_engine(run, problem, ordering.work, answer));
+        SD_TRY(try_briefly(run, run_engine, problem, (uint64_t)(ordering.work / WORK_A_NODE), 1,
+                           answer));
     if (sd_csp_is_settled(answer)) return SD_OK;
     return run_method(run, ordering.is_forest ? "tree" : "tree_decomposition", sd_csp_solve_along,
                       problem, &ordering, answer);
@@ -117,12 +125,62 @@ static sd_status try_repair(sd_run *run, const sd_csp_problem *problem, sd_csp_a
         is_long |= node->op == SD_CSP_ALL_DIFFERENT && node->count >= LONG_PERMUTATION;
     }
     if (!is_long || problem->optimises || !may_search_locally(problem)) return SD_OK;
-    sd_run attempt;
-    sd_run_fork(run, &attempt);
-    attempt.node_limit =
-        SD_MIN(attempt.node_limit, (uint64_t)MOVES_A_VARIABLE * model->variable_count);
-    attempt.deadline -= (attempt.deadline - sd_clock_now()) / 2;
-    return sd_run_join_slice(&attempt, search_locally(&attempt, problem, answer));
+    return try_briefly(run, search_locally, problem,
+                       (uint64_t)MOVES_A_VARIABLE * model->variable_count, 0.5, answer);
+}
+
+static sd_status count_coupling(void *context, const uint32_t *variables, uint32_t count,
+                                bool *stop) {
+    *(uint32_t *)context += count >= 2 && count <= MOST_COUPLED;
+    return SD_OK;
+}
+
+/* Whether a large problem's cost lies mostly in how a few variables go together, as in a seating
+ * plan or a layout. Bounds on such a cost are weak, so a proof is unlikely. */
+static sd_status is_rugged(sd_run *run, const sd_csp_problem *problem, bool *rugged) {
+    sd_csp_model costs = *problem->model;
+    sd_csp_problem of_costs = *problem;
+    uint32_t terms = sd_csp_term_count(&costs), couplings = 0;
+    *rugged = false;
+    if (terms < costs.variable_count || combinations(problem) < RUGGED_COMBINATIONS) return SD_OK;
+    costs.constraint_count = 0;
+    of_costs.model = &costs;
+    SD_TRY(sd_csp_each_scope(run, &of_costs, count_coupling, &couplings));
+    *rugged = couplings >= costs.variable_count && couplings > terms / 2;
+    return SD_OK;
+}
+
+static sd_status anneal_while_it_pays(sd_run *run, const sd_csp_problem *problem,
+                                      sd_csp_answer *answer) {
+    sd_local_params params = *((const sd_csp_auto_params *)problem->params)->annealing;
+    params.may_give_up = true;
+    return run_method(run, "annealing", sd_local_annealing, problem, &params, answer);
+}
+
+/* Anneals between two runs of the engine: one for what is easy, and one from the best solution. */
+static sd_status try_annealing(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    bool rugged = false;
+    if (problem->optimises && may_search_locally(problem) && !run->trace)
+        SD_TRY(is_rugged(run, problem, &rugged));
+    if (!rugged) return SD_OK;
+    uint64_t nodes =
+        FIRST_NODES + (uint64_t)FIRST_NODES_A_VARIABLE * problem->model->variable_count;
+    SD_TRY(try_briefly(run, run_engine, problem, nodes, 1.0 / FIRST_SHARE, answer));
+    if (sd_csp_is_settled(answer)) return SD_OK;
+    int64_t before = answer->cutoff.integer;
+    SD_TRY(try_briefly(run, anneal_while_it_pays, problem,
+                       run->node_limit - run->node_limit / LAST_SHARE, 1 - 1.0 / LAST_SHARE,
+                       answer));
+    if (sd_csp_is_settled(answer) || answer->cutoff.integer == before) return SD_OK;
+
+    sd_csp_problem warm = *problem;
+    sd_csp_choice *choice = ((const sd_csp_auto_params *)problem->params)->choice,
+                  annealed = *choice;
+    before = answer->cutoff.integer;
+    SD_TRY(sd_csp_set_hint(run, &warm, answer->best));
+    sd_status status = run_engine(run, &warm, answer);
+    if (!sd_csp_is_settled(answer) && answer->cutoff.integer == before) *choice = annealed;
+    return status;
 }
 
 /* Runs one stage. Lack of memory ends only the stage, unless the next would repeat solutions. */
@@ -145,6 +203,7 @@ sd_status sd_csp_auto(sd_run *run, const sd_csp_problem *problem, sd_csp_answer 
         return run_method(run, "tree", solve_freely, problem, NULL, answer);
     SD_TRY(run_stage(run, try_structure, problem, answer));
     SD_TRY(run_stage(run, try_repair, problem, answer));
+    SD_TRY(run_stage(run, try_annealing, problem, answer));
     SD_TRY(run_stage(run, run_engine, problem, answer));
     if (may_search_locally(problem)) SD_TRY(run_stage(run, search_locally, problem, answer));
     return sd_csp_is_settled(answer) ? SD_OK : sd_run_stop(run, SD_STOP_MEMORY);

@@ -2,8 +2,6 @@
 
 #include "core/trace.h"
 
-#include <string.h>
-
 #define SHORTEST_TURN (50 * SD_MILLISECOND)
 #define LATE_LISTING (10 * SD_MILLISECOND)
 
@@ -91,15 +89,7 @@ static sd_status solve_fully(assembly *a, const part *p, sd_csp_answer *answer) 
 
 /* Makes a solution the hint of a part's goal. */
 static sd_status start_from(assembly *a, part *p, const sd_csp_value *solution) {
-    uint32_t count = p->sub.model.variable_count;
-    sd_csp_value *hint;
-    bool *is_hinted;
-    SD_TRY(SD_ALLOC(a->run, hint, count));
-    SD_TRY(SD_ALLOC(a->run, is_hinted, count));
-    memcpy(hint, solution, count * sizeof *hint);
-    memset(is_hinted, true, count);
-    p->goal.hint = hint;
-    p->goal.is_hinted = is_hinted;
+    SD_TRY(sd_csp_set_hint(a->run, &p->goal, solution));
     return p->answer.held ? SD_OK : sd_csp_report_hint(a->run, &p->answer);
 }
 

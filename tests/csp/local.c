@@ -153,6 +153,20 @@ SEEDED_TEST(moves_of_an_assignment_problem_are_foreseen_exactly, 20) {
     sd_run_release(&run);
 }
 
+/* The guests of each table of the hidden plan like each other, so that plan is the best there is.
+ */
+TEST(auto_anneals_a_seating_plan) {
+    expect_reply(
+        solve("csp",
+              "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 48, `min`: 0, `max`: 7}},"
+              " `constraints`: [{`for`: [`t in range(8)`], `require`: `sum(v == t for v in x) <= "
+              "6`}],"
+              " `maximize`: `sum((3 if a %% 8 == b %% 8 else 1 + a * b %% 2) * (x[a] == x[b]) for "
+              "a in range(48) for b in range(a) if a %% 8 == b %% 8 or (a + b) %% 5 == 0)`},"
+              " `limits`: {`nodes`: 60000, `time_ms`: 60000}}"),
+        "{`objective`: 360, `algorithm`: `annealing`, `stopped`: `nodes`}");
+}
+
 SEEDED_TEST(moves_keep_tours_and_permutations, 40) {
     json_t *model = round_trip(seed, random);
     char *text = json_dumps(model, 0);

@@ -197,9 +197,36 @@ TEST(a_hint_survives_a_limit_in_grounding) {
     expect_reply(
         solve("csp", "{`model`: " CHAIN ", `hint`: {`x`: 0}, `limits`: {`memory_mb`: 2}}", 300),
         "{`status`: `feasible`, `stopped`: `memory`, `objective`: 0}");
+    /* The check of this hint is short, as it takes the short circuit. */
     expect_reply(
-        solve("csp", "{`model`: " CHAIN ", `hint`: {`x`: 0}, `limits`: {`time_ms`: 1}}", 400),
-        "{`status`: `feasible`, `stopped`: `time`, `objective`: 0}");
+        solve("csp",
+              "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 2, `min`: 0, `max`: 9}},"
+              " `constraints`: [`x[0] == 0 or all(x[0] * i != x[1] + 7 for i in range(3000000))`]},"
+              " `hint`: {`x`: 0}, `limits`: {`time_ms`: 50}}"),
+        "{`status`: `feasible`, `stopped`: `time`, `assignment`: {`x`: [0, 0]}}");
+}
+
+TEST(a_hint_too_long_to_check_in_time_is_not_returned) {
+    expect_reply(
+        solve("csp", "{`model`: " CHAIN ", `hint`: {`x`: 0}, `limits`: {`time_ms`: 1}}", 6000),
+        "{`status`: `unknown`, `stopped`: `time`}");
+}
+
+#define CATALOGUE                                                                                  \
+    "{`model`: {`type`: `csp`, `constants`: {`fits`: [[`steel`, `road`], [`%s`, `gravel`]]},"      \
+    " `variables`: {`frame`: {`values`: [`steel`, `carbon`, `size10`]}, `spare`: {`values`: "      \
+    "[`carton`]},"                                                                                 \
+    " `tyre`: {`values`: [`road`, `gravel`]}}, `constraints`: [`table([frame, tyre], fits)`]},"    \
+    " `solutions`: `count`}"
+
+TEST(a_misspelt_string_in_a_table_is_refused_but_one_that_is_just_not_on_offer_is_not) {
+    expect_refusal(solve("csp", CATALOGUE, "cabron"), "/model/constraints/0",
+                   "did you mean \"carbon\"");
+    expect_refusal(solve("csp", CATALOGUE, "Carbon"), "/model/constraints/0", "row 1");
+    expect_reply(solve("csp", CATALOGUE, "carbon"), "{`count`: 2}");
+    const char *const others[] = {"titanium", "carton", "size12"};
+    for (size_t i = 0; i < SD_COUNT(others); i++)
+        expect_reply(solve("csp", CATALOGUE, others[i]), "{`count`: 1}");
 }
 
 TEST(a_stored_model_takes_new_constants) {

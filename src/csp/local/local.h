@@ -12,6 +12,7 @@ typedef struct sd_local_params {
     int64_t restarts; /* hill_climbing; if negative, as many as pay */
     double hot, cold; /* annealing: the first and last temperature; 0 to fit them to the model */
     sd_genetic_settings genetic;
+    bool may_give_up; /* even with no solution */
 } sd_local_params;
 
 /* From a greedy start, gives a random conflicted variable its least conflicting value (Minton et

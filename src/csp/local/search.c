@@ -62,7 +62,8 @@ bool sd_local_is_done(const sd_local_search *search, uint64_t patience, uint64_t
     uint64_t waited = search->run->nodes - search->improved_at;
     sd_csp_show_progress(search->run, search->answer);
     return sd_csp_has_enough(search->answer) ||
-           (search->answer->held && waited > patience && waited > factor * search->improved_at);
+           ((search->answer->held || search->params.may_give_up) && waited > patience &&
+            waited > factor * search->improved_at);
 }
 
 void sd_local_end_event(sd_local_search *search, sd_writer *event) {

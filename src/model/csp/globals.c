@@ -4,6 +4,7 @@
 #include "model/csp/lower.h"
 #include "model/csp/relation.h"
 #include "model/csp/source.h"
+#include "model/csp/spelling.h"
 
 typedef struct call {
     sd_eval *eval;
@@ -144,6 +145,18 @@ static sd_status find_row(const call *c, const sd_list *rows, sd_value *result) 
     return SD_OK;
 }
 
+static sd_status check_spelling(const call *c, const sd_list *rows) {
+    for (uint32_t i = 0; i < c->count; i++) {
+        sd_value operand = c->operands.items[i];
+        if (!operand.is_term || sd_value_is_integer(operand)) continue;
+        const sd_term_node *term = sd_term_at(c->eval->terms, operand.term);
+        if (term->op == SD_OP_CELL)
+            SD_TRY(sd_csp_check_spelling(c->eval, c->node,
+                                         sd_scope_variable_of(c->eval->scope, term->b), rows, i));
+    }
+    return SD_OK;
+}
+
 static sd_status number_by_content(call *c, const sd_list *rows, uint32_t *number) {
     sd_csp_tables *tables = c->eval->context;
     size_t size = (size_t)rows->count * c->count;
@@ -161,6 +174,7 @@ static sd_status number_by_content(call *c, const sd_list *rows, uint32_t *numbe
     SD_TRY(sd_labels_add(c->eval->run, &tables->contents, key, number));
     if (*number < tables->list.count) return SD_OK;
     const sd_csp_table *table;
+    SD_TRY(check_spelling(c, rows));
     SD_TRY(sd_csp_make_relation(tables->run, &c->scratch, cells, rows->count, c->count, &table));
     return SD_PUSH(c->eval->run, tables->list, table);
 }

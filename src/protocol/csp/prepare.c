@@ -116,6 +116,13 @@ static sd_status bind_params(sd_call *call, const sd_algorithm *algorithm, const
     return method->prepare ? method->prepare(call->run, json, &task->problem, params) : SD_OK;
 }
 
+static sd_status bind_defaults(sd_call *call, const char *name, const sd_local_params **params) {
+    const void *bound;
+    SD_TRY(bind_params(call, sd_csp_algorithm_named(name), NULL, &bound));
+    *params = bound;
+    return SD_OK;
+}
+
 static sd_status adopt(sd_call *call, const sd_algorithm *algorithm) {
     sd_csp_task *task = call->task;
     sd_csp_auto_params *own = &task->auto_params;
@@ -126,8 +133,8 @@ static sd_status adopt(sd_call *call, const sd_algorithm *algorithm) {
         return bind_params(call, algorithm, call->params, &task->problem.params);
     task->problem.params = own;
     own->choice = &task->choice;
-    SD_TRY(bind_params(call, sd_csp_algorithm_named("min_conflicts"), NULL, &own->min_conflicts));
-    return bind_params(call, sd_csp_algorithm_named("annealing"), NULL, &own->annealing);
+    SD_TRY(bind_defaults(call, "min_conflicts", &own->min_conflicts));
+    return bind_defaults(call, "annealing", &own->annealing);
 }
 
 static const sd_algorithm *stand_in_for(const sd_call *call, const sd_csp_model *model) {
@@ -149,6 +156,7 @@ sd_status sd_csp_prepare(sd_call *call) {
     sd_csp_task *task = call->task;
     sd_csp_data *data = call->model->data;
     task->data = data;
+    task->deadline = call->run->deadline;
     task->problem = (sd_csp_problem){&data->model, data->model.domains};
     if (sd_get(call->request, "fix")) SD_TRY(read_fix(call, &task->problem));
     if (sd_get(call->request, "hint")) SD_TRY(read_hint(call, &task->problem));

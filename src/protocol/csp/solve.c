@@ -3,6 +3,10 @@
 #include "csp/conflict.h"
 #include "protocol/csp/task.h"
 
+#include <string.h>
+
+#define HINT_GRACE (25 * SD_MILLISECOND)
+
 static sd_status keep_text(sd_run *run, sd_writer *out, sd_status status, sd_text *text) {
     if (status == SD_OK && out->failed) status = sd_run_stop(run, SD_STOP_MEMORY);
     if (status == SD_OK)
@@ -57,7 +61,7 @@ static sd_status search(sd_call *call) {
     sd_run *run = call->run;
     SD_TRY(sd_run_poll(run));
     /* The last check goes over the model as grounding did, though faster. */
-    run->deadline -= SD_MIN(task->data->grounding_time / 4, (run->deadline - sd_clock_now()) / 4);
+    run->deadline -= SD_MIN(task->data->grounding_time, run->deadline - sd_clock_now()) / 2;
     SD_TRY(sd_csp_answer_init(run, &task->problem, answer));
     sd_csp_answer_publish(answer);
     if (task->problem.wanted > 1 && !task->counts)
@@ -83,6 +87,8 @@ static sd_status explain(sd_run *run, sd_csp_task *task) {
 }
 
 static sd_status accept(sd_run *run, sd_csp_task *task, const sd_csp_value *values) {
+    size_t bytes = task->problem.model->variable_count * sizeof *values;
+    if (task->assignment && memcmp(task->assignment, values, bytes) == 0) return SD_OK;
     sd_writer out = {.budget = &run->budget};
     sd_csp_checked checked = {.violated = &out};
     sd_status status = sd_csp_check(run, &task->problem, values, &checked);
@@ -97,7 +103,10 @@ sd_status sd_csp_accept_hint(sd_run *run, sd_csp_task *task) {
     if (!problem->hint || task->is_hint_judged) return SD_OK;
     for (uint32_t v = 0; v < problem->model->variable_count; v++)
         if (!problem->is_hinted[v]) return SD_OK;
+    int64_t deadline = run->deadline;
+    run->deadline = SD_MIN(task->deadline, SD_NEVER - HINT_GRACE) + HINT_GRACE;
     sd_status status = accept(run, task, problem->hint);
+    run->deadline = deadline;
     task->is_hint_judged = status != SD_STOPPED;
     return status == SD_INTERNAL ? SD_OK : status;
 }

@@ -59,12 +59,14 @@ typedef struct sd_csp_task {
     sd_text violated, structure, conflict; /* as JSON */
     bool is_conflict_minimal;
     bool is_hint_judged;
+    int64_t deadline; /* the request's */
 } sd_csp_task;
 
 const sd_algorithm *sd_csp_algorithm_named(const char *name);
 
 sd_status sd_csp_prepare(sd_call *call);
-/* Makes the hint the task's assignment, if it is a whole solution. Needs no ground model. */
+/* Makes the hint the task's assignment, if it is a whole solution. Needs no ground model, and may
+ * run a little past the time limit. */
 sd_status sd_csp_accept_hint(sd_run *run, sd_csp_task *task);
 sd_status sd_csp_solve(sd_call *call);
 void sd_csp_write_stats(sd_call *call, sd_writer *out);
