@@ -251,10 +251,9 @@ def measure_threads(daemon: Daemon) -> None:
     }
     for way, members in ways.items():
         name = f"random MDP, 100,000 states, {way} on two threads"
-        one, two = (
-            fastest(daemon, request_for(model, 0.99, threads=count, omit=["policies"], **members))
-            for count in (1, 2)
-        )
+        ask = partial(request_for, model, 0.99, omit=["policies"], **members)
+        turns = [[daemon.post("mdp", ask(threads=count)) for count in (1, 2)] for _ in range(8)]
+        one, two = (min(replies, key=lambda reply: reply.solve_ms) for replies in zip(*turns))
         check(name, two.json, one.json["values"])
         harness.row(name, two.solve_ms, "ms", "one thread", one.solve_ms, THREADS)
 

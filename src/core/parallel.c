@@ -1,8 +1,7 @@
 #include "core/parallel.h"
 
 #include "core/memory.h"
-
-#include <pthread.h>
+#include "core/thread.h"
 
 typedef struct team {
     sd_member_fn *body;
@@ -54,21 +53,16 @@ static sd_status run_team(sd_run *run, unsigned count, team *shared) {
     SD_TRY(SD_RESIZE(run, members, count));
     for (unsigned i = 0; i < count; i++) enlist(run, shared, &members[i], i, count);
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, SD_STACK_BYTES);
     pthread_mutex_init(&shared->gate, NULL);
     pthread_mutex_lock(&shared->gate);
     unsigned started = 1;
-    while (started < count &&
-           pthread_create(&members[started].thread, &attributes, play, &members[started]) == 0)
+    while (started < count && sd_thread_start(&members[started].thread, play, &members[started]))
         started++;
     shared->abandoned = started < count;
     pthread_mutex_unlock(&shared->gate);
     play(&members[0]);
     for (unsigned i = 1; i < started; i++) pthread_join(members[i].thread, NULL);
     pthread_mutex_destroy(&shared->gate);
-    pthread_attr_destroy(&attributes);
 
     sd_status status = shared->decider ? shared->decider->status : SD_OK;
     if (status != SD_OK && status != SD_STOPPED) *run->error = shared->decider->error;

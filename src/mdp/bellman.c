@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 
+#include <stdalign.h>
 #include <string.h>
 
 enum { WORK_PER_RANGE = 1 << 15, WORK_PER_THREAD = 1 << 17 };
@@ -33,12 +34,16 @@ void sd_change_merge(sd_change *total, sd_change part) {
     total->switches += part.switches;
 }
 
+typedef struct tally {
+    alignas(64) sd_change change;
+} tally;
+
 typedef struct ranges {
     const sd_sparse *sparse;
     sd_range_fn *visit;
     const void *context;
     size_t length;
-    sd_change *changes; /* by member */
+    tally *tallies; /* by member */
 } ranges;
 
 static int64_t visit_range(void *context, unsigned member, size_t range) {
@@ -46,7 +51,7 @@ static int64_t visit_range(void *context, unsigned member, size_t range) {
     const sd_sparse *sparse = self->sparse;
     uint32_t from = (uint32_t)(range * self->length);
     uint32_t to = (uint32_t)SD_MIN(from + self->length, sparse->states);
-    sd_change_merge(&self->changes[member], self->visit(self->context, from, to));
+    sd_change_merge(&self->tallies[member].change, self->visit(self->context, from, to));
     uint32_t first = sparse->first_choice[from], end = sparse->first_choice[to];
     return end - first + (sparse->first_entry[end] - sparse->first_entry[first]) / 4;
 }
@@ -55,13 +60,13 @@ sd_status sd_each_range(sd_run *run, const sd_bellman *problem, sd_range_fn *vis
                         const void *context, sd_change *change) {
     const sd_sparse *sparse = &problem->sparse;
     unsigned members = problem->crew ? run->threads : 1;
-    sd_change changes[SD_MAX_THREADS];
-    for (unsigned i = 0; i < members; i++) changes[i] = sd_no_change();
+    tally tallies[SD_MAX_THREADS];
+    for (unsigned i = 0; i < members; i++) tallies[i].change = sd_no_change();
     size_t length = 1 + (size_t)sparse->states * WORK_PER_RANGE / sweep_work(sparse);
     SD_TRY(sd_crew_share(run, problem->crew, (sparse->states + length - 1) / length, visit_range,
-                         &(ranges){sparse, visit, context, length, changes}));
+                         &(ranges){sparse, visit, context, length, tallies}));
     *change = sd_no_change();
-    for (unsigned i = 0; i < members; i++) sd_change_merge(change, changes[i]);
+    for (unsigned i = 0; i < members; i++) sd_change_merge(change, tallies[i].change);
     return SD_OK;
 }
 

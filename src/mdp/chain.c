@@ -21,22 +21,26 @@ static void lay_out(selection self) {
     self.chain->entries = first_entry[self.sparse->states] = entries;
 }
 
+/* Stops at a row that does not fit its place, and counts that as a switch. */
 static sd_change copy_rows(const void *context, uint32_t from, uint32_t to) {
     const selection *self = context;
     const sd_sparse sparse = *self->sparse, chain = *self->chain;
+    sd_change misfits = sd_no_change();
     for (uint32_t state = from; state < to; state++) {
         uint32_t choice = self->policy[state], soon = SD_MIN(state + STATES_AHEAD, to - 1);
         if (chain.action[soon] != self->policy[soon]) sd_prefetch_row(&sparse, self->policy[soon]);
         if (chain.action[state] == choice) continue;
         size_t source = sparse.first_entry[choice], place = chain.first_entry[state];
         size_t count = sd_sparse_length(&sparse, choice);
+        misfits.switches += count != sd_sparse_length(&chain, state);
+        if (misfits.switches) break;
         memcpy(chain.target + place, sparse.target + source, count * sizeof *chain.target);
         memcpy(chain.probability + place, sparse.probability + source, count * sizeof(double));
         chain.action[state] = choice;
         chain.reward[state] = sparse.reward[choice];
         chain.may_end[state] = sparse.may_end[choice];
     }
-    return sd_no_change();
+    return misfits;
 }
 
 sd_status sd_chain_select(sd_sparse_builder *chain, const sd_bellman *problem,
@@ -44,13 +48,17 @@ sd_status sd_chain_select(sd_sparse_builder *chain, const sd_bellman *problem,
     sd_sparse *rows = &chain->sparse;
     uint32_t states = problem->sparse.states;
     selection self = {rows, &problem->sparse, policy};
+    sd_change misfits;
     if (rows->states == 0) {
         SD_TRY(sd_sparse_reserve(chain, states, states, 0));
         for (uint32_t state = 0; state <= states; state++) rows->first_choice[state] = state;
         memset(rows->action, 0xff, states * sizeof *rows->action);
         rows->states = rows->choices = states;
+    } else {
+        SD_TRY(sd_each_range(chain->run, problem, copy_rows, &self, &misfits));
+        if (misfits.switches == 0) return SD_OK;
     }
     lay_out(self);
     SD_TRY(sd_sparse_reserve(chain, 0, 0, (size_t)rows->entries + 1));
-    return sd_each_range(chain->run, problem, copy_rows, &self, &(sd_change){0});
+    return sd_each_range(chain->run, problem, copy_rows, &self, &misfits);
 }

@@ -13,6 +13,13 @@ typedef struct picker {
     double *steps;  /* by state */
 } picker;
 
+double sd_best_q(const sd_sparse *sparse, uint32_t state, const double *values) {
+    double best = -INFINITY;
+    for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++)
+        best = fmax(best, sd_mdp_q(sparse, c, 1, values));
+    return best;
+}
+
 /* Leaves the first tied choices in the policy. */
 static sd_status find_ties(picker *self) {
     const sd_sparse *sparse = self->sparse;
@@ -21,9 +28,7 @@ static sd_status find_ties(picker *self) {
     SD_TRY(SD_ALLOC(self->run, self->rest, sparse->states));
     for (uint32_t state = 0; state < sparse->states; state++) {
         uint32_t first = sparse->first_choice[state], end = sparse->first_choice[state + 1];
-        double best = -INFINITY;
-        for (uint32_t choice = first; choice < end; choice++)
-            best = fmax(best, sd_mdp_q(sparse, choice, 1, given.values));
+        double best = sd_best_q(sparse, state, given.values);
         given.policy[state] = first;
         for (uint32_t choice = end; choice-- > first;) {
             self->is_tied[choice] = (given.is_inner && given.is_inner[choice]) ||

@@ -12,6 +12,9 @@ typedef struct sd_picking {
     uint32_t *policy;     /* the result */
 } sd_picking;
 
+/* The undiscounted value of the state's best choice. */
+double sd_best_q(const sd_sparse *sparse, uint32_t state, const double *values);
+
 /* The first tied choice in each state, but another where play would never end. With `may_linger`,
  * also where it would last more than a hundred steps for each state of the model. */
 sd_status sd_pick_first(sd_run *run, sd_picking picking, bool may_linger);

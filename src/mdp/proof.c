@@ -1,5 +1,6 @@
 #include "mdp/proof.h"
 
+#include "mdp/ending.h"
 #include "mdp/methods.h"
 #include "mdp/sweep.h"
 
@@ -134,13 +135,16 @@ sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *
     return SD_OK;
 }
 
-/* The model with a toll on each step, and with a choice that ends play wherever it can rest. The
- * action of each choice is the original choice that it stands for. */
-static sd_status levy_toll(sd_run *run, const sd_sparse *sparse, const uint32_t *rest, double toll,
-                           sd_sparse *tolled) {
+/* The model with only the tied choices, a toll on each step, and a choice that ends play wherever
+ * it can rest. The action of each choice is the original choice that it stands for. */
+static sd_status levy_toll(sd_run *run, sd_picking picking, double toll, sd_sparse *tolled) {
+    const sd_sparse *sparse = &picking.problem->sparse;
+    const uint32_t *rest = picking.rest;
     sd_sparse_builder builder = {.run = run};
     for (uint32_t state = 0; state < sparse->states; state++) {
+        double least = sd_best_q(sparse, state, picking.values) - picking.tie;
         for (uint32_t c = sparse->first_choice[state]; c < sparse->first_choice[state + 1]; c++) {
+            if (sd_mdp_q(sparse, c, 1, picking.values) < least) continue;
             for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++)
                 SD_TRY(sd_sparse_add_entry(&builder, sparse->target[i], sparse->probability[i]));
             SD_TRY(sd_sparse_end_choice(&builder, c, sparse->reward[c] - toll, sparse->may_end[c]));
@@ -153,11 +157,13 @@ static sd_status levy_toll(sd_run *run, const sd_sparse *sparse, const uint32_t 
     return sd_sparse_finish(&builder, tolled);
 }
 
-static sd_status solve_with_toll(sd_run *run, const sd_bellman *problem, const uint32_t *rest,
-                                 const double *values, uint32_t *policy, sd_proof *proof) {
+static sd_status solve_with_toll(sd_run *run, sd_picking picking, sd_proof *proof) {
+    uint32_t *policy = picking.policy, trapped;
     double slack = slack_of(proof);
     sd_sparse sparse;
-    SD_TRY(levy_toll(run, &problem->sparse, rest, 3 * slack, &sparse));
+    SD_TRY(levy_toll(run, picking, 3 * slack, &sparse));
+    SD_TRY(sd_find_trap(run, &sparse, &trapped));
+    if (trapped != SD_NO_ID) return SD_OK;
     sd_bellman tolled = sd_bellman_of(&sparse, 1);
     sd_estimate lowered = {.target = slack / 3, .is_cold = true};
     SD_TRY(SD_ALLOC(run, lowered.values, sparse.states));
@@ -172,16 +178,13 @@ static sd_status solve_with_toll(sd_run *run, const sd_bellman *problem, const u
     double rounding = sd_rounding(&tolled, change.magnitude + 3 * slack);
     if (rounding - change.low < 3 * slack)
         proof->bound =
-            (greatest_excess(values, lowered.values, sparse.states) + rounding) * ROUND_UP;
+            (greatest_excess(picking.values, lowered.values, sparse.states) + rounding) * ROUND_UP;
     return SD_OK;
 }
 
-sd_status sd_prove_floor(sd_run *run, const sd_bellman *problem, const uint32_t *rest,
-                         const double *values, uint64_t most_backups, uint32_t *policy,
-                         sd_proof *proof) {
+sd_status sd_prove_floor(sd_run *run, sd_picking picking, uint64_t most_backups, sd_proof *proof) {
     sd_run attempt;
     sd_fork_attempt(run, &attempt, most_backups);
     proof->bound = INFINITY;
-    return sd_join_attempt(&attempt,
-                           solve_with_toll(&attempt, problem, rest, values, policy, proof));
+    return sd_join_attempt(&attempt, solve_with_toll(&attempt, picking, proof));
 }

@@ -2,6 +2,7 @@
  * them. Each bound holds both for the optimal values and for those of the policy. */
 #pragma once
 #include "mdp/loops.h"
+#include "mdp/picking.h"
 
 typedef struct sd_proof {
     double bound;    /* INFINITY if none was found */
@@ -33,9 +34,8 @@ sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const dou
 sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *values,
                            double wanted, uint64_t most_backups, sd_proof *proof);
 
-/* The other half: a policy, and a bound on how far what it earns can lie below `values`. Let every
- * step cost a toll, and solve that MDP even roughly. Its greedy policy does not linger, and with no
- * toll to pay earns at least those values. `problem` and `rest` are of the model before merging. */
-sd_status sd_prove_floor(sd_run *run, const sd_bellman *problem, const uint32_t *rest,
-                         const double *values, uint64_t most_backups, uint32_t *policy,
-                         sd_proof *proof);
+/* The other half: a policy, and a bound on how far what it earns can lie below the values. Let
+ * every step cost a toll, and solve that MDP even roughly. Its greedy policy does not linger, and
+ * with no toll to pay earns at least those values. `picking` is of the model before merging, and
+ * only its tied choices are used. */
+sd_status sd_prove_floor(sd_run *run, sd_picking picking, uint64_t most_backups, sd_proof *proof);

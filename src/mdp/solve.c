@@ -1,7 +1,6 @@
 /* Runs a method, proves a bound on what it reached, and asks for more until that is good enough. */
 #include "mdp/chain.h"
 #include "mdp/methods.h"
-#include "mdp/picking.h"
 #include "mdp/proof.h"
 #include "mdp/sweep.h"
 
@@ -149,9 +148,16 @@ static sd_picking picking_for(const solver *self, double tie) {
                         self->loops.is_inner, self->loops.rest,     self->answer->policy};
 }
 
-/* Given values need not be level within a group, so they may be further from the truth than the
- * merged values of which `proof` speaks, and a move within a group is not always tied. */
-static sd_status extract_undiscounted(solver *self, sd_proof proof) {
+/* Given values need not be level within a group, so a move within one is not always tied. */
+static sd_picking picking_for_given(const solver *self, const sd_proof *proof) {
+    sd_picking picking =
+        picking_for(self, SD_MIN(proof->tie, self->goal.tolerance) + proof->rounding);
+    picking.is_inner = NULL;
+    return picking;
+}
+
+/* They may also be further from the truth than the merged values of which `proof` speaks. */
+static void widen_for_given(solver *self, sd_proof proof) {
     sd_mdp_answer *answer = self->answer;
     uint32_t states = self->problem.sparse.states;
     if (self->loops.group) {
@@ -162,10 +168,6 @@ static sd_status extract_undiscounted(solver *self, sd_proof proof) {
         answer->error_bound += distance + proof.rounding;
     }
     answer->is_settled &= answer->error_bound <= SD_MAX(self->goal.tolerance, 2 * proof.bound);
-    sd_picking picking =
-        picking_for(self, SD_MIN(proof.tie, self->goal.tolerance) + proof.rounding);
-    picking.is_inner = NULL;
-    return sd_pick_first(self->run, picking, true);
 }
 
 /* Where one proof for all tied choices is not good enough, bounds the truth from above and from
@@ -179,15 +181,15 @@ static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *pro
     proof->tie = tie_for(self, &self->merged, values);
     SD_TRY(sd_prove_undiscounted(self->run, &self->merged, values, loops->largest_offset, effort,
                                  proof));
-    bool is_enough = proof->bound <= tolerance || self->goal.method == SD_MDP_EXTRACTION;
+    bool is_enough = proof->bound <= tolerance;
     if ((is_enough && !loops->hides_loss) || !isfinite(proof->tie)) return SD_OK;
 
     sd_proof above = *proof, below = *proof;
     if (loops->hides_loss) proof->bound = INFINITY;
-    sd_loops_lift(loops, self->problem.sparse.states, values, self->next);
+    sd_picking picking = self->goal.method == SD_MDP_EXTRACTION ? picking_for_given(self, proof)
+                                                                : picking_for(self, INFINITY);
     effort += sd_fair_effort(self->problem.sparse.states);
-    SD_TRY(sd_prove_floor(self->run, &self->problem, loops->rest, self->next, effort,
-                          self->answer->policy, &below));
+    SD_TRY(sd_prove_floor(self->run, picking, effort, &below));
     if (!(below.bound < proof->bound)) return SD_OK;
     if (!is_enough)
         SD_TRY(sd_prove_ceiling(self->run, &self->merged, values, fmax(tolerance, below.bound),
@@ -223,8 +225,9 @@ static sd_status iterate_undiscounted(solver *self) {
         if (conclude(self, proof, attempt)) break;
         aim_again(self, proof.bound);
     }
-    if (extracts) return extract_undiscounted(self, proof);
+    if (extracts) widen_for_given(self, proof);
     if (has_policy) return SD_OK;
+    if (extracts) return sd_pick_first(self->run, picking_for_given(self, &proof), true);
     bool may_linger = self->loops.group || isinf(proof.bound);
     return sd_pick_first(self->run, picking_for(self, proof.tie), may_linger);
 }

@@ -8,6 +8,7 @@ enum {
     LONGEST_UNROLLED = 4,
     ENTRIES_AHEAD = 256,
     RIVALS_AHEAD = 12,
+    CACHED_STATES = 1 << 20,
 };
 
 /* A large model's margin is wide, and would make ties of all the tiny values far from any reward.
@@ -19,6 +20,7 @@ typedef struct sweeper {
     sd_sweep sweep;
     sd_sparse sparse;
     double discount;
+    bool is_small;
     const double *means; /* by distinct row, if rows are shared; else NULL */
 } sweeper;
 
@@ -79,18 +81,22 @@ static void appraise_rows(sd_sparse sparse, const sd_sweep *sweep, uint32_t firs
 static void appraise_rivals(sweeper self, uint32_t from, uint32_t to, double *restrict q) {
     const uint32_t *first_choice = self.sparse.first_choice, first = first_choice[from];
     const sd_ceilings ceilings = self.sweep.ceilings;
-    uint32_t rivals[BLOCK], count = 0;
+    bool is_rival[BLOCK];
+    uint32_t rivals[BLOCK], count = 0, choices = first_choice[to] - first;
     appraise_rows(*ceilings.chain, &self.sweep, from, to, self.sweep.next + from);
-    for (uint32_t i = 0; i < first_choice[to] - first; i++) q[i] = -INFINITY;
+    for (size_t i = 0; i < choices; i++) q[i] = -INFINITY;
     for (uint32_t state = from; state < to; state++) {
         uint32_t held = ceilings.chain->action[state], end = first_choice[state + 1];
         double own = self.sweep.next[state] - ceilings.drift, to_reach = own - self.sweep.margin;
-        for (uint32_t choice = first_choice[state]; choice < end; choice++) {
-            rivals[count] = choice;
-            count += (uint32_t) !(ceilings.of[choice] < to_reach) & (choice != held);
-        }
+        for (uint32_t choice = first_choice[state]; choice < end; choice++)
+            is_rival[choice - first] = !(ceilings.of[choice] < to_reach);
+        is_rival[held - first] = false;
         q[held - first] = self.sweep.next[state];
         ceilings.of[held] = own;
+    }
+    for (uint32_t i = 0; i < choices; i++) {
+        rivals[count] = first + i;
+        count += is_rival[i];
     }
     for (uint32_t i = 0; i < count; i++) {
         sd_prefetch_row(&self.sparse, rivals[SD_MIN(i + RIVALS_AHEAD, count - 1)]);
@@ -104,56 +110,66 @@ static void appraise_rivals(sweeper self, uint32_t from, uint32_t to, double *re
  * worked out when asked for. */
 typedef struct appraisals {
     const double *q;
-    uint32_t first;
+    size_t first;
 } appraisals;
 
-SD_INLINE double value_of(const sweeper *self, appraisals found, uint32_t choice) {
+SD_INLINE double value_of(const sweeper *self, appraisals found, size_t choice) {
     if (found.q) return found.q[choice - found.first];
-    return appraise_row(&self->sparse, choice, self->discount, self->sweep.values);
+    return appraise_row(&self->sparse, (uint32_t)choice, self->discount, self->sweep.values);
 }
 
-SD_INLINE uint32_t first_tied(const sweeper *self, appraisals found, uint32_t state, double best,
-                              double margin) {
-    uint32_t first = self->sparse.first_choice[state];
-    uint32_t pick = self->sparse.first_choice[state + 1] - 1;
-    for (uint32_t choice = pick; choice-- > first;)
-        pick ^= (pick ^ choice) & -(uint32_t)(value_of(self, found, choice) >= best - margin);
+/* The first of `count` choices that is worth `least` or more; failing that, the last. */
+SD_INLINE uint32_t first_to_reach(const sweeper *self, appraisals found, uint32_t first,
+                                  uint32_t count, double least) {
+    uint32_t pick = first, is_short = 1;
+    for (size_t i = 0; i + 1 < count && (found.q || is_short); i++) {
+        is_short &= !(value_of(self, found, first + i) >= least);
+        pick += is_short;
+    }
     return pick;
 }
 
 SD_INLINE bool is_false_tie(const sweeper *self, uint32_t choice, double q, double best) {
-    if (best - q > self->sweep.margin) return true;
-    return best - q > WIDEST_TIE * (fabs(q) + fabs(self->sparse.reward[choice]));
+    return best - q >
+           SD_MIN(self->sweep.margin, WIDEST_TIE * (fabs(q) + fabs(self->sparse.reward[choice])));
 }
 
+SD_INLINE void pick_in_state(const sweeper *self, sd_pick rule, appraisals found, size_t state,
+                             uint32_t count, sd_change *change) {
+    const sd_sweep *sweep = &self->sweep;
+    uint32_t first = self->sparse.first_choice[state];
+    double best = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        double q = value_of(self, found, first + i);
+        best = SD_MAX(best, q);
+    }
+    double picked = best;
+    if (rule == SD_PICK_FIRST) {
+        uint32_t pick = first_to_reach(self, found, first, count, best - sweep->margin);
+        picked = value_of(self, found, pick);
+        while (!self->is_small && is_false_tie(self, pick, picked, best) &&
+               pick + 1 < first + count)
+            picked = value_of(self, found, ++pick);
+        sweep->policy[state] = pick;
+        change->switches += sweep->ceilings.of && pick != sweep->ceilings.chain->action[state];
+    } else if (rule == SD_PICK_BETTER &&
+               best > value_of(self, found, sweep->policy[state]) + sweep->margin) {
+        sweep->policy[state] = first_to_reach(self, found, first, count, best);
+        change->switches++;
+    }
+    sweep->next[state] = best;
+    sd_change_note(change, sweep->values[state], picked, best);
+}
+
+/* The commonest numbers of choices are unrolled. */
 SD_INLINE sd_change pick_in_block(const sweeper *self, sd_pick rule, appraisals found,
                                   uint32_t from, uint32_t to) {
-    const uint32_t *first_choice = self->sparse.first_choice;
-    const sd_sweep *sweep = &self->sweep;
-    bool is_small = sd_is_small(sweep->problem);
     sd_change change = sd_no_change();
-    for (uint32_t state = from; state < to; state++) {
-        double best = -INFINITY;
-        for (uint32_t choice = first_choice[state]; choice < first_choice[state + 1]; choice++) {
-            double q = value_of(self, found, choice);
-            best = SD_MAX(best, q);
-        }
-        double picked = best;
-        if (rule == SD_PICK_FIRST) {
-            uint32_t pick = first_tied(self, found, state, best, sweep->margin);
-            picked = value_of(self, found, pick);
-            while (!is_small && is_false_tie(self, pick, picked, best) &&
-                   pick + 1 < first_choice[state + 1])
-                picked = value_of(self, found, ++pick);
-            sweep->policy[state] = pick;
-            change.switches += sweep->ceilings.of && pick != sweep->ceilings.chain->action[state];
-        } else if (rule == SD_PICK_BETTER &&
-                   best > value_of(self, found, sweep->policy[state]) + sweep->margin) {
-            sweep->policy[state] = first_tied(self, found, state, best, 0);
-            change.switches++;
-        }
-        sweep->next[state] = best;
-        sd_change_note(&change, sweep->values[state], picked, best);
+    for (size_t state = from; state < to; state++) {
+        uint32_t count = self->sparse.first_choice[state + 1] - self->sparse.first_choice[state];
+        if (found.q && count == 4) pick_in_state(self, rule, found, state, 4, &change);
+        else if (found.q && count == 2) pick_in_state(self, rule, found, state, 2, &change);
+        else pick_in_state(self, rule, found, state, count, &change);
     }
     return change;
 }
@@ -170,6 +186,7 @@ static sd_change sweep_block(sweeper self, uint32_t from, uint32_t to) {
     else appraise_rows(self.sparse, &self.sweep, first, end, q);
 
     appraisals found = {q, first};
+    if (!q) __builtin_unreachable();
     if (self.sweep.pick == SD_PICK_NONE) return pick_in_block(&self, SD_PICK_NONE, found, from, to);
     if (self.sweep.pick == SD_PICK_FIRST)
         return pick_in_block(&self, SD_PICK_FIRST, found, from, to);
@@ -208,12 +225,22 @@ static sd_change sweep_range(const void *context, uint32_t from, uint32_t to) {
 }
 
 static sweeper sweeper_for(const sd_sweep *sweep) {
-    return (sweeper){*sweep, sweep->problem->sparse, sweep->problem->discount};
+    return (sweeper){*sweep, sweep->problem->sparse, sweep->problem->discount,
+                     sd_is_small(sweep->problem)};
 }
 
 sd_change sd_sweep_now(const sd_sweep *sweep) {
     sweeper self = sweeper_for(sweep);
     return sweep_range(&self, 0, self.sparse.states);
+}
+
+/* Values that another thread has just written come far sooner when read in order than at random. */
+static int64_t fetch_values(void *context, unsigned member, size_t part) {
+    const sd_sweep *sweep = context;
+    const volatile double *values = sweep->values;
+    uint32_t states = sweep->problem->sparse.states;
+    for (size_t state = 0; state < states; state += 64 / sizeof(double)) (void)values[state];
+    return states / 8;
 }
 
 sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
@@ -227,6 +254,8 @@ sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
         SD_TRY(sd_tick(run, 1 + sweep->problem->longest_row / 4));
     }
     self.means = means;
+    if (sweep->problem->crew && self.sparse.states <= CACHED_STATES)
+        SD_TRY(sd_crew_share(run, sweep->problem->crew, run->threads, fetch_values, &self.sweep));
     sd_status status = sd_each_range(run, sweep->problem, sweep_range, &self, change);
     sd_block_free(means);
     return status;

@@ -264,6 +264,17 @@ SEEDED_TEST(a_slippery_field_of_pits_has_a_bound_that_its_policy_earns, 12) {
     EXPECT(bound <= 1e-5, "seed %d: %g", seed, bound);
     ck_assert_double_eq_tol(number_at(earned, "/value"), number_at(reply, "/value"), bound + 1e-8);
     json_decref(earned);
+
+    json_object_del(request, "policy");
+    json_object_set(request, "values", find(reply, "/values"));
+    json_t *extracted = solve_json("mdp", request);
+    bound = number_at(extracted, "/error_bound");
+    EXPECT(bound <= 1e-5, "seed %d, extracted: %g", seed, bound);
+    json_object_set(request, "policy", find(extracted, "/policy"));
+    earned = solve_json("mdp", request);
+    ck_assert_double_eq_tol(number_at(earned, "/value"), number_at(reply, "/value"), bound + 1e-8);
+    json_decref(earned);
+    json_decref(extracted);
     json_decref(reply);
     json_decref(request);
 }

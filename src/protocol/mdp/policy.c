@@ -81,7 +81,7 @@ sd_status sd_policy_choose(const sd_policy *policy, sd_world *world, const sd_wo
         return list_legal(world, legal, count);
     }
     for (; *index < count; ++*index)
-        if (same_label(label, world->ops->action_label(world, legal[*index]))) return SD_OK;
+        if (sd_label_equal(label, world->ops->action_label(world, legal[*index]))) return SD_OK;
     sd_error_set(world->run->error, SD_INVALID, &policy_at, "action %s cannot be taken in state %s",
                  sd_label_show(label).text, sd_state_show(world, state).text);
     return list_legal(world, legal, count);

@@ -2,8 +2,6 @@
 #pragma once
 #include "protocol/states.h"
 
-#include <string.h>
-
 /* The type of the field: a per-state map to labels, or an array parallel to `states`. */
 extern const sd_type sd_policy_type;
 /* The type of a request's `states`, which a kind that takes parallel arrays must declare. */
@@ -25,8 +23,3 @@ sd_status sd_policy_read(sd_call *call, sd_world *world, sd_policy *policy);
  * missing state or an illegal action is a fault that names the state. */
 sd_status sd_policy_choose(const sd_policy *policy, sd_world *world, const sd_word *state,
                            const sd_action *legal, size_t count, uint32_t *index);
-
-static inline bool same_label(sd_label a, sd_label b) {
-    if (a.number != b.number || !a.text != !b.text) return false;
-    return !a.text || memcmp(a.text, b.text, (size_t)a.number) == 0;
-}

@@ -1,7 +1,7 @@
 /* The `table` model: rows or dense arrays to a draft of the table. */
 #include "model/table_draft.h"
 #include "protocol/check.h"
-#include "protocol/mdp/policy.h"
+#include "protocol/states.h"
 #include "protocol/value.h"
 
 enum { STATE, ACTION, TARGET, PROBABILITY, REWARD, DONE };
@@ -51,8 +51,8 @@ static bool is_sequel(const sd_table_draft *draft, sd_label state, sd_label acti
     if (draft->batches.count == 0) return false;
     const sd_table_batch *last = &draft->batches.items[draft->batches.count - 1];
     return last->origin + last->rows == index &&
-           same_label(action, draft->table.actions.list.items[last->action]) &&
-           same_label(state, draft->table.states.list.items[last->state]);
+           sd_label_equal(action, draft->table.actions.list.items[last->action]) &&
+           sd_label_equal(state, draft->table.states.list.items[last->state]);
 }
 
 static sd_status read_row(table_reader *self, const json_t *json, size_t index) {
