@@ -3,13 +3,13 @@
 enum { PROBES = 4 }; /* a known state is nearly always within so many slots of its own */
 
 static void fetch_direct(const sd_word *states, size_t count, const uint32_t *direct,
-                         const double *by_id) {
+                         const uint64_t *by_id) {
     for (size_t i = 0; i < count; i++) __builtin_prefetch(&direct[states[i]]);
     for (size_t i = 0; by_id && i < count; i++)
         __builtin_prefetch(&by_id[SD_MAX(direct[states[i]], 1) - 1]);
 }
 
-void sd_batch_fetch(sd_batch *batch, const sd_space *space, const double *by_id) {
+void sd_batch_fetch(sd_batch *batch, const sd_space *space, const uint64_t *by_id) {
     const sd_state_table *table = &space->table;
     const sd_word *states = batch->steps.states.items;
     size_t count = SD_MIN(batch->steps.list.count, SD_COUNT(batch->guesses));

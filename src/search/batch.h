@@ -37,10 +37,11 @@ SD_INLINE sd_status sd_batch_add(sd_batch *batch, const sd_problem *problem, con
 }
 
 /* Behind sd_batch_prefetch. */
-void sd_batch_fetch(sd_batch *batch, const sd_space *space, const double *by_id);
+void sd_batch_fetch(sd_batch *batch, const sd_space *space, const uint64_t *by_id);
 
 /* Starts fetching what adding the successors will read, and their items of `by_id`, if given. */
-static inline void sd_batch_prefetch(sd_batch *batch, const sd_space *space, const double *by_id) {
+static inline void sd_batch_prefetch(sd_batch *batch, const sd_space *space,
+                                     const uint64_t *by_id) {
     if (sd_space_count(space) >= SD_CACHED_STATES && !space->is_tree)
         sd_batch_fetch(batch, space, by_id);
 }

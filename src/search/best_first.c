@@ -1,8 +1,14 @@
-/* A state costs its place in the space, 12 bytes for its parent and g, and its frontier entry. */
+/* A state costs its place in the space, 12 bytes for its parent and g, and its frontier entry.
+ *
+ * A search of a graph or a grid begins like any other. Once it has met enough states it lists the
+ * whole world: each state is then its own id, and its steps are read from its fan. So that the
+ * frontier need not change at that point, it holds such a world's states from the start. */
 #include "search/batch.h"
 #include "search/engines.h"
 #include "search/fan.h"
 #include "search/frontier.h"
+#include "search/metric.h"
+#include "search/nearness.h"
 
 #define CLOSED SD_MOST_STATES /* a bit of the state's parent */
 
@@ -13,43 +19,94 @@ typedef struct search {
     sd_answer *answer;
     sd_space space;
     sd_parents parents;
-    SD_VEC(double) costs;
-    sd_frontier frontier;
-    sd_batch batch;
-    const sd_point *points; /* a graph's, if the heuristic may read them */
-    bool missed_reopening;
+    SD_VEC(sd_nearness) costs;       /* by id: its g */
+    const sd_metric_formula *metric; /* the heuristic, if it is such and is read */
+    bool may_list, missed_reopening;
     uint32_t goal;
+    sd_batch batch;
+    sd_frontier frontier;
 } search;
 
+static double cost_of(const search *s, uint32_t id) { return sd_distance_of(s->costs.items[id]); }
+
+/* Here and below, `layout` is SD_LAYOUT_NONE until the world has been listed. */
 SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double g,
                             sd_layout layout) {
     double key = g, h;
     if (s->strategy.weight > 0) {
-        SD_TRY(sd_estimate(s->problem, state, &h));
+        if (layout == SD_LAYOUT_GRAPH && s->metric)
+            h = sd_metric_to_goal(s->metric, 0, s->metric->points[id]);
+        else SD_TRY(sd_estimate(s->problem, state, &h));
         key = s->strategy.ignores_cost ? h : g + s->strategy.weight * SD_MAX(h, 0);
     }
-    return sd_frontier_push(s->run, &s->frontier, key, id, !layout && !s->problem->layout);
+    return sd_frontier_push(s->run, &s->frontier, key,
+                            layout || s->may_list ? (uint32_t)*state : id, !layout && !s->may_list);
 }
 
 SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t parent, double g,
                           sd_layout layout) {
-    if (id == s->parents.count) {
-        SD_TRY(SD_PUSH(s->run, s->costs, g));
+    if (!layout && id == s->parents.count) {
+        SD_TRY(SD_PUSH(s->run, s->costs, sd_nearness_of(g)));
         SD_TRY(SD_PUSH(s->run, s->parents, parent));
         return enqueue(s, state, id, g, layout);
     }
-    if (g >= s->costs.items[id] || s->strategy.ignores_cost) return SD_OK;
+    sd_nearness known = s->costs.items[id];
+    if (sd_nearness_of(g) <= known || (s->strategy.ignores_cost && known)) return SD_OK;
     if (s->parents.items[id] & CLOSED) {
-        if (!sd_is_cheaper(g, s->costs.items[id])) return SD_OK;
+        if (!sd_is_cheaper(g, cost_of(s, id))) return SD_OK;
         if (!s->strategy.reopens) {
             s->missed_reopening = true;
             return SD_OK;
         }
         s->answer->reopened++;
     }
-    s->costs.items[id] = g;
+    s->costs.items[id] = sd_nearness_of(g);
     s->parents.items[id] = parent;
     return enqueue(s, state, id, g, layout);
+}
+
+static bool orders_by_lower_bound(const sd_strategy *strategy) {
+    return !strategy->ignores_cost && strategy->weight <= 1;
+}
+
+/* Takes an entry off the frontier, and closes its state. `*id` is SD_NO_ID if there is nothing to
+ * expand: the entry was stale, or a goal. */
+SD_INLINE sd_status take(search *s, double *key, uint32_t *id, sd_layout layout) {
+    uint32_t taken;
+    bool is_goal;
+    *id = SD_NO_ID;
+    SD_TRY(sd_frontier_pop(s->run, &s->frontier, key, &taken));
+    sd_word word = taken;
+    if (!layout && s->may_list) taken = sd_space_find(&s->space, &word);
+    if (s->parents.items[taken] & CLOSED) return sd_tick(s->run, 1);
+    const sd_word *state = layout ? &word : sd_space_state(&s->space, taken);
+    SD_TRY(sd_is_goal(s->problem, state, &is_goal));
+    if (is_goal) {
+        s->goal = taken;
+        return SD_OK;
+    }
+    s->parents.items[ *id = taken] |= CLOSED;
+    return sd_count_expansion(s->problem, state, cost_of(s, taken),
+                              orders_by_lower_bound(&s->strategy) ? *key : NAN, s->answer);
+}
+
+static bool goes_on(const search *s) {
+    return s->goal == SD_NO_ID && !sd_frontier_is_empty(&s->frontier);
+}
+
+/* States of one key share a batch only where no successor could come between them, or order is
+ * free. */
+static sd_status fill_batch(search *s) {
+    bool may_share = s->strategy.weight == 0 || s->strategy.is_hasty;
+    double key;
+    sd_batch_clear(&s->batch);
+    do {
+        uint32_t id;
+        SD_TRY(take(s, &key, &id, SD_LAYOUT_NONE));
+        if (id != SD_NO_ID) SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, id));
+    } while (may_share && s->goal == SD_NO_ID && sd_batch_has_room(&s->batch, &s->space) &&
+             sd_frontier_has_tie(&s->frontier, key));
+    return SD_OK;
 }
 
 /* How much keys will grow by. Most worlds tell that only by their first steps. */
@@ -61,44 +118,6 @@ static double usual_step(const search *s) {
     return total / (double)SD_MAX(steps->list.count, 1);
 }
 
-static bool orders_by_lower_bound(const sd_strategy *strategy) {
-    return !strategy->ignores_cost && strategy->weight <= 1;
-}
-
-/* Takes an entry off the frontier, and closes its state. `*id` is SD_NO_ID if there is nothing to
- * expand: the entry was stale, or a goal. */
-SD_INLINE sd_status take(search *s, double *key, uint32_t *id) {
-    uint32_t taken;
-    bool is_goal;
-    *id = SD_NO_ID;
-    SD_TRY(sd_frontier_pop(s->run, &s->frontier, key, &taken));
-    if (s->parents.items[taken] & CLOSED) return sd_tick(s->run, 1);
-    const sd_word *state = sd_space_state(&s->space, taken);
-    SD_TRY(sd_is_goal(s->problem, state, &is_goal));
-    if (is_goal) {
-        s->goal = taken;
-        return SD_OK;
-    }
-    s->parents.items[ *id = taken] |= CLOSED;
-    return sd_count_expansion(s->problem, state, s->costs.items[taken],
-                              orders_by_lower_bound(&s->strategy) ? *key : NAN, s->answer);
-}
-
-/* States of one key share a batch only where no successor could come between them, or order is
- * free. */
-static sd_status fill_batch(search *s) {
-    bool may_share = s->strategy.weight == 0 || s->strategy.is_hasty;
-    double key;
-    sd_batch_clear(&s->batch);
-    do {
-        uint32_t id;
-        SD_TRY(take(s, &key, &id));
-        if (id != SD_NO_ID) SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, id));
-    } while (may_share && s->goal == SD_NO_ID && sd_batch_has_room(&s->batch, &s->space) &&
-             sd_frontier_has_tie(&s->frontier, key));
-    return SD_OK;
-}
-
 static sd_status reach_batch(search *s) {
     sd_batch *batch = &s->batch;
     uint32_t id;
@@ -106,7 +125,7 @@ static sd_status reach_batch(search *s) {
     if (SD_UNLIKELY(s->answer->generated == 0)) sd_queue_set_step(&s->frontier.rest, usual_step(s));
     s->answer->generated += batch->steps.list.count;
     for (size_t i = 0, step = 0; i < batch->count; i++) {
-        double g = s->costs.items[batch->ids[i]];
+        double g = cost_of(s, batch->ids[i]);
         for (; step < batch->ends[i]; step++) {
             SD_TRY(sd_batch_enter(batch, &s->space, step, &id));
             SD_TRY(reach(s, sd_batch_state(batch, &s->space, step), id, batch->ids[i],
@@ -121,46 +140,40 @@ SD_INLINE unsigned find_gains(const search *s, sd_fan fan, uint32_t first, doubl
     unsigned gains = 0;
     for (uint32_t lane = fan.group; lane-- > 0;) {
         sd_arc step = sd_fan_step(fan, first + lane);
-        uint32_t known = s->space.direct[step.to], is_new = known == 0;
-        if (fan.layout == SD_LAYOUT_GRAPH && s->points) __builtin_prefetch(s->points + step.to);
-        gains = 2 * gains + (is_new | (g + step.cost < s->costs.items[known + is_new - 1]));
+        if (fan.layout == SD_LAYOUT_GRAPH && s->metric)
+            __builtin_prefetch(s->metric->points + step.to);
+        gains = 2 * gains + (sd_nearness_of(g + step.cost) > s->costs.items[step.to]);
     }
     return gains;
 }
 
 /* What the first group of a state's fan may gain, as long as the state has this g. */
 typedef struct outlook {
-    uint32_t id;
+    uint32_t state;
     unsigned gains;
-    double g;
+    sd_nearness cost;
 } outlook;
 
-SD_INLINE outlook look_out(const search *s, uint32_t id, sd_layout layout) {
-    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[id], layout);
-    double g = s->costs.items[id];
-    return (outlook){id, find_gains(s, fan, 0, g), g};
+SD_INLINE outlook look_out(const search *s, uint32_t state, sd_layout layout) {
+    sd_fan fan = sd_fan_of(s->problem, state, layout);
+    return (outlook){state, find_gains(s, fan, 0, cost_of(s, state)), s->costs.items[state]};
 }
 
 SD_INLINE sd_status reach_fan(search *s, outlook from, sd_layout layout) {
-    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[from.id], layout);
+    sd_fan fan = sd_fan_of(s->problem, from.state, layout);
+    double g = sd_distance_of(from.cost);
     for (uint32_t first = 0;;) {
         unsigned open = sd_fan_open(fan, first);
         s->answer->generated += sd_fan_count(open);
         for (open &= from.gains; open; open &= open - 1) {
             sd_arc step = sd_fan_step(fan, first + (uint32_t)__builtin_ctz(open));
-            uint32_t id;
             sd_fan_prefetch(s->problem, step.to, layout);
-            SD_TRY(sd_space_add_direct(&s->space, step.to, &id));
-            SD_TRY(reach(s, &(sd_word){step.to}, id, from.id, from.g + step.cost, layout));
+            SD_TRY(reach(s, &(sd_word){step.to}, step.to, from.state, g + step.cost, layout));
         }
         if (SD_LIKELY((first += fan.group) >= fan.lanes)) return SD_OK;
-        from.gains = find_gains(s, fan, first, from.g);
+        from.gains = find_gains(s, fan, first, g);
         SD_TRY(sd_tick(s->run, fan.group));
     }
-}
-
-static bool goes_on(const search *s) {
-    return s->goal == SD_NO_ID && !sd_frontier_is_empty(&s->frontier);
 }
 
 /* Finding gains is a long chain of reads. Looking out from the likely next state, before reaching
@@ -169,11 +182,12 @@ SD_INLINE sd_status sweep_fans(search *s, sd_layout layout) {
     sd_queue *queue = &s->frontier.rest;
     for (outlook next = {SD_NO_ID}; goes_on(s);) {
         double key;
-        uint32_t id;
-        SD_TRY(take(s, &key, &id));
-        if (id == SD_NO_ID) continue;
+        uint32_t state;
+        SD_TRY(take(s, &key, &state, layout));
+        if (state == SD_NO_ID) continue;
         outlook from = next;
-        if (from.id != id || from.g != s->costs.items[id]) from = look_out(s, id, layout);
+        if (from.state != state || from.cost != s->costs.items[state])
+            from = look_out(s, state, layout);
         if (!sd_queue_is_empty(queue)) {
             SD_TRY(sd_queue_settle(s->run, queue));
             next = look_out(s, sd_queue_least(queue)->id, layout);
@@ -183,15 +197,49 @@ SD_INLINE sd_status sweep_fans(search *s, sd_layout layout) {
     return SD_OK;
 }
 
+/* Moves the records from the states' ids to their words. */
+static sd_status list_world(search *s) {
+    sd_nearness *costs = NULL;
+    uint32_t *parents = NULL;
+    SD_TRY(SD_RESIZE(s->run, costs, s->problem->world->dense_states));
+    SD_TRY(SD_RESIZE(s->run, parents, s->problem->world->dense_states));
+    for (uint32_t id = 0; id < s->parents.count; id++) {
+        uint32_t parent = s->parents.items[id];
+        sd_word state = *sd_space_state(&s->space, id);
+        SD_TRY(sd_tick(s->run, 4));
+        costs[state] = s->costs.items[id];
+        parents[state] = (uint32_t)*sd_space_state(&s->space, parent & ~CLOSED) | (parent & CLOSED);
+    }
+    SD_VEC_FREE(s->costs);
+    SD_VEC_FREE(s->parents);
+    s->costs.items = costs;
+    s->parents.items = parents;
+    sd_space_release(&s->space);
+    s->space.is_listed = true;
+    return SD_OK;
+}
+
+static sd_status sweep_listed(search *s) {
+    const sd_state_set *goals = &s->problem->goals;
+    SD_TRY(list_world(s));
+    sd_status status = SD_BY_LAYOUT(s->problem->layout, sweep_fans, s);
+    for (size_t i = 0; status == SD_STOPPED && s->goal == SD_NO_ID && i < goals->count; i++)
+        if (s->costs.items[goals->states.items[i]]) s->goal = (uint32_t)goals->states.items[i];
+    return status;
+}
+
 static sd_status sweep(search *s) {
-    uint32_t start;
+    uint32_t start, listed_from = UINT32_MAX;
+    if (s->problem->layout)
+        listed_from = sd_space_forgo_direct(&s->space, sizeof(sd_nearness) + sizeof(uint32_t));
+    s->may_list = listed_from != UINT32_MAX;
     SD_TRY(sd_space_add(&s->space, s->problem->start, &start));
     SD_TRY(reach(s, s->problem->start, start, start, 0, SD_LAYOUT_NONE));
     do {
         SD_TRY(fill_batch(s));
         if (s->goal == SD_NO_ID) SD_TRY(reach_batch(s));
-    } while (goes_on(s) && !(s->problem->layout && s->space.direct));
-    return goes_on(s) ? SD_BY_LAYOUT(s->problem->layout, sweep_fans, s) : SD_OK;
+    } while (goes_on(s) && sd_space_count(&s->space) < listed_from);
+    return goes_on(s) ? sweep_listed(s) : SD_OK;
 }
 
 sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *strategy,
@@ -206,8 +254,7 @@ sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *str
         .goal = SD_NO_ID,
     };
     if (!problem->heuristic.formula && !strategy->ignores_cost) s.strategy.weight = 0;
-    if (problem->layout == SD_LAYOUT_GRAPH && s.strategy.weight > 0)
-        s.points = sd_graph_of(problem->world)->points;
+    if (s.strategy.weight > 0) s.metric = sd_metric_to_one_goal(problem->heuristic.formula);
     sd_status status = sweep(&s);
     sd_frontier_release(&s.frontier);
     SD_VEC_FREE(s.costs);

@@ -1,5 +1,6 @@
 /* search/metric.h: the distances on a plane that the named heuristics stand for. */
 #pragma once
+#include "model/graph.h"
 #include "search/domain.h"
 
 #include <math.h>
@@ -11,7 +12,23 @@ SD_INLINE double sd_metric(sd_heuristic_name name, double dx, double dy) {
     return SD_MAX(dx, dy) + (M_SQRT2 - 1) * SD_MIN(dx, dy);
 }
 
-/* Makes the formula `scale` times the distance to the nearest of the problem's goals, on a grid
- * or on a graph with coordinates. */
-sd_status sd_metric_formula(const sd_problem *problem, sd_heuristic_name name, double scale,
-                            const sd_formula **formula);
+/* `scale` times the distance to the nearest goal. */
+typedef struct sd_metric_formula {
+    sd_formula formula;
+    sd_heuristic_name name;
+    double scale;
+    size_t goal_count;
+    sd_point *goals;
+    const sd_point *points; /* a graph's; NULL on a grid */
+} sd_metric_formula;
+
+SD_INLINE double sd_metric_to_goal(const sd_metric_formula *self, size_t goal, sd_point from) {
+    return self->scale *
+           sd_metric(self->name, self->goals[goal].x - from.x, self->goals[goal].y - from.y);
+}
+
+/* Makes one for the problem's goals, on a grid or on a graph with coordinates. */
+sd_status sd_metric_make(const sd_problem *problem, sd_heuristic_name name, double scale,
+                         const sd_formula **formula);
+/* `formula` if it is such a one, with a single goal, for a loop to work out in place; else NULL. */
+const sd_metric_formula *sd_metric_to_one_goal(const sd_formula *formula);

@@ -111,9 +111,8 @@ SD_INLINE const sd_heap_entry *sd_queue_least(const sd_queue *queue) {
     if (SD_UNLIKELY(!queue->chain_count)) return queue->heap.items;
     const sd_heap_entry *first =
         &queue->pool.items[queue->front[queue->chain_count - 1].first].entry;
-    return SD_UNLIKELY(queue->heap.count) && sd_heap_before(*queue->heap.items, *first)
-               ? queue->heap.items
-               : first;
+    if (!queue->heap.count || SD_LIKELY(first->key < queue->heap.items->key)) return first;
+    return sd_heap_before(*queue->heap.items, *first) ? queue->heap.items : first;
 }
 
 /* Takes the least entry of a settled queue that is not empty. */

@@ -2,10 +2,11 @@
 
 enum { LAST_STATES_TESTED = 2048 }; /* for being a goal, once a limit has been reached */
 
-/* From how many states on an array beats hashing. A large array comes as fresh pages, which take
- * far longer to zero. */
-static uint32_t direct_threshold(uint64_t dense_states) {
-    return (uint32_t)(dense_states / (dense_states <= 1 << 20 ? 512 : 64));
+/* From how many states on arrays of so many `bytes` a state beat hashing. Large ones come as fresh
+ * pages, which take far longer to zero. */
+static uint32_t array_threshold(const sd_world *world, size_t bytes) {
+    bool is_large = world->dense_states * bytes > 4 * SD_MEGABYTE;
+    return (uint32_t)(world->dense_states / (is_large ? 64 : 512));
 }
 
 sd_space sd_space_of(sd_world *world, bool is_tree) {
@@ -14,7 +15,7 @@ sd_space sd_space_of(sd_world *world, bool is_tree) {
         .world = world,
         .table.words = world->words,
         .is_tree = is_tree,
-        .direct_from = is_dense ? direct_threshold(world->dense_states) : SD_MOST_STATES,
+        .direct_from = is_dense ? array_threshold(world, sizeof(uint32_t)) : SD_MOST_STATES,
     };
 }
 
@@ -24,12 +25,22 @@ void sd_space_release(sd_space *space) {
     space->direct = NULL;
 }
 
+static bool arrays_fit(const sd_world *world, size_t bytes) {
+    return world->dense_states * bytes <= sd_memory_left(world->run) / 4;
+}
+
+uint32_t sd_space_forgo_direct(sd_space *space, size_t bytes) {
+    if (space->direct_from == SD_MOST_STATES || !arrays_fit(space->world, bytes)) return UINT32_MAX;
+    space->direct_from = SD_MOST_STATES;
+    return array_threshold(space->world, bytes);
+}
+
 sd_status sd_space_go_direct(sd_space *space) {
     sd_run *run = space->world->run;
     sd_state_table *table = &space->table;
     if (table->count == SD_MOST_STATES) return sd_run_stop(run, SD_STOP_MEMORY);
     space->direct_from = SD_MOST_STATES;
-    if (space->world->dense_states * sizeof *space->direct > sd_memory_left(run) / 4) return SD_OK;
+    if (!arrays_fit(space->world, sizeof *space->direct)) return SD_OK;
     uint32_t *direct = NULL;
     SD_TRY(SD_RESIZE(run, direct, space->world->dense_states));
     for (uint32_t id = 0; id < table->count; id++) {
@@ -63,11 +74,14 @@ static sd_status find_steps(const sd_problem *problem, bool cheapest, sd_route *
 static sd_status follow(const sd_problem *problem, const sd_space *space, const sd_parents *parents,
                         uint32_t goal, bool cheapest, sd_route *route) {
     size_t length = 0, words = problem->world->words;
-    for (uint32_t id = goal; id != 0; id = parent_of(parents, id)) length++;
+    uint32_t start = space->is_listed ? (uint32_t)*problem->start : 0;
+    for (uint32_t id = goal; id != start; id = parent_of(parents, id)) length++;
     SD_TRY(sd_route_begin(problem, length, route));
-    for (uint32_t id = goal; id != 0; id = parent_of(parents, id))
-        memcpy(route->states + length-- * words, sd_space_state(space, id),
-               words * sizeof(sd_word));
+    for (uint32_t id = goal; id != start; id = parent_of(parents, id)) {
+        sd_word *state = route->states + length-- * words;
+        if (space->is_listed) *state = id;
+        else memcpy(state, sd_space_state(space, id), words * sizeof *state);
+    }
     return find_steps(problem, cheapest, route);
 }
 

@@ -7,7 +7,8 @@ typedef struct sd_space {
     sd_world *world;
     sd_state_table table; /* holds the states, whichever way they are found */
     bool is_tree;         /* a state is new each time that it is added */
-    uint32_t *direct;     /* by state: its id plus 1, or 0 */
+    bool is_listed;   /* the search has left it: each state is its own id, and none is held here */
+    uint32_t *direct; /* by state: its id plus 1, or 0 */
     uint32_t direct_from; /* the count at which to start using it */
 } sd_space;
 
@@ -28,6 +29,11 @@ static inline const sd_word *sd_space_state(const sd_space *space, uint32_t id) 
 static inline uint32_t sd_space_find(const sd_space *space, const sd_word *state) {
     return space->direct ? space->direct[*state] - 1 : sd_state_table_find(&space->table, state);
 }
+
+/* For a search that would rather keep arrays by state itself, of so many `bytes` a state. Returns
+ * the count from which on they pay, and then never goes direct; or UINT32_MAX if they do not fit.
+ */
+uint32_t sd_space_forgo_direct(sd_space *space, size_t bytes);
 
 /* Behind sd_space_add. */
 sd_status sd_space_go_direct(sd_space *space);
@@ -56,12 +62,13 @@ SD_INLINE sd_status sd_space_add(sd_space *space, const sd_word *state, uint32_t
     return SD_OK;
 }
 
-/* Each state's parent in a search; state 0 is the start. The top bit is the engine's own. */
+/* Each state's parent in a search, by id. The top bit is the engine's own. */
 typedef SD_VEC(uint32_t) sd_parents;
 
 /* Ends a search that returned `status`. If `goal` is not SD_NO_ID, or if the search was stopped
- * after generating a goal, gives the answer its route, as SD_FEASIBLE. Steps are not stored but
- * generated again: of several between two states it takes the first, or else the `cheapest`. */
+ * after adding a goal to the space, gives the answer its route, as SD_FEASIBLE. Steps are not
+ * stored but generated again: of several between two states it takes the first, or else the
+ * `cheapest`. */
 sd_status sd_space_conclude(const sd_problem *problem, const sd_space *space,
                             const sd_parents *parents, sd_status status, uint32_t goal,
                             bool cheapest, sd_answer *answer);

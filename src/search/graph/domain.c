@@ -33,7 +33,7 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     if (is_best) name = SD_HEURISTIC_EUCLIDEAN;
     if (name != SD_HEURISTIC_EUCLIDEAN) SD_TRY(find_scale(run, graph, name, &scale));
     heuristic->trust = is_best || scale >= 1 - SD_ROUNDING ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
-    return sd_metric_formula(problem, name, is_best ? scale : 1, &heuristic->formula);
+    return sd_metric_make(problem, name, is_best ? scale : 1, &heuristic->formula);
 }
 
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {

@@ -33,7 +33,7 @@ static sd_status make_heuristic(const sd_problem *problem, sd_heuristic_name nam
     }
     double needed = grid->has_diagonals && name == SD_HEURISTIC_MANHATTAN ? M_SQRT2 * scale : scale;
     heuristic->trust = grid->least_cost >= needed ? SD_TRUST_ADMISSIBLE : SD_TRUST_DOUBTED;
-    return sd_metric_formula(problem, name, scale, &heuristic->formula);
+    return sd_metric_make(problem, name, scale, &heuristic->formula);
 }
 
 static sd_status solve(const sd_problem *problem, sd_answer *answer) {
