@@ -299,6 +299,8 @@ GAMES = [
     ("Gomoku", "gomoku_freeStyle", 30_000, 2),
     ("Reversi", "reversi", 6_000, 7),
     ("Hex", "hex", 8_000, 2),
+    ("Amazons", "amazons_split2", 8_000, 3),
+    ("Yavalath", "yavalath", 80_000, 3),
 ]
 WITHIN_TWICE = 0.5
 
