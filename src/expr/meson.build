@@ -24,6 +24,7 @@ sources += files(
   'term/simplify.c',
   'term/store.c',
   'vm/coder.c',
+  'vm/guards.c',
   'vm/interpret.c',
   'vm/lanes.c',
   'vm/lower.c',

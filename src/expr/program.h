@@ -66,12 +66,17 @@ sd_status sd_coder_finish(sd_coder *coder, sd_run *run, sd_program **program);
 
 sd_routine sd_code_begin(sd_coder *coder);
 void sd_code_end(sd_coder *coder);
-/* The instructions of a routine that has ended. */
-uint32_t sd_code_length(const sd_coder *coder, sd_routine routine);
+/* A guess at the time that one run of the latest routine takes, in instructions. */
+double sd_code_usual_cost(const sd_coder *coder);
 void sd_code_give_up_if(sd_coder *coder, sd_term test);
 void sd_code_return_if(sd_coder *coder, sd_term test);
 sd_code_block sd_code_if(sd_coder *coder, sd_term test);
 void sd_code_end_if(sd_coder *coder, sd_code_block block);
+/* Writes what is to happen under guard `index`, of which `rest` is still to be tested. */
+typedef sd_status sd_guarded_fn(void *context, uint32_t index, sd_term rest);
+/* Calls `write` for each guard in turn, within blocks for the tests that neighbours share. */
+sd_status sd_code_guarded(sd_coder *coder, const sd_term *guards, uint32_t count,
+                          sd_guarded_fn *write, void *context);
 /* Whether a term takes so few instructions here that a branch around it would not pay. */
 bool sd_code_is_cheap(sd_coder *coder, sd_term term);
 

@@ -48,6 +48,8 @@ static void generate_action(generator *self, bool has_chance) {
         "`name`: `duo`, `for`: [`e in pairs`, `k0 in range(7) if k0 != e[f]`]",
         "`name`: `ride`, `for`: [`i in range(2)`, `j, k0 in [[a * 999, v[i]], [b, 2]]`]",
         "`name`: `slip`, `for`: [`e in [pairs[a % 3]]`, `k0 in range(b, a)`, `j in [9 * a]`]",
+        ("`name`: `ray`, `for`: [`j in range(3) if g[j][0] != f`, "
+         "`k0 in range(6) if not any(on[i] and g[j][i] == 1 for i in range(k0))`]"),
         "`name`: `pair`, `for`: [`k0, j in pairs`]",
     };
     static const char *const amounts[] = {"1",

@@ -37,6 +37,7 @@ bool sd_coder_check(sd_coder *coder, sd_status status) {
 
 uint32_t sd_coder_emit(sd_coder *coder, sd_instruction instruction, bool gives_value) {
     if (gives_value) instruction.to = coder->registers++;
+    coder->usual_cost += coder->chance;
     if (coder->code.count >= MAX_INSTRUCTIONS)
         sd_coder_check(coder, sd_run_stop(coder->run, SD_STOP_MEMORY));
     if (sd_coder_check(coder, sd_tick(coder->run, 2)))
@@ -53,6 +54,12 @@ void sd_coder_emit_jump(sd_coder *coder, sd_instruction jump, uint32_t label) {
     if (coder->failed) return;
     sd_code_label *target = &coder->labels.items[label];
     target->first_use = SD_MIN(target->first_use, (uint32_t)coder->code.count);
+    double taken = coder->chance * (jump.code == SD_CODE_JUMP ? 1
+                                    : label == GIVE_UP_LABEL  ? 0
+                                                              : 0.5);
+    target->chance += taken;
+    coder->chance -= taken;
+    if (jump.code == SD_CODE_BRANCH) coder->usual_cost += taken * SD_WORTH_A_BRANCH;
     jump.place = label;
     sd_coder_emit(coder, jump, false);
 }
@@ -67,6 +74,7 @@ static void forget_since(sd_coder *coder, uint32_t time) {
 void sd_coder_place_label(sd_coder *coder, uint32_t label) {
     if (coder->failed) return;
     coder->labels.items[label].place = (uint32_t)coder->code.count;
+    coder->chance += coder->labels.items[label].chance;
     forget_since(coder, coder->labels.items[label].first_use);
 }
 
@@ -95,6 +103,8 @@ static sd_instruction plain(sd_code code) {
 sd_routine sd_code_begin(sd_coder *coder) {
     forget_since(coder, 0);
     coder->labels.count = coder->registers = 0;
+    coder->chance = 1;
+    coder->usual_cost = 0;
     sd_coder_new_label(coder);
     sd_coder_new_label(coder);
     sd_coder_check(coder,
@@ -121,9 +131,7 @@ void sd_code_end(sd_coder *coder) {
     sd_coder_check(coder, sd_bytecode_assign_registers(coder->run, code, entry, coder->registers));
 }
 
-uint32_t sd_code_length(const sd_coder *coder, sd_routine routine) {
-    return coder->failed ? 0 : coder->entries.items[routine].length;
-}
+double sd_code_usual_cost(const sd_coder *coder) { return coder->usual_cost; }
 
 void sd_code_give_up_if(sd_coder *coder, sd_term test) {
     begin_statement(coder);

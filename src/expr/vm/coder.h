@@ -24,6 +24,7 @@ typedef struct sd_computed {
 
 typedef struct sd_code_label {
     uint32_t first_use, place;
+    double chance; /* of a jump to it */
 } sd_code_label;
 
 struct sd_coder {
@@ -39,6 +40,8 @@ struct sd_coder {
     SD_VEC(sd_computed) computed;
     SD_VEC(sd_code_label) labels;
     uint32_t registers, statement_starts; /* the count now, and when the statement began */
+    /* Guesses, for which a branch is taken half of the time, unless it is one to give up. */
+    double chance, usual_cost; /* of reaching this point, and of all the code up to it */
     size_t branching_ends; /* past this many instructions, the statement computes everything once */
 
     SD_VEC(sd_term) cone;
@@ -46,6 +49,9 @@ struct sd_coder {
     SD_VEC(struct sd_lane_group) groups;
     int64_t tabulating_left, lifting_left;
 };
+
+/* A mispredicted branch costs about as much as this many instructions. */
+enum { SD_WORTH_A_BRANCH = 20 };
 
 /* A register, or else an immediate. */
 typedef struct sd_operand {

@@ -1,9 +1,8 @@
 /* Terms to instructions. */
 #include "expr/vm/coder.h"
 
-/* A mispredicted branch costs about as much as this many instructions. Where a branch is needed
- * anyway, fewer are worth computing in vain. */
-enum { WORTH_A_BRANCH = 20, WORTH_ANOTHER_BRANCH = 6 };
+/* Where a branch is needed anyway, fewer instructions are worth computing in vain. */
+enum { WORTH_ANOTHER_BRANCH = 6 };
 
 static int cost_of(sd_op op) {
     switch (op) {
@@ -20,8 +19,8 @@ static int cost_of(sd_op op) {
     case SD_OP_REAL_FLOOR_DIV:
     case SD_OP_REAL_MOD:
     case SD_OP_REAL_POW:
-    case SD_OP_ROUND_TO: return WORTH_A_BRANCH;
-    default: return op >= SD_OP_FLOOR && op <= SD_OP_COS ? WORTH_A_BRANCH : 1;
+    case SD_OP_ROUND_TO: return SD_WORTH_A_BRANCH;
+    default: return op >= SD_OP_FLOOR && op <= SD_OP_COS ? SD_WORTH_A_BRANCH : 1;
     }
 }
 
@@ -155,8 +154,8 @@ static uint32_t lower_branches(sd_coder *coder, sd_term test, sd_term then, sd_t
 }
 
 static uint32_t lower_if(sd_coder *coder, sd_term_node node) {
-    if (is_worth_skipping(coder, node.b, WORTH_A_BRANCH) ||
-        is_worth_skipping(coder, node.c, WORTH_A_BRANCH))
+    if (is_worth_skipping(coder, node.b, SD_WORTH_A_BRANCH) ||
+        is_worth_skipping(coder, node.c, SD_WORTH_A_BRANCH))
         return lower_branches(coder, node.a, node.b, node.c);
     sd_operand otherwise = sd_coder_lower(coder, node.c);
     sd_instruction select = lower_operands(coder, SD_CODE_SELECT, node.a, node.b);
@@ -193,7 +192,7 @@ static uint32_t lower_node(sd_coder *coder, sd_term_node node) {
     case SD_OP_IF: return lower_if(coder, node);
     case SD_OP_AND:
     case SD_OP_OR:
-        if (!is_worth_skipping(coder, node.b, WORTH_A_BRANCH)) break;
+        if (!is_worth_skipping(coder, node.b, SD_WORTH_A_BRANCH)) break;
         if (node.op == SD_OP_AND) return lower_branches(coder, node.a, node.b, SD_FALSE);
         return lower_branches(coder, node.a, SD_TRUE, node.b);
     default: break;

@@ -7,8 +7,9 @@
 #define MAX_RESERVED_WORDS (UINT64_C(1) << 22)
 
 enum {
-    COST_OF_TRY = 60, /* in instructions: it is a call that cannot be predicted */
-    FEW_ACTIONS = 12, /* which are as quickly listed as tried */
+    COST_OF_CALL = 40, /* in instructions, as it cannot be predicted */
+    FEW_ACTIONS = 12,  /* which are as quickly listed as tried */
+    PATIENCE = 2,      /* tries may take this many times as long as a list */
     MAX_DENSE_KEYS = 1 << 16,
     MAX_ROLLED_TRIES = 128, /* as a loop may be far shorter than its bound */
 };
@@ -20,6 +21,8 @@ typedef struct generator {
     sd_terms *terms;
     sd_coder *coder;
     sd_state_builder builder;
+    sd_listing listing;                 /* of the list being written */
+    double cost_of_whole, cost_of_each; /* usual ones, of the latest list of each form */
 } generator;
 
 typedef enum purpose { FOR_SEARCH, FOR_OUTCOMES, FOR_SAMPLE, FOR_WEIGHT } purpose;
@@ -185,17 +188,19 @@ static sd_status code_actions(generator *self, sd_rules_code *code) {
 }
 
 /* A cheap guard needs no branch: the action is written anyway, and kept only if it is legal. */
-static sd_status code_listed(generator *self, const sd_ground_action *action, sd_listing listing) {
+static sd_status code_listed(void *context, uint32_t ground, sd_term guard) {
+    generator *self = context;
+    const sd_ground_action *action = &self->ground.actions.items[ground];
     sd_code_give_up_if(self->coder, action->guard_fails);
-    bool branches = listing == SD_LIST_SUCCESSORS || !sd_code_is_cheap(self->coder, action->guard);
-    sd_code_block block = sd_code_if(self->coder, branches ? action->guard : SD_TRUE);
-    if (listing == SD_LIST_SUCCESSORS) {
+    bool branches = self->listing == SD_LIST_SUCCESSORS || !sd_code_is_cheap(self->coder, guard);
+    sd_code_block block = sd_code_if(self->coder, branches ? guard : SD_TRUE);
+    if (self->listing == SD_LIST_SUCCESSORS) {
         SD_TRY(code_outcomes(self, action, FOR_SEARCH));
     } else {
         sd_code_store(self->coder, 0, 0, sizeof(sd_action), action->key);
-        sd_code_advance(self->coder, 0,
-                        sd_term_with(self->terms, SD_OP_MUL, branches ? SD_TRUE : action->guard,
-                                     sizeof(sd_action)));
+        sd_code_advance(
+            self->coder, 0,
+            sd_term_with(self->terms, SD_OP_MUL, branches ? SD_TRUE : guard, sizeof(sd_action)));
     }
     sd_code_end_if(self->coder, block);
     return sd_tick(self->terms->run, 1);
@@ -210,19 +215,27 @@ static sd_routine code_opening(generator *self) {
 }
 
 static sd_status code_whole_list(generator *self, sd_listing listing, sd_rules_code *code) {
-    code->whole[listing] = code_opening(self);
+    sd_term *guards;
+    SD_TRY(SD_ALLOC(self->terms->run, guards, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++)
-        SD_TRY(code_listed(self, &self->ground.actions.items[i], listing));
+        guards[i] = self->ground.actions.items[i].guard;
+    self->listing = listing;
+    code->whole[listing] = code_opening(self);
+    SD_TRY(sd_code_guarded(self->coder, guards, code->ground_actions, code_listed, self));
     sd_code_end(self->coder);
+    self->cost_of_whole = sd_code_usual_cost(self->coder);
     return SD_OK;
 }
 
 static sd_status code_each_listed(generator *self, sd_listing listing, sd_rules_code *code) {
+    self->listing = listing;
+    self->cost_of_each = 0;
     for (uint32_t i = 0; i < code->ground_actions; i++) {
         sd_routine routine = sd_code_begin(self->coder);
         if (i == 0) code->each[listing] = routine;
-        SD_TRY(code_listed(self, &self->ground.actions.items[i], listing));
+        SD_TRY(code_listed(self, i, self->ground.actions.items[i].guard));
         sd_code_end(self->coder);
+        self->cost_of_each += sd_code_usual_cost(self->coder) / code->ground_actions;
     }
     return SD_OK;
 }
@@ -238,42 +251,43 @@ static sd_screen screen_of(const sd_terms *terms, const sd_ground_action *action
                                               : SD_NO_ID};
 }
 
-/* Tries may take about as long as the list that they hope to save. */
-static sd_status plan_tries(generator *self, uint32_t list_length, sd_rules_code *code) {
+/* Tries pay where so many actions are legal that one is found in less time than a list takes. */
+static sd_status plan_tries(generator *self, sd_rules_code *code) {
     const sd_ground_action *actions = self->ground.actions.items;
+    uint64_t bindings = 0;
     SD_TRY(SD_ALLOC(self->lasting, code->screens, code->ground_actions));
+    SD_TRY(SD_ALLOC(self->lasting, code->bindings_to, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++) {
         SD_TRY(sd_tick(self->terms->run, 4));
         code->screens[i] = screen_of(self->terms, &actions[i]);
-    }
-    if (code->ground_actions > FEW_ACTIONS)
-        code->tries = SD_MIN(list_length / COST_OF_TRY, code->ground_actions);
-    if (!self->ground.has_rolled_actions) return SD_OK;
-    uint64_t bindings = 0;
-    SD_TRY(SD_ALLOC(self->lasting, code->bindings_to, code->ground_actions));
-    for (uint32_t i = 0; i < code->ground_actions; i++)
         code->bindings_to[i] = bindings += actions[i].odometer ? actions[i].odometer->turns : 1;
-    code->tries = (uint32_t)SD_MIN(bindings / 2, MAX_ROLLED_TRIES);
+    }
+    if (self->ground.has_rolled_actions) {
+        code->tries = (uint32_t)SD_MIN(bindings / 2, MAX_ROLLED_TRIES);
+    } else {
+        double per_list = self->cost_of_whole / (COST_OF_CALL + self->cost_of_each);
+        code->tries = (uint32_t)fmin(PATIENCE * per_list, code->ground_actions);
+        code->least_for_tries = (uint32_t)(code->ground_actions / fmax(per_list, 1));
+    }
     return SD_OK;
 }
 
 static sd_status code_lists(generator *self, sd_rules_code *code) {
-    uint32_t list_length = 0;
+    const sd_world *world = &self->rules->world;
+    bool is_game = self->rules->utilities.count > 0;
     /* A game is seldom searched, so its successors do not get a second copy of every action. */
-    code->lists_successors = !self->rules->world.has_chance && !(self->rules->utilities.count > 0 &&
-                                                                 self->rules->world.step_cost != 0);
+    code->lists_successors = !world->has_chance && !(is_game && world->step_cost != 0);
     if (code->lists_successors)
         SD_TRY((code->index ? code_each_listed : code_whole_list)(self, SD_LIST_SUCCESSORS, code));
-    if (!code->index) {
-        SD_TRY(code_whole_list(self, SD_LIST_ACTIONS, code));
-        list_length = sd_code_length(self->coder, code->whole[SD_LIST_ACTIONS]);
-    }
-    if (self->rules->utilities.count > 0) SD_TRY(plan_tries(self, list_length, code));
-    if (!code->index && code->tries == 0) return SD_OK;
+    if (!code->index) SD_TRY(code_whole_list(self, SD_LIST_ACTIONS, code));
+    bool tries = is_game && (code->index ? self->ground.has_rolled_actions
+                                         : code->ground_actions > FEW_ACTIONS);
+    if (!code->index && !tries) return SD_OK;
     code->opening = code_opening(self);
     sd_code_advance(self->coder, 0, SD_TRUE);
     sd_code_end(self->coder);
-    return code_each_listed(self, SD_LIST_ACTIONS, code);
+    SD_TRY(code_each_listed(self, SD_LIST_ACTIONS, code));
+    return tries ? plan_tries(self, code) : SD_OK;
 }
 
 /* What must last goes to `run`, and the rest to `slice`. */

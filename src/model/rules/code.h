@@ -73,8 +73,10 @@ typedef struct sd_rules_code {
     /* In a game, one legal action is sought by trying this many bindings, through `opening` and
      * `each`, before all are listed. */
     uint32_t tries;
+    uint32_t
+        least_for_tries;   /* legal actions, below which listing is faster than trying at random */
     sd_screen *screens;    /* one for each ground action */
-    uint64_t *bindings_to; /* NULL unless rolled: the count up to each ground action's last */
+    uint64_t *bindings_to; /* the count up to each ground action's last */
 } sd_rules_code;
 
 /* Sets `*code` to NULL if the model is too large to ground. `unrolls` is as for sd_rules_ground. */

@@ -141,11 +141,22 @@ static sd_status has_actions(sd_world *base, const sd_word *state, bool *result)
     return SD_OK;
 }
 
-/* Rejection sampling. A list settles what that does not, so each action stays as likely. */
+static sd_status draw_from_list(sd_rules_world *world, const sd_word *state, sd_random *random,
+                                sd_action *action) {
+    const sd_actions *all = &world->legal;
+    SD_TRY(list_legal(world, state));
+    *action = all->count ? all->items[sd_random_below(random, all->count)] : SD_NO_ID;
+    return SD_OK;
+}
+
+/* Rejection sampling, unless the last list was too short for that to pay. A list settles what the
+ * tries do not, so each action stays as likely. */
 static sd_status random_action(sd_world *base, const sd_word *state, sd_random *random,
                                sd_action *action) {
     sd_rules_world *world = (sd_rules_world *)base;
     const sd_rules_code *code = world->code;
+    if (world->legal.count > 0 && world->legal.count < code->least_for_tries)
+        return draw_from_list(world, state, random, action);
     sd_listed found = sd_rules_ask(world, code->opening, state, 0, action);
     *action = SD_NO_ID;
     if (found == SD_LISTS_NOTHING) return SD_OK;
@@ -158,10 +169,7 @@ static sd_status random_action(sd_world *base, const sd_word *state, sd_random *
         if (!code->rolled || !code->rolled[ground]) return SD_OK;
         return sd_rolled_name(world, code->rolled[ground], setting, state, action);
     }
-    const sd_actions *all = &world->legal;
-    SD_TRY(list_legal(world, state));
-    *action = all->count ? all->items[sd_random_below(random, all->count)] : SD_NO_ID;
-    return SD_OK;
+    return draw_from_list(world, state, random, action);
 }
 
 SD_INLINE sd_bound_code code_of(const sd_rules_world *world, sd_action action) {
