@@ -11,7 +11,7 @@ import math
 import random
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -109,8 +109,12 @@ def request_for(model: Json | str, discount: float, **members: object) -> bytes:
     return json.dumps(request, separators=(",", ":")).encode()
 
 
-def fastest(daemon: Daemon, request: bytes, runs: int = 5) -> Reply:
-    return min((daemon.post("mdp", request) for _ in range(runs)), key=lambda one: one.solve_ms)
+def quickest(replies: Iterable[Reply]) -> Reply:
+    return min(replies, key=lambda reply: reply.solve_ms)
+
+
+def fastest(daemon: Daemon, request: bytes, runs: int = 10) -> Reply:
+    return quickest(daemon.post("mdp", request) for _ in range(runs))
 
 
 def run_quantecon(requests: list[bytes], methods: list[Method]) -> list[Json]:
@@ -253,7 +257,7 @@ def measure_threads(daemon: Daemon) -> None:
         name = f"random MDP, 100,000 states, {way} on two threads"
         ask = partial(request_for, model, 0.99, omit=["policies"], **members)
         turns = [[daemon.post("mdp", ask(threads=count)) for count in (1, 2)] for _ in range(8)]
-        one, two = (min(replies, key=lambda reply: reply.solve_ms) for replies in zip(*turns))
+        one, two = map(quickest, zip(*turns))
         check(name, two.json, one.json["values"])
         harness.row(name, two.solve_ms, "ms", "one thread", one.solve_ms, THREADS)
 

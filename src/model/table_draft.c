@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { ROWS_AHEAD = 256 };
+
 static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
     if (room > SD_SPARSE_LIMIT) return sd_run_stop(run, SD_STOP_MEMORY);
     SD_TRY(SD_RESIZE(run, draft->table.rows.target, room));
@@ -80,8 +82,10 @@ static sd_status renumber_targets(sorter *self) {
     uint32_t *restrict target = self->draft->table.rows.target;
     size_t count = self->draft->table.rows.entries;
     for (size_t row = 0; row < count;) {
-        for (size_t end = SD_MIN(row + ROWS_PER_TICK, count); row < end; row++)
+        for (size_t end = SD_MIN(row + ROWS_PER_TICK, count); row < end; row++) {
+            __builtin_prefetch(target + row + 2 * ROWS_AHEAD);
             target[row] = rank[target[row]];
+        }
         SD_TRY(sd_tick(self->run, ROWS_PER_TICK / 4));
     }
     return SD_OK;
@@ -276,16 +280,16 @@ static sd_status refuse_sum(const sorter *self, const sd_table_batch *batch, uin
 
 /* Fills the rows' thresholds, and returns the sum of their probabilities. */
 SD_INLINE double weigh_rows(const sd_table *table, size_t first, size_t end, sd_mean *reward) {
-    enum { AHEAD = 256 };
     const double *probability = table->rows.probability, *rewards = table->row_reward;
     uint32_t *restrict threshold = table->row_threshold;
     double sum = 0;
     *reward = (sd_mean){0};
     for (size_t row = first; row < end; row++) {
-        __builtin_prefetch(probability + row + AHEAD);
-        __builtin_prefetch(rewards + row + AHEAD);
+        __builtin_prefetch(probability + row + ROWS_AHEAD);
+        __builtin_prefetch(rewards + row + ROWS_AHEAD);
         sum += probability[row];
-        threshold[row] = (uint32_t)SD_MIN(sum * 0x1p32, UINT32_MAX);
+        long long scaled = llrint(sum * 0x1p32);
+        threshold[row] = (uint32_t)SD_MIN(scaled, UINT32_MAX);
         sd_mean_add(reward, probability[row], rewards[row]);
     }
     return sum;
