@@ -1,6 +1,6 @@
 /* game/alphabeta.h: the one alpha-beta of `auto`: fail-soft negamax with a transposition table and
  * null windows after the first move (principal variation search; Marsland and Campbell, 1982).
- * Threads that share a table put off a move that another is searching (ABDADA; Weill, 1996).
+ * Several threads may run it on one position: see game/crew.h.
  *
  * This is a template. Before including it, once, define the types
  *   score      a number, for the player to move,
@@ -10,7 +10,7 @@
  * and SEARCH, the attributes of the function; after it, define the operations declared here.
  * Once `status` is not SD_OK, values mean nothing. */
 #pragma once
-#include "game/table.h"
+#include "game/crew.h"
 
 typedef struct rating {
     score value;
@@ -54,29 +54,18 @@ OPERATION rating search_move(searcher *self, position *at, const move_list *move
     }
 }
 
-/* The moves that were left to other threads for now. */
-typedef struct postponed {
-    uint32_t moves[16];
-    uint32_t count, taken;
-    _Atomic uint32_t *claim; /* this thread's mark on the move that it is searching */
-} postponed;
+/* Whether this thread has others, and has spent enough on a position to share it with them. */
+OPERATION bool is_shared(const searcher *self, uint64_t nodes_before) {
+    return SD_UNLIKELY(self->table->mate) && self->run->nodes - nodes_before >= SD_SPLIT_NODES;
+}
 
-/* next_move for a thread among others. All of them search the first move together. */
-SEARCH bool next_shared_move(searcher *self, const position *at, move_list *moves, postponed *later,
-                             bool is_first, uint32_t *move) {
-    while (next_move(moves, move)) {
-        uint64_t mark = sd_hash_word(at->hash + *move);
-        _Atomic uint32_t *slot = &self->table->busy[mark % SD_BUSY_SLOTS];
-        if (is_first || later->count == SD_COUNT(later->moves)) return true;
-        if (atomic_load_explicit(slot, memory_order_relaxed) != mark >> 32) {
-            atomic_store_explicit(slot, (uint32_t)(mark >> 32), memory_order_relaxed);
-            later->claim = slot;
-            return true;
-        }
-        later->moves[later->count++] = *move;
-    }
-    if (later->taken == later->count) return false;
-    *move = later->moves[later->taken++];
+SEARCH bool next_shared_move(searcher *self, const position *at, move_list *moves, sd_split *split,
+                             uint32_t *move) {
+    if (!succeeds(self, sd_mate_confer(self->table->mate))) return false;
+    while (next_move(moves, move))
+        if (sd_mate_claim(self->table->mate, split, at->hash, *move)) return true;
+    if (split->taken == split->count) return false;
+    *move = split->postponed[split->taken++];
     return true;
 }
 
@@ -89,19 +78,20 @@ SEARCH rating search(searcher *self, position *at, int depth, window bounds) {
 
     uint64_t nodes_before = self->run->nodes;
     score alpha = bounds.alpha;
-    postponed later;
-    later.count = later.taken = 0;
+    sd_split split;
+    split.count = split.taken = 0;
     uint32_t move;
-    for (bool is_first = true;; is_first = false) {
-        later.claim = NULL;
-        if (SD_UNLIKELY(self->table->is_shared)
-                ? !next_shared_move(self, at, &moves, &later, is_first, &move)
-                : !next_move(&moves, &move))
+    for (bool is_first = true; self->status == SD_OK; is_first = false) {
+        split.claim = NULL;
+        if (is_shared(self, nodes_before) ? !next_shared_move(self, at, &moves, &split, &move)
+                                          : !next_move(&moves, &move))
             break;
         bounds.alpha = SD_MAX(bounds.alpha, best.value);
         rating found = search_move(self, at, &moves, move, depth, bounds, is_first);
-        if (later.claim) atomic_store_explicit(later.claim, 0, memory_order_relaxed);
-        if (self->status != SD_OK) return best;
+        if (split.claim && sd_mate_release(self->table->mate, &split)) {
+            self->status = SD_OK;
+            return search(self, at, depth, (window){alpha, bounds.beta});
+        }
         best.is_proved &= found.is_proved;
         bool is_enough = found.value > bounds.alpha && is_unbeatable(self, at, found);
         if (found.value >= bounds.beta || is_enough) {
@@ -114,10 +104,13 @@ SEARCH rating search(searcher *self, position *at, int depth, window bounds) {
             at->best = move;
         }
     }
+    if (self->status != SD_OK) return best;
     sd_bound bound = best.value >= bounds.beta ? SD_LOWER_BOUND
                      : best.value <= alpha     ? SD_UPPER_BOUND
                                                : SD_EXACT;
     remember(self, at, depth, best, bound, sd_table_work(self->run->nodes - nodes_before));
+    if (is_shared(self, nodes_before) && bound != SD_UPPER_BOUND)
+        sd_mate_revoke(self->table->mate, at->hash);
     return best;
 }
 

@@ -1,15 +1,17 @@
 #include "game/attempt.h"
 
 #include "core/parallel.h"
+#include "game/crew.h"
 
 /* A search this small is over before threads would pay. */
-enum { SOLO_NODES = 20000 };
+enum { SOLO_NODES = 4000 };
 
 typedef struct race {
     const sd_game *game;
     const sd_attempt *attempt;
     sd_game_answer *answer; /* member 0's */
     atomic_bool is_won;
+    sd_crew *crew;
     sd_game_answer start, winner; /* for the other members */
 } race;
 
@@ -22,14 +24,15 @@ static sd_status run_solver(const sd_game *game, sd_run *run, const sd_attempt *
 
 static sd_status run_member(sd_run *run, unsigned member, void *context) {
     race *shared = context;
+    sd_table table;
+    SD_TRY(sd_crew_join(shared->crew, member, run, member ? &table : shared->attempt->table));
     if (member == 0) return run_solver(shared->game, run, shared->attempt, shared->answer);
     sd_game game;
     sd_game_answer answer;
     SD_TRY(sd_game_fork(shared->game, run, &game));
     SD_TRY(sd_game_answer_init(&game, &answer));
     sd_game_answer_copy(&game, &shared->start, &answer);
-    SD_TRY(
-        shared->attempt->solver(&game, shared->attempt->table, shared->attempt->settings, &answer));
+    SD_TRY(shared->attempt->solver(&game, &table, shared->attempt->settings, &answer));
     if (!atomic_exchange(&shared->is_won, true))
         sd_game_answer_copy(&game, &answer, &shared->winner);
     return SD_OK;
@@ -41,31 +44,29 @@ static sd_status run_race(const sd_game *game, sd_run *run, const sd_attempt *at
     SD_TRY(sd_game_answer_init(game, &shared.start));
     SD_TRY(sd_game_answer_init(game, &shared.winner));
     sd_game_answer_copy(game, answer, &shared.start);
+    SD_TRY(sd_crew_make(run, attempt->table, &shared.crew));
     sd_status status = sd_race(run, run->threads, run_member, &shared);
+    attempt->table->mate = NULL;
+    attempt->table->news = (sd_table_news){0};
     if (shared.is_won) sd_game_answer_copy(game, &shared.winner, answer);
     return status;
 }
 
-/* One thread begins. A shared table cannot grow, so the others then race in legs, each as long as
- * the table has room for. Every leg starts afresh, and the table takes it quickly to where the last
- * one ended. */
-static sd_status run_team(const sd_game *game, sd_run *run, const sd_attempt *attempt,
+/* One thread begins. Then all start afresh, and the table takes them quickly to where it was. */
+static sd_status run_team(const sd_game *game, sd_run *run, sd_attempt *attempt,
                           sd_game_answer *answer) {
-    sd_table *table = attempt->table;
-    if (run->threads == 1 || !table || attempt->most_nodes)
+    if (run->threads == 1 || !attempt->table || run->node_limit <= SOLO_NODES)
         return run_solver(game, run, attempt, answer);
-    for (bool is_solo = !table->is_shared;; is_solo = false) {
-        sd_run leg;
-        sd_run_fork(run, &leg);
-        uint64_t length = SD_MAX(is_solo ? attempt->solo_nodes : (uint64_t)table->room, SOLO_NODES);
-        bool is_last = length >= leg.node_limit;
-        if (!is_last) leg.node_limit = length;
-        sd_status status = (is_solo ? run_solver : run_race)(game, &leg, attempt, answer);
-        if (status != SD_STOPPED || is_last || leg.stopped != SD_STOP_NODES)
-            return sd_run_join(&leg, status);
-        sd_run_join(&leg, SD_OK);
-        SD_TRY(sd_table_share(table));
+    if (!attempt->is_long) {
+        sd_run solo;
+        sd_run_fork(run, &solo);
+        solo.node_limit = SOLO_NODES;
+        sd_status status = run_solver(game, &solo, attempt, answer);
+        attempt->is_long = status == SD_STOPPED && solo.stopped == SD_STOP_NODES;
+        if (!attempt->is_long) return sd_run_join(&solo, status);
+        sd_run_join(&solo, SD_OK);
     }
+    return run_race(game, run, attempt, answer);
 }
 
 sd_status sd_game_attempt(const sd_game *game, sd_attempt *attempt, double share,

@@ -4,7 +4,7 @@
 #include "game/table.h"
 
 /* Improves `answer`. It may be run again with the same table, and on several threads at once, each
- * with a game and an answer of its own. */
+ * with a game, a table and an answer of its own. */
 typedef sd_status sd_solver_fn(const sd_game *game, sd_table *table, const void *settings,
                                sd_game_answer *answer);
 
@@ -14,7 +14,7 @@ typedef struct sd_attempt {
     sd_table *table; /* in the game's run; NULL if the solver has none, and so uses one thread */
     uint64_t most_nodes; /* if not 0, a cap on a share below 1 */
     bool is_finished;
-    uint64_t solo_nodes; /* other threads join no sooner than this */
+    bool is_long; /* it has gone on long enough for threads to pay */
 } sd_attempt;
 
 /* Gives the solver `share` of the time and nodes that are left. Below a share of 1, running out

@@ -3,6 +3,7 @@
 #include "game/deepening.h"
 #include "game/graph.h"
 #include "game/mcts.h"
+#include "game/memoised.h"
 #include "game/proof.h"
 #include "game/prover.h"
 #include "game/textbook.h"
@@ -13,6 +14,7 @@
 #define HOPELESS_PROOF_SHARE 0.12
 #define GUESS_SHARE 0.9
 #define SEARCH_SHARE 0.6
+#define MEMOISED_SHARE 0.6
 #define GRAPH_SHARE 0.6
 #define AMPLE_GUESS_TIME (0.5 * SD_SECOND)
 
@@ -79,22 +81,27 @@ static sd_status simulate(const sd_game *game, sd_game_answer *answer) {
     return sd_game_mcts(game, &(sd_mcts){.exploration = SD_MCTS_EXPLORATION}, answer, NULL);
 }
 
-/* Only the graph of all states can settle endless play. It also beats deepening where many lines
- * lead to few states, as in Nim; on that guess it gets work in proportion to the search's. */
+/* A brief search comes first, as it finds the quickest win. Only the graph of all states can settle
+ * endless play. It also beats deepening where many lines lead to few states; on that guess it gets
+ * work in proportion to the search's. */
 static sd_status solve_zero_sum(const sd_game *game, sd_game_answer *answer) {
     double share = game->evaluation ? 1 : SEARCH_SHARE;
     sd_table table;
     SD_TRY(sd_world_rater.make_table(game, &table));
     sd_deepening plan = {&sd_world_rater, .yields = true, .patience = FIRST_PATIENCE};
-    /* Threads restart the search in short legs, in which it might never see that it is stuck. */
-    sd_attempt search = {sd_game_deepen, &plan, &table, .solo_nodes = 4 * (uint64_t)FIRST_PATIENCE};
-    sd_attempt graph = {sd_game_retrograde};
-    SD_TRY(sd_game_attempt(game, &search, share, answer));
+    sd_attempt search = {sd_game_deepen, &plan, &table, FIRST_PATIENCE};
+    sd_attempt memoised = {sd_game_memoised}, graph = {sd_game_retrograde};
+    SD_TRY(sd_game_attempt(game, &search, BRIEF_SHARE, answer));
+    search.most_nodes = 0;
+    if (!search.is_finished) SD_TRY(sd_game_attempt(game, &memoised, MEMOISED_SHARE, answer));
+    if (!search.is_finished && !answer->is_proved)
+        SD_TRY(sd_game_attempt(game, &search, share, answer));
     while (plan.yields && search.is_finished && !answer->is_proved) {
         const sd_run *run = game->world->run;
         plan.yields = !answer->is_stuck;
         plan.patience = PATIENCE_GROWTH * run->nodes;
-        graph.most_nodes = plan.yields ? run->nodes / NODES_A_STATE : 0;
+        graph.most_nodes =
+            plan.yields ? 1 + run->nodes / SD_MAX(NODES_A_STATE, answer->action_count) : 0;
         SD_TRY(sd_game_attempt(game, &graph, GRAPH_SHARE, answer));
         if (graph.is_finished) return SD_OK;
         SD_TRY(sd_game_attempt(game, &search, share, answer));

@@ -16,13 +16,14 @@ typedef struct range {
     int lower, upper;
 } range;
 
-const sd_prover *sd_prover_for(const sd_mnk *mnk) {
-    static const sd_prover *const provers[] = {
+const sd_prover *const sd_provers[] = {
 #ifdef __x86_64__
-        &sd_drop_avx512_prover, &sd_drop_avx2_prover,
+    &sd_drop_avx512_64,   &sd_drop_avx2_64,      &sd_drop_avx512_128, &sd_drop_avx2_128,
 #endif
-        &sd_drop_word_prover, &sd_drop_wide_prover, &sd_board_prover};
-    const sd_prover *const *prover = provers;
+    &sd_drop_portable_64, &sd_drop_portable_128, &sd_board_prover,    NULL};
+
+const sd_prover *sd_prover_for(const sd_mnk *mnk) {
+    const sd_prover *const *prover = sd_provers;
     while (!(*prover)->fits(mnk)) prover++;
     return *prover;
 }

@@ -14,12 +14,13 @@ typedef struct sd_prover {
     sd_status (*test)(void *context, const sd_word *state, int goal, int *bound, sd_action *action);
 } sd_prover;
 
-/* Under gravity, on bitboards: four in a row on two kinds of vector; then any k, in 64 and in 128
- * bits. */
-extern const sd_prover sd_drop_avx512_prover, sd_drop_avx2_prover, sd_drop_word_prover,
-    sd_drop_wide_prover;
+/* Under gravity, on bitboards: by the kind of vector, and the bits of a board. */
+extern const sd_prover sd_drop_avx512_64, sd_drop_avx512_128, sd_drop_avx2_64, sd_drop_avx2_128,
+    sd_drop_portable_64, sd_drop_portable_128;
 /* Fits every game. */
 extern const sd_prover sd_board_prover;
 
-/* The fastest that fits. */
+/* All of this build's, the fastest first, and then NULL. */
+extern const sd_prover *const sd_provers[];
+/* The first that fits. */
 const sd_prover *sd_prover_for(const sd_mnk *mnk);

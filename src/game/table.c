@@ -12,13 +12,8 @@ enum {
     LARGEST_BYTES = 1 << 30,
 };
 
-/* A wide pair is a lock, then for each entry its memo and its key. */
-static uint64_t *wide_pair(const sd_table *table, uint64_t hash) {
-    return table->words + (hash >> table->shift) * table->pair_words;
-}
-
 static uint64_t *wide_entry(const sd_table *table, uint64_t *pair, unsigned which) {
-    return pair + 1 + which * (MEMO_WORDS + table->key_words);
+    return pair + which * (MEMO_WORDS + table->key_words);
 }
 
 static sd_memo memo_of(const uint64_t *entry) {
@@ -33,59 +28,66 @@ static bool holds(const sd_table *table, const uint64_t *entry, const uint64_t *
     return same == table->key_words;
 }
 
-/* Nobody waits for a lock: a pair in use is a miss, or a store that is forgotten. */
-static bool try_lock(const sd_table *table, uint64_t *pair) {
-    return !table->is_shared || !__atomic_exchange_n(pair, 1, __ATOMIC_ACQUIRE);
-}
-
-static void unlock(const sd_table *table, uint64_t *pair) {
-    if (table->is_shared) __atomic_store_n(pair, 0, __ATOMIC_RELEASE);
-}
-
-void sd_table_find(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo *memo) {
-    uint64_t *pair = wide_pair(table, hash);
+void sd_table_find(const sd_table *table, const uint64_t *key, uint64_t hash, sd_memo *memo) {
+    uint64_t *pair = sd_table_wide_pair(table, hash);
     *memo = (sd_memo){0};
-    if (!try_lock(table, pair)) return;
     for (unsigned i = 0; i < 2 && memo->bound == SD_NO_BOUND; i++)
         if (holds(table, wide_entry(table, pair, i), key))
             *memo = memo_of(wide_entry(table, pair, i));
-    unlock(table, pair);
+}
+
+static void fill(const sd_table *table, uint64_t *entry, const uint64_t *key, sd_memo memo) {
+    memcpy(entry, &memo, sizeof memo);
+    for (uint32_t i = 0; i < table->key_words; i++) entry[MEMO_WORDS + i] = key[i];
 }
 
 /* Returns whether the key is new to the table. */
 static bool put_wide(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo memo) {
-    uint64_t *pair = wide_pair(table, hash);
-    if (!try_lock(table, pair)) return false;
-    uint64_t *entry = wide_entry(table, pair, 0), *second = wide_entry(table, pair, 1);
+    uint64_t *entry = sd_table_wide_pair(table, hash), *second = wide_entry(table, entry, 1);
     if (!holds(table, entry, key) &&
         (holds(table, second, key) || memo_of(second).work < memo_of(entry).work))
         entry = second;
     bool is_new = !holds(table, entry, key);
-    memcpy(entry, &memo, sizeof memo);
-    memcpy(entry + MEMO_WORDS, key, table->key_words * sizeof *key);
-    unlock(table, pair);
+    fill(table, entry, key, memo);
     return is_new;
 }
 
+static bool put_wide_entry(sd_table *table, const uint64_t *entry) {
+    const uint64_t *key = entry + MEMO_WORDS;
+    return put_wide(table, key, sd_hash_words(key, table->key_words), memo_of(entry));
+}
+
 sd_status sd_table_store(sd_table *table, const uint64_t *key, uint64_t hash, sd_memo memo) {
+    uint64_t *record = sd_table_announce(table, memo.work);
+    if (record) fill(table, record, key, memo);
     return put_wide(table, key, hash, memo) ? sd_table_count_store(table) : SD_OK;
+}
+
+sd_status sd_table_store_record(sd_table *table, const uint64_t *record) {
+    if (!table->key_words) sd_table_put_narrow(table, record[0], (uint16_t)record[1]);
+    else if (!put_wide_entry(table, record)) return SD_OK;
+    return sd_table_count_store(table);
 }
 
 static size_t bytes_of(const sd_table *table, unsigned shift) {
     return (table->pair_words * sizeof *table->words) << (64 - shift);
 }
 
-static sd_status allocate(sd_table *table, unsigned shift) {
-    table->words = NULL;
-    table->shift = shift;
+/* False if it does not fit. */
+static bool try_to_allocate(sd_table *table, unsigned shift) {
     bool is_crowded = !table->key_words && bytes_of(table, shift) <= CACHED_BYTES;
+    table->shift = shift;
     table->room = (int64_t)1 << (64 - shift + (is_crowded ? CROWDING_BITS : 0));
-    return SD_RESIZE(table->run, table->words, bytes_of(table, shift) / sizeof *table->words);
+    table->words = sd_arena_resize(&table->run->arena, NULL, bytes_of(table, shift), 1);
+    return table->words;
+}
+
+static sd_status allocate(sd_table *table, unsigned shift) {
+    return try_to_allocate(table, shift) ? SD_OK : sd_run_stop(table->run, SD_STOP_MEMORY);
 }
 
 sd_status sd_table_init(sd_run *run, uint32_t key_words, sd_table *table) {
-    *table =
-        (sd_table){run, .key_words = key_words, .pair_words = 1 + 2 * (MEMO_WORDS + key_words)};
+    *table = (sd_table){run, .key_words = key_words, .pair_words = 2 * (MEMO_WORDS + key_words)};
     unsigned shift = 64 - FIRST_PAIR_BITS;
     while (shift < 63 && bytes_of(table, shift) > sd_memory_left(run) / 4) shift++;
     return allocate(table, shift);
@@ -103,9 +105,8 @@ static void move_pair(const sd_table *old, size_t index, sd_table *table) {
     uint64_t *pair = old->words + index * old->pair_words;
     for (unsigned i = 0; i < 2; i++) {
         if (old->key_words) {
-            const uint64_t *entry = wide_entry(old, pair, i), *key = entry + MEMO_WORDS;
-            if (memo_of(entry).bound != SD_NO_BOUND)
-                put_wide(table, key, sd_hash_words(key, old->key_words), memo_of(entry));
+            const uint64_t *entry = wide_entry(old, pair, i);
+            if (memo_of(entry).bound != SD_NO_BOUND) put_wide_entry(table, entry);
         } else if (pair[i]) {
             uint64_t check = pair[i] >> SD_NARROW_DATA_BITS << SD_NARROW_DATA_BITS;
             uint64_t hash = index << old->shift | check >> old->implied_bits;
@@ -114,25 +115,34 @@ static void move_pair(const sd_table *old, size_t index, sd_table *table) {
     }
 }
 
-sd_status sd_table_grow(sd_table *table) {
-    unsigned shift = table->shift - 1;
-    if (bytes_of(table, shift) > SD_MIN(sd_memory_left(table->run) / 4 * 3, LARGEST_BYTES)) {
-        table->room = INT64_MAX;
-        return SD_OK;
+static sd_status move_all(const sd_table *old, sd_table *table) {
+    for (size_t i = 0; i < (size_t)1 << (64 - old->shift); i++) {
+        move_pair(old, i, table);
+        SD_TRY(sd_tick(table->run, old->pair_words));
     }
-    sd_table grown = *table;
-    SD_TRY(allocate(&grown, shift));
-    for (size_t i = 0; i < (size_t)1 << (64 - table->shift); i++) {
-        move_pair(table, i, &grown);
-        SD_TRY(sd_tick(table->run, table->pair_words));
-    }
-    sd_block_free(table->words);
-    *table = grown;
     return SD_OK;
 }
 
-sd_status sd_table_share(sd_table *table) {
-    if (!table->busy) SD_TRY(SD_ALLOC(table->run, table->busy, SD_BUSY_SLOTS));
-    table->is_shared = true;
-    return sd_table_grow(table);
+sd_status sd_table_copy(sd_run *run, const sd_table *from, size_t most_bytes, sd_table *copy) {
+    unsigned shift = from->shift;
+    while (64 - shift > SD_MAX(from->implied_bits, 1) && bytes_of(from, shift) > most_bytes)
+        shift++;
+    *copy = *from;
+    copy->run = run;
+    SD_TRY(allocate(copy, shift));
+    return move_all(from, copy);
+}
+
+sd_status sd_table_grow(sd_table *table) {
+    size_t spare = SD_MIN(sd_memory_left(table->run) / 4 * 3, LARGEST_BYTES);
+    sd_table grown = *table;
+    if (bytes_of(table, table->shift - 1) > spare / SD_MAX(table->news.tables, 1) ||
+        !try_to_allocate(&grown, table->shift - 1)) {
+        table->room = INT64_MAX;
+        return SD_OK;
+    }
+    SD_TRY(move_all(table, &grown));
+    sd_block_free(table->words);
+    *table = grown;
+    return SD_OK;
 }

@@ -1,7 +1,9 @@
 /* Alpha-beta bound to any world: extra turns, several opponents who act as one, and chance. */
 #include "game/deepening.h"
 
-enum { HISTORY_SLOTS = 1024, CYCLE_REACH = 256, FEW_MISSES = 256 };
+#include <float.h>
+
+enum { HISTORY_SLOTS = 1024, PATH_SLOTS = 4096, CYCLE_REACH = 256, FEW_MISSES = 256 };
 
 /* Lists that belong to one ply, so that deeper plies never move them. */
 typedef struct frame {
@@ -23,6 +25,7 @@ typedef struct searcher {
     uint64_t hits, misses; /* in the table, by the current search */
     frame root;
     uint32_t history[2][HISTORY_SLOTS]; /* the work that each side's action has cut short */
+    uint16_t on_path[PATH_SLOTS];       /* how many positions above, by hash */
 } searcher;
 
 typedef struct position {
@@ -74,7 +77,7 @@ static sd_status rank_moves(searcher *self, const position *at, uint32_t hint, m
 }
 
 static void watch_for_cycle(searcher *self, const position *at) {
-    const position *earlier = at->parent;
+    const position *earlier = self->on_path[at->hash % PATH_SLOTS] ? at->parent : NULL;
     for (int i = 0; earlier && i < CYCLE_REACH && !self->saw_cycle; i++, earlier = earlier->parent)
         self->saw_cycle = earlier->hash == at->hash;
 }
@@ -147,7 +150,9 @@ static rating try_outcome(searcher *self, const position *at, size_t outcome, in
     const sd_word *state = sd_game_entered(self->game, &at->lists->steps, outcome);
     if (!succeeds(self, enter(self, state, at, at->lists->deeper, &child))) return (rating){0};
     int turn = at->sign * child.sign;
+    self->on_path[at->hash % PATH_SLOTS]++;
     rating found = search(self, &child, depth - 1, for_side(turn, bounds.alpha, bounds.beta));
+    self->on_path[at->hash % PATH_SLOTS]--;
     found.value *= turn;
     return found;
 }
@@ -187,7 +192,8 @@ OPERATION rating try_move(searcher *self, position *at, const move_list *moves, 
 }
 
 OPERATION score null_beta(const searcher *self, window bounds) {
-    return self->game->world->has_chance ? bounds.beta : nextafter(bounds.alpha, INFINITY);
+    double above = bounds.alpha + (fabs(bounds.alpha) * DBL_EPSILON + DBL_MIN);
+    return self->game->world->has_chance || !(above < bounds.beta) ? bounds.beta : above;
 }
 
 OPERATION bool is_unbeatable(const searcher *self, const position *at, rating found) {
@@ -203,6 +209,9 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
         uint32_t *history = history_of(self, at, at->best);
         *history = SD_MIN(*history + work * work, UINT32_MAX / 2);
     }
+    window possible = for_side(at->sign, self->low, self->high);
+    if (bound == SD_LOWER_BOUND ? found.value >= possible.beta : found.value <= possible.alpha)
+        bound = SD_EXACT;
     sd_memo memo = {found.value,    at->best,  (int16_t)depth,
                     (uint8_t)bound, work & 31, found.is_proved};
     succeeds(self, sd_table_store(self->table, at->state, at->hash, memo));

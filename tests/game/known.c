@@ -78,6 +78,22 @@ TEST(a_win_is_proved_by_the_bounds_of_the_utility) {
                  "{`status`: `optimal`, `value`: 1}");
 }
 
+TEST(threads_find_the_value_at_a_depth_that_one_does) {
+    json_t *replies[2];
+    for (int i = 0; i < 2; i++) {
+        char changes[200];
+        snprintf(
+            changes, sizeof changes,
+            "{`moves`: [], `threads`: %d, `params`: {`depth`: 8}, `limits`: {`time_ms`: 100000},"
+            "`evaluation`: `(disc[3][1] + disc[2][0] * 2 + disc[4][2] * 3) / 16`}",
+            1 + 2 * i);
+        replies[i] = solve_example("connect-four-rules", changes);
+    }
+    EXPECT(number_at(replies[0], "/stats/nodes") > 8000, "too short a search");
+    EXPECT(number_at(replies[0], "/value") == number_at(replies[1], "/value"), "the values differ");
+    for (int i = 0; i < 2; i++) expect_reply(replies[i], "{`stats`: {`depth`: 8}}");
+}
+
 TEST(threads_share_a_search_of_rules) {
     expect_reply(solve_example("nim", "{`start`: {`heap`: [5, 5, 5]}, `threads`: 2}"),
                  "{`status`: `optimal`, `value`: 1}");

@@ -96,13 +96,13 @@ static bool can_win_at_once(const board *at) {
 
 static board random_board(sd_random *random, int seed, int empty, int empty_with_gravity) {
     static const int shapes[][4] = {
-        {7, 6, 4, 1},   {4, 4, 3, 0}, {6, 5, 4, 1}, {5, 5, 4, 0}, {5, 4, 4, 1}, {8, 7, 4, 1},
-        {3, 3, 3, 0},   {5, 5, 4, 1}, {9, 4, 4, 1}, {4, 5, 3, 1}, {9, 7, 5, 1}, {4, 3, 3, 0},
-        {12, 11, 6, 1}, {9, 9, 6, 0}, {1, 7, 2, 1}, {7, 1, 2, 0}, {2, 2, 1, 0}, {3, 3, 4, 0},
-        {6, 4, 4, 1},   {7, 4, 5, 1}, {4, 4, 4, 0},
+        {7, 6, 4, 1},   {4, 4, 3, 0}, {6, 5, 4, 1}, {5, 5, 4, 0},  {5, 4, 4, 1},  {8, 7, 4, 1},
+        {3, 3, 3, 0},   {5, 5, 4, 1}, {9, 4, 4, 1}, {4, 5, 3, 1},  {9, 7, 5, 1},  {4, 3, 3, 0},
+        {12, 11, 6, 1}, {9, 9, 6, 0}, {1, 7, 2, 1}, {7, 1, 2, 0},  {2, 2, 1, 0},  {3, 3, 4, 0},
+        {6, 4, 4, 1},   {7, 4, 5, 1}, {4, 4, 4, 0}, {11, 5, 4, 1}, {6, 10, 4, 1}, {16, 4, 5, 1},
     };
     const int *shape = shapes[(size_t)seed % SD_COUNT(shapes)];
-    empty = shape[2] == 1 ? SIDE : shape[3] ? empty_with_gravity : empty;
+    empty = shape[2] == 1 ? SIDE : shape[3] ? empty_with_gravity - 2 * (shape[0] > 9) : empty;
     for (int tries = 0;; tries++) {
         board at = {shape[0], shape[1], shape[2], shape[3], .hash = sd_random_bits(random)};
         if (fill(&at, random, empty) && (tries > 30 || !can_win_at_once(&at))) return at;
@@ -149,13 +149,8 @@ static void check_prover(const sd_prover *prover, board *at, int seed) {
 }
 
 SEEDED_TEST(every_prover_bounds_the_score, 420) {
-    static const sd_prover *const provers[] = {
-#ifdef __x86_64__
-        &sd_drop_avx512_prover, &sd_drop_avx2_prover,
-#endif
-        &sd_drop_word_prover, &sd_drop_wide_prover, &sd_board_prover};
     board at = random_board(random, seed, 7 + seed % 2, 12 + seed % 2);
-    for (size_t i = 0; i < SD_COUNT(provers); i++) check_prover(provers[i], &at, seed);
+    for (size_t i = 0; sd_provers[i]; i++) check_prover(sd_provers[i], &at, seed);
 }
 
 static json_t *solve_board(const board *at, const char *algorithm) {
@@ -298,6 +293,29 @@ TEST(illegal_moves_and_boards_are_refused) {
                    "taken");
     expect_refusal(solve("game", "{" MNK(3, 3, 3) ", `start`: {}}"), "/start", "moves");
     expect_refusal(solve("game", "{" MNK(40, 40, 5) "}"), "/model/height", "1024");
+}
+
+/* Each kind of table, in searches long enough for the threads to part and be called back. */
+SEEDED_TEST(threads_find_the_score_that_one_does, 6) {
+    static const struct {
+        const char *model, *moves;
+    } games[] = {
+        {"`width`: 7, `height`: 6, `gravity`: true", "3, 3, 3, 3, 3, 2, 6, 0, 1, 1"},
+        {"`width`: 11, `height`: 5, `gravity`: true",
+         "2, 10, 5, 6, 6, 0, 6, 4, 8, 8, 10, 7, 0, 9, 1, 6, 6, 2, 0, 9, 2, 10, 9, 2"},
+        {"`width`: 5, `height`: 5", "[0, 0]"},
+    };
+    json_t *replies[2];
+    for (int i = 0; i < 2; i++)
+        replies[i] = solve("game",
+                           "{`model`: {`type`: `mnk`, `k`: 4, %s}, `moves`: [%s], `threads`: %d,"
+                           "`limits`: {`time_ms`: 100000}}",
+                           games[seed % 3].model, games[seed % 3].moves, i ? 2 + seed / 3 : 1);
+    EXPECT(number_at(replies[0], "/stats/nodes") > 8000, "too short a search");
+    EXPECT(number_at(replies[0], "/value") == number_at(replies[1], "/value") &&
+               number_at(replies[0], "/plies") == number_at(replies[1], "/plies"),
+           "the scores differ");
+    for (int i = 0; i < 2; i++) expect_reply(replies[i], "{`status`: `optimal`}");
 }
 
 TEST(threads_agree_on_one_proof) {

@@ -192,15 +192,48 @@ TEST(a_very_long_game_is_solved) {
         "{`status`: `optimal`, `algorithm`: `retrograde`, `value`: 30000}");
 }
 
-TEST(a_game_of_many_lines_and_few_positions_is_solved) {
-    expect_reply(
-        solve("game",
-              "{`model`: {`type`: `rules`, `state`: {`turn`: {`min`: 0, `max`: 1, `init`: 0},"
-              "`heap`: {`shape`: 3, `min`: 0, `max`: 23, `init`: [23, 22, 2]}},"
-              "`actions`: [{`name`: `take`, `for`: [`h in range(3)`, `n in range(1, heap[h] + 1)`],"
-              "`set`: {`heap[h]`: `heap[h] - n`, `turn`: `1 - turn`}}],"
-              "`player`: `turn`, `utility`: `2 * turn - 1`}, `limits`: {`nodes`: 300000}}"),
-        "{`status`: `optimal`, `value`: 1}");
+#define NIM(effect)                                                                                \
+    "`model`: {`type`: `rules`, `state`: {`turn`: {`min`: 0, `max`: 1, `init`: 0},"                \
+    "`heap`: {`shape`: 3, `min`: 0, `max`: 31, `init`: [%d, %d, %d]}},"                            \
+    "`actions`: [{`name`: `take`, `for`: [`h in range(3)`, `n in range(1, heap[h] + 1)`]," effect  \
+    "}], `player`: `turn`, `utility`: `2 * turn - 1`}"
+#define TAKE(turn) "`set`: {`heap[h]`: `heap[h] - n`, `turn`: `" turn "`}"
+
+/* Bouton's rule: a position is lost exactly if its heaps cancel bit by bit. */
+SEEDED_TEST(a_game_of_many_lines_and_few_positions_is_solved, 4) {
+    int heaps[] = {16 + (int)sd_random_below(random, 8), 24 + (int)sd_random_below(random, 8), 0};
+    heaps[2] = heaps[0] ^ heaps[1] ^ seed;
+    json_t *reply = solve("game", "{" NIM(TAKE("1 - turn")) ", `include`: [`action_values`]}",
+                          heaps[0], heaps[1], heaps[2]);
+    size_t choice = 0;
+    for (int h = 0; h < 3; h++)
+        for (int left = heaps[h] - 1; left >= 0; left--)
+            EXPECT(number_at(json_array_get(find(reply, "/action_values"), choice++), "/1") ==
+                       (seed ^ heaps[h] ^ left ? -1 : 1),
+                   "leaving %d in heap %d", left, h);
+    EXPECT(json_array_size(find(reply, "/line")) % 2 == (seed != 0), "the winner moves last");
+    EXPECT(number_at(reply, "/value") == (seed ? 1 : -1), "the value");
+    expect_reply(reply, "{`status`: `optimal`, `algorithm`: `memoised`}");
+}
+
+/* If a move keeps the turn one time in four, one that leaves nothing wins three times in four. */
+TEST(few_positions_are_solved_with_chance_too) {
+    enum { MOST = 12 };
+    double worth[MOST + 1][MOST + 1][MOST + 1];
+    for (int i = 0; i < (MOST + 1) * (MOST + 1) * (MOST + 1); i++) {
+        int a = i / (MOST + 1) / (MOST + 1), b = i / (MOST + 1) % (MOST + 1), c = i % (MOST + 1);
+        double least = i ? INFINITY : 2;
+        for (int n = 1; n <= a; n++) least = fmin(least, worth[a - n][b][c]);
+        for (int n = 1; n <= b; n++) least = fmin(least, worth[a][b - n][c]);
+        for (int n = 1; n <= c; n++) least = fmin(least, worth[a][b][c - n]);
+        worth[a][b][c] = -least / 2;
+    }
+    json_t *reply = solve("game",
+                          "{" NIM("`outcomes`: [{`p`: 0.75, " TAKE(
+                              "1 - turn") "}, {`p`: 0.25, " TAKE("turn") "}]") "}",
+                          MOST, 9, 10);
+    EXPECT(fabs(number_at(reply, "/value") - worth[MOST][9][10]) < 1e-12, "the value");
+    expect_reply(reply, "{`status`: `optimal`, `algorithm`: `memoised`}");
 }
 
 TEST(players_with_their_own_utilities_are_solved) {

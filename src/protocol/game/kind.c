@@ -26,8 +26,9 @@ static const char exact[] = "Exact if it reaches the end of every line that matt
 
 static const sd_algorithm algorithms[] = {
     {"auto",
-     "Alpha-beta with a transposition table, ever deeper until the value is proved; retrograde "
-     "analysis where positions repeat; Monte Carlo search if there is no proof and no evaluation.",
+     "Alpha-beta with a transposition table, ever deeper until the value is proved; memoised "
+     "minimax where positions are few; retrograde analysis where they repeat; Monte Carlo search "
+     "if there is no proof and no evaluation.",
      "`optimal` is a proof. Otherwise the best move found in the time.",
      .params = SD_FIELDS(DEPTH_PARAM), ENGINE(SD_GAME_AUTO)},
     {"minimax",

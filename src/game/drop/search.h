@@ -1,11 +1,12 @@
-/* game/drop_search.h: alpha-beta bound to the bitboards of games with gravity, as an sd_prover.
+/* game/drop/search.h: alpha-beta bound to the bitboards of games with gravity, as an sd_prover.
  *
  * A position is searched only if its player cannot win at once and has a safe move, and only with a
  * null window. All of its children are judged together before any is searched: one of them may be
  * known, by the model or the table, to reach the goal.
  *
- * This is a template. It needs what model/mnk_drop.h does, and SEARCH, MAX_WIDTH (a multiple of
- * LANES, at most 16), LANE(vector, index) and lanes_exceed (whether any lane is above a number). */
+ * This is a template. It needs what model/mnk_lanes.h does, and SEARCH, MAX_WIDTH (a multiple of
+ * LANES, at most 16), has_vectors (whether this processor does) and words_exceed (whether any word
+ * of a vector is above a number). */
 #pragma once
 #include "game/prover.h"
 #include "model/mnk_drop.h"
@@ -13,7 +14,7 @@
 #include <string.h>
 
 enum {
-    IS_NARROW = sizeof(bits) == sizeof(uint64_t),
+    IS_NARROW = BOARD_WORDS == 1,
     /* A narrow entry's own bits: a score, whether it is a lower bound, and a column. */
     SCORE_BIAS = 32,
     SCORE_MASK = 63,
@@ -34,8 +35,8 @@ typedef struct searcher {
     sd_status status;
     const sd_mnk *mnk;
     drop_shape shape;
-    bool may_mirror; /* a position and its mirror image may both come up */
-    bits columns[MAX_WIDTH];
+    bool may_mirror;                         /* a position and its mirror image may both come up */
+    bits columns[MAX_WIDTH], blocks[BLOCKS]; /* the cells of each */
 } searcher;
 
 typedef struct position {
@@ -65,8 +66,6 @@ typedef struct knowledge {
     int lower, upper;
     uint32_t move; /* earns `lower` */
 } knowledge;
-
-KERNEL lanes every_lane(bits value) { return (lanes){0} + value; }
 
 KERNEL uint64_t hash_of(const searcher *self, bits key) {
     if (IS_NARROW) return (uint64_t)key * self->table->multiplier;
@@ -103,8 +102,7 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
         unsigned data = work << SD_NARROW_OWN_BITS | move << MOVE_SHIFT |
                         (bound == SD_LOWER_BOUND ? LOWER_FLAG : 0u) |
                         (unsigned)(found.value + SCORE_BIAS);
-        sd_table_put_narrow(self->table, at->hash, (uint16_t)data);
-        succeeds(self, sd_table_count_store(self->table));
+        succeeds(self, sd_table_store_narrow(self->table, at->hash, (uint16_t)data));
         return;
     }
     uint64_t words[2];
@@ -123,16 +121,17 @@ KERNEL lanes canonical(const searcher *self, lanes keys, lanes *is_mirrored) {
     *is_mirrored = (lanes){0};
     if (!self->may_mirror) return keys;
     lanes mirrored = drop_mirror(&self->shape, keys);
-    *is_mirrored = lanes_any((lanes)(mirrored < keys));
+    *is_mirrored = lanes_before(mirrored, keys);
     return (mirrored & *is_mirrored) | (keys & ~*is_mirrored);
 }
 
 /* For each child, 0, or 1 more than a score that the model shows it is sure of. */
-KERNEL lanes sure_scores(const searcher *self, const position *at, const drop_children *children) {
-    drop_guarantee sure = drop_follow(&self->shape, children);
+KERNEL lanes sure_scores(const searcher *self, int k, const position *at,
+                         const drop_children *children) {
+    drop_guarantee sure = drop_follow(&self->shape, k, children);
     lanes floor = (sure.holds & 1) + (sure.wins & ((sure.spared >> 1) + 1));
     lanes can_reply = lanes_any(children->replies);
-    bits trap = 1 + (unsigned)sd_mnk_win_score(self->shape.cells, at->stones + 3);
+    uint64_t trap = 1 + (unsigned)sd_mnk_win_score(self->shape.cells, at->stones + 3);
     return ((floor & can_reply) | (trap & ~can_reply)) & lanes_any(children->move);
 }
 
@@ -142,17 +141,23 @@ KERNEL int blocks_of(const searcher *self) {
     return BLOCKS == 1 ? 1 : (width_of(self) + LANES - 1) / LANES;
 }
 
-/* Plays every move, and says whether the model shows that one reaches the goal, or that none can.
- */
-KERNEL bool settle_by_model(const searcher *self, position *at, int goal, drop_children *children,
-                            rating *best) {
+/* Where a board takes several vectors, those without a move are passed over. */
+KERNEL bool has_moves(const searcher *self, const position *at, int block) {
+    return BLOCKS == 1 || at->moves & self->blocks[block];
+}
+
+/* Plays every move. Says whether the model shows that one reaches the goal, or that none can. */
+KERNEL bool settle_by_model(const searcher *self, int k, position *at, int goal,
+                            drop_children *children, rating *best) {
     int sure = 0;
     for (int block = 0; block < blocks_of(self); block++) {
+        if (!has_moves(self, at, block)) continue;
         lanes move;
         memcpy(&move, self->columns + block * LANES, sizeof move);
-        drop_play(&self->shape, at->own, at->taken, at->stones, move & at->moves, &children[block]);
-        lanes floors = sure_scores(self, at, &children[block]);
-        if (!lanes_exceed(floors, (unsigned)SD_MAX(goal, 0))) continue;
+        drop_play(&self->shape, k, every_lane(at->own), every_lane(at->taken), at->stones,
+                  move & every_lane(at->moves), &children[block]);
+        lanes floors = sure_scores(self, k, at, &children[block]);
+        if (!words_exceed(floors, (unsigned)SD_MAX(goal, 0))) continue;
         for (int i = 0; i < LANES; i++)
             sure = SD_MAX(sure, (int)LANE(floors, i) << COLUMN_BITS | (block * LANES + i));
     }
@@ -163,23 +168,41 @@ KERNEL bool settle_by_model(const searcher *self, position *at, int goal, drop_c
 }
 
 /* The children's table entries are on their way while the moves are being ranked. */
-KERNEL void list_moves(const searcher *self, const drop_children *children, move_list *moves) {
+KERNEL void list_moves(const searcher *self, int k, const position *at,
+                       const drop_children *children, move_list *moves) {
     for (int block = 0; block < blocks_of(self); block++) {
-        lanes keys =
-            canonical(self, drop_key(&self->shape, &children[block]), &moves->is_mirrored[block]);
+        if (!has_moves(self, at, block)) continue;
+        lanes keys = canonical(self, drop_key(&self->shape, k, &children[block]),
+                               &moves->is_mirrored[block]);
         moves->keys[block] = keys & lanes_any(children[block].move);
         moves->replies[block] = children[block].replies;
-    }
-    for (int x = 0; x < width_of(self); x++) {
-        moves->hashes[x] = hash_of(self, COLUMN(moves->keys, x));
-        if (IS_NARROW) __builtin_prefetch(sd_table_pair(self->table, moves->hashes[x]));
+        for (int x = block * LANES; x < (block + 1) * LANES; x++) {
+            moves->hashes[x] = hash_of(self, COLUMN(moves->keys, x));
+            if (IS_NARROW) __builtin_prefetch(sd_table_pair(self->table, moves->hashes[x]));
+            else sd_table_prefetch(self->table, moves->hashes[x]);
+        }
     }
     memset(moves->ranks, 0, sizeof moves->ranks);
     for (int block = 0; block < blocks_of(self); block++) {
+        if (!has_moves(self, at, block)) continue;
         lanes ranks = (drop_promise(&self->shape, &children[block]) + RANK_BIAS) << COLUMN_BITS;
         ranks &= lanes_any(children[block].move);
         for (int i = 0; i < LANES; i++) moves->ranks[block * LANES + i] = (int32_t)LANE(ranks, i);
     }
+}
+
+KERNEL bool judge_children(const searcher *self, int k, position *at, int goal, move_list *moves,
+                           rating *best) {
+    drop_children children[BLOCKS];
+    if (settle_by_model(self, k, at, goal, children, best)) return true;
+    list_moves(self, k, at, children, moves);
+    return false;
+}
+
+/* Apart from the search, which is then as small as it can be for four in a row. */
+SEARCH __attribute__((noinline)) bool judge_for_any_k(const searcher *self, position *at, int goal,
+                                                      move_list *moves, rating *best) {
+    return judge_children(self, self->mnk->k, at, goal, moves, best);
 }
 
 /* Whether the table shows that some move reaches the goal. Drops those that it shows do not. */
@@ -187,7 +210,7 @@ KERNEL bool settle_by_table(searcher *self, position *at, int goal, move_list *m
                             rating *best) {
     int refuted = -SD_MNK_MAX_CELLS, assured = refuted * (1 << COLUMN_BITS);
     for (int x = 0; x < width_of(self); x++) {
-        if (!IS_NARROW && !moves->ranks[x]) continue;
+        if (IS_NARROW ? !has_moves(self, at, x / LANES) : !moves->ranks[x]) continue;
         knowledge known = look_up(self, COLUMN(moves->keys, x), moves->hashes[x]);
         bool falls_short = -known.lower < goal;
         moves->ranks[x] = (moves->ranks[x] | x) & -(!falls_short & (moves->ranks[x] != 0));
@@ -216,9 +239,9 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
         at->best = oriented(self, at, known.move);
         return true;
     }
-    drop_children children[BLOCKS];
-    if (settle_by_model(self, at, goal, children, best)) return true;
-    list_moves(self, children, moves);
+    if (self->mnk->k == 4 ? judge_children(self, 4, at, goal, moves, best)
+                          : judge_for_any_k(self, at, goal, moves, best))
+        return true;
     return settle_by_table(self, at, goal, moves, best);
 }
 
@@ -262,8 +285,8 @@ SEARCH sd_status test_goal(void *context, const sd_word *state, int goal, int *b
     lanes other = every_lane(stones_of(self, state, ~stones & 1)), taken = own | other;
     lanes empty = ~taken & shape->board, playable = drop_playable(shape, taken);
     drop_prospects ours, theirs;
-    drop_survey(shape, own, empty, &ours);
-    drop_survey(shape, other, empty, &theirs);
+    drop_survey(shape, self->mnk->k, own, empty, &ours);
+    drop_survey(shape, self->mnk->k, other, empty, &theirs);
     bits wins = LANE(ours.threats & playable, 0);
     bits moves = LANE(drop_safe_moves(playable, theirs.threats), 0);
     if (wins || !moves) {
@@ -283,12 +306,16 @@ SEARCH sd_status test_goal(void *context, const sd_word *state, int goal, int *b
     return self->status;
 }
 
-static sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_table *table, void **context) {
-    searcher *self;
-    SD_TRY(SD_ALLOC(run, self, 1));
-    *self = (searcher){run, table, .mnk = mnk, .shape = drop_shape_of(mnk)};
-    for (int x = 0; x < mnk->width; x++)
+SEARCH sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_table *table, void **context) {
+    char *room; /* vectors are aligned more strictly than an arena is */
+    SD_TRY(SD_ALLOC(run, room, sizeof(searcher) + sizeof(lanes)));
+    searcher *self = (searcher *)(room + -(uintptr_t)room % sizeof(lanes));
+    *self = (searcher){run, table, .mnk = mnk};
+    drop_measure(mnk, &self->shape);
+    for (int x = 0; x < mnk->width; x++) {
         self->columns[x] = self->shape.first_column << x * mnk->stride;
+        self->blocks[x / LANES] |= self->columns[x];
+    }
     *context = self;
     return SD_OK;
 }
@@ -298,9 +325,8 @@ static sd_status make_table(sd_run *run, const sd_mnk *mnk, sd_table *table) {
                      : sd_table_init(run, 2, table);
 }
 
-/* Whether the board fits, and no shift goes past the end of it. */
-static bool fits_bits(const sd_mnk *mnk) {
-    int room = 8 * sizeof(bits);
-    return mnk->gravity && mnk->k > 2 && mnk->width <= MAX_WIDTH && mnk->span <= room &&
-           mnk->k / 2 * (mnk->stride + 1) < room && mnk->stride + 1 < room;
+/* No shift may be by a word or more. */
+static bool fits(const sd_mnk *mnk) {
+    return mnk->gravity && mnk->k > 2 && mnk->width <= MAX_WIDTH && mnk->span <= 64 * BOARD_WORDS &&
+           mnk->k / 2 * (mnk->stride + 1) < 64 && has_vectors();
 }

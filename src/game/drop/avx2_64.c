@@ -1,0 +1,12 @@
+/* Boards of 64 bits, in AVX2. */
+#include "game/prover.h"
+
+#ifdef __x86_64__
+#include "game/drop/avx2.h"
+
+#define BOARD_WORDS 1
+#define MAX_WIDTH 16
+#include "game/drop/search.h"
+
+const sd_prover sd_drop_avx2_64 = {fits, make_table, open_searcher, test_goal};
+#endif
