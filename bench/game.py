@@ -1,6 +1,7 @@
-"""Games: exact Connect Four beside c4, MCTS beside OpenSpiel, gomoku play, and threads.
+"""Games: exact Connect Four beside c4, the named searches beside hand-written C, MCTS beside
+OpenSpiel, gomoku play, Nim, and threads.
 
-Usage: game.py [--full] [solve | boards | mcts | gomoku | threads]
+Usage: game.py [--full] [solve | boards | named | mcts | gomoku | nim | threads]
 
 The peers are the drivers in bench/peers, built against their projects and found under
 $SOLVERD_PEERS as c4/c4_driver_WxH and open_spiel/open_spiel_driver. c4 is set to one thread, no
@@ -21,14 +22,70 @@ FULL = "--full" in sys.argv
 NO_HURRY = {"time_ms": 600_000}
 
 
+def mnk_model(width: int, height: int, k: int, gravity: bool = False) -> Json:
+    return {"type": "mnk", "width": width, "height": height, "k": k, "gravity": gravity}
+
+
 def drop_model(width: int, height: int) -> Json:
-    return {"type": "mnk", "width": width, "height": height, "k": 4, "gravity": True}
+    return mnk_model(width, height, 4, gravity=True)
 
 
-def solve_columns(daemon: Daemon, model: Json, columns: str, threads: int = 1) -> tuple[int, float]:
+def example(name: str) -> Json:
+    request: Json = json.loads((harness.ROOT / "api/examples/game" / f"{name}.json").read_text())
+    return request
+
+
+def nim_model(heaps: list[int], players: int = 2) -> Json:
+    take = {"name": "take", "for": ["h in range(3)", "n in range(1, heap[h] + 1)"]}
+    payoffs = [f"({player + 4} - turn) % 3" for player in range(3)]
+    return {
+        "type": "rules",
+        "state": {
+            "heap": {"shape": 3, "min": 0, "max": max(heaps), "init": heaps},
+            "turn": {"min": 0, "max": players - 1, "init": 0},
+        },
+        "actions": [take | {"set": {"heap[h]": "heap[h] - n", "turn": f"(turn + 1) % {players}"}}],
+        "player": "turn",
+        "utility": "2 * turn - 1" if players == 2 else payoffs,
+    }
+
+
+def pig_request(goal: int) -> Json:
+    passes = {"stake": "0", "turn": "1 - turn"}
+    faces = [{"p": "1 / 6", "set": {"stake": f"stake + {face}"}} for face in range(2, 7)]
+    roll = {"name": "roll", "if": f"bank[turn] + stake < {goal}"}
+    model = {
+        "type": "rules",
+        "state": {
+            "bank": {"shape": 2, "min": 0, "max": goal + 5, "init": 0},
+            "stake": {"min": 0, "max": goal + 5, "init": 0},
+            "turn": {"min": 0, "max": 1, "init": 0},
+        },
+        "actions": [
+            {
+                "name": "hold",
+                "if": "stake > 0",
+                "set": passes | {"bank[turn]": "bank[turn] + stake"},
+            },
+            roll | {"outcomes": [{"p": "1 / 6", "set": passes}, *faces]},
+        ],
+        "player": "turn",
+        "terminal": f"bank[1 - turn] >= {goal}",
+        "utility": "2 * turn - 1",
+    }
+    lead = f"(bank[0] - bank[1] + (1 - 2 * turn) * stake) / {2 * goal}"
+    return {"model": model, "evaluation": lead}
+
+
+def moves_of(columns: str) -> list[int]:
+    """Columns are written from "1", and go on past "9" in ASCII."""
+    return [ord(column) - ord("1") for column in columns]
+
+
+def solve_columns(daemon: Daemon, model: Json, columns: str) -> tuple[int, float]:
     """The score for the player to move, as the data sets give it, and the time taken."""
-    moves = [int(column) - 1 for column in columns]
-    request = {"model": model, "moves": moves, "limits": NO_HURRY, "threads": threads}
+    moves = moves_of(columns)
+    request = {"model": model, "moves": moves, "limits": NO_HURRY}
     reply = daemon.post("game", request)
     assert reply.json["status"] == "optimal", reply.json
     value, end = reply.json["value"], len(moves) + reply.json["plies"]
@@ -75,11 +132,14 @@ def solve(daemon: Daemon) -> None:
     for name, count in counts.items():
         positions, known = read_set(name, count)
         case = "begin-hard, 9 discs or more" if name == "begin-hard" else name
+        case = f"Connect Four, {case}"
         if positions:
             totals.append(compare(daemon, case, drop_model(7, 6), positions, known))
     if totals:
         theirs = sum(total or 0 for _, total in totals) or None
-        harness.row("total", sum(total for total, _ in totals), "ms", "c4", theirs)
+        harness.row(
+            "Connect Four, all of those sets", sum(total for total, _ in totals), "ms", "c4", theirs
+        )
 
 
 def random_position(daemon: Daemon, model: Json, discs: int, dice: random.Random) -> str:
@@ -90,15 +150,50 @@ def random_position(daemon: Daemon, model: Json, discs: int, dice: random.Random
         request = {"model": model, "moves": moves, "limits": {"nodes": 0}}
         if "action" not in daemon.post("game", request).json:
             moves = []
-    return "".join(str(move + 1) for move in moves)
+    return "".join(chr(ord("1") + move) for move in moves)
 
 
 def boards(daemon: Daemon) -> None:
     harness.heading("Four in a row on other boards: mean time a position, on one thread")
-    for width, height in (6, 7), (8, 5):
+    for width, height, discs in (6, 7, 10), (8, 5, 10), (6, 10, 24), (11, 5, 22):
         model, dice = drop_model(width, height), random.Random(0)
-        positions = [random_position(daemon, model, 10, dice) for _ in range(200 if FULL else 50)]
-        compare(daemon, f"{width}x{height}, 10 random discs", model, positions, None)
+        positions = [
+            random_position(daemon, model, discs, dice) for _ in range(200 if FULL else 50)
+        ]
+        compare(
+            daemon,
+            f"four in a row on {width}x{height}, {discs} random discs",
+            model,
+            positions,
+            None,
+        )
+
+
+def named(daemon: Daemon) -> None:
+    harness.heading("Named searches beside hand-written C, which visits the same nodes")
+
+    def race(case: str, algorithm: str, request: Json, *arguments: object) -> None:
+        replies = [daemon.post("game", request | {"algorithm": algorithm}) for _ in range(3)]
+        theirs = [harness.run_baseline("game", *arguments) for _ in range(3)]
+        ours = replies[0].json
+        assert ours["stats"]["nodes"] == theirs[0]["nodes"], (ours, theirs[0])
+        assert abs(ours["value"] - theirs[0]["value"]) < 1e-9, (ours, theirs[0])
+        times = min(reply.solve_ms for reply in replies), min(one["ms"] for one in theirs)
+        case = f"`{algorithm}`, {case}"
+        harness.row(case, times[0], "ms", "hand-written C", times[1], aim=harness.HAND_WRITTEN)
+
+    for case, algorithm, shape, depth in [
+        ("tic-tac-toe as `mnk`", "minimax", (3, 3, 3, False), 9),
+        ("tic-tac-toe as `mnk`", "expectimax", (3, 3, 3, False), 9),
+        ("three in a row on 4x4 as `mnk`", "alphabeta", (4, 4, 3, False), 16),
+        ("Connect Four as `mnk`, depth 7", "minimax", (7, 6, 4, True), 7),
+        ("Connect Four as `mnk`, depth 9", "alphabeta", (7, 6, 4, True), 9),
+    ]:
+        request = {"model": mnk_model(*shape), "params": {"depth": depth}}
+        race(case, algorithm, request, algorithm, *map(int, shape), depth)
+    race("Nim for three as `rules`", "maxn", {"model": nim_model([4, 5, 5], 3)}, "nim", 4, 5, 5)
+    pig = pig_request(20) | {"params": {"depth": 8}}
+    race("Pig as `rules`, depth 8", "minimax", pig, "pig", 20, 8)
 
 
 def mcts(daemon: Daemon) -> None:
@@ -108,18 +203,18 @@ def mcts(daemon: Daemon) -> None:
     theirs = None
     if driver:
         theirs = max(float(subprocess.check_output([driver, str(simulations)])) for _ in range(3))
-    rules = json.loads((harness.ROOT / "api/examples/game/connect-four-rules.json").read_text())
-    for model, centre in (drop_model(7, 6), 3), (rules["model"], "drop(3)"):
+    for model, centre in (drop_model(7, 6), 3), (example("connect-four-rules")["model"], "drop(3)"):
         request = {"model": model, "algorithm": "mcts", "params": {"simulations": simulations}}
         replies = [daemon.post("game", request | {"limits": NO_HURRY}) for _ in range(3)]
         assert all(reply.json["action"] == centre for reply in replies), replies[0].json
         rate = simulations * 1000 / min(reply.solve_ms for reply in replies)
-        harness.row(model["type"], rate, "simulations/s", "OpenSpiel", theirs)
+        case = f"`mcts`, Connect Four as `{model['type']}`"
+        harness.row(case, rate, "simulations/s", "OpenSpiel", theirs)
 
 
 def play_gomoku(daemon: Daemon, seed: int) -> tuple[int, float]:
     """One game from two random stones: the result for `auto`, and its slowest reply."""
-    model = {"type": "mnk", "width": 15, "height": 15, "k": 5}
+    model = mnk_model(15, 15, 5)
     players: list[Json] = [
         {"limits": {"time_ms": 100}},
         {"algorithm": "alphabeta", "params": {"depth": 2}},
@@ -138,27 +233,50 @@ def play_gomoku(daemon: Daemon, seed: int) -> tuple[int, float]:
 def gomoku(daemon: Daemon) -> None:
     games = [play_gomoku(daemon, seed) for seed in range(100 if FULL else 10)]
     harness.heading("15x15 gomoku: `auto` at 100 ms against depth 2, taking turns to begin")
-    harness.row(f"won, of {len(games)}", sum(result > 0 for result, _ in games), "games")
-    harness.row("slowest reply", max(slowest for _, slowest in games), "ms")
+    harness.row(f"gomoku won, of {len(games)}", sum(result > 0 for result, _ in games), "games")
+    harness.row("gomoku, the slowest reply", max(slowest for _, slowest in games), "ms")
+
+
+def nim(daemon: Daemon) -> None:
+    harness.heading("Nim as `rules`, proved by `auto`")
+    for heaps in [20, 19, 18], [60, 59, 58], [63, 42, 21]:
+        reply = daemon.post("game", {"model": nim_model(heaps), "limits": NO_HURRY})
+        value = 1 if heaps[0] ^ heaps[1] ^ heaps[2] else -1
+        assert (reply.json["status"], reply.json["value"]) == ("optimal", value), reply.json
+        harness.row(f"Nim with heaps of {heaps}", reply.solve_ms, "ms")
 
 
 def threads(daemon: Daemon) -> None:
     if len(os.sched_getaffinity(0)) < 2:
         harness.skip("threads", "only one core is available")
         return
-    positions, known = read_set("begin-hard", 500 if FULL else 30)
-    times = []
-    for count in 2, 1:
-        results = [solve_columns(daemon, drop_model(7, 6), columns, count) for columns in positions]
-        assert [score for score, _ in results] == known
-        times.append(sum(ms for _, ms in results))
-    if positions:
-        harness.heading("One Connect Four proof on two threads")
-        harness.row(f"begin-hard ({len(positions)})", times[0], "ms", "one thread", times[1])
+    four, hard = {"model": drop_model(7, 6)}, read_set("begin-hard", 500 if FULL else 30)[0]
+    rules = {"model": example("connect-four-rules")["model"]}
+    openings = [0, 2, 6, 0, 1], [3, 3, 3, 3], [2, 3, 4, 1, 1]
+    cases: dict[str, list[Json]] = {
+        f"{len(hard)} Connect Four proofs of begin-hard": [
+            four | {"moves": moves_of(columns)} for columns in hard
+        ],
+        "3 long Connect Four proofs": [four | {"moves": moves} for moves in openings],
+        "a proof of four in a row on 7x4, no gravity": [{"model": mnk_model(7, 4, 4)}],
+        "Connect Four as `rules`, depth 15": [rules | {"params": {"depth": 15}}],
+    }
+    harness.heading("Games on two threads")
+    for case, requests in cases.items():
+        totals = [0.0, 0.0]
+        for request in requests:
+            replies = [daemon.post("game", request | {"threads": 1 + i % 2}) for i in range(4)]
+            proofs = {(r.json["status"], r.json["value"], r.json.get("plies")) for r in replies}
+            assert len(proofs) == 1 or "algorithm" in request, proofs
+            for i in range(2):
+                totals[i] += min(reply.solve_ms for reply in replies[i::2])
+        if requests:
+            case = f"two threads: {case}"
+            harness.row(case, totals[1], "ms", "one thread", totals[0], aim=harness.THREADS)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (solve, boards, mcts, gomoku, threads)}
+    parts = {part.__name__: part for part in (solve, boards, named, mcts, gomoku, nim, threads)}
     chosen = [name for name in sys.argv[1:] if name != "--full"] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)

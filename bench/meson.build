@@ -4,6 +4,7 @@ foreach area : [
   'local',
   'mcts',
   'mdp',
+  'game',
   'rules',
   'search',
   'textbook',

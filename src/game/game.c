@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Too little to change an order between a win and any evaluation that a person would write. */
-#define HURRY 0x1p-40
-
 sd_status sd_game_answer_init(const sd_game *game, sd_game_answer *answer) {
     sd_run *run = game->world->run;
     sd_actions actions = {0};
@@ -35,23 +32,6 @@ sd_status sd_game_fork(const sd_game *game, sd_run *run, sd_game *forked) {
     return game->world->ops->fork(game->world, run, &forked->world);
 }
 
-sd_status sd_game_mover(const sd_game *game, const sd_word *state, sd_mover *mover) {
-    sd_world *world = game->world;
-    uint32_t player;
-    SD_TRY(world->ops->player(world, state, &player));
-    *mover = (sd_mover){.is_chance = game->tree && player == SD_CHANCE_PLAYER};
-    if (mover->is_chance || (game->chooser != SD_EVERY_PLAYER && player != game->chooser))
-        return SD_OK;
-    bool has_own_utility = world->utilities > 1 && !game->is_paranoid;
-    if (has_own_utility && player >= world->utilities)
-        return sd_invalid(world->run, SD_KEY(SD_KEY(NULL, "model"), "player"),
-                          "player %u has no utility, in state %s", player,
-                          sd_state_show(world, state).text);
-    mover->sign = has_own_utility || player == 0 ? 1 : -1;
-    mover->utility = has_own_utility ? player : 0;
-    return SD_OK;
-}
-
 sd_status sd_game_odds(const sd_game *game, const sd_word *state, const sd_actions *actions,
                        double *odds) {
     sd_world *world = game->world;
@@ -70,35 +50,15 @@ sd_status sd_game_odds(const sd_game *game, const sd_word *state, const sd_actio
     return SD_OK;
 }
 
-bool sd_game_is_horizon(const sd_game *game, const sd_word *state, sd_mover mover, int depth) {
-    return depth <= 0 && (!mover.is_chance || sd_tree_hides_children(game->tree, state));
-}
-
-sd_status sd_game_utility(const sd_game *game, const sd_word *state, double *values) {
-    SD_TRY(game->world->ops->utility(game->world, state, values));
-    if (game->hurries)
-        *values *= 1 + HURRY * (1 + game->mnk->cells - sd_mnk_stones(game->mnk, state));
-    return SD_OK;
-}
-
-sd_status sd_game_evaluate(const sd_game *game, const sd_word *state, double *values) {
-    for (uint32_t i = 0; i < game->world->utilities; i++) {
-        const sd_formula *formula = game->evaluation ? game->evaluation[i] : NULL;
-        values[i] = 0;
-        if (formula) SD_TRY(formula->number(formula, game->world, state, NULL, &values[i]));
-    }
-    return SD_OK;
-}
-
 void sd_game_hurry(sd_game *game) {
     game->hurries = true;
-    game->high = 1 + HURRY * (1 + game->mnk->cells);
+    game->high = 1 + SD_HURRY * (1 + game->mnk->cells);
     game->low = -game->high;
 }
 
 /* 1 more than the cells that a hurried win leaves empty, or 0 for any other value. */
 static int haste(const sd_game *game, double value) {
-    double steps = (fabs(value) - 1) / HURRY;
+    double steps = (fabs(value) - 1) / SD_HURRY;
     return game->hurries && steps >= 1 && steps <= SD_MNK_MAX_CELLS + 1 ? (int)steps : 0;
 }
 

@@ -9,6 +9,8 @@
 
 #define SD_NO_DEPTH INT32_MAX
 #define SD_EVERY_PLAYER UINT32_MAX
+/* Too little to change an order between a win and any evaluation that a person would write. */
+#define SD_HURRY 0x1p-40
 enum { SD_MAX_LINE = SD_MNK_MAX_CELLS, SD_MAX_UTILITIES = 256 };
 
 typedef struct sd_game {
@@ -76,18 +78,47 @@ static inline const sd_word *sd_game_entered(const sd_game *game, const sd_steps
     return steps->states.items + step * game->world->words;
 }
 
-sd_status sd_game_mover(const sd_game *game, const sd_word *state, sd_mover *mover);
+SD_INLINE sd_status sd_game_mover(const sd_game *game, const sd_word *state, sd_mover *mover) {
+    sd_world *world = game->world;
+    uint32_t player;
+    SD_TRY(world->ops->player(world, state, &player));
+    bool is_chance = game->tree && player == SD_CHANCE_PLAYER;
+    if (is_chance || (game->chooser != SD_EVERY_PLAYER && player != game->chooser))
+        *mover = (sd_mover){.is_chance = is_chance};
+    else if (world->utilities > 1 && !game->is_paranoid) *mover = (sd_mover){1, player};
+    else *mover = (sd_mover){player == 0 ? 1 : -1};
+    return SD_OK;
+}
+
 /* How likely a random mover is to play each action. */
 sd_status sd_game_odds(const sd_game *game, const sd_word *state, const sd_actions *actions,
                        double *odds);
 /* Whether a search with `depth` plies left stops at this unfinished state. */
-bool sd_game_is_horizon(const sd_game *game, const sd_word *state, sd_mover mover, int depth);
+SD_INLINE bool sd_game_is_horizon(const sd_game *game, const sd_word *state, sd_mover mover,
+                                  int depth) {
+    return depth <= 0 && (!mover.is_chance || sd_tree_hides_children(game->tree, state));
+}
+
 static inline int sd_game_deeper(sd_mover mover, int depth) {
     return mover.is_chance || depth == SD_NO_DEPTH ? depth : depth - 1;
 }
 
-sd_status sd_game_utility(const sd_game *game, const sd_word *state, double *values);
-sd_status sd_game_evaluate(const sd_game *game, const sd_word *state, double *values);
+SD_INLINE sd_status sd_game_utility(const sd_game *game, const sd_word *state, double *values) {
+    SD_TRY(game->world->ops->utility(game->world, state, values));
+    if (game->hurries)
+        *values *= 1 + SD_HURRY * (1 + game->mnk->cells - sd_mnk_stones(game->mnk, state));
+    return SD_OK;
+}
+
+SD_INLINE sd_status sd_game_evaluate(const sd_game *game, const sd_word *state, double *values) {
+    for (uint32_t i = 0; i < game->world->utilities; i++) {
+        const sd_formula *formula = game->evaluation ? game->evaluation[i] : NULL;
+        values[i] = 0;
+        if (formula) SD_TRY(formula->number(formula, game->world, state, NULL, &values[i]));
+    }
+    return SD_OK;
+}
+
 /* Makes an m-n-k win worth a hair more for each empty cell, so that any search hurries to win and
  * holds out when lost. */
 void sd_game_hurry(sd_game *game);

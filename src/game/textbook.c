@@ -18,6 +18,8 @@ typedef struct ranked {
     uint32_t choice;
 } ranked;
 
+typedef SD_VEC(uint32_t) choices;
+
 /* One state on the path. A frame's lists stay put while deeper frames are used. */
 typedef struct frame {
     struct frame *parent, *deeper;
@@ -31,7 +33,8 @@ typedef struct frame {
     size_t outcome;        /* and which of its steps */
     double *values;        /* the result */
     double *action_values; /* of the action last searched */
-    SD_VEC(uint32_t) line;
+    choices line;          /* from the last move back */
+    uint32_t ply;
     uint64_t hash;
     struct frame *same_bucket;
     uint32_t chances; /* how many random events lie on the path above */
@@ -48,7 +51,7 @@ typedef struct walk {
     frame **on_path; /* by hash; NULL if positions cannot repeat, or the depth is limited */
 } walk;
 
-static sd_status visit(walk *self, frame *at, int depth, window bounds);
+static sd_status expand(walk *self, frame *at, int depth, window bounds);
 
 static size_t values_size(const walk *self) {
     return self->game->world->utilities * sizeof(double);
@@ -57,6 +60,7 @@ static size_t values_size(const walk *self) {
 static sd_status make_frame(walk *self, frame *parent, frame **made) {
     SD_TRY(SD_ALLOC(self->run, *made, 1));
     (*made)->parent = parent;
+    (*made)->ply = parent ? parent->ply + 1 : 0;
     SD_TRY(SD_ALLOC(self->run, (*made)->values, self->game->world->utilities));
     return SD_ALLOC(self->run, (*made)->action_values, self->game->world->utilities);
 }
@@ -100,24 +104,63 @@ static void trace_value(const walk *self, const frame *at) {
     sd_trace_end(self->run);
 }
 
+SD_INLINE sd_status visit(walk *self, frame *at, int depth, window bounds) {
+    const sd_game *game = self->game;
+    SD_TRY(self->is_quiet ? sd_tick(self->run, 4) : sd_count_node(self->run));
+    if (SD_UNLIKELY(self->run->trace)) trace_window(self, "visit", at, NULL, bounds);
+    at->line.count = 0;
+    SD_TRY(sd_game_actions(game, at->state, &at->actions));
+    /* Only in a tree can the horizon depend on the mover. */
+    if (at->actions.count > 0 && (depth > 0 || game->tree))
+        SD_TRY(sd_game_mover(game, at->state, &at->mover));
+    if (at->actions.count == 0) {
+        self->answer->leaves += !self->is_quiet;
+        SD_TRY(sd_game_utility(game, at->state, at->values));
+    } else if (sd_game_is_horizon(game, at->state, at->mover, depth)) {
+        self->answer->leaves += !self->is_quiet;
+        self->has_guessed = true;
+        SD_TRY(sd_game_evaluate(game, at->state, at->values));
+    } else {
+        SD_TRY(expand(self, at, depth, bounds));
+    }
+    if (SD_UNLIKELY(self->run->trace)) trace_value(self, at);
+    return SD_OK;
+}
+
+/* Adds a share of `values` to `sum`, which starts from 0 if this is the first term. */
+SD_INLINE void add_term(const walk *self, size_t term, double share, const double *values,
+                        double *sum) {
+    if (self->game->world->utilities == 1) *sum = (term ? *sum : 0) + share * *values;
+    else
+        for (uint32_t i = 0; i < self->game->world->utilities; i++)
+            sum[i] = (term ? sum[i] : 0) + share * values[i];
+}
+
+SD_INLINE void exchange(double **first, double **second) {
+    double *kept = *first;
+    *first = *second;
+    *second = kept;
+}
+
 /* Sets `action_values` to the average over an action's outcomes. */
-static sd_status try_action(walk *self, frame *at, uint32_t choice, int depth, window bounds) {
+SD_INLINE sd_status try_action(walk *self, frame *at, uint32_t choice, int depth, window bounds) {
     const sd_game *game = self->game;
     at->choice = choice;
     SD_TRY(sd_game_outcomes(game, at->state, at->actions.items[choice], &at->steps));
-    if (!at->deeper) SD_TRY(make_frame(self, at, &at->deeper));
+    if (SD_UNLIKELY(!at->deeper)) SD_TRY(make_frame(self, at, &at->deeper));
     frame *child = at->deeper;
-    bool is_certain = at->steps.list.count == 1;
-    child->chances = at->chances + (!is_certain || !at->mover.sign);
-    memset(at->action_values, 0, values_size(self));
-    for (at->outcome = 0; at->outcome < at->steps.list.count; at->outcome++) {
-        child->state = sd_game_entered(game, &at->steps, at->outcome);
-        SD_TRY(visit(self, child, sd_game_deeper(at->mover, depth), is_certain ? bounds : whole));
-        for (uint32_t i = 0; i < game->world->utilities; i++)
-            at->action_values[i] +=
-                at->steps.list.items[at->outcome].probability * child->values[i];
+    size_t count = at->steps.list.count;
+    child->chances = at->chances + (count > 1 || !at->mover.sign);
+    for (size_t i = 0; i < count; i++) {
+        at->outcome = i;
+        child->state = sd_game_entered(game, &at->steps, i);
+        SD_TRY(visit(self, child, sd_game_deeper(at->mover, depth), count > 1 ? whole : bounds));
+        if (count == 1) exchange(&at->action_values, &child->values);
+        else
+            add_term(self, i, at->steps.list.items[i].probability, child->values,
+                     at->action_values);
     }
-    if (!is_certain) child->line.count = 0;
+    if (count > 1) child->line.count = 0;
     return SD_OK;
 }
 
@@ -139,7 +182,7 @@ static int by_key(const void *first, const void *second) {
 }
 
 static sd_status order_actions(walk *self, frame *at, int depth) {
-    sd_order order = at->mover.sign ? self->settings.order : SD_ORDER_MODEL;
+    sd_order order = self->settings.order;
     SD_TRY(SD_RESERVE(self->run, at->order, at->actions.count));
     for (uint32_t choice = 0; choice < at->actions.count; choice++) {
         double key = -(double)choice;
@@ -153,26 +196,31 @@ static sd_status order_actions(walk *self, frame *at, int depth) {
         }
         at->order.items[choice] = (ranked){key, choice};
     }
-    if (order != SD_ORDER_MODEL) qsort(at->order.items, at->actions.count, sizeof(ranked), by_key);
+    qsort(at->order.items, at->actions.count, sizeof(ranked), by_key);
     return SD_OK;
 }
 
-/* Makes the action last searched the state's best. */
-static sd_status adopt(walk *self, frame *at) {
-    memcpy(at->values, at->action_values, values_size(self));
-    size_t rest = self->game->wants_line ? SD_MIN(at->deeper->line.count, SD_MAX_LINE - 1) : 0;
-    SD_TRY(SD_RESERVE(self->run, at->line, rest + 1));
-    at->line.items[0] = at->choice;
-    for (size_t i = 0; i < rest; i++) at->line.items[i + 1] = at->deeper->line.items[i];
-    at->line.count = rest + 1;
-    return SD_OK;
+/* The choice that is searched in this place. */
+SD_INLINE uint32_t choice_at(const walk *self, const frame *at, size_t place) {
+    return self->settings.order == SD_ORDER_MODEL ? (uint32_t)place : at->order.items[place].choice;
+}
+
+/* Makes the action last searched the state's best, by taking over its values and its line. */
+SD_INLINE sd_status adopt(walk *self, frame *at) {
+    exchange(&at->values, &at->action_values);
+    if (at->ply >= (self->game->wants_line ? SD_MAX_LINE : 1)) return SD_OK;
+    choices line = at->line;
+    at->line = at->deeper->line;
+    at->deeper->line = line;
+    return SD_PUSH(self->run, at->line, at->choice);
 }
 
 static sd_status publish(const walk *self, const frame *root) {
     sd_game_answer *answer = self->answer;
     memcpy(answer->values, root->values, values_size(self));
     answer->line_length = (uint32_t)root->line.count;
-    for (size_t i = 0; i < root->line.count; i++) answer->line[i] = root->line.items[i];
+    for (size_t i = 0; i < root->line.count; i++)
+        answer->line[i] = root->line.items[root->line.count - 1 - i];
     return sd_game_report(self->game, answer);
 }
 
@@ -180,14 +228,15 @@ static void prune(walk *self, const frame *at, size_t first, window bounds) {
     if (self->is_quiet) return;
     self->answer->pruned += at->actions.count - first;
     for (size_t i = first; self->run->trace && i < at->actions.count; i++)
-        trace_window(self, "prune", at, &at->actions.items[at->order.items[i].choice], bounds);
+        trace_window(self, "prune", at, &at->actions.items[choice_at(self, at, i)], bounds);
 }
 
 static sd_status choose(walk *self, frame *at, int depth, window bounds) {
     int sign = at->mover.sign;
     uint32_t utility = at->mover.utility;
+    if (self->settings.order != SD_ORDER_MODEL) SD_TRY(order_actions(self, at, depth));
     for (size_t i = 0; i < at->actions.count; i++) {
-        SD_TRY(try_action(self, at, at->order.items[i].choice, depth, bounds));
+        SD_TRY(try_action(self, at, choice_at(self, at, i), depth, bounds));
         double value = at->action_values[utility];
         if (!at->parent && value > bounds.alpha && value < bounds.beta)
             self->answer->action_values[at->choice] = at->action_values[0];
@@ -195,8 +244,8 @@ static sd_status choose(walk *self, frame *at, int depth, window bounds) {
         SD_TRY(adopt(self, at));
         if (!at->parent) SD_TRY(publish(self, at));
         if (!self->settings.prunes) continue;
-        if (sign > 0) bounds.alpha = fmax(bounds.alpha, value);
-        else bounds.beta = fmin(bounds.beta, value);
+        if (sign > 0) bounds.alpha = SD_MAX(bounds.alpha, value);
+        else bounds.beta = SD_MIN(bounds.beta, value);
         if (bounds.alpha < bounds.beta) continue;
         prune(self, at, i + 1, bounds);
         break;
@@ -207,23 +256,16 @@ static sd_status choose(walk *self, frame *at, int depth, window bounds) {
 static sd_status average(walk *self, frame *at, int depth) {
     SD_TRY(SD_RESERVE(self->run, at->odds, at->actions.count));
     SD_TRY(sd_game_odds(self->game, at->state, &at->actions, at->odds.items));
-    memset(at->values, 0, values_size(self));
     for (uint32_t choice = 0; choice < at->actions.count; choice++) {
         SD_TRY(try_action(self, at, choice, depth, whole));
-        for (uint32_t i = 0; i < self->game->world->utilities; i++)
-            at->values[i] += at->odds.items[choice] * at->action_values[i];
+        add_term(self, choice, at->odds.items[choice], at->action_values, at->values);
         if (!at->parent) self->answer->action_values[choice] = at->action_values[0];
     }
     return at->parent ? SD_OK : publish(self, at);
 }
 
-static sd_status expand(walk *self, frame *at, int depth, window bounds) {
-    if (!at->mover.sign) return average(self, at, depth);
-    SD_TRY(order_actions(self, at, depth));
-    return choose(self, at, depth, bounds);
-}
-
-static sd_status expand_unless_repeated(walk *self, frame *at, window bounds) {
+/* Whether the state is on the path above, and so worth 0. If not, adds it to the path. */
+static bool is_repeated(walk *self, frame *at) {
     const sd_world *world = self->game->world;
     at->hash = sd_hash_words(at->state, world->words);
     frame **bucket = &self->on_path[at->hash % PATH_BUCKETS];
@@ -235,36 +277,18 @@ static sd_status expand_unless_repeated(walk *self, frame *at, window bounds) {
         self->has_repeated = true;
         self->has_guessed |=
             earlier->chances != at->chances || (world->utilities > 1 && !self->game->is_paranoid);
-        return SD_OK;
+        return true;
     }
     at->same_bucket = *bucket;
     *bucket = at;
-    sd_status status = expand(self, at, SD_NO_DEPTH, bounds);
-    *bucket = at->same_bucket;
-    return status;
+    return false;
 }
 
-static sd_status find_value(walk *self, frame *at, int depth, window bounds) {
-    const sd_game *game = self->game;
-    SD_TRY(sd_game_actions(game, at->state, &at->actions));
-    bool is_over = at->actions.count == 0;
-    if (!is_over) SD_TRY(sd_game_mover(game, at->state, &at->mover));
-    if (is_over || sd_game_is_horizon(game, at->state, at->mover, depth)) {
-        self->answer->leaves += !self->is_quiet;
-        self->has_guessed |= !is_over;
-        return (is_over ? sd_game_utility : sd_game_evaluate)(game, at->state, at->values);
-    }
-    return self->on_path ? expand_unless_repeated(self, at, bounds)
-                         : expand(self, at, depth, bounds);
-}
-
-static sd_status visit(walk *self, frame *at, int depth, window bounds) {
-    SD_TRY(self->is_quiet ? sd_tick(self->run, 4) : sd_count_node(self->run));
+static sd_status expand(walk *self, frame *at, int depth, window bounds) {
     SD_TRY(sd_check_stack(self->run));
-    trace_window(self, "visit", at, NULL, bounds);
-    at->line.count = 0;
-    SD_TRY(find_value(self, at, depth, bounds));
-    trace_value(self, at);
+    if (self->on_path && is_repeated(self, at)) return SD_OK;
+    SD_TRY(at->mover.sign ? choose(self, at, depth, bounds) : average(self, at, depth));
+    if (self->on_path) self->on_path[at->hash % PATH_BUCKETS] = at->same_bucket;
     return SD_OK;
 }
 

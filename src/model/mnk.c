@@ -25,6 +25,15 @@ static sd_status list_lines(sd_run *run, sd_mnk *mnk, int right, int up) {
     return SD_OK;
 }
 
+static sd_status list_slots(sd_run *run, sd_mnk *mnk) {
+    if (mnk->plane > 1 || mnk->k / 2 * (mnk->stride + 1) >= 64) return SD_OK;
+    SD_TRY(SD_ALLOC(run, mnk->slots, (size_t)sd_mnk_action_limit(mnk)));
+    for (int cell = 0; cell < mnk->span; cell++)
+        if (cell % mnk->stride < mnk->height)
+            mnk->slots[sd_mnk_action(mnk, cell)] |= (uint64_t)1 << cell;
+    return SD_OK;
+}
+
 sd_status sd_mnk_compile(sd_run *run, sd_mnk *mnk) {
     static const int ways[SD_MNK_DIRECTIONS][2] = {{0, 1}, {1, 0}, {1, 1}, {1, -1}};
     mnk->cells = mnk->width * mnk->height;
@@ -40,22 +49,25 @@ sd_status sd_mnk_compile(sd_run *run, sd_mnk *mnk) {
     for (int stones = 1; stones <= mnk->k; stones++)
         mnk->worth[stones] =
             stones <= early ? stones : (early + 1) << WORTH_GROWTH_BITS * (stones - early - 1);
-    return SD_OK;
+    return list_slots(run, mnk);
 }
 
 static bool is_taken(const sd_mnk *mnk, const sd_word *state, int cell) {
     return (state[cell / 64] | state[mnk->plane + (unsigned)cell / 64]) >> (cell & 63) & 1;
 }
 
+SD_INLINE uint64_t room_of(const sd_mnk *mnk, const sd_word *state, sd_action action) {
+    return mnk->slots[action] & ~(state[0] | state[1]);
+}
+
 int sd_mnk_target(const sd_mnk *mnk, const sd_word *state, sd_action action) {
+    if (mnk->slots) return __builtin_ffsll((long long)room_of(mnk, state, action)) - 1;
     if (!mnk->gravity) {
         int cell = sd_mnk_cell(mnk, (int)action % mnk->width, (int)action / mnk->width);
         return is_taken(mnk, state, cell) ? -1 : cell;
     }
     int bottom = (int)action * mnk->stride, cell = bottom;
-    if (mnk->plane == 1) cell += __builtin_ctzll(~(state[0] | state[1]) >> bottom);
-    else
-        while (is_taken(mnk, state, cell)) cell++;
+    while (is_taken(mnk, state, cell)) cell++;
     return cell - bottom < mnk->height ? cell : -1;
 }
 
@@ -79,7 +91,23 @@ static int run_from(const sd_mnk *mnk, const sd_word *state, int player, int cel
     return length;
 }
 
+/* `next` may be `state`. */
+SD_INLINE void play_bits(const sd_mnk *mnk, const sd_word *state, sd_action action, sd_word *next) {
+    uint64_t room = room_of(mnk, state, action), player = state[2] >> 1 & 1;
+    uint64_t own = state[player] | (room & -room);
+    bool wins = mnk->k == 3   ? sd_mnk_has_line(mnk, own, 3)
+                : mnk->k == 4 ? sd_mnk_has_line(mnk, own, 4)
+                              : sd_mnk_has_line(mnk, own, mnk->k);
+    next[1 - player] = state[1 - player];
+    next[player] = own;
+    next[2] = state[2] + 2 + wins;
+}
+
 void sd_mnk_play(const sd_mnk *mnk, sd_word *state, sd_action action) {
+    if (mnk->slots) {
+        play_bits(mnk, state, action, state);
+        return;
+    }
     int cell = sd_mnk_target(mnk, state, action), player = sd_mnk_stones(mnk, state) & 1;
     state[(unsigned)player * mnk->plane + (unsigned)cell / 64] |= (sd_word)1 << (cell & 63);
     bool wins = false;
@@ -157,29 +185,39 @@ static sd_status initial(sd_world *world, sd_random *random, sd_word *state) {
 
 static sd_status list_actions(sd_world *world, const sd_word *state, sd_actions *actions) {
     const sd_mnk *mnk = mnk_of(world);
-    if (sd_mnk_is_won(mnk, state)) return SD_OK;
+    if (sd_mnk_is_over(mnk, state)) return SD_OK;
     sd_action limit = (sd_action)sd_mnk_action_limit(mnk);
     SD_TRY(SD_RESERVE(world->run, *actions, actions->count + limit));
+    size_t count = actions->count;
     for (sd_action action = 0; action < limit; action++) {
-        actions->items[actions->count] = action;
-        actions->count += sd_mnk_target(mnk, state, action) >= 0;
+        actions->items[count] = action;
+        count +=
+            mnk->slots ? room_of(mnk, state, action) != 0 : sd_mnk_target(mnk, state, action) >= 0;
     }
+    actions->count = count;
     return sd_tick(world->run, limit / 4);
+}
+
+SD_INLINE void play_into(const sd_world *world, const sd_word *state, sd_action action,
+                         sd_word *next) {
+    const sd_mnk *mnk = mnk_of(world);
+    if (mnk->slots) play_bits(mnk, state, action, next);
+    else sd_mnk_play(mnk, memcpy(next, state, world->words * sizeof *state), action);
 }
 
 static sd_status sample(sd_world *world, const sd_word *state, sd_action action, sd_random *random,
                         sd_step *step, sd_word *next) {
     *step = (sd_step){.action = action, .probability = 1};
-    for (uint32_t i = 0; i < world->words; i++) next[i] = state[i];
-    sd_mnk_play(mnk_of(world), next, action);
+    play_into(world, state, action, next);
     return SD_OK;
 }
 
 static sd_status outcomes(sd_world *world, const sd_word *state, sd_action action,
                           sd_steps *steps) {
     sd_word *next;
-    SD_TRY(sd_steps_add(world, steps, (sd_step){0}, &next));
-    return sample(world, state, action, NULL, &steps->list.items[steps->list.count - 1], next);
+    SD_TRY(sd_steps_add(world, steps, (sd_step){.action = action, .probability = 1}, &next));
+    play_into(world, state, action, next);
+    return SD_OK;
 }
 
 static sd_status player(sd_world *world, const sd_word *state, uint32_t *who) {

@@ -30,6 +30,8 @@ typedef struct sd_mnk {
     int steps[SD_MNK_DIRECTIONS];
     uint32_t plane;
     SD_VEC(sd_mnk_line) lines;
+    /* If a player's stones fit one word: the cells that each action could fill. Else NULL. */
+    uint64_t *slots;
     /* What a line that only one player has entered is worth to it, by its stones there. */
     int32_t worth[SD_MNK_MAX_SIDE + 2];
 } sd_mnk;
@@ -59,6 +61,18 @@ static inline bool sd_mnk_is_over(const sd_mnk *mnk, const sd_word *state) {
 
 static inline int sd_mnk_action_limit(const sd_mnk *mnk) {
     return mnk->gravity ? mnk->width : mnk->cells;
+}
+
+/* Whether stones that fit a word, as `slots` says, make a line. `k` is the board's. */
+SD_INLINE bool sd_mnk_has_line(const sd_mnk *mnk, uint64_t stones, int k) {
+    uint64_t found = 0;
+    for (int i = 0; i < SD_MNK_DIRECTIONS; i++) {
+        uint64_t starts = stones;
+        int length = 1;
+        for (; 2 * length <= k; length *= 2) starts &= starts >> length * mnk->steps[i];
+        found |= starts & starts >> (k - length) * mnk->steps[i];
+    }
+    return found;
 }
 
 /* The cell that an action below the limit would fill, or -1 if there is no room. */

@@ -40,24 +40,13 @@ SD_INLINE int draw_cell(slots *open, uint32_t *count, sd_random *random) {
     return cell;
 }
 
-SD_INLINE bool has_line(const sd_mnk *mnk, uint64_t stones, int k) {
-    uint64_t found = 0;
-    for (int i = 0; i < SD_MNK_DIRECTIONS; i++) {
-        uint64_t starts = stones;
-        int length = 1;
-        for (; 2 * length <= k; length *= 2) starts &= starts >> length * mnk->steps[i];
-        found |= starts & starts >> (k - length) * mnk->steps[i];
-    }
-    return found;
-}
-
 SD_INLINE int play_bits(const sd_mnk *mnk, const sd_word *state, slots *open, sd_random *random,
                         int k) {
     int player = sd_mnk_stones(mnk, state) & 1, sign = 1 - 2 * player;
     uint64_t mover = state[player], other = state[1 - player];
     for (uint32_t count = open->count; count > 0; sign = -sign) {
         uint64_t grown = mover | (uint64_t)1 << draw_cell(open, &count, random);
-        if (has_line(mnk, grown, k)) return sign;
+        if (sd_mnk_has_line(mnk, grown, k)) return sign;
         mover = other;
         other = grown;
     }
@@ -86,8 +75,7 @@ static int play_cells(const sd_mnk *mnk, const sd_word *state, slots *open, sd_r
 int sd_mnk_playout(const sd_mnk *mnk, const sd_word *state, sd_random *random) {
     slots open;
     open_slots(mnk, state, &open);
-    bool fits_a_word = mnk->plane == 1 && mnk->k / 2 * (mnk->stride + 1) < 64;
-    if (!fits_a_word) return play_cells(mnk, state, &open, random);
+    if (!mnk->slots) return play_cells(mnk, state, &open, random);
     if (mnk->k == 4) return play_bits(mnk, state, &open, random, 4);
     return play_bits(mnk, state, &open, random, mnk->k);
 }
