@@ -73,6 +73,20 @@ static inline sd_status sd_game_outcomes(const sd_game *game, const sd_word *sta
     return game->world->ops->outcomes(game->world, state, action, steps);
 }
 
+/* Says whether the game has ended. Lists the actions too, unless no `depth` is left for them. */
+SD_INLINE sd_status sd_game_look(const sd_game *game, const sd_word *state, int depth,
+                                 sd_actions *actions, bool *is_over) {
+    bool has_actions = false;
+    if (depth <= 0 && game->world->ops->has_actions) {
+        SD_TRY(game->world->ops->has_actions(game->world, state, &has_actions));
+    } else {
+        SD_TRY(sd_game_actions(game, state, actions));
+        has_actions = actions->count > 0;
+    }
+    *is_over = !has_actions;
+    return SD_OK;
+}
+
 static inline const sd_word *sd_game_entered(const sd_game *game, const sd_steps *steps,
                                              size_t step) {
     return steps->states.items + step * game->world->words;

@@ -109,11 +109,11 @@ SD_INLINE sd_status visit(walk *self, frame *at, int depth, window bounds) {
     SD_TRY(self->is_quiet ? sd_tick(self->run, 4) : sd_count_node(self->run));
     if (SD_UNLIKELY(self->run->trace)) trace_window(self, "visit", at, NULL, bounds);
     at->line.count = 0;
-    SD_TRY(sd_game_actions(game, at->state, &at->actions));
+    bool is_over;
+    SD_TRY(sd_game_look(game, at->state, depth, &at->actions, &is_over));
     /* Only in a tree can the horizon depend on the mover. */
-    if (at->actions.count > 0 && (depth > 0 || game->tree))
-        SD_TRY(sd_game_mover(game, at->state, &at->mover));
-    if (at->actions.count == 0) {
+    if (!is_over && (depth > 0 || game->tree)) SD_TRY(sd_game_mover(game, at->state, &at->mover));
+    if (is_over) {
         self->answer->leaves += !self->is_quiet;
         SD_TRY(sd_game_utility(game, at->state, at->values));
     } else if (sd_game_is_horizon(game, at->state, at->mover, depth)) {

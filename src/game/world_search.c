@@ -99,8 +99,9 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
         at->best = memo.move;
         return true;
     }
-    if (!succeeds(self, sd_game_actions(game, at->state, &at->lists->actions))) return true;
-    bool is_over = at->lists->actions.count == 0;
+    bool is_over;
+    if (!succeeds(self, sd_game_look(game, at->state, depth, &at->lists->actions, &is_over)))
+        return true;
     if (is_over || depth == 0) {
         double value = 0;
         succeeds(self, (is_over ? sd_game_utility : sd_game_evaluate)(game, at->state, &value));

@@ -37,18 +37,13 @@ static sd_status read_mnk_move(const sd_game *game, const sd_word *state, const 
     return sd_invalid(run, at, "[%u, %u] is taken", x, y);
 }
 
-static bool is_same_label(sd_label a, sd_label b) {
-    if (!a.text != !b.text || a.number != b.number) return false;
-    return !a.text || memcmp(a.text, b.text, (size_t)a.number) == 0;
-}
-
 static sd_status read_labelled_move(sd_world *world, const sd_actions *legal, const json_t *json,
                                     const sd_path *at, sd_action *action) {
     if (json_is_array(json)) return sd_expected(world->run, json, "an action's label", at);
     sd_label wanted = sd_label_of(json);
     for (size_t i = 0; i < legal->count; i++) {
         *action = legal->items[i];
-        if (is_same_label(world->ops->action_label(world, *action), wanted)) return SD_OK;
+        if (sd_label_equal(world->ops->action_label(world, *action), wanted)) return SD_OK;
         SD_TRY(sd_tick(world->run, 4));
     }
     sd_error *error = world->run->error;
