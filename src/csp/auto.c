@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-/* Work is counted in combinations of values, each of some tens of nanoseconds. */
+/* Work is counted in combinations of values, each of up to some tens of nanoseconds. */
 enum {
+    TIME_A_WORK = 40, /* in nanoseconds, with room to spare */
     QUICK_WORK = 20000,
     QUICK_WORK_A_VARIABLE = 500, /* about what the engine spends on taking one in */
     TREE_WORK_A_VARIABLE = 4096,
@@ -79,6 +80,9 @@ static sd_status plan(sd_run *run, const sd_csp_problem *problem, double quick,
     bool is_summed = problem->counts || problem->optimises;
     double most = is_summed ? fmin(MOST_WORK, combinations(problem) / LEAST_SAVING) : 0;
     uint32_t loop[2];
+    /* A dynamic program that is cut short has no solution to show, where a search has. */
+    if (problem->optimises)
+        most = fmin(most, (double)(run->deadline - sd_clock_now()) / TIME_A_WORK);
     if (problem->optimises && problem->wanted > 1) most = fmin(most, 100 * quick);
     *ordering = (sd_csp_ordering){.work = INFINITY};
     SD_TRY(sd_csp_find_loop(run, problem, loop));

@@ -1,5 +1,7 @@
 #include "csp/graph.h"
 
+#include <math.h>
+
 enum { MOST_PAIRS = 4000000 };
 
 sd_status sd_csp_graph_init(sd_run *run, uint32_t count, sd_csp_graph *graph) {
@@ -55,7 +57,7 @@ typedef struct building {
     sd_run *run;
     const sd_csp_problem *problem;
     sd_csp_graph *graph;
-    double most_combinations, pairs;
+    double most_combinations, most_edges, pairs;
     bool *fits;
 } building;
 
@@ -65,9 +67,24 @@ static sd_status add_scope(void *context, const uint32_t *variables, uint32_t co
     for (uint32_t i = 0; i < count; i++)
         combinations *= (double)b->problem->domains[variables[i]].size;
     if (count > 2) b->pairs += (double)count * (count - 1) / 2;
-    *stop = combinations > b->most_combinations || b->pairs > MOST_PAIRS;
+    *stop = combinations > b->most_combinations || b->pairs > MOST_PAIRS ||
+            b->graph->edges.count > b->most_edges;
     *b->fits = !*stop;
     return *stop ? SD_OK : sd_csp_graph_join(b->run, b->graph, variables, count);
+}
+
+/* In any order, some variable has as many earlier neighbours as there are edges for each variable.
+ */
+static double most_edges(const sd_csp_problem *problem, double most_combinations) {
+    uint64_t smallest = UINT64_MAX;
+    uint32_t open = 0;
+    for (uint32_t v = 0; v < problem->model->variable_count; v++) {
+        if (sd_csp_is_fixed(problem, v)) continue;
+        smallest = SD_MIN(smallest, problem->domains[v].size);
+        open++;
+    }
+    return smallest < 2 || open == 0 ? INFINITY
+                                     : open * log(most_combinations) / log((double)smallest);
 }
 
 sd_status sd_csp_graph_build(sd_run *run, const sd_csp_problem *problem, double most_combinations,
@@ -75,7 +92,8 @@ sd_status sd_csp_graph_build(sd_run *run, const sd_csp_problem *problem, double 
     *fits = true;
     SD_TRY(sd_csp_graph_init(run, problem->model->variable_count, graph));
     return sd_csp_each_scope(run, problem, add_scope,
-                             &(building){run, problem, graph, most_combinations, 0, fits});
+                             &(building){run, problem, graph, most_combinations,
+                                         most_edges(problem, most_combinations), 0, fits});
 }
 
 sd_status sd_csp_leaders_init(sd_run *run, uint32_t count, uint32_t **leaders) {

@@ -23,8 +23,8 @@ typedef sd_status sd_csp_scope_fn(void *context, const uint32_t *variables, uint
 sd_status sd_csp_each_scope(sd_run *run, const sd_csp_problem *problem, sd_csp_scope_fn *visit,
                             void *context);
 
-/* Clears `*fits`, and gives up, if the variables of one constraint have more than
- * `most_combinations`, or if there are millions of edges. */
+/* Clears `*fits`, and gives up, if there are millions of edges, or once it is plain that in any
+ * order some variable and its earlier neighbours have more than `most_combinations`. */
 sd_status sd_csp_graph_build(sd_run *run, const sd_csp_problem *problem, double most_combinations,
                              sd_csp_graph *graph, bool *fits);
 

@@ -1,4 +1,4 @@
-/* The declarations of the `csp` algorithms. */
+/* The declarations of the `csp` algorithms: one entry of the table for each. */
 #include "csp/engine/engine.h"
 #include "csp/local/local.h"
 #include "protocol/csp/task.h"
@@ -8,44 +8,10 @@
 #define METHOD(...)                                                                                \
     .engine = &(const sd_csp_method) { __VA_ARGS__ }
 #define COMPLETE "Complete: it proves optima, counts and infeasibility."
-
-static const sd_field backtracking_params[] = {
-    {"filter", SD_CHOICE("none", "forward_checking", "ac3"),
-     "What is inferred after each assignment: nothing, the values that its neighbours lose, or arc "
-     "consistency.",
-     "\"forward_checking\"", SD_INTO(sd_csp_backtracking_params, filter)},
-    {"variable", SD_CHOICE("static", "mrv"),
-     "Which variable is next: the first declared, or the one with the fewest legal values.",
-     "\"mrv\"", SD_INTO(sd_csp_backtracking_params, variable)},
-    {"value", SD_CHOICE("static", "lcv"),
-     "Which value is tried first: the first listed, or the one that rules out the fewest others.",
-     "\"static\"", SD_INTO(sd_csp_backtracking_params, value)},
-    {0},
-};
-
-static const sd_field consistency_params[] = {
-    {"k", SD_INTEGER(1, SD_CSP_MAX_K),
-     "1 is node consistency, 2 arc consistency, 3 path consistency.", "2",
-     SD_INTO(sd_csp_consistency_params, k)},
-    {0},
-};
-
-#define LOCAL(solver)                                                                              \
-    METHOD(SD_CSP_BY_LOCAL_SEARCH, solver, sizeof(sd_local_params), finish_local_params)
 #define INCOMPLETE "A valid assignment if it finds one, with no proof that it is the best."
-
-static const sd_field min_conflicts_params[] = {
-    {"noise", SD_NUMBER(0, 1), "The chance of a random value instead, to leave a local minimum.",
-     "0.02", SD_INTO(sd_local_params, noise)},
-    {0},
-};
-
-static const sd_field hill_climbing_params[] = {
-    {"restarts", SD_INTEGER(0, INFINITY),
-     "How often to climb again from a random start. By default, for as long as that pays.",
-     SD_INTO(sd_local_params, restarts)},
-    {0},
-};
+/* The solver's params, and what stands for those that are absent and have no default. */
+#define PARAMS(type, ...)                                                                          \
+    sizeof(type), &(const type) { __VA_ARGS__ }
 
 static const sd_type temperatures = {
     SD_FORM_OBJECT,
@@ -55,34 +21,9 @@ static const sd_type temperatures = {
                   {"to", SD_NUMBER(1e-100, 1e100), "At its end.", SD_INTO(sd_local_params, cold)}),
 };
 
-static const sd_field annealing_params[] = {
-    {"temperature", &temperatures,
-     "In units of the objective, or without one of conflicts. By default it is fitted to the "
-     "model."},
-    {0},
-};
-
-static const sd_field genetic_params[] = {
-    {"population", SD_INTEGER(2, 100000), "Assignments in a generation.", "100",
-     SD_INTO(sd_local_params, genetic.population)},
-    {"selection", SD_CHOICE("best", "roulette"),
-     "Parents come evenly from the fitter half, or in proportion to fitness above the worst.",
-     "\"best\"", SD_INTO(sd_local_params, genetic.selection)},
-    {"elite", SD_INTEGER(0, INFINITY), "How many of the fittest pass on unchanged.", "2",
-     SD_INTO(sd_local_params, genetic.elite)},
-    {"crossover", SD_NUMBER(0, 1), "The chance that a child has two parents.", "0.7",
-     SD_INTO(sd_local_params, genetic.crossover)},
-    {"mutation", SD_NUMBER(0, 1),
-     "The chance that a variable mutates. By default, one in each child does.",
-     SD_INTO(sd_local_params, genetic.mutation)},
-    {0},
-};
-
-static sd_status finish_local_params(sd_run *run, const json_t *json, const sd_csp_problem *problem,
-                                     void *params) {
+static sd_status read_temperatures(sd_run *run, const json_t *json, const sd_csp_problem *problem,
+                                   void *params) {
     sd_local_params *local = params;
-    if (!sd_get(json, "restarts")) local->restarts = -1;
-    if (!sd_get(json, "mutation")) local->genetic.mutation = -1;
     sd_bind(sd_get(json, "temperature"), temperatures.fields, local);
     if (local->hot > 0 && local->hot < local->cold)
         return sd_invalid(run, SD_KEY(SD_KEY(NULL, "params"), "temperature"),
@@ -111,19 +52,35 @@ const sd_algorithm sd_csp_algorithms[] = {
     {"auto",
      "Chooses for each component by its structure: dynamic programming where it is narrow, and "
      "otherwise the portfolio. With real variables, local search.",
-     "Complete, unless there are real variables.", METHOD(SD_CSP_BY_CHOICE, sd_csp_auto)},
+     "Complete, unless there are real variables.",
+     METHOD(SD_CSP_BY_CHOICE, sd_csp_auto, .when_continuous = "annealing")},
     {"backtracking", "Depth-first search over one variable at a time, with branch and bound.",
-     COMPLETE, .params = backtracking_params,
-     METHOD(SD_CSP_BY_TEXTBOOK, sd_csp_backtracking, sizeof(sd_csp_backtracking_params))},
+     COMPLETE,
+     .params = SD_FIELDS(
+         {"filter", SD_CHOICE("none", "forward_checking", "ac3"),
+          "What is inferred after each assignment: nothing, the values that its neighbours lose, "
+          "or arc consistency.",
+          "\"forward_checking\"", SD_INTO(sd_csp_backtracking_params, filter)},
+         {"variable", SD_CHOICE("static", "mrv"),
+          "Which variable is next: the first declared, or the one with the fewest legal values.",
+          "\"mrv\"", SD_INTO(sd_csp_backtracking_params, variable)},
+         {"value", SD_CHOICE("static", "lcv"),
+          "Which value is tried first: the first listed, or the one that rules out the fewest "
+          "others.",
+          "\"static\"", SD_INTO(sd_csp_backtracking_params, value)}),
+     METHOD(SD_CSP_BY_TEXTBOOK, sd_csp_backtracking, PARAMS(sd_csp_backtracking_params, 0))},
     {"consistency",
      "Enforces strong k-consistency, with no search, and returns the `domains` left.",
      "No value of any solution is removed. An empty domain proves infeasibility.",
-     .params = consistency_params,
-     METHOD(SD_CSP_BY_CONSISTENCY, NULL, sizeof(sd_csp_consistency_params))},
+     .params = SD_FIELDS({"k", SD_INTEGER(1, SD_CSP_MAX_K),
+                          "1 is node consistency, 2 arc consistency, 3 path consistency.", "2",
+                          SD_INTO(sd_csp_consistency_params, k)}),
+     METHOD(SD_CSP_BY_CONSISTENCY, NULL, PARAMS(sd_csp_consistency_params, 0))},
     {"tree",
      "For a constraint graph that is a forest: arc consistency from the leaves up, then assignment "
      "from the root down.",
-     "Complete, in O(n d^2) time.", METHOD(SD_CSP_BY_TEXTBOOK, sd_csp_tree, 0, require_forest)},
+     "Complete, in O(n d^2) time.",
+     METHOD(SD_CSP_BY_TEXTBOOK, sd_csp_tree, .prepare = require_forest)},
     {"cutset", "Tries each assignment of a cycle cutset, and solves the forest that is left.",
      "Complete, in O(d^c n d^2) time for a cutset of c variables.",
      METHOD(SD_CSP_BY_TEXTBOOK, sd_csp_cutset)},
@@ -136,16 +93,46 @@ const sd_algorithm sd_csp_algorithms[] = {
     {"portfolio",
      "Propagation, with a mix of searches chosen to suit the model; with `threads`, side by side. "
      "A trace is that of `learning`.",
-     COMPLETE, METHOD(SD_CSP_BY_ENGINE, sd_csp_engine_auto)},
+     COMPLETE, METHOD(SD_CSP_BY_ENGINE, sd_csp_engine_auto, .when_traced = "learning")},
     {"min_conflicts",
      "From a greedy start, gives a conflicted variable its least conflicting value.", INCOMPLETE,
-     .params = min_conflicts_params, LOCAL(sd_local_min_conflicts)},
+     .params = SD_FIELDS({"noise", SD_NUMBER(0, 1),
+                          "The chance of a random value instead, to leave a local minimum.", "0.02",
+                          SD_INTO(sd_local_params, noise)}),
+     METHOD(SD_CSP_BY_LOCAL_SEARCH, sd_local_min_conflicts, PARAMS(sd_local_params, 0))},
     {"hill_climbing", "Takes the best neighbouring assignment until none is better, then restarts.",
-     INCOMPLETE, .params = hill_climbing_params, LOCAL(sd_local_hill_climbing)},
+     INCOMPLETE,
+     .params = SD_FIELDS(
+         {"restarts", SD_INTEGER(0, INFINITY),
+          "How often to climb again from a random start. By default, for as long as that pays.",
+          SD_INTO(sd_local_params, restarts)}),
+     METHOD(SD_CSP_BY_LOCAL_SEARCH, sd_local_hill_climbing,
+            PARAMS(sd_local_params, .restarts = -1))},
     {"annealing", "Simulated annealing: takes random moves, and worse ones ever more rarely.",
-     INCOMPLETE, .params = annealing_params, LOCAL(sd_local_annealing)},
+     INCOMPLETE,
+     .params = SD_FIELDS(
+         {"temperature", &temperatures,
+          "In units of the objective, or without one of conflicts. By default it is fitted to the "
+          "model."}),
+     METHOD(SD_CSP_BY_LOCAL_SEARCH, sd_local_annealing, PARAMS(sd_local_params, 0),
+            .prepare = read_temperatures)},
     {"genetic", "Breeds a population of assignments by selection, crossover and mutation.",
-     INCOMPLETE, .params = genetic_params, LOCAL(sd_local_genetic)},
+     INCOMPLETE,
+     .params = SD_FIELDS(
+         {"population", SD_INTEGER(2, 100000), "Assignments in a generation.", "100",
+          SD_INTO(sd_local_params, genetic.population)},
+         {"selection", SD_CHOICE("best", "roulette"),
+          "Parents come evenly from the fitter half, or in proportion to fitness above the worst.",
+          "\"best\"", SD_INTO(sd_local_params, genetic.selection)},
+         {"elite", SD_INTEGER(0, INFINITY), "How many of the fittest pass on unchanged.", "2",
+          SD_INTO(sd_local_params, genetic.elite)},
+         {"crossover", SD_NUMBER(0, 1), "The chance that a child has two parents.", "0.7",
+          SD_INTO(sd_local_params, genetic.crossover)},
+         {"mutation", SD_NUMBER(0, 1),
+          "The chance that a variable mutates. By default, one in each child does.",
+          SD_INTO(sd_local_params, genetic.mutation)}),
+     METHOD(SD_CSP_BY_LOCAL_SEARCH, sd_local_genetic,
+            PARAMS(sd_local_params, .genetic.mutation = -1))},
     {0},
 };
 

@@ -110,6 +110,7 @@ static sd_status bind_params(sd_call *call, const sd_algorithm *algorithm, const
     void *params = NULL;
     if (method->params_size > 0) {
         SD_TRY(sd_alloc(call->run, &params, 1, method->params_size));
+        memcpy(params, method->unset, method->params_size);
         sd_bind(json, algorithm->params, params);
     }
     *bound = params;
@@ -138,10 +139,11 @@ static sd_status adopt(sd_call *call, const sd_algorithm *algorithm) {
 }
 
 static const sd_algorithm *stand_in_for(const sd_call *call, const sd_csp_model *model) {
-    const char *name = call->algorithm->name;
-    if (strcmp(name, "auto") == 0 && model->is_continuous) name = "annealing";
-    if (strcmp(name, "portfolio") == 0 && call->run->trace) name = "learning";
-    return sd_csp_algorithm_named(name);
+    const sd_csp_method *method = call->algorithm->engine;
+    if (method->when_continuous && model->is_continuous)
+        return sd_csp_algorithm_named(method->when_continuous);
+    if (method->when_traced && call->run->trace) return sd_csp_algorithm_named(method->when_traced);
+    return call->algorithm;
 }
 
 /* Judging the hint comes first: were grounding to use up the time, it would make the reply late. */

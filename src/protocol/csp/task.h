@@ -28,8 +28,11 @@ typedef struct sd_csp_method {
         SD_CSP_BY_LOCAL_SEARCH,
     } style;
     sd_csp_solver *solver;
-    /* The solver's params are so many bytes, filled by sd_bind. */
+    /* The solver's params: so many bytes, which start as `unset` and are then filled by sd_bind. */
     size_t params_size;
+    const void *unset;
+    /* Optional: the algorithms that run instead, for a trace and for a continuous model. */
+    const char *when_traced, *when_continuous;
     /* Optional: fills in what sd_bind cannot, and refuses what does not suit the problem. */
     sd_status (*prepare)(sd_run *run, const json_t *json, const sd_csp_problem *problem,
                          void *params);
