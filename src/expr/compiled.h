@@ -35,8 +35,3 @@ SD_INLINE bool sd_compiled_number(sd_run *run, const sd_compiled *compiled, cons
                                   double *number) {
     return compiled->program && sd_program_run(run, compiled->program, 0, cells, number, NULL, 0);
 }
-
-/* A known number as a double. */
-static inline double sd_number_of(sd_value number) {
-    return number.sort == SD_SORT_REAL ? number.real : (double)number.integer;
-}

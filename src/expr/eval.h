@@ -64,13 +64,8 @@ sd_status sd_eval_bindings(sd_eval *eval, const sd_loops *loops, sd_binding_fn *
 /* The value of a bound name, during a visit. */
 sd_value sd_eval_bound(const sd_eval *eval, sd_binder name);
 
-/* Copies a value that reads no variable into the run, as a constant. */
-sd_status sd_value_keep(sd_run *run, sd_value *value);
-
 /* For the host's functions: the items of a collection, or a fault at `node` if it is none. */
 sd_status sd_eval_items(sd_eval *eval, const sd_node *node, sd_value collection, sd_list *items);
 /* Describes a mistake at a node's column, and returns SD_INVALID. */
 sd_status sd_eval_refuse(sd_eval *eval, const sd_node *node, const char *format, ...)
     SD_PRINTF(3, 4);
-/* "an integer", "a list" and so on. */
-const char *sd_sort_name(sd_sort sort);

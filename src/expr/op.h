@@ -128,6 +128,7 @@ double sd_round_to(double x, int64_t digits);
 double sd_true_divide(int64_t a, int64_t b);
 
 static inline bool sd_op_gives_real(sd_op op) { return op >= SD_OP_TO_REAL && op <= SD_OP_COS; }
+static inline bool sd_op_compares_integers(sd_op op) { return op >= SD_OP_EQ && op <= SD_OP_LE; }
 /* Whether an operation before SD_OP_CONSTANT ignores `b`. */
 static inline bool sd_op_is_unary(sd_op op) {
     return op == SD_OP_ABS || op == SD_OP_NOT || (op >= SD_OP_IS_FINITE && op <= SD_OP_TO_REAL) ||

@@ -110,7 +110,7 @@ sd_label sd_scope_symbol_text(const sd_scope *scope, int64_t symbol);
 /* A symbol's characters, each a symbol. */
 const sd_list *sd_scope_letters(const sd_scope *scope, int64_t symbol);
 
-/* The position of `wanted` among `numbers`, which `order` sorts; or SD_NO_ID. */
+/* variable.c: the position of `wanted` among `numbers`, which `order` sorts; or SD_NO_ID. */
 uint32_t sd_find_ordered(const int64_t *numbers, const uint32_t *order, uint32_t count,
                          int64_t wanted);
 /* A cell's position among its variable's listed values, or SD_NO_ID. */

@@ -34,6 +34,11 @@ typedef struct sd_value {
     };
 } sd_value;
 
+/* A range. */
+typedef struct sd_span {
+    sd_value start, step, length; /* integers */
+} sd_span;
+
 typedef struct sd_list {
     uint32_t count;
     bool is_constant; /* it holds no term, and outlives every evaluator that sees it */
@@ -42,6 +47,13 @@ typedef struct sd_list {
     const int64_t *keys;    /* of an object: a symbol for each item */
     const uint32_t *by_key; /* of an object: the items' positions, in order of key */
 } sd_list;
+
+/* Makes a constant list, whose `count` items the caller then fills in. */
+sd_status sd_list_make(sd_run *run, uint64_t count, sd_list **list, sd_value **items);
+/* Copies a value that reads no variable into the run, as a constant. */
+sd_status sd_value_keep(sd_run *run, sd_value *value);
+/* "an integer", "a list" and so on. */
+const char *sd_sort_name(sd_sort sort);
 
 static inline sd_value sd_value_bool(bool truth) {
     return (sd_value){.sort = SD_SORT_BOOL, .integer = truth};
@@ -63,6 +75,11 @@ static inline bool sd_value_is_scalar(sd_value value) { return value.sort < SD_S
 static inline bool sd_value_is_integer(sd_value value) { return value.sort <= SD_SORT_INT; }
 static inline bool sd_value_is_real(sd_value value) {
     return value.sort == SD_SORT_REAL || value.sort == SD_SORT_NUMBER;
+}
+
+/* A known number as a double. */
+static inline double sd_number_of(sd_value number) {
+    return number.sort == SD_SORT_REAL ? number.real : (double)number.integer;
 }
 
 /* A scalar as a term. */

@@ -42,6 +42,7 @@ sources += files(
   'rules/cells_reader.c',
   'rules/rules_type.c',
   'rules/scope_reader.c',
+  'rules/start_reader.c',
   'schema.c',
   'search/graph_type.c',
   'search/grid_type.c',

@@ -7,7 +7,7 @@ sd_value sd_eval_calc_term(sd_eval *eval, sd_op op, sd_value a, sd_value b) {
     sd_terms *terms = eval->terms;
     sd_term left = sd_value_term(terms, a), right = sd_value_term(terms, b);
     sd_term result = sd_term_op(terms, op, left, right);
-    if (op >= SD_OP_EQ && op <= SD_OP_LE) result = sd_eval_decide(eval, result);
+    if (sd_op_compares_integers(op)) result = sd_eval_decide(eval, result);
     return sd_value_of(terms, sd_sort_of_op(op), result);
 }
 

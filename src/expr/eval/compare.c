@@ -1,5 +1,5 @@
 /* Truth, equality, order and membership. */
-#include "expr/eval/collection.h"
+#include "expr/eval/loops.h"
 
 static bool is_textual(sd_value value) {
     return value.sort == SD_SORT_SYMBOL || value.sort == SD_SORT_LABEL;

@@ -1,5 +1,5 @@
 /* The walk of a tree. */
-#include "expr/eval/collection.h"
+#include "expr/eval/loops.h"
 
 /* Evaluates a node in a branch of its own, under a condition. */
 static sd_status evaluate_under(sd_eval *eval, sd_value condition, const sd_node *node,

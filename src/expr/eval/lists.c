@@ -1,5 +1,5 @@
 /* Making lists. */
-#include "expr/eval/collection.h"
+#include "expr/eval/loops.h"
 
 enum { MAX_LIST_LENGTH = 1 << 28 };
 
@@ -118,31 +118,4 @@ sd_status sd_eval_slice(sd_eval *eval, const sd_node *node, sd_value *list) {
     sd_list part =
         start < stop ? (sd_list){stop - start, false, items.items + start} : (sd_list){0};
     return list_value(eval, part, list);
-}
-
-static sd_status keep_list(sd_run *run, const sd_list **list) {
-    sd_list *copy;
-    sd_value *items;
-    SD_TRY(sd_check_stack(run));
-    SD_TRY(SD_ALLOC(run, copy, 1));
-    SD_TRY(SD_ALLOC(run, items, (*list)->count));
-    *copy = (sd_list){(*list)->count, true, items};
-    for (uint32_t i = 0; i < copy->count; i++) {
-        items[i] = (*list)->items[i];
-        SD_TRY(sd_value_keep(run, &items[i]));
-    }
-    *list = copy;
-    return SD_OK;
-}
-
-sd_status sd_value_keep(sd_run *run, sd_value *value) {
-    if (value->sort == SD_SORT_LIST && !value->list->is_constant)
-        return keep_list(run, &value->list);
-    if (value->sort == SD_SORT_RANGE) {
-        sd_span *copy;
-        SD_TRY(SD_ALLOC(run, copy, 1));
-        *copy = *value->span;
-        value->span = copy;
-    }
-    return sd_tick(run, 1);
 }

@@ -1,6 +1,6 @@
 /* Iteration. While grounding, a loop whose length is a term is unrolled to its greatest length,
  * and each turn is a branch under the condition that it happens. */
-#include "expr/eval/collection.h"
+#include "expr/eval/loops.h"
 
 /* How far a longer loop is unrolled. Any longer run of it is left to the interpreter. */
 enum { UNROLLED_START = 128, MAX_STRICTLY_UNROLLED = 1 << 20 };

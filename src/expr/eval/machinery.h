@@ -85,6 +85,8 @@ void sd_eval_isolate(sd_eval *eval, bool hides_facts);
 sd_term sd_eval_rejoin(sd_eval *eval, const sd_branch *branch);
 
 sd_term sd_eval_decide_by_facts(const sd_eval *eval, sd_term test);
+/* facts.c: notes the truth of a test, until the branch ends. */
+sd_status sd_eval_learn(sd_eval *eval, sd_term test, bool truth);
 /* A truth value, simplified by the facts. */
 static inline sd_term sd_eval_decide(const sd_eval *eval, sd_term test) {
     bool has_facts = eval->inner->facts.count > eval->inner->hidden_facts;

@@ -149,11 +149,7 @@ sd_status sd_eval_select(sd_eval *eval, const sd_node *node, sd_value test, sd_v
 
 static sd_status new_constant(sd_eval *eval, uint64_t count, sd_derived *made, sd_value **items) {
     sd_list *list;
-    if (count > UINT32_MAX) return sd_run_stop(eval->run, SD_STOP_MEMORY);
-    SD_TRY(sd_tick(eval->run, (int64_t)count));
-    SD_TRY(SD_ALLOC(eval->run, list, 1));
-    SD_TRY(SD_ALLOC(eval->run, *items, count));
-    *list = (sd_list){(uint32_t)count, true, *items};
+    SD_TRY(sd_list_make(eval->run, count, &list, items));
     *made = (sd_derived){true, list};
     return SD_OK;
 }

@@ -30,10 +30,8 @@ static sd_status make_list(sd_parser *parser, const sd_token *token, sd_children
             return sd_parser_make_node(parser, token, (sd_node){SD_NODE_LIST}, children, node);
     sd_list *list;
     sd_value *items;
-    SD_TRY(SD_ALLOC(parser->run, list, 1));
-    SD_TRY(SD_ALLOC(parser->run, items, children.count));
+    SD_TRY(sd_list_make(parser->run, children.count, &list, &items));
     for (uint32_t i = 0; i < children.count; i++) items[i] = children.items[i]->value;
-    *list = (sd_list){children.count, true, items};
     sd_node literal = {SD_NODE_LITERAL, .value = {SD_SORT_LIST, .list = list}};
     return sd_parser_make_node(parser, token, literal, children, node);
 }

@@ -98,8 +98,6 @@ static sd_instruction lower_comparison(sd_coder *coder, sd_code code, sd_term_no
     return made;
 }
 
-static bool is_comparison(sd_op op) { return op >= SD_OP_EQ && op <= SD_OP_LE; }
-
 static void lower_jump(sd_coder *coder, uint32_t label) {
     sd_coder_emit_jump(coder, sd_instruction_of(SD_CODE_JUMP, SD_NO_REGISTER, SD_NO_OPERAND),
                        label);
@@ -127,7 +125,7 @@ void sd_coder_lower_branch(sd_coder *coder, sd_term test, bool sense, uint32_t l
         sd_coder_lower_branch(coder, node.b, sense, label, is_predictable);
         if (early != label) sd_coder_place_label(coder, early);
     } else {
-        if (is_ready || !is_comparison(node.op))
+        if (is_ready || !sd_op_compares_integers(node.op))
             node = (sd_term_node){SD_OP_NE, false, test, SD_FALSE};
         sd_instruction branch = lower_comparison(coder, SD_CODE_BRANCH, node);
         if (!sense) branch.detail ^= SD_IF_ANY;
@@ -197,7 +195,7 @@ static uint32_t lower_node(sd_coder *coder, sd_term_node node) {
         return lower_branches(coder, node.a, SD_TRUE, node.b);
     default: break;
     }
-    if (is_comparison(node.op))
+    if (sd_op_compares_integers(node.op))
         return sd_coder_emit(coder, lower_comparison(coder, SD_CODE_COMPARE, node), true);
     return sd_coder_emit(coder, lower_operands(coder, node.op, node.a, node.b), true);
 }

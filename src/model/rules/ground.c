@@ -80,64 +80,6 @@ static sd_status ground_outcome(sd_walker *walker, const sd_visit *visit, sd_ter
     return SD_PUSH(run, out->outcomes, outcome);
 }
 
-/* Whether a term surely reads nothing of the state. */
-static bool is_stateless(const sd_terms *terms, sd_term term, int *steps_left) {
-    const sd_term_node *node = sd_term_at(terms, term);
-    if (--*steps_left < 0 || node->op == SD_OP_CELL_AT) return false;
-    for (uint32_t i = 0; i < sd_term_operand_count(node); i++)
-        if (!is_stateless(terms, sd_term_operand(terms, node, i), steps_left)) return false;
-    return node->op != SD_OP_CELL || node->b == SD_ARGUMENT_CELL;
-}
-
-/* What the names of a rolled loop are bound to. */
-typedef struct probe {
-    const sd_loops *loops;
-    bool is_reached;
-    bool are_moving; /* the positions alone do not decide their values */
-    bool have_key;   /* their values can be told apart by `key`, */
-    sd_term key;
-    uint64_t cases; /* which is below this */
-} probe;
-
-static sd_status probe_binding(sd_eval *eval, sd_term when, void *context) {
-    probe *self = context;
-    sd_terms *terms = eval->terms;
-    bool are_plain = true;
-    *self = (probe){self->loops, true, .cases = 1};
-    for (size_t i = 0; i < self->loops->names.count; i++) {
-        sd_value value = sd_eval_bound(eval, self->loops->names.items[i]);
-        bool is_list = value.sort == SD_SORT_LIST || value.sort == SD_SORT_OBJECT ||
-                       value.sort == SD_SORT_PICK;
-        are_plain &= is_list ? value.list->is_constant : sd_value_is_scalar(value);
-        if (!value.is_term) continue;
-        self->are_moving |= !is_stateless(terms, value.term, &(int){256});
-        sd_range range = sd_term_range(terms, value.term);
-        uint64_t width = SD_MIN((uint64_t)range.high - (uint64_t)range.low, UINT32_MAX) + 1;
-        if (sd_value_is_real(value)) width = UINT32_MAX;
-        self->key =
-            sd_term_op(terms, SD_OP_ADD, sd_term_with(terms, SD_OP_MUL, self->key, (int64_t)width),
-                       sd_term_with(terms, SD_OP_SUB, value.term, range.low));
-        self->cases = SD_MIN(self->cases * width, UINT32_MAX);
-    }
-    self->have_key = are_plain && (!self->are_moving || self->cases < UINT32_MAX);
-    return SD_OK;
-}
-
-/* Grounds the clauses alone as rolled loops, to see whether that works and how long they are. */
-static sd_status try_rolling(sd_eval *eval, probe *found, sd_odometer *odometer) {
-    bool had_deferred = eval->has_deferred;
-    sd_branch branch = sd_eval_enter(eval);
-    sd_eval_isolate(eval, false);
-    eval->inner->is_guessing = true;
-    eval->has_deferred = false;
-    sd_status status = sd_eval_binding_at(eval, found->loops, sd_odometer_add_wheel, odometer,
-                                          probe_binding, found);
-    sd_eval_rejoin(eval, &branch);
-    odometer->is_unfit |= eval->has_deferred || !found->is_reached;
-    eval->has_deferred |= had_deferred;
-    return sd_eval_leave(eval, &branch, status, NULL);
-}
-
 static sd_status walk_bindings(sd_walker *walker, const sd_visit *visit, sd_value *unused) {
     return sd_walk_bindings(walker, *visit);
 }
@@ -158,7 +100,7 @@ static sd_status ground_effect(sd_walker *walker, sd_visit visit, sd_ground_acti
     sd_grounding *out = ((grounder *)walker)->out;
     sd_odometer tried = sd_odometer_inside(action->odometer), *odometer;
     if (visit.outcome->loops.first)
-        SD_TRY(try_rolling(&walker->eval, &(probe){&visit.outcome->loops}, &tried));
+        SD_TRY(sd_odometer_try(&walker->eval, &(sd_rolled_names){&visit.outcome->loops}, &tried));
     if (tried.is_unfit || tried.turns <= FEW_OUTCOMES) return sd_walk_bindings(walker, visit);
     size_t index = out->outcomes.count;
     sd_term fails;
@@ -200,8 +142,8 @@ static sd_status file_label(sd_walker *walker, sd_ground_action *action) {
 }
 
 static sd_status make_key(sd_walker *walker, sd_ground_action *action) {
-    probe names = {&action->rule->own.loops};
-    SD_TRY(probe_binding(&walker->eval, SD_TRUE, &names));
+    sd_rolled_names names = {&action->rule->own.loops};
+    SD_TRY(sd_rolled_names_read(&walker->eval, SD_TRUE, &names));
     action->has_moving_labels = names.are_moving;
     action->key = names.are_moving ? names.key : sd_odometer_setting(walker->eval.terms);
     action->keys = names.are_moving ? names.cases : UINT64_C(1) << action->odometer->end_bit;
@@ -306,8 +248,8 @@ static sd_status is_better_rolled(grounder *self, const sd_rule *rule, uint64_t 
 static sd_status should_roll(grounder *self, const sd_rule *rule, bool *rolls) {
     sd_walker *walker = &self->walker;
     sd_odometer tried = sd_odometer_inside(NULL);
-    probe found = {&rule->own.loops};
-    if (found.loops->first) SD_TRY(try_rolling(&walker->eval, &found, &tried));
+    sd_rolled_names found = {&rule->own.loops};
+    if (found.loops->first) SD_TRY(sd_odometer_try(&walker->eval, &found, &tried));
     uint64_t bindings = tried.turns * (found.are_moving ? found.cases : 1), size = 0;
     *rolls = !tried.is_unfit && found.have_key && bindings > FEW_ACTIONS;
     if (*rolls && self->unrolls && found.are_moving) {

@@ -6,16 +6,6 @@
 
 enum { WORDS_TRIED = 8, MAX_CODE_TABLE = 4096 };
 
-static sd_status constant_list(sd_run *run, uint32_t count, const sd_list **list,
-                               sd_value **items) {
-    sd_list *made;
-    SD_TRY(SD_ALLOC(run, made, 1));
-    SD_TRY(SD_ALLOC(run, *items, count));
-    *made = (sd_list){count, true, *items};
-    *list = made;
-    return sd_tick(run, count);
-}
-
 static uint64_t width_of(sd_range range) { return (uint64_t)range.high - (uint64_t)range.low; }
 
 static uint64_t last_code(const sd_variable *variable) {
@@ -30,11 +20,14 @@ static sd_status choose_codes(sd_run *run, const sd_variable *variable, sd_packi
     packing->bits = (uint32_t)__builtin_popcountll(packing->mask);
     if (!variable->values || last == width) return SD_OK;
     sd_value *values, *codes;
-    SD_TRY(constant_list(run, variable->value_count, &packing->values, &values));
+    sd_list *list;
+    SD_TRY(sd_list_make(run, variable->value_count, &list, &values));
+    packing->values = list;
     for (uint32_t i = 0; i < variable->value_count; i++)
         values[i] = sd_value_known(variable->sort, variable->values[variable->by_value[i]]);
     if (width >= MAX_CODE_TABLE) return SD_OK;
-    SD_TRY(constant_list(run, (uint32_t)width + 1, &packing->codes, &codes));
+    SD_TRY(sd_list_make(run, width + 1, &list, &codes));
+    packing->codes = list;
     for (uint64_t i = 0; i <= width; i++) codes[i] = sd_value_int(-1);
     for (uint32_t i = 0; i < variable->value_count; i++)
         codes[values[i].integer - variable->range.low] = sd_value_int(i);

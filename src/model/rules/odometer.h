@@ -34,6 +34,21 @@ static inline sd_term sd_odometer_setting(sd_terms *terms) {
 /* An sd_position_fn for grounding, which adds a wheel to the sd_odometer. */
 sd_value sd_odometer_add_wheel(sd_eval *eval, void *odometer, uint32_t clause, sd_value length);
 
+/* What the names of a rolled loop are bound to. */
+typedef struct sd_rolled_names {
+    const sd_loops *loops; /* set this, and zero the rest */
+    bool is_reached;
+    bool are_moving; /* the positions alone do not decide their values */
+    bool have_key;   /* their values can be told apart by `key`, */
+    sd_term key;
+    uint64_t cases; /* which is below this */
+} sd_rolled_names;
+
+/* An sd_binding_fn that fills in an sd_rolled_names. */
+sd_status sd_rolled_names_read(sd_eval *eval, sd_term when, void *context);
+/* Grounds the clauses alone as rolled loops, to see whether that works and how long they are. */
+sd_status sd_odometer_try(sd_eval *eval, sd_rolled_names *found, sd_odometer *odometer);
+
 static inline uint64_t sd_odometer_read(const sd_odometer *odometer, uint32_t wheel,
                                         uint64_t setting) {
     uint64_t mask = UINT64_MAX >> __builtin_clzll((odometer->counts[wheel] - 1) | 1);

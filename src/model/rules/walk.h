@@ -1,6 +1,7 @@
 /* model/rules/walk.h: the meaning of rules, written once for the interpreter and for grounding.
  * In the interpreter every value is known and every `when` is SD_TRUE. */
 #pragma once
+#include "expr/eval/loops.h"
 #include "model/rules/rules.h"
 
 /* A cell's new value, which is of its variable's sort. */

@@ -70,11 +70,9 @@ static sd_status read_collection(sd_run *run, sd_scope *scope, const json_t *jso
     sd_list *list;
     sd_value *items;
     SD_TRY(sd_check_stack(run));
-    SD_TRY(SD_ALLOC(run, list, 1));
-    SD_TRY(SD_ALLOC(run, items, count));
-    *list = (sd_list){.is_constant = true, .items = items};
+    SD_TRY(sd_list_make(run, count, &list, &items));
     *value = (sd_value){json_is_array(json) ? SD_SORT_LIST : SD_SORT_OBJECT, .list = list};
-    for (; list->count < json_array_size(json); list->count++)
+    for (list->count = 0; list->count < json_array_size(json); list->count++)
         SD_TRY(read_constant(run, scope, json_array_get(json, list->count),
                              SD_INDEX(at, list->count), &items[list->count]));
     if (json_is_array(json)) return SD_OK;
@@ -239,7 +237,7 @@ static sd_status read_real(sd_eval *eval, sd_scope *scope, const json_t *json, c
     if (!json) return SD_OK;
     sd_value number;
     SD_TRY(read_number(eval, scope, json, at, &number));
-    *real = number.sort == SD_SORT_REAL ? number.real : (double)number.integer;
+    *real = sd_number_of(number);
     return SD_OK;
 }
 
