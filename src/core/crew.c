@@ -104,12 +104,14 @@ sd_status sd_crew_open(sd_run *run, unsigned count, sd_crew **crew) {
     return SD_OK;
 }
 
+unsigned sd_crew_size(const sd_crew *crew) { return crew ? crew->helpers + 1 : 1; }
+
 sd_status sd_crew_share(sd_run *run, sd_crew *crew, size_t parts, sd_part_fn *body, void *context) {
     if (!crew || parts == 1) {
         for (size_t part = 0; part < parts; part++) SD_TRY(sd_tick(run, body(context, 0, part)));
         return SD_OK;
     }
-    loop shared = {body, context, crew->helpers + 1};
+    loop shared = {body, context, sd_crew_size(crew)};
     for (size_t i = 0, first = 0; i < shared.members; first = shared.shares[i++].end) {
         atomic_init(&shared.shares[i].next, first);
         shared.shares[i].end = first + (parts - first) / (shared.members - i);

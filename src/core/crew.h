@@ -15,6 +15,8 @@ typedef int64_t sd_part_fn(void *context, unsigned member, size_t part);
 /* Starts up to `count` - 1 threads, which end when the run is released. If that is none, the crew
  * is NULL. */
 sd_status sd_crew_open(sd_run *run, unsigned count, sd_crew **crew);
+/* How many members it has: 1 if it is NULL. */
+unsigned sd_crew_size(const sd_crew *crew);
 /* Does parts 0 to `parts` - 1 once each, in any order, and waits for them. `crew` may be NULL.
  * After SD_STOPPED some are not done. */
 sd_status sd_crew_share(sd_run *run, sd_crew *crew, size_t parts, sd_part_fn *body, void *context);

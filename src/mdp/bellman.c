@@ -59,7 +59,7 @@ static int64_t visit_range(void *context, unsigned member, size_t range) {
 sd_status sd_each_range(sd_run *run, const sd_bellman *problem, sd_range_fn *visit,
                         const void *context, sd_change *change) {
     const sd_sparse *sparse = &problem->sparse;
-    unsigned members = problem->crew ? run->threads : 1;
+    unsigned members = sd_crew_size(problem->crew);
     tally tallies[SD_MAX_THREADS];
     for (unsigned i = 0; i < members; i++) tallies[i].change = sd_no_change();
     size_t length = 1 + (size_t)sparse->states * WORK_PER_RANGE / sweep_work(sparse);

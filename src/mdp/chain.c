@@ -54,6 +54,7 @@ sd_status sd_chain_select(sd_sparse_builder *chain, const sd_bellman *problem,
         for (uint32_t state = 0; state <= states; state++) rows->first_choice[state] = state;
         memset(rows->action, 0xff, states * sizeof *rows->action);
         rows->states = rows->choices = states;
+        rows->is_ascending = problem->sparse.is_ascending;
     } else {
         SD_TRY(sd_each_range(chain->run, problem, copy_rows, &self, &misfits));
         if (misfits.switches == 0) return SD_OK;

@@ -14,7 +14,7 @@ SD_INLINE sd_status find_target(sd_lister *self, size_t step, uint32_t *target) 
                         : SD_OK;
 }
 
-/* A gridworld's outcomes are not merged: rows of one length are swept faster. */
+/* The outcomes of a table or a gridworld are not merged: rows of one length are swept faster. */
 static sd_status add_entry(sd_lister *self, uint32_t first, uint32_t target, double probability) {
     sd_sparse_builder *builder = &self->builder;
     sd_sparse *sparse = &builder->sparse;

@@ -93,28 +93,37 @@ sd_status sd_mdp_solve(sd_run *run, const sd_sparse *sparse, sd_mdp_goal goal,
 sd_status sd_mdp_evaluate(sd_run *run, const sd_sparse *sparse, const uint32_t *policy,
                           sd_mdp_goal goal, sd_mdp_answer *answer);
 
-/* The mean of `values` over `count` entries from `first` on. Every caller adds in this one order,
+/* Two numbers side by side, as any processor's vector unit takes them. */
+typedef double sd_twin __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* The entries `i` and `i + 1`: each one's probability times its target's value. */
+SD_INLINE sd_twin sd_mdp_terms(const sd_sparse *sparse, size_t i, const double *values) {
+    return *(const sd_twin *)(sparse->probability + i) *
+           (sd_twin){values[sparse->target[i]], values[sparse->target[i + 1]]};
+}
+
+/* The mean of `values` over the states that `choice` enters. Every caller adds in this one order,
  * so equal rows give equal sums. */
-SD_INLINE double sd_mdp_mean(const sd_sparse *sparse, size_t first, size_t count,
-                             const double *values) {
+SD_INLINE double sd_mdp_expect(const sd_sparse *sparse, uint32_t choice, const double *values) {
     const double *probability = sparse->probability;
     const uint32_t *target = sparse->target;
-    size_t i = first, end = first + count;
+    size_t i = sparse->first_entry[choice], end = sparse->first_entry[choice + 1];
     double sum = 0;
-    if (count >= 8) {
-        double lanes[4] = {0};
-        for (; i + 4 <= end; i += 4)
-            for (size_t k = 0; k < 4; k++) lanes[k] += probability[i + k] * values[target[i + k]];
-        sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+    if (end - i >= 8) {
+        sd_twin front = {0}, back = {0};
+        if (sparse->is_ascending && target[end - 1] - target[i] == end - 1 - i)
+            for (const double *run = values + target[i]; i + 4 <= end; i += 4, run += 4) {
+                front += *(const sd_twin *)(probability + i) * *(const sd_twin *)run;
+                back += *(const sd_twin *)(probability + i + 2) * *(const sd_twin *)(run + 2);
+            }
+        for (; i + 4 <= end; i += 4) {
+            front += sd_mdp_terms(sparse, i, values);
+            back += sd_mdp_terms(sparse, i + 2, values);
+        }
+        sum = (front[0] + back[0]) + (front[1] + back[1]);
     }
     for (; i < end; i++) sum += probability[i] * values[target[i]];
     return sum;
-}
-
-/* The mean of `values` over the states that `choice` enters. */
-SD_INLINE double sd_mdp_expect(const sd_sparse *sparse, uint32_t choice, const double *values) {
-    return sd_mdp_mean(sparse, sparse->first_entry[choice], sd_sparse_length(sparse, choice),
-                       values);
 }
 
 /* The value of taking `choice`, and being paid `values` after it. */

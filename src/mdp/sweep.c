@@ -27,9 +27,9 @@ typedef struct sweeper {
 /* Among the random reads of values the processor does not fetch the rows far enough ahead; asking
  * for them halves a big sweep's time. */
 SD_INLINE void prefetch_entries(const sd_sparse *sparse, size_t entry) {
-    __builtin_prefetch(sparse->target + entry + ENTRIES_AHEAD, 0, 0);
-    __builtin_prefetch(sparse->probability + entry + ENTRIES_AHEAD, 0, 0);
-    __builtin_prefetch(sparse->probability + entry + ENTRIES_AHEAD + 8, 0, 0);
+    __builtin_prefetch(sparse->target + entry + ENTRIES_AHEAD);
+    __builtin_prefetch(sparse->probability + entry + ENTRIES_AHEAD);
+    __builtin_prefetch(sparse->probability + entry + ENTRIES_AHEAD + 8);
 }
 
 /* For choices that are taken in order. */
@@ -48,9 +48,16 @@ SD_INLINE void appraise_even_stretch(const sd_sparse *sparse, double discount, c
                                      size_t first, size_t length, double *restrict q) {
     size_t entry = sparse->first_entry[first];
     for (size_t i = 0; i < STRETCH * length; i += 16) prefetch_entries(sparse, entry + i);
-    for (size_t i = 0; i < STRETCH; i++) {
-        double mean = sd_mdp_mean(sparse, entry + i * length, length, values);
-        q[i] = sparse->reward[first + i] + discount * mean;
+    for (size_t i = 0; i < STRETCH; i += 2, entry += 2 * length) {
+        double terms[2 * LONGEST_UNROLLED];
+        for (size_t k = 0; k < 2 * length; k += 2) {
+            sd_twin two = sd_mdp_terms(sparse, entry + k, values);
+            terms[k] = two[0];
+            terms[k + 1] = two[1];
+        }
+        sd_twin means = {terms[0], terms[length]};
+        for (size_t k = 1; k < length; k++) means += (sd_twin){terms[k], terms[length + k]};
+        *(sd_twin *)(q + i) = *(const sd_twin *)(sparse->reward + first + i) + discount * means;
     }
 }
 
@@ -186,7 +193,6 @@ static sd_change sweep_block(sweeper self, uint32_t from, uint32_t to) {
     else appraise_rows(self.sparse, &self.sweep, first, end, q);
 
     appraisals found = {q, first};
-    if (!q) __builtin_unreachable();
     if (self.sweep.pick == SD_PICK_NONE) return pick_in_block(&self, SD_PICK_NONE, found, from, to);
     if (self.sweep.pick == SD_PICK_FIRST)
         return pick_in_block(&self, SD_PICK_FIRST, found, from, to);
@@ -254,8 +260,9 @@ sd_status sd_sweep_run(sd_run *run, const sd_sweep *sweep, sd_change *change) {
         SD_TRY(sd_tick(run, 1 + sweep->problem->longest_row / 4));
     }
     self.means = means;
-    if (sweep->problem->crew && self.sparse.states <= CACHED_STATES)
-        SD_TRY(sd_crew_share(run, sweep->problem->crew, run->threads, fetch_values, &self.sweep));
+    sd_crew *crew = sweep->problem->crew;
+    if (crew && self.sparse.states <= CACHED_STATES)
+        SD_TRY(sd_crew_share(run, crew, sd_crew_size(crew), fetch_values, &self.sweep));
     sd_status status = sd_each_range(run, sweep->problem, sweep_range, &self, change);
     sd_block_free(means);
     return status;

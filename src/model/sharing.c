@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LEAST_SAVING = 4, LONG_ROW = 16, FIRST_LOOK = 2048 };
+enum { LEAST_SAVING = 4, LONG_ROW = 16, FIRST_LOOK = 2048, ENTRIES_AHEAD = 512 };
 
 typedef struct finder {
     sd_run *run;
@@ -39,6 +39,10 @@ static sd_status intern_row(finder *self, uint32_t choice) {
     const sd_sparse *sparse = self->sparse;
     size_t first = sparse->first_entry[choice], count = sd_sparse_length(sparse, choice);
     uint32_t *row = &self->row_of[choice];
+    for (size_t i = first + ENTRIES_AHEAD; i < first + count + ENTRIES_AHEAD; i += 8) {
+        __builtin_prefetch(sparse->target + i);
+        __builtin_prefetch(sparse->probability + i);
+    }
     for (uint64_t hash = glance(sparse, first, count);;) {
         SD_TRY(sd_tick(self->run, 4 + (int64_t)count / 4));
         SD_TRY(sd_state_table_add(self->run, &self->hashes, &hash, row));

@@ -22,6 +22,7 @@ typedef struct sd_sparse {
     bool *may_end;                    /* by choice: some outcome ends the episode */
     uint32_t *target;                 /* by entry */
     double *probability;              /* by entry: above 0 */
+    bool is_ascending;                /* if set, each choice's targets rise strictly */
     const struct sd_sharing *sharing; /* NULL unless sd_sparse_share_rows found it worthwhile */
 } sd_sparse;
 

@@ -347,6 +347,7 @@ static sd_status sort_and_seal(sorter *self, sd_run *owner) {
     SD_TRY(SD_ALLOC(owner, table->row_threshold, table->rows.entries));
     sd_sparse_builder builder = {.run = owner};
     SD_TRY(sd_sparse_reserve(&builder, self->states, self->draft->batches.count, 0));
+    builder.sparse.is_ascending = self->draft->is_dense;
     builder.sparse.target = table->rows.target;
     builder.sparse.probability = table->rows.probability;
     for (uint32_t state = 0; state < self->states; state++)
