@@ -1,6 +1,7 @@
 #include "expr/compiled.h"
 
 #include "expr/eval/scalar.h"
+#include "expr/term/bits.h"
 
 static void note_range(const sd_terms *terms, sd_term term, sd_compiled *compiled) {
     sd_range range = sd_term_range(terms, term);
@@ -10,7 +11,20 @@ static void note_range(const sd_terms *terms, sd_term term, sd_compiled *compile
         compiled->sort == SD_SORT_REAL && isfinite(compiled->high - compiled->low);
 }
 
-static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
+static void note_plain_read(const sd_terms *terms, sd_term term, sd_compiled *compiled) {
+    const sd_term_node *node = sd_term_at(terms, term);
+    if (node->op == SD_OP_CELL && node->is_real) compiled->real_cell = node->b;
+    if (node->op != SD_OP_TO_REAL) return;
+    const sd_term_node *whole = sd_term_at(terms, node->a);
+    bool is_flipped = whole->op == SD_OP_NOT;
+    sd_field_bits field;
+    if (sd_term_is_field(terms, is_flipped ? whole->a : node->a, &field))
+        compiled->whole =
+            (sd_plain_read){sd_term_at(terms, field.word)->b, field.shift, field.mask, is_flipped};
+}
+
+/* The terms and the coder live in `eval->run`, and the program in `lasting`. */
+static sd_status compile(sd_run *lasting, sd_eval *eval, sd_compiled *compiled) {
     sd_value value;
     sd_coder *coder;
     SD_TRY(sd_terms_init(eval->run, eval->terms));
@@ -20,20 +34,18 @@ static sd_status compile(sd_run *run, sd_eval *eval, sd_compiled *compiled) {
     compiled->sort = value.sort;
     sd_term term = sd_value_term(eval->terms, value);
     if (!eval->has_deferred && !eval->terms->failed) note_range(eval->terms, term, compiled);
-    if (eval->fails == SD_FALSE && value.sort == SD_SORT_REAL &&
-        sd_term_at(eval->terms, term)->op == SD_OP_CELL)
-        compiled->cell = sd_term_at(eval->terms, term)->b;
+    if (eval->fails == SD_FALSE) note_plain_read(eval->terms, term, compiled);
     SD_TRY(sd_coder_open(eval->terms, &coder));
     sd_code_begin(coder);
     sd_code_give_up_if(coder, eval->fails);
     sd_code_store(coder, 0, 0, sizeof(int64_t), term);
     sd_code_end(coder);
-    return sd_coder_finish(coder, run, &compiled->program);
+    return sd_coder_finish(coder, lasting, &compiled->program);
 }
 
 sd_status sd_compiled_make(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluate, sd_read_fn *read,
                            void *context, sd_compiled *compiled) {
-    *compiled = (sd_compiled){expr, evaluate, .cell = SD_NO_ID};
+    *compiled = (sd_compiled){expr, evaluate, .real_cell = SD_NO_ID, .whole.cell = SD_NO_ID};
     sd_run slice;
     sd_terms terms;
     sd_compile_fork(run, &slice);

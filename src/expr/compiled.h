@@ -6,12 +6,20 @@
 /* sd_eval_number, sd_eval_test or sd_eval_label. */
 typedef sd_status sd_eval_fn(sd_eval *eval, const sd_expr *expr, sd_value *value);
 
+/* An expression that is just `(cells[cell] >> shift & mask) ^ flipped`, and so needs no program. */
+typedef struct sd_plain_read {
+    uint32_t cell; /* SD_NO_ID if the expression is anything more */
+    uint32_t shift;
+    uint64_t mask, flipped;
+} sd_plain_read;
+
 typedef struct sd_compiled {
     const sd_expr *expr;
     sd_eval_fn *evaluate; /* the interpreter's way to the same value */
     sd_program *program;  /* NULL if the expression is too large to compile */
     sd_sort sort;         /* a number or a test is given as a REAL */
-    uint32_t cell;        /* the real cell that is the whole expression, or SD_NO_ID */
+    uint32_t real_cell;   /* the real cell that is the whole expression, or SD_NO_ID */
+    sd_plain_read whole;  /* the same for a whole number */
     bool has_range;       /* a number's, in every state */
     double low, high;
 } sd_compiled;

@@ -98,3 +98,15 @@ TEST(mcts_does_not_put_off_a_win) {
               "`terminal`: `won`, `utility`: 1}," BY_MCTS "," WITH_VALUES "}"),
         "{`status`: `optimal`, `action`: `win`, `action_values`: [[`wait`, 1], [`win`, 1]]}");
 }
+
+TEST(a_player_that_is_one_cell_is_read_and_checked) {
+    static const char *const model =
+        "{`model`: {`type`: `rules`, `state`: {`x`: {`min`: 0, `max`: 3, `init`: 0},"
+        "`f`: {`type`: `bool`, `init`: false}, `p`: {`min`: 0, `max`: 2, `init`: %d}},"
+        "`actions`: [{`name`: `a`, `for`: [`i in [1, 2]`], `set`: {`x`: `i`}}], `terminal`: `x`,"
+        "`player`: `%s`, `utility`: [`x`, `-x`]}}";
+    expect_reply(solve("game", model, 0, "f"), "{`action`: `a(2)`}");
+    expect_reply(solve("game", model, 0, "not f"), "{`action`: `a(1)`}");
+    expect_reply(solve("game", model, 1, "p"), "{`action`: `a(1)`}");
+    expect_refusal(solve("game", model, 2, "p"), "/model/player", "from 0 to 1, not 2");
+}

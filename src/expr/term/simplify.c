@@ -3,8 +3,6 @@
 
 enum { SHORT_TABLE = 64 };
 
-static int64_t wrapped(sd_op op, int64_t a, int64_t b) { return sd_op_apply(op, a, b); }
-
 static bool cannot_overflow(const sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     sd_range range;
     return sd_range_of(op, sd_term_range(terms, a), sd_term_range(terms, b), &range);
@@ -19,7 +17,7 @@ SD_INLINE sd_term simplify_sum(sd_terms *terms, sd_op op, sd_term a, sd_term b) 
     if (right.op == SD_OP_CONSTANT) {
         if (right.low == 0) return a;
         if (op == SD_OP_SUB || has_offset)
-            return sd_term_with(terms, SD_OP_ADD, x, wrapped(op, p, right.low));
+            return sd_term_with(terms, SD_OP_ADD, x, sd_op_apply(op, p, right.low));
         if (left.op == SD_OP_SUB && sd_term_is_constant(terms, left.a))
             return sd_term_op(terms, SD_OP_SUB, sd_term_op(terms, op, left.a, b), left.b);
         return SD_NO_TERM;
@@ -28,7 +26,7 @@ SD_INLINE sd_term simplify_sum(sd_terms *terms, sd_op op, sd_term a, sd_term b) 
     if (op == SD_OP_SUB && a == SD_FALSE) return sd_term_with(terms, SD_OP_MUL, b, -1);
     has_offset |= sd_term_splits(terms, b, SD_OP_ADD, &y, &q);
     if (has_offset && cannot_overflow(terms, op, x, y))
-        return sd_term_with(terms, SD_OP_ADD, sd_term_op(terms, op, x, y), wrapped(op, p, q));
+        return sd_term_with(terms, SD_OP_ADD, sd_term_op(terms, op, x, y), sd_op_apply(op, p, q));
     if (op == SD_OP_SUB && left.op == SD_OP_ADD && (left.a == b || left.b == b))
         return left.a == b ? left.b : left.a;
     return SD_NO_TERM;
@@ -42,10 +40,10 @@ static sd_term simplify_product(sd_terms *terms, sd_term a, sd_term b) {
     int64_t factor = sd_term_at(terms, b)->low, inner;
     sd_term x;
     if (sd_term_splits(terms, a, SD_OP_MUL, &x, &inner))
-        return sd_term_with(terms, SD_OP_MUL, x, wrapped(SD_OP_MUL, inner, factor));
+        return sd_term_with(terms, SD_OP_MUL, x, sd_op_apply(SD_OP_MUL, inner, factor));
     if (sd_term_splits(terms, a, SD_OP_ADD, &x, &inner) && cannot_overflow(terms, SD_OP_MUL, x, b))
         return sd_term_with(terms, SD_OP_ADD, sd_term_op(terms, SD_OP_MUL, x, b),
-                            wrapped(SD_OP_MUL, inner, factor));
+                            sd_op_apply(SD_OP_MUL, inner, factor));
     return SD_NO_TERM;
 }
 
@@ -71,7 +69,7 @@ static sd_term solve_equality(sd_terms *terms, sd_term a, int64_t k) {
     int64_t inner;
     if (sd_node_is_truth(&node)) return k ? a : sd_term_not(terms, a);
     if (sd_term_splits(terms, a, SD_OP_ADD, &x, &inner))
-        return sd_term_with(terms, SD_OP_EQ, x, wrapped(SD_OP_SUB, k, inner));
+        return sd_term_with(terms, SD_OP_EQ, x, sd_op_apply(SD_OP_SUB, k, inner));
     if (node.op == SD_OP_SUB && sd_term_is_constant(terms, node.a))
         return sd_term_op(terms, SD_OP_EQ, node.b, sd_term_with(terms, SD_OP_SUB, node.a, k));
     if (sd_term_splits(terms, a, SD_OP_MUL, &x, &inner) && is_modest(sd_term_range(terms, a)))

@@ -52,8 +52,9 @@ sd_status sd_rules_compile(sd_run *run, sd_rules *rules) {
     }
     SD_TRY(sd_rules_code_make(run, rules, true, &rules->code));
     if (!rules->code) SD_TRY(sd_rules_code_make(run, rules, false, &rules->code));
+    SD_TRY(compile_game(run, rules));
     sd_rules_choose_ops(rules);
-    return compile_game(run, rules);
+    return SD_OK;
 }
 
 void sd_rules_describe(const sd_rules *rules, sd_writer *out) {

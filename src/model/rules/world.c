@@ -54,17 +54,27 @@ SD_INLINE sd_status evaluate(sd_world *base, const sd_compiled *compiled, const 
     return interpret_number(base, compiled, state, next, number);
 }
 
+static uint32_t count_players(const sd_world *world) {
+    return world->utilities > 1 ? world->utilities : SD_MAX_PLAYERS;
+}
+
 static sd_status player(sd_world *base, const sd_word *state, uint32_t *result) {
     const sd_compiled *compiled = &sd_rules_of(base)->player;
     double number = 0;
     if (compiled->expr) SD_TRY(evaluate(base, compiled, state, NULL, &number));
-    uint32_t players = base->utilities > 1 ? base->utilities : SD_MAX_PLAYERS;
+    uint32_t players = count_players(base);
     *result = number >= 0 && number < players ? (uint32_t)number : 0;
     if (SD_LIKELY(*result == number)) return SD_OK;
     sd_status status =
         sd_invalid(base->run, compiled->expr->at, "a player is a whole number from 0 to %u, not %g",
                    players - 1, number);
     return sd_blame_state(base, state, status);
+}
+
+static sd_status player_in_cell(sd_world *base, const sd_word *state, uint32_t *result) {
+    const sd_plain_read *read = &sd_rules_of(base)->player.whole;
+    *result = (uint32_t)((state[read->cell] >> read->shift & read->mask) ^ read->flipped);
+    return SD_OK;
 }
 
 static sd_status utility(sd_world *base, const sd_word *state, double *values) {
@@ -91,7 +101,7 @@ static sd_status formula_of_step(const sd_formula *formula, sd_world *base, cons
 
 static sd_status formula_of_cell(const sd_formula *formula, sd_world *base, const sd_word *state,
                                  const sd_word *next, double *result) {
-    *result = sd_real_of_bits((int64_t)state[compiled_of(formula)->cell]);
+    *result = sd_real_of_bits((int64_t)state[compiled_of(formula)->real_cell]);
     return SD_OK;
 }
 
@@ -115,7 +125,7 @@ static sd_status compile_formula(sd_world *base, const char *source, sd_formula_
     SD_TRY(sd_expr_formula_compile(base->run, &rules->scope, source, use, at, sd_walk_read_packed,
                                    (void *)&rules->layout, made));
     if (made->base.reads_next) made->base.number = formula_of_step;
-    else if (made->compiled.cell != SD_NO_ID) made->base.number = formula_of_cell;
+    else if (made->compiled.real_cell != SD_NO_ID) made->base.number = formula_of_cell;
     return SD_OK;
 }
 
@@ -180,6 +190,9 @@ void sd_rules_choose_ops(sd_rules *rules) {
         .player = rules->utilities.count > 0 || rules->player.expr ? player : NULL,
         .utility = rules->utilities.count > 0 ? utility : NULL,
     };
+    if (rules->player.expr && rules->player.whole.cell != SD_NO_ID && rules->player.has_range &&
+        rules->player.high < count_players(&rules->world))
+        ops->player = player_in_cell;
     sd_rules_choose_moves(rules->code, ops);
     if (rules->world.has_chance) ops->successors = NULL;
     if (!rules->has_weights) ops->weight = NULL;
