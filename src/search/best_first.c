@@ -34,9 +34,7 @@ SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double
                             sd_layout layout) {
     double key = g, h;
     if (s->strategy.weight > 0) {
-        if (layout == SD_LAYOUT_GRAPH && s->metric)
-            h = sd_metric_to_goal(s->metric, 0, s->metric->points[id]);
-        else SD_TRY(sd_estimate(s->problem, state, &h));
+        SD_TRY(sd_estimate_in(s->problem, s->metric, state, layout, &h));
         key = s->strategy.ignores_cost ? h : g + s->strategy.weight * SD_MAX(h, 0);
     }
     return sd_frontier_push(s->run, &s->frontier, key,

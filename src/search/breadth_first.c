@@ -72,16 +72,13 @@ static sd_status reach_batch(search *s) {
 SD_INLINE sd_status reach_fan(search *s, uint32_t parent, sd_layout layout) {
     sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[parent], layout);
     for (uint32_t first = 0; first < fan.lanes; first += fan.group) {
-        unsigned open = sd_fan_open(fan, first), is_new = 0;
-        double least = s->least_step;
-        for (uint32_t lane = fan.group; lane-- > 0;) {
-            sd_arc step = sd_fan_step(fan, first + lane);
-            is_new = 2 * is_new + (s->space.direct[step.to] == 0);
-            if (SD_UNLIKELY(step.cost < least) && open >> lane & 1) least = step.cost;
+        unsigned open = sd_fan_open(fan, first);
+        for (uint32_t lane = 0; lane < fan.group; lane++) {
+            double cost = sd_fan_step(fan, first + lane).cost;
+            if (SD_UNLIKELY(cost < s->least_step) && open >> lane & 1) s->least_step = cost;
         }
-        s->least_step = least;
         s->answer->generated += sd_fan_count(open);
-        for (open &= is_new; open; open &= open - 1) {
+        for (open &= sd_fan_unmarked(fan, first, s->space.direct); open; open &= open - 1) {
             sd_arc step = sd_fan_step(fan, first + (uint32_t)__builtin_ctz(open));
             uint32_t id;
             sd_fan_prefetch(s->problem, step.to, layout);

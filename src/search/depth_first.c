@@ -9,6 +9,7 @@
 #include "core/trace.h"
 #include "search/engines.h"
 #include "search/fan.h"
+#include "search/metric.h"
 #include "search/space.h"
 
 enum { MOST_STEPS_KEPT = 1 << 16 };
@@ -26,6 +27,7 @@ typedef struct search {
     const sd_problem *problem;
     const sd_strategy *strategy;
     sd_answer *answer;
+    const sd_metric_formula *metric;
     SD_VEC(frame) path;
     SD_VEC(double) costs;   /* g along the path; kept only for a bound on cost, or a trace */
     SD_VEC(sd_word) states; /* of the path, and then the one being visited */
@@ -140,7 +142,7 @@ SD_INLINE sd_status enter(search *s, const sd_word *entered, double g, sd_layout
     }
     if (kind == SD_BOUND_COST) {
         double h;
-        SD_TRY(sd_estimate(s->problem, state, &h));
+        SD_TRY(sd_estimate_in(s->problem, s->metric, state, layout, &h));
         if (cuts_off(s, g + SD_MAX(h, 0))) return SD_OK;
     }
     SD_TRY(sd_is_goal(s->problem, state, &s->found));
@@ -169,26 +171,26 @@ SD_INLINE sd_status take_step(search *s, frame *top) {
 }
 
 /* A quick look that spares most calls of `enter`. */
-SD_INLINE bool is_known_repeat(const search *s, uint32_t state, double g) {
-    uint32_t known = s->space.direct ? s->space.direct[state] : 0;
-    sd_bound kind = s->strategy->bound;
-    if (!known || !kind) return known;
-    double measure = kind == SD_BOUND_COST ? g : (double)(int64_t)s->path.count;
-    return is_needless(s->visits.items[known - 1],
-                       (visit){measure, (uint32_t)s->answer->iterations});
+SD_INLINE bool is_known_repeat(const search *s, uint32_t id, double g) {
+    double measure = s->strategy->bound == SD_BOUND_COST ? g : (double)(int64_t)s->path.count;
+    return id != SD_NO_ID &&
+           is_needless(s->visits.items[id], (visit){measure, (uint32_t)s->answer->iterations});
 }
 
 /* The same as take_step, from a fan. */
 SD_INLINE sd_status take_lane(search *s, frame *top, sd_layout layout) {
     sd_fan fan = sd_fan_of(s->problem, s->states.items[s->path.count - 1], layout);
+    const uint32_t *direct = s->space.direct;
+    sd_bound kind = s->strategy->bound;
     double g = top_cost(s);
     for (uint32_t lane = top->taken, first; lane < fan.lanes; lane = first + fan.group) {
         first = lane - lane % fan.group;
-        for (unsigned open = sd_fan_open(fan, first) & ~0U << (lane - first); open;
-             open &= open - 1) {
+        unsigned open = sd_fan_open(fan, first) & ~0U << (lane - first);
+        if (direct && !kind) open &= sd_fan_unmarked(fan, first, direct);
+        for (; open; open &= open - 1) {
             lane = first + (uint32_t)__builtin_ctz(open);
             sd_arc step = sd_fan_step(fan, lane);
-            if (is_known_repeat(s, step.to, g + step.cost)) continue;
+            if (direct && kind && is_known_repeat(s, direct[step.to] - 1, g + step.cost)) continue;
             top->taken = lane + 1;
             return enter(s, &(sd_word){step.to}, g + step.cost, layout);
         }
@@ -269,6 +271,7 @@ sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *st
         .problem = problem,
         .strategy = strategy,
         .answer = answer,
+        .metric = sd_metric_to_one_goal(problem->heuristic.formula),
         .space = sd_space_of(problem->world, false),
         .most_visits = most_visits(problem->world),
     };

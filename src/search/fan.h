@@ -51,6 +51,14 @@ SD_INLINE unsigned sd_fan_open(sd_fan fan, uint32_t first) {
     return open;
 }
 
+/* A bit for each lane of the group from `first` that enters a state whose item of `marks` is 0. */
+SD_INLINE unsigned sd_fan_unmarked(sd_fan fan, uint32_t first, const uint32_t *marks) {
+    unsigned unmarked = 0;
+    for (uint32_t lane = fan.group; lane-- > 0;)
+        unmarked = 2 * unmarked + (marks[sd_fan_step(fan, first + lane).to] == 0);
+    return unmarked;
+}
+
 /* Starts fetching the fan of a state that a search will soon expand. */
 SD_INLINE void sd_fan_prefetch(const sd_problem *problem, sd_word state, sd_layout layout) {
     if (layout != SD_LAYOUT_GRAPH) return;

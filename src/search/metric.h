@@ -30,5 +30,13 @@ SD_INLINE double sd_metric_to_goal(const sd_metric_formula *self, size_t goal, s
 /* Makes one for the problem's goals, on a grid or on a graph with coordinates. */
 sd_status sd_metric_make(const sd_problem *problem, sd_heuristic_name name, double scale,
                          const sd_formula **formula);
-/* `formula` if it is such a one, with a single goal, for a loop to work out in place; else NULL. */
+/* `formula` if it is such a one, with a single goal; else NULL. */
 const sd_metric_formula *sd_metric_to_one_goal(const sd_formula *formula);
+
+/* sd_estimate, without a call on a graph if `metric`, from sd_metric_to_one_goal, is not NULL. */
+SD_INLINE sd_status sd_estimate_in(const sd_problem *problem, const sd_metric_formula *metric,
+                                   const sd_word *state, sd_layout layout, double *value) {
+    if (layout != SD_LAYOUT_GRAPH || !metric) return sd_estimate(problem, state, value);
+    *value = sd_metric_to_goal(metric, 0, metric->points[*state]);
+    return SD_OK;
+}
