@@ -23,9 +23,7 @@ typedef struct sd_policy_plan {
     const uint32_t *policy;
     uint64_t most_rounds;
     bool is_rough; /* early policies may be evaluated only roughly */
-    /* Once a policy is costly to solve for by elimination, only sweep its rows a few times between
-     * improvements (Puterman and Shin 1978). That is fast where play mixes well, and gives up
-     * within a few sweeps where it does not. */
+    /* Once a policy is costly to solve for by elimination, go on by modified policy iteration. */
     bool is_frugal;
 } sd_policy_plan;
 

@@ -83,8 +83,7 @@ static void appraise_rows(sd_sparse sparse, const sd_sweep *sweep, uint32_t firs
 }
 
 /* Gives -INFINITY to each choice that is beaten by more than the margin. The others are listed
- * before they are worked out, so that no unpredictable branch holds up the fetching of their rows.
- */
+ * first, so that no unpredictable branch holds up the fetching of their rows. */
 static void appraise_rivals(sweeper self, uint32_t from, uint32_t to, double *restrict q) {
     const uint32_t *first_choice = self.sparse.first_choice, first = first_choice[from];
     const sd_ceilings ceilings = self.sweep.ceilings;
@@ -199,7 +198,8 @@ static sd_change sweep_block(sweeper self, uint32_t from, uint32_t to) {
     return pick_in_block(&self, SD_PICK_BETTER, found, from, to);
 }
 
-/* Long rows wait on memory, and hide the rest of the work if that is done as they come. */
+/* Needs no blocks: a chain has nothing to pick from, and long rows wait on memory, which hides the
+ * rest of the work if that is done as they come. */
 static sd_change sweep_directly(sweeper self, uint32_t from, uint32_t to) {
     if (self.sparse.choices > self.sparse.states)
         return pick_in_block(&self, SD_PICK_NONE, (appraisals){0}, from, to);
