@@ -13,7 +13,3 @@ typedef struct sd_csp_checked {
 /* Fails with SD_INTERNAL unless `values` are a solution of a problem on a whole model. */
 sd_status sd_csp_check(sd_run *run, const sd_csp_problem *problem, const sd_csp_value *values,
                        sd_csp_checked *checked);
-
-/* Writes `{"pointer", "name", "for"}` for the entry of each of some ascending origins. */
-sd_status sd_csp_write_origins(sd_run *run, const sd_csp_source *source, const uint32_t *origins,
-                               size_t count, sd_writer *out);

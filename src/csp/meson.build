@@ -1,6 +1,7 @@
 sources += files(
   'answer.c',
   'auto.c',
+  'blame.c',
   'check.c',
   'components.c',
   'conflict.c',

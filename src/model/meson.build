@@ -13,6 +13,7 @@ sources += files(
   'csp/scaling.c',
   'csp/simplify.c',
   'csp/size.c',
+  'csp/source.c',
   'csp/spelling.c',
   'expr_formula.c',
   'graph.c',

@@ -1,9 +1,7 @@
-/* The five globals as functions of the language. On known values they are evaluated; otherwise they
- * make a term, and the evaluator's context is an sd_csp_tables. */
+#include "model/csp/globals.h"
+
 #include "model/csp/evaluate.h"
-#include "model/csp/lower.h"
 #include "model/csp/relation.h"
-#include "model/csp/source.h"
 #include "model/csp/spelling.h"
 
 typedef struct call {
@@ -237,3 +235,10 @@ const sd_function sd_csp_globals[] = {
     {"circuit", 1, call_global, SD_CSP_CIRCUIT},
     {0},
 };
+
+sd_status sd_csp_evaluator_init(sd_run *run, sd_run *keeper, sd_csp_evaluator *evaluator) {
+    evaluator->eval = (sd_eval){run, .terms = &evaluator->terms, .context = &evaluator->tables,
+                                .is_strict = true};
+    evaluator->tables = (sd_csp_tables){keeper, .sources = {.words = 2}};
+    return sd_terms_init(run, &evaluator->terms);
+}

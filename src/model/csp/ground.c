@@ -27,9 +27,7 @@ typedef struct grounder {
     sd_csp_source *source;
     const sd_csp_entry *entry;
     uint32_t origin; /* the next */
-    sd_terms terms;
-    sd_eval eval;
-    sd_csp_tables tables;
+    sd_csp_evaluator evaluator;
     sd_term kept;                     /* from the batch before */
     SD_VEC(stretch) stretches;        /* of this batch, */
     SD_VEC(requirement) requirements; /* as these are */
@@ -41,50 +39,6 @@ typedef struct grounder {
     sd_csp_ids stack;
     sd_state_table split; /* (origin, conjunction), for those within another */
 } grounder;
-
-static sd_status domain_of(sd_run *run, const sd_variable *variable, sd_csp_domain *domain) {
-    if (variable->sort == SD_SORT_REAL) {
-        *domain = (sd_csp_domain){{.real = variable->real_low}, {.real = variable->real_high}};
-        return SD_OK;
-    }
-    if (variable->range.low <= -SD_CSP_HUGE || variable->range.high >= SD_CSP_HUGE)
-        return sd_invalid(run, variable->at,
-                          "in a csp every integer must stay below 2^62 in magnitude");
-    *domain = sd_csp_range(variable->range.low, variable->range.high);
-    if (!variable->values || variable->value_count == domain->size) return SD_OK;
-    int64_t *values;
-    SD_TRY(SD_ALLOC(run, values, variable->value_count));
-    for (uint32_t i = 0; i < variable->value_count; i++)
-        values[i] = variable->values[variable->by_value[i]];
-    domain->values = values;
-    domain->size = variable->value_count;
-    return SD_OK;
-}
-
-sd_status sd_csp_declare(sd_run *run, const sd_csp_source *source, sd_csp_model *model) {
-    const sd_scope *scope = &source->scope;
-    sd_csp_domain *domains;
-    *model = (sd_csp_model){.cost = SD_NO_ID, .cost_scale = 1, .source = source};
-    if (scope->cell_count > SD_CSP_MAX_VARIABLES)
-        return sd_invalid(
-            run, SD_KEY(source->at, "variables"),
-            "the model is too big to ground: it has %u variables, and the limit is %d",
-            scope->cell_count, SD_CSP_MAX_VARIABLES);
-    SD_TRY(SD_ALLOC(run, domains, scope->cell_count));
-    for (size_t i = 0; i < scope->variables.count; i++) {
-        const sd_variable *variable = scope->variables.items[i];
-        sd_csp_domain domain;
-        SD_TRY(domain_of(run, variable, &domain));
-        for (uint32_t k = 0; k < variable->cell_count; k++) {
-            SD_TRY(sd_tick(run, 1));
-            domains[variable->first_cell + k] = domain;
-        }
-        model->is_continuous |= variable->sort == SD_SORT_REAL;
-    }
-    model->domains = domains;
-    model->variable_count = scope->cell_count;
-    return SD_OK;
-}
 
 /* Pushes the parts of a conjunction, unless the origin has had them already. */
 static sd_status push_parts(grounder *g, uint32_t origin, uint32_t id, bool is_root,
@@ -134,7 +88,7 @@ static sd_status lower_batch(grounder *g) {
         l->builder.at = own->at;
         SD_TRY(sd_csp_lower(l, i ? own->first : 0,
                             i + 1 < g->stretches.count ? own[1].first
-                                                       : (sd_term)g->terms.nodes.count));
+                                                       : (sd_term)g->evaluator.terms.nodes.count));
     }
     for (size_t i = 0; i < g->requirements.count; i++)
         SD_TRY(add_constraints(g, g->requirements.items[i]));
@@ -150,28 +104,30 @@ static sd_status lower_batch(grounder *g) {
 /* Call it only where the evaluator holds no term but those of remembered definitions. The more of
  * those there are, the longer a batch is, as each batch passes over them. */
 static sd_status forget_terms(grounder *g) {
-    sd_term kept = SD_MAX(g->eval.remembered_terms, SD_TRUE + 1);
-    if (g->terms.nodes.count < BATCH_TERMS + 2 * (size_t)kept) return SD_OK;
+    sd_term kept = SD_MAX(g->evaluator.eval.remembered_terms, SD_TRUE + 1);
+    if (g->evaluator.terms.nodes.count < BATCH_TERMS + 2 * (size_t)kept) return SD_OK;
     SD_TRY(lower_batch(g));
     g->kept = kept;
     g->stretches.items[0] = g->stretches.items[g->stretches.count - 1];
     g->stretches.count = 1;
-    return sd_terms_truncate(&g->terms, kept);
+    return sd_terms_truncate(&g->evaluator.terms, kept);
 }
 
 static sd_status begin_stretch(grounder *g, const sd_path *at) {
-    return SD_PUSH(g->scratch, g->stretches, (stretch){(sd_term)g->terms.nodes.count, at});
+    return SD_PUSH(g->scratch, g->stretches,
+                   (stretch){(sd_term)g->evaluator.terms.nodes.count, at});
 }
 
 static sd_status require(grounder *g, sd_term term, uint32_t origin) {
-    if (g->terms.failed) return SD_STOPPED;
+    if (g->evaluator.terms.failed) return SD_STOPPED;
     return term == SD_TRUE ? SD_OK
                            : SD_PUSH(g->scratch, g->requirements, (requirement){term, origin});
 }
 
 static sd_status rule_out_failure(grounder *g, sd_eval *eval, uint32_t origin) {
     sd_term fails = sd_eval_take_fails(eval);
-    return require(g, fails == SD_FALSE ? SD_TRUE : sd_term_not(&g->terms, fails), origin);
+    return require(g, fails == SD_FALSE ? SD_TRUE : sd_term_not(&g->evaluator.terms, fails),
+                   origin);
 }
 
 /* Python takes a list or a string as true, which would hide a mistake. */
@@ -189,7 +145,7 @@ static sd_status ground_test(sd_eval *eval, const sd_expr *expr, sd_term *holds)
 
 static sd_status ground_binding(sd_eval *eval, sd_term when, void *context) {
     grounder *g = context;
-    sd_terms *terms = &g->terms;
+    sd_terms *terms = &g->evaluator.terms;
     uint32_t origin = g->origin++;
     sd_term holds;
     if (origin == 2 * SD_CSP_MAX_TURNS) /* the estimate was far out */
@@ -214,10 +170,10 @@ static sd_status ground_entry(grounder *g, const sd_csp_entry *entry) {
     uint32_t first_origin = g->origin;
     g->entry = entry;
     SD_TRY(begin_stretch(g, entry->require->at));
-    SD_TRY(sd_eval_bindings(&g->eval, &entry->loops, ground_binding, g));
+    SD_TRY(sd_eval_bindings(&g->evaluator.eval, &entry->loops, ground_binding, g));
     /* What the clauses themselves may fail on, after their last binding. */
     g->origin += g->origin == first_origin;
-    SD_TRY(rule_out_failure(g, &g->eval, g->origin - 1));
+    SD_TRY(rule_out_failure(g, &g->evaluator.eval, g->origin - 1));
     return forget_terms(g);
 }
 
@@ -226,9 +182,9 @@ static sd_status ground_objective(grounder *g) {
     const sd_expr *objective = g->source->objective;
     sd_value value = sd_value_int(0);
     SD_TRY(begin_stretch(g, objective ? objective->at : g->source->at));
-    if (objective) SD_TRY(sd_eval_number(&g->eval, objective, &value));
-    g->objective = sd_value_term(&g->terms, value);
-    SD_TRY(rule_out_failure(g, &g->eval, g->origin));
+    if (objective) SD_TRY(sd_eval_number(&g->evaluator.eval, objective, &value));
+    g->objective = sd_value_term(&g->evaluator.terms, value);
+    SD_TRY(rule_out_failure(g, &g->evaluator.eval, g->origin));
     SD_TRY(lower_batch(g));
     g->objective = sd_csp_node_of(&g->lowering, g->objective);
     return SD_OK;
@@ -281,18 +237,12 @@ static sd_status make_cost(grounder *g, sd_csp_model *model) {
     return builder->status;
 }
 
-bool sd_csp_has_cost(const sd_csp_source *source) {
-    for (size_t i = 0; i < source->entries.count; i++)
-        if (source->entries.items[i].penalty) return true;
-    return source->objective;
-}
-
 static sd_status ground(grounder *g, sd_csp_model *model) {
     sd_csp_source *source = g->source;
     size_t count = source->entries.count;
-    g->eval = (sd_eval){g->scratch, .terms = &g->terms, .context = &g->tables, .is_strict = true};
-    g->lowering = (sd_csp_lowering){{g->run, g->scratch}, &g->terms, &g->tables};
-    SD_TRY(sd_terms_init(g->scratch, &g->terms));
+    g->lowering =
+        (sd_csp_lowering){{g->run, g->scratch}, &g->evaluator.terms, &g->evaluator.tables};
+    SD_TRY(sd_csp_evaluator_init(g->scratch, g->run, &g->evaluator));
     SD_TRY(sd_csp_builder_init(&g->lowering.builder, model->domains, model->variable_count,
                                BATCH_TERMS / 8));
     SD_TRY(SD_ALLOC(g->run, source->first_origins, count + 1));
@@ -309,8 +259,7 @@ static sd_status ground(grounder *g, sd_csp_model *model) {
 
 sd_status sd_csp_ground(sd_run *run, sd_csp_source *source, sd_csp_model *model) {
     sd_run scratch;
-    grounder g = {run, &scratch, source, .tables = {run, .sources = {.words = 2}},
-                  .split = {.words = 1}};
+    grounder g = {run, &scratch, source, .split = {.words = 1}};
     SD_TRY(sd_csp_check_size(run, source));
     sd_run_fork(run, &scratch);
     return sd_run_join(&scratch, ground(&g, model));

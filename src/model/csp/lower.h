@@ -1,21 +1,8 @@
 /* model/csp/lower.h: from the terms that the evaluator grounds (expr/term.h), which are binary and
  * index one dimension, to the nodes of a ground model. */
 #pragma once
-#include "core/labels.h"
-#include "expr/term.h"
 #include "model/csp/builder.h"
-
-/* The rows of each distinct `table`, as the globals find them. */
-typedef struct sd_csp_tables {
-    sd_run *run; /* for what the model keeps */
-    SD_VEC(const sd_csp_table *) list;
-    sd_labels contents;     /* numbered as `list` is */
-    sd_state_table sources; /* (constant list, width) */
-    sd_csp_ids of_source;
-} sd_csp_tables;
-
-/* The tag of a global's term is its operation, plus this times the number of its table. */
-#define SD_CSP_TABLE_TAG 64
+#include "model/csp/globals.h"
 
 typedef struct sd_csp_lookup {
     const sd_csp_table *table;

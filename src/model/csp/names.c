@@ -63,13 +63,3 @@ void sd_csp_write_cost(sd_writer *out, const sd_csp_model *model, sd_csp_value c
         sd_write_int(out, cost.integer * (int64_t)model->cost_scale);
     else sd_write_real(out, (double)cost.integer / model->cost_scale);
 }
-
-uint32_t sd_csp_entry_of(const sd_csp_source *source, uint32_t origin) {
-    uint32_t low = 0, high = (uint32_t)source->entries.count;
-    while (low < high) {
-        uint32_t middle = (low + high + 1) / 2;
-        if (source->first_origins[middle] <= origin) low = middle;
-        else high = middle - 1;
-    }
-    return low;
-}

@@ -4,13 +4,13 @@
  */
 #include "core/random.h"
 #include "expr/eval/collection.h"
-#include "model/csp/lower.h"
+#include "model/csp/globals.h"
 #include "model/csp/source.h"
 
 enum { MOST_PROBES = 256, MOST_SPENT = 1000000, MARGIN = 8 };
 
 typedef struct prober {
-    sd_eval eval;
+    sd_eval *eval;
     sd_random random;
     bool is_careful;
     double spent;     /* on what had to be evaluated */
@@ -28,7 +28,7 @@ static sd_status probe_value(prober *p, const sd_node *node, double *size, sd_va
     *size += own;
     p->spent += own;
     if (status == SD_OK && own + p->once > SD_CSP_MAX_TURNS) return SD_INVALID;
-    return status == SD_OK ? sd_eval_node(&p->eval, node, value) : status;
+    return status == SD_OK ? sd_eval_node(p->eval, node, value) : status;
 }
 
 /* Gives a term if the test is not looked at. */
@@ -36,21 +36,21 @@ static sd_status probe_test(prober *p, const sd_node *node, double *size, sd_val
     *truth = (sd_value){.is_term = true};
     if (!p->is_careful) return probe(p, node, size);
     SD_TRY(probe_value(p, node, size, truth));
-    return sd_eval_truth(&p->eval, node, *truth, truth);
+    return sd_eval_truth(p->eval, node, *truth, truth);
 }
 
 static sd_status length_of(prober *p, const sd_node *node, sd_value collection, int64_t *length) {
     sd_value count;
-    SD_TRY(sd_eval_length(&p->eval, node, collection, &count));
-    *length = sd_eval_known_range(&p->eval, count).high;
+    SD_TRY(sd_eval_length(p->eval, node, collection, &count));
+    *length = sd_eval_known_range(p->eval, count).high;
     return SD_OK;
 }
 
 static sd_status bind(prober *p, const sd_node *node, const sd_pattern *pattern, sd_value value) {
-    if (!pattern->parts) p->eval.inner->slots.items[pattern->slot].value = value;
+    if (!pattern->parts) p->eval->inner->slots.items[pattern->slot].value = value;
     for (uint32_t i = 0; pattern->parts && i < pattern->count; i++) {
         sd_value part;
-        SD_TRY(sd_eval_index(&p->eval, node, value, sd_value_int(i), &part));
+        SD_TRY(sd_eval_index(p->eval, node, value, sd_value_int(i), &part));
         SD_TRY(bind(p, node, &pattern->parts[i], part));
     }
     return SD_OK;
@@ -60,7 +60,7 @@ static sd_status bind_any(prober *p, const sd_clause *clause, sd_value collectio
     int64_t k = p->is_careful ? (int64_t)sd_random_below(&p->random, (uint64_t)length) : length / 2;
     sd_value item;
     if (collection.sort == SD_SORT_OBJECT) item = sd_value_symbol(collection.list->keys[k]);
-    else SD_TRY(sd_eval_index(&p->eval, clause->source, collection, sd_value_int(k), &item));
+    else SD_TRY(sd_eval_index(p->eval, clause->source, collection, sd_value_int(k), &item));
     return bind(p, clause->source, &clause->pattern, item);
 }
 
@@ -68,7 +68,7 @@ static sd_status probe_loops(prober *p, const sd_clause *clause, const sd_node *
                              double *size) {
     sd_value value;
     int64_t length;
-    SD_TRY(sd_check_stack(p->eval.run));
+    SD_TRY(sd_check_stack(p->eval->run));
     if (!clause) {
         *size += 1;
         return probe(p, body, size);
@@ -98,11 +98,11 @@ static sd_status probe_definition(prober *p, const sd_node *node, double *size) 
         p->once += own;
         return status;
     }
-    SD_TRY(SD_SCRATCH(&p->eval, arguments, node->count));
+    SD_TRY(SD_SCRATCH(p->eval, arguments, node->count));
     for (uint32_t i = 0; i < node->count; i++)
         SD_TRY(probe_value(p, node->children[i], size, &arguments[i]));
     for (uint32_t i = 0; i < node->count; i++)
-        p->eval.inner->slots.items[definition->slot + i].value = arguments[i];
+        p->eval->inner->slots.items[definition->slot + i].value = arguments[i];
     return probe(p, definition->body->root, size);
 }
 
@@ -127,8 +127,8 @@ static sd_status probe_call(prober *p, const sd_node *node, double *size) {
 static sd_status probe(prober *p, const sd_node *node, double *size) {
     sd_value test = {.is_term = true};
     if (!node) return SD_OK;
-    SD_TRY(sd_tick(p->eval.run, 1));
-    SD_TRY(sd_check_stack(p->eval.run));
+    SD_TRY(sd_tick(p->eval->run, 1));
+    SD_TRY(sd_check_stack(p->eval->run));
     switch (node->kind) {
     case SD_NODE_COMPREHENSION:
     case SD_NODE_GENERATOR: return probe_loops(p, node->clauses, node->children[0], size);
@@ -154,12 +154,12 @@ static sd_status probe(prober *p, const sd_node *node, double *size) {
 
 static sd_status probe_entry(prober *p, const sd_clause *clauses, const sd_expr *expr,
                              double *size) {
-    uint64_t mark = p->eval.inner->top;
-    sd_branch branch = sd_eval_enter(&p->eval);
+    uint64_t mark = p->eval->inner->top;
+    sd_branch branch = sd_eval_enter(p->eval);
     sd_status status =
-        sd_eval_leave(&p->eval, &branch, probe_loops(p, clauses, expr->root, size), NULL);
-    sd_eval_scratch_free(&p->eval, mark);
-    sd_eval_take_fails(&p->eval);
+        sd_eval_leave(p->eval, &branch, probe_loops(p, clauses, expr->root, size), NULL);
+    sd_eval_scratch_free(p->eval, mark);
+    sd_eval_take_fails(p->eval);
     return status == SD_INVALID ? SD_OK : status;
 }
 
@@ -179,11 +179,10 @@ static sd_status estimate(prober *p, const sd_clause *clauses, const sd_expr *ex
 
 static sd_status add_up(sd_run *run, const sd_csp_source *source, double *total,
                         const sd_path **culprit) {
-    sd_terms terms;
-    sd_csp_tables tables = {run, .sources = {.words = 2}};
-    prober p = {{run, .terms = &terms, .context = &tables, .is_strict = true}};
-    SD_TRY(sd_terms_init(run, &terms));
-    SD_TRY(sd_eval_prepare(&p.eval, &source->scope));
+    sd_csp_evaluator evaluator;
+    prober p = {&evaluator.eval};
+    SD_TRY(sd_csp_evaluator_init(run, run, &evaluator));
+    SD_TRY(sd_eval_prepare(p.eval, &source->scope));
     SD_TRY(SD_ALLOC(run, p.is_counted, source->scope.slot_count));
     for (size_t i = 0; i <= source->entries.count && *total <= SD_CSP_MAX_TURNS; i++) {
         const sd_csp_entry *entry = i < source->entries.count ? &source->entries.items[i] : NULL;

@@ -24,9 +24,6 @@ typedef struct sd_csp_source {
     uint32_t *first_origins;
 } sd_csp_source;
 
-/* The five globals, for `scope.functions`. */
-extern const sd_function sd_csp_globals[];
-
 #define SD_CSP_MAX_VARIABLES 10000000
 #define SD_CSP_MAX_TURNS 20000000    /* of all loops together */
 #define SD_CSP_MAX_OPERANDS 50000000 /* of all nodes together */

@@ -1,4 +1,5 @@
 /* The `csp` model: its declaration, and from JSON to its source. */
+#include "model/csp/globals.h"
 #include "protocol/csp/task.h"
 #include "protocol/registry.h"
 #include "protocol/rules/scope_reader.h"

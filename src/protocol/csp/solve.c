@@ -1,4 +1,5 @@
 /* Runs a `csp` request's method, checks its answer, and works out the extras. */
+#include "csp/blame.h"
 #include "csp/components.h"
 #include "csp/conflict.h"
 #include "protocol/csp/task.h"
