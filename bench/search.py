@@ -1,4 +1,4 @@
-"""Routes on grids and roads, against Boost.Graph, Warthog, RoutingKit and pandana.
+"""Routes on grids and roads, against Boost.Graph, Warthog, RoutingKit, pandana and plain C.
 
 Usage: search.py [--full] [grids | roads | named | large]...
 Every answer, ours and the peers', is checked against the published length where there is one.

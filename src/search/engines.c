@@ -10,7 +10,7 @@ sd_status sd_announce_expansion(const sd_problem *problem, const sd_word *state,
     sd_writer *report = sd_progress_begin(run, false);
     if (report) {
         sd_write_int(sd_key(report, "expanded"), (int64_t)answer->expanded);
-        if (!isnan(bound)) sd_write_real(sd_key(report, "bound"), bound);
+        if (isfinite(bound)) sd_write_real(sd_key(report, "bound"), bound);
     }
     if (!run->trace || run->trace->truncated) return SD_OK;
     double h;

@@ -4,6 +4,7 @@
  * for being a goal when its turn comes, and a goal is not expanded. In graph mode each engine ends
  * on a finite world, and then proves that there is no route if it found none. Tree mode remembers
  * nothing, so on a cycle it may run to a limit. Costs must not be negative.
+ * On a graph or a grid each reads steps in place (fan.h), which changes only its speed.
  * See Russell and Norvig, "Artificial Intelligence: A Modern Approach", chapter 3. */
 #pragma once
 #include "search/problem.h"

@@ -54,7 +54,7 @@ static inline int64_t sd_queue_bucket(const sd_queue *queue, double key) {
     return SD_LIKELY(fabs(place) < 0x1p62) ? (int64_t)place : place < 0 ? 0 : INT64_C(1) << 62;
 }
 
-/* The ties of successive entries must all rise, or all fall; or else they may be ignored. */
+/* Ties are kept in order only if those of successive entries all rise, or all fall. */
 SD_INLINE sd_status sd_queue_push(sd_run *run, sd_queue *queue, sd_heap_entry entry) {
     int64_t bucket = sd_queue_bucket(queue, entry.key);
     if (SD_UNLIKELY(bucket > queue->current + SD_QUEUE_RING))

@@ -1,5 +1,5 @@
 /* Avoiding nodes makes no way shorter, so the hierarchy's distances are a consistent heuristic, and
- * an exact one beyond the obstacle (Strasser and Zeitz's CH-Potentials, 2021). */
+ * an exact one beyond the obstacle (Strasser and Zeitz, 2021). */
 #include "search/engines.h"
 #include "search/graph/graph_search.h"
 
