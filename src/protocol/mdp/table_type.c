@@ -41,42 +41,60 @@ typedef struct table_reader {
     sd_reader *reader;
     sd_run *run;
     sd_table_draft *draft;
+    sd_label state, action; /* of the latest batch */
+    /* The last row, if `is_waiting` for its integer target's place in the table to be fetched. */
+    bool is_waiting;
+    sd_label target;
+    sd_step step;
     /* Of the dense form: R, by rows, with NAN for null; and its width. */
     SD_VEC(double) rewards;
     size_t reward_rows, reward_columns;
 } table_reader;
 
-/* Whether the row goes on the latest batch, as most do. */
-static bool is_sequel(const sd_table_draft *draft, sd_label state, sd_label action, size_t index) {
-    if (draft->batches.count == 0) return false;
-    const sd_table_batch *last = &draft->batches.items[draft->batches.count - 1];
-    return last->origin + last->rows == index &&
-           sd_label_equal(action, draft->table.actions.list.items[last->action]) &&
-           sd_label_equal(state, draft->table.states.list.items[last->state]);
+SD_INLINE sd_status add_waiting_row(table_reader *self) {
+    uint32_t target;
+    if (!self->is_waiting) return SD_OK;
+    self->is_waiting = false;
+    SD_TRY(sd_table_add_state(self->run, self->draft, self->target, &target));
+    return sd_table_add_row(self->run, self->draft, target, self->step);
 }
 
-static sd_status read_row(table_reader *self, const json_t *json, size_t index) {
+/* Begins a batch, unless the row goes on the latest one, as most do. */
+static sd_status find_batch(table_reader *self, sd_label state, sd_label action, uint32_t index) {
     sd_table_draft *draft = self->draft;
+    const sd_table_batch *last = index ? &draft->batches.items[draft->batches.count - 1] : NULL;
+    if (last && last->origin + last->rows == index && sd_label_equal(action, self->action) &&
+        sd_label_equal(state, self->state))
+        return SD_OK;
+    uint32_t state_id, action_id;
+    SD_TRY(sd_table_add_state(self->run, draft, state, &state_id));
+    SD_TRY(sd_labels_add(self->run, &draft->table.actions, action, &action_id));
+    self->state = state.text ? draft->table.states.list.items[state_id] : state;
+    self->action = draft->table.actions.list.items[action_id];
+    return sd_table_begin_batch(self->run, draft, state_id, action_id, index);
+}
+
+static sd_status read_row(table_reader *self, const json_t *json, uint32_t index) {
     sd_label state = sd_label_of(sd_cell(json, &row_type, STATE));
     sd_label action = sd_label_of(sd_cell(json, &row_type, ACTION));
-    uint32_t state_id, action_id, target;
-    if (!is_sequel(draft, state, action, index)) {
-        SD_TRY(sd_table_add_state(self->run, draft, state, &state_id));
-        SD_TRY(sd_labels_add(self->run, &draft->table.actions, action, &action_id));
-        SD_TRY(sd_table_begin_batch(self->run, draft, state_id, action_id, (uint32_t)index));
-    }
-    sd_label entered = sd_label_of(sd_cell(json, &row_type, TARGET));
-    SD_TRY(sd_table_add_state(self->run, draft, entered, &target));
-    sd_step step = {.done = json_is_true(sd_cell(json, &row_type, DONE)),
-                    .probability = json_number_value(sd_cell(json, &row_type, PROBABILITY)),
-                    .reward = json_number_value(sd_cell(json, &row_type, REWARD))};
-    return sd_table_add_row(self->run, draft, target, step);
+    SD_TRY(add_waiting_row(self));
+    SD_TRY(find_batch(self, state, action, index));
+    self->is_waiting = true;
+    self->target = sd_label_of(sd_cell(json, &row_type, TARGET));
+    const sd_labels *states = &self->draft->table.states;
+    if (!self->target.text && (uint64_t)self->target.number < states->by_number.count)
+        __builtin_prefetch(states->by_number.items + self->target.number);
+    self->step = (sd_step){.done = json_is_true(sd_cell(json, &row_type, DONE)),
+                           .probability = json_number_value(sd_cell(json, &row_type, PROBABILITY)),
+                           .reward = json_number_value(sd_cell(json, &row_type, REWARD))};
+    return self->target.text ? add_waiting_row(self) : SD_OK; /* its text will not last */
 }
 
 static sd_status read_transitions(table_reader *self, const json_t *json) {
     sd_rows rows = sd_rows_of(self->reader, json, self->draft->rows_at);
-    while (sd_rows_next(&rows)) SD_TRY(read_row(self, rows.item, rows.at.index));
-    return rows.status;
+    while (sd_rows_next(&rows)) SD_TRY(read_row(self, rows.item, (uint32_t)rows.at.index));
+    SD_TRY(rows.status);
+    return add_waiting_row(self);
 }
 
 static sd_status read_dense_rewards(table_reader *self, const json_t *json, const sd_path *at) {
