@@ -8,8 +8,12 @@
 /* Nodes that differ only by a step in their first operand, or in their value, have neighbouring
  * slots. A probe steps over such a run. */
 enum { FIRST_SLOTS = 256, RUN = 64, PROBE_STEP = RUN + 1 };
-enum { CHUNK = 1024 };
+enum { CHUNK = 1024, FIRST_USERS = 2 };
 #define ODD UINT64_C(0x9e3779b97f4a7c15)
+
+typedef struct sd_csp_users {
+    uint32_t nodes[FIRST_USERS];
+} users;
 
 uint32_t sd_csp_refuse_range(sd_csp_builder *builder) {
     if (builder->status == SD_OK)
@@ -93,7 +97,7 @@ SD_INLINE sd_status append(sd_csp_builder *builder, const sd_csp_node *node) {
     builder->operand_count += count;
     if (builder->operand_room < count || builder->weight_room < weights)
         SD_TRY(add_room(builder, count, weights));
-    SD_TRY(SD_PUSH(builder->scratch, builder->first_users, 0));
+    SD_TRY(SD_PUSH(builder->scratch, builder->first_users, (users){0}));
     SD_TRY(SD_RESERVE(builder->run, builder->nodes, builder->nodes.count + 1));
     sd_csp_node *added = &builder->nodes.items[builder->nodes.count++];
     added->op = node->op, added->is_real = node->is_real,
@@ -111,9 +115,9 @@ SD_INLINE sd_status append(sd_csp_builder *builder, const sd_csp_node *node) {
 SD_INLINE sd_status find_or_add(sd_csp_builder *builder, const sd_csp_node *node, uint32_t *id) {
     SD_TRY(sd_tick(builder->scratch, 2 + (int64_t)node->count));
     uint32_t next = (uint32_t)builder->nodes.count;
-    if (node->count > 0) {
-        uint32_t *user =
-            &builder->first_users.items[SD_MAX(node->operands[0], node->operands[node->count - 1])];
+    for (size_t i = 0; i < FIRST_USERS && node->count > 0; i++) {
+        uint32_t latest = SD_MAX(node->operands[0], node->operands[node->count - 1]);
+        uint32_t *user = &builder->first_users.items[latest].nodes[i];
         *id = *user = *user ? *user : next;
         if (*id == next) return append(builder, node);
         if (are_equal(sd_csp_node_at(builder, *id), node)) return SD_OK;
@@ -165,7 +169,7 @@ sd_status sd_csp_builder_init(sd_csp_builder *builder, const sd_csp_domain *doma
     SD_TRY(resize_index(builder, FIRST_SLOTS));
     for (uint32_t v = 0; v < count; v++) {
         SD_TRY(sd_tick(builder->scratch, 1));
-        builder->first_users.items[v] = 0;
+        builder->first_users.items[v] = (users){0};
         builder->nodes.items[v] = (sd_csp_node){SD_CSP_VARIABLE, domains[v].size == 0,
                                                 .min = domains[v].min, .max = domains[v].max};
     }

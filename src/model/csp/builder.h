@@ -17,9 +17,10 @@ typedef struct sd_csp_builder {
     SD_VEC(sd_csp_node) nodes;
     size_t operand_count;
 
-    /* Equal nodes are found by their latest operand, if they are its first user, which spares a big
-     * model most of its cache misses; and else in a slot, as the hash above the number plus 1. */
-    sd_csp_ids first_users;
+    /* Equal nodes are found by their latest operand, if they are among its first users, which
+     * spares a big model most of its cache misses; and else in a slot, as the hash above the number
+     * plus 1. */
+    SD_VEC(struct sd_csp_users) first_users;
     uint64_t *slots;
     size_t mask, slots_used;
     uint32_t *spare_operands; /* the unused ends of chunks */
