@@ -47,6 +47,7 @@ sources += files(
   'engine/relaxation/simplex.c',
   'engine/relaxation/subtours.c',
   'engine/search/beliefs.c',
+  'engine/search/crew.c',
   'engine/search/narrate.c',
   'engine/search/neighbourhoods.c',
   'engine/search/opening.c',

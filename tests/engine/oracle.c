@@ -140,6 +140,11 @@ static sd_engine_options random_options(sd_random *random, unsigned strategies) 
     };
 }
 
+static const sd_csp_problem questions[] = {
+    {.wanted = 1, .optimises = true}, {.wanted = 1},  {.wanted = SD_CSP_ALL, .counts = true},
+    {.wanted = 7, .optimises = true}, {.wanted = 20},
+};
+
 SEEDED_TEST(every_strategy_agrees_with_brute_force, SEEDS) {
     enum { IMPROVING = 1 << SD_STRATEGY_NEIGHBOURHOODS };
     static const unsigned mixes[] = {
@@ -152,10 +157,6 @@ SEEDED_TEST(every_strategy_agrees_with_brute_force, SEEDS) {
         1 << SD_STRATEGY_SCOUTING | 1 << SD_STRATEGY_PLAIN,
         (1 << SD_STRATEGIES) - 1,
     };
-    static const sd_csp_problem questions[] = {
-        {.wanted = 1, .optimises = true}, {.wanted = 1},  {.wanted = SD_CSP_ALL, .counts = true},
-        {.wanted = 7, .optimises = true}, {.wanted = 20},
-    };
     trial self;
     bool is_fit = begin_trial(&self, seed, random);
     for (size_t mix = 0; is_fit && mix < SD_COUNT(mixes); mix++)
@@ -166,12 +167,14 @@ SEEDED_TEST(every_strategy_agrees_with_brute_force, SEEDS) {
 }
 
 SEEDED_TEST(threads_agree_with_brute_force, SEEDS / 8) {
+    static const unsigned mixes[] = {0, 1 << SD_STRATEGY_PLAIN, 1 << SD_STRATEGY_LEARNING,
+                                     1 << SD_STRATEGY_RELAXING};
     trial self;
-    if (begin_trial(&self, seed, random)) {
-        self.run.threads = 2 + (unsigned)sd_random_below(random, 4);
-        ask(&self, (sd_csp_problem){.wanted = 1, .optimises = true},
-            (sd_engine_options){.is_restless = true});
-        ask(&self, (sd_csp_problem){.wanted = 1}, (sd_engine_options){.is_restless = true});
+    bool is_fit = begin_trial(&self, seed, random);
+    for (size_t i = 0; is_fit && i < SD_COUNT(questions); i++) {
+        self.run.threads = 2 + (unsigned)sd_random_below(random, 3);
+        unsigned strategies = mixes[sd_random_below(random, SD_COUNT(mixes))];
+        ask(&self, questions[i], (sd_engine_options){strategies, .is_restless = true});
     }
     sd_run_release(&self.run);
 }

@@ -102,6 +102,23 @@ TEST(routes_with_a_capacity_are_proved) {
         "{`status`: `optimal`, `objective`: 60}");
 }
 
+TEST(threads_split_a_count_and_a_proof) {
+    expect_reply(
+        solve("csp",
+              "{`model`: {`type`: `csp`, `variables`: {`q`: {`shape`: 10, `min`: 0, `max`: 9}},"
+              "`constraints`: [`all_different(q)`, `all_different(q[i] + i for i in range(10))`,"
+              "`all_different(q[i] - i for i in range(10))`]},"
+              "`algorithm`: `portfolio`, `solutions`: `count`, `threads`: 2}"),
+        "{`count`: 724, `stopped`: `finished`}");
+    expect_reply(
+        solve("csp",
+              "{`model`: {`type`: `csp`, `variables`: {`m`: {`shape`: 8, `min`: 0, `max`: 64}},"
+              "`constraints`: [{`for`: [`i in range(7)`], `require`: `m[i] < m[i + 1]`},"
+              "`all_different(m[j] - m[i] for j in range(8) for i in range(j))`],"
+              "`minimize`: `m[7]`}, `algorithm`: `portfolio`, `threads`: 2}"),
+        "{`status`: `optimal`, `objective`: 34}");
+}
+
 static const char *const RULER =
     "`model`: {`type`: `csp`, `variables`: {`m`: {`shape`: 12, `min`: 0, `max`: 200}}, `minimize`: "
     "`m[11]`,"

@@ -174,7 +174,8 @@ bool sd_analysis_assert(sd_kernel *kernel, const sd_analysis *analysis) {
     const sd_literal *literals = analysis->clause.items;
     uint32_t count = (uint32_t)analysis->clause.count;
     if (count == 1) return infer(kernel, literals[0], because(SD_BY_FACT, 0, 0));
-    uint32_t place = sd_clauses_store(kernel, literals, count, analysis->glue);
+    uint32_t place =
+        sd_clauses_append(kernel->run, &kernel->clauses, literals, count, analysis->glue);
     if (place == SD_NO_ID) return false;
     sd_clauses_watch(kernel, place);
     return infer(kernel, literals[0], because(SD_BY_CLAUSE, 0, place));

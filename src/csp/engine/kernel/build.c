@@ -102,7 +102,7 @@ void sd_kernel_clause(sd_kernel *kernel, sd_literal *literals, size_t count) {
         if (literals[i].side == (literals[i - 1].side ^ 1) &&
             literals[i].bound <= negation(literals[i - 1]).bound)
             return;
-    if (kept > 1) sd_clauses_store(kernel, literals, kept, 0);
+    if (kept > 1) sd_clauses_append(kernel->run, &kernel->clauses, literals, kept, 0);
     else sd_kernel_require(kernel, kept ? literals[0] : SD_FALSE);
 }
 

@@ -7,13 +7,13 @@ enum {
     GLUE_CLASSES = 256,
 };
 
-uint32_t sd_clauses_store(sd_kernel *kernel, const sd_literal *literals, uint32_t count,
-                          uint32_t glue) {
-    size_t place = kernel->clauses.count, end = place + clause_words(count);
-    if (end > INT32_MAX) sd_run_stop(kernel->run, SD_STOP_MEMORY);
-    if (end > INT32_MAX || SD_RESERVE(kernel->run, kernel->clauses, end) != SD_OK) return SD_NO_ID;
-    kernel->clauses.count = end;
-    sd_clause *clause = clause_at(kernel, place);
+uint32_t sd_clauses_append(sd_run *run, sd_clause_list *list, const sd_literal *literals,
+                           uint32_t count, uint32_t glue) {
+    size_t place = list->count, end = place + clause_words(count);
+    if (end > INT32_MAX) sd_run_stop(run, SD_STOP_MEMORY);
+    if (end > INT32_MAX || SD_RESERVE(run, *list, end) != SD_OK) return SD_NO_ID;
+    list->count = end;
+    sd_clause *clause = (sd_clause *)(list->items + place);
     *clause = (sd_clause){.count = count, .resume = 2, .glue = glue & 0xfffffff, .credit = 1};
     memcpy(clause->literals, literals, count * sizeof *literals);
     return (uint32_t)place;
@@ -174,24 +174,50 @@ void sd_clauses_truncate(sd_kernel *kernel, size_t place) {
     kernel->clauses.count = place;
 }
 
+/* Takes the false literals out. Returns false, leaving the rest unfit for use, if one is true. */
+static bool shorten(const sd_kernel *kernel, sd_clause *clause) {
+    uint32_t open = 0;
+    for (uint32_t i = 0; i < clause->count; i++) {
+        if (is_true(kernel, clause->literals[i])) return false;
+        if (!is_false(kernel, clause->literals[i])) clause->literals[open++] = clause->literals[i];
+    }
+    clause->count = open;
+    clause->resume = 2;
+    return true;
+}
+
+bool sd_clauses_import(sd_kernel *kernel, const sd_clause_list *list) {
+    kernel->work += list->count;
+    for (size_t at = 0; at < list->count;) {
+        const sd_clause *given = (const sd_clause *)(list->items + at);
+        at += clause_words(given->count);
+        uint32_t place = sd_clauses_append(kernel->run, &kernel->clauses, given->literals,
+                                           given->count, given->glue);
+        if (place == SD_NO_ID) return false;
+        sd_clause *clause = clause_at(kernel, place);
+        kernel->clauses.count = place;
+        if (!shorten(kernel, clause)) continue;
+        if (clause->count > 1) {
+            kernel->clauses.count += clause_words(clause->count);
+            sd_clauses_watch(kernel, place);
+        } else if (!infer(kernel, clause->count ? clause->literals[0] : SD_FALSE,
+                          because(SD_BY_FACT, 0, 0))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void sd_clauses_simplify(sd_kernel *kernel) {
     size_t end = 0;
     for (size_t place = 0, words; place < kernel->clauses.count; place += words) {
         sd_clause *clause = clause_at(kernel, place);
         words = clause_words(clause->count);
-        uint32_t open = 0;
-        bool holds = false;
-        for (uint32_t i = 0; i < clause->count && !holds; i++) {
-            holds = is_true(kernel, clause->literals[i]);
-            if (!is_false(kernel, clause->literals[i]))
-                clause->literals[open++] = clause->literals[i];
-        }
         /* A learned clause may be left with one literal unnoticed; it is not needed. */
-        if (holds || open < 2) continue;
-        clause->count = open;
-        clause->resume = 2;
-        memmove(clause_at(kernel, end), clause, clause_words(open) * sizeof(uint32_t));
-        end += clause_words(open);
+        if (!shorten(kernel, clause) || clause->count < 2) continue;
+        size_t kept = clause_words(clause->count);
+        memmove(clause_at(kernel, end), clause, kept * sizeof(uint32_t));
+        end += kept;
     }
     kernel->clauses.count = end;
     sd_clauses_watch_all(kernel);

@@ -51,6 +51,9 @@ typedef struct sd_clause {
     sd_literal literals[]; /* on distinct sides; the first two are watched */
 } sd_clause;
 
+/* sd_clause after sd_clause. */
+typedef SD_VEC(uint32_t) sd_clause_list;
+
 typedef struct sd_watch {
     int64_t trigger;    /* the bound that makes the watched literal false */
     sd_literal blocker; /* another literal of the clause */
@@ -205,7 +208,7 @@ struct sd_kernel {
     SD_VEC(sd_literal) premises;
     uint32_t sealed; /* premises before this belong to earlier inferences */
 
-    SD_VEC(uint32_t) clauses; /* sd_clause after sd_clause */
+    sd_clause_list clauses;
     SD_VEC(sd_edge) edges;
     SD_VEC(sd_row) rows;
     SD_VEC(sd_group) groups;
@@ -269,6 +272,15 @@ static inline int64_t lower_at(const sd_kernel *kernel, sd_view view, uint32_t t
 static inline bool was_true(const sd_kernel *kernel, sd_literal literal, uint32_t time) {
     return is_true(kernel, literal) &&
            lower_at(kernel, side_view(literal.side), time) >= literal.bound;
+}
+
+static inline sd_literal literal_at(const sd_kernel *kernel, size_t time) {
+    return (sd_literal){kernel->trail.items[time].bound, kernel->trail.items[time].side};
+}
+
+/* The first literal of a level. */
+static inline sd_literal decision_of(const sd_kernel *kernel, uint32_t level) {
+    return literal_at(kernel, kernel->levels.items[level - 1].events);
 }
 
 /* When a true literal became so. */

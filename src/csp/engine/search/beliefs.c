@@ -48,12 +48,12 @@ bool sd_beliefs_apply(const sd_kernel *kernel) {
     return exact > 4 * others && members <= MOST_MEMBERS;
 }
 
-sd_status sd_beliefs_init(sd_kernel *kernel, sd_beliefs **beliefs) {
+sd_status sd_beliefs_init(sd_kernel *kernel, uint64_t seed, sd_beliefs **beliefs) {
     sd_beliefs *self;
     SD_TRY(SD_ALLOC(kernel->run, self, 1));
     SD_TRY(SD_ALLOC(kernel->run, self->odds, kernel->side_count / 2));
     self->kernel = kernel;
-    self->random = sd_random_seed(kernel->run->seed, SD_STRATEGIES);
+    self->random = sd_random_seed(kernel->run->seed, SD_STRATEGIES + seed);
     for (size_t i = 0; i < kernel->groups.count; i++) {
         const sd_group *group = &kernel->groups.items[i];
         SD_TRY(add_set(self, group->flags, 0, group->count, group->is_exact));

@@ -10,6 +10,6 @@ typedef struct sd_beliefs sd_beliefs;
 /* Whether groups of which exactly one flag is raised are most of the model. */
 bool sd_beliefs_apply(const sd_kernel *kernel);
 /* At a fixed point of level 0. */
-sd_status sd_beliefs_init(sd_kernel *kernel, sd_beliefs **beliefs);
+sd_status sd_beliefs_init(sd_kernel *kernel, uint64_t seed, sd_beliefs **beliefs);
 /* Returns false if no flag that it knows of is open. */
 bool sd_beliefs_choose(sd_beliefs *beliefs, sd_literal *decision);

@@ -52,10 +52,8 @@ void sd_narrate_conflict(const sd_tree *tree) {
 
 void sd_narrate_backtrack(const sd_tree *tree, uint32_t level) {
     const sd_kernel *kernel = &tree->program.kernel;
-    for (uint32_t undone = kernel->level; undone > level; undone--) {
-        const sd_event *event = &kernel->trail.items[kernel->levels.items[undone - 1].events];
-        narrate_literal(tree, "undo", (sd_literal){event->bound, event->side}, undone);
-    }
+    for (uint32_t undone = kernel->level; undone > level; undone--)
+        narrate_literal(tree, "undo", decision_of(kernel, undone), undone);
 }
 
 void sd_narrate_clause(const sd_tree *tree) {

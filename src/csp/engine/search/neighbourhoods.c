@@ -26,6 +26,7 @@ sd_status sd_neighbourhoods_init(sd_worker *worker) {
         worker->neighbourhoods->records[kinship] =
             (record){worker->pool->options.is_restless ? 1 : FIRST_SIZE, 1, 1};
     sd_order_prefer_orderings(&tree->order);
+    tree->is_local = true;
     tree->order.guide = NULL;
     tree->order.is_hinted = false;
     return sd_relatives_init(&worker->neighbourhoods->relatives, &tree->program, tree->model,
@@ -103,7 +104,7 @@ static sd_outcome explore(sd_worker *worker) {
             return SD_HALTED;
         tree->ceiling = worker->guide_cost - 1;
         tree->conflicts++;
-        sd_tree_backtrack(tree, tree->given);
+        sd_tree_backtrack(tree, tree->base);
     }
 }
 
@@ -119,7 +120,7 @@ static sd_status run_round(sd_worker *worker) {
     sd_relatives_pick(&self->relatives, kinship, (size_t)own->size, worker->guide);
     sd_kernel_descend(kernel);
     SD_TRY(sd_tick(kernel->run, (int64_t)self->relatives.keys.count + 1));
-    tree->given = tree->floor = 1;
+    tree->base = tree->floor = 1;
     tree->ceiling = cost;
     tree->has_failed = !keep_the_rest(worker);
     sd_outcome outcome = explore(worker);

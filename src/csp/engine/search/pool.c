@@ -4,7 +4,8 @@
 
 sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem,
                        sd_csp_answer *answer) {
-    *pool = (sd_pool){problem, .run = run, .answer = answer, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *pool = (sd_pool){problem, .run = run, .threads = 1, .answer = answer,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
     if (problem->params) pool->options = *(const sd_engine_options *)problem->params;
     /* A solution that was reported is found once more, to learn the compiler's variables in it. */
     bool repeats = answer->held > 0 && !wants_many(pool);
@@ -12,6 +13,7 @@ sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem
     pool->bound = -SD_CSP_HUGE;
     pool->best_cost = SD_CSP_HUGE;
     pool->is_done = sd_csp_has_enough(answer);
+    pool->only_counts = problem->counts && answer->held > 0;
     size_t count = problem->model->variable_count;
     SD_TRY(SD_ALLOC(run, pool->values, 2 * count));
     pool->start = problem->hint;
@@ -20,20 +22,18 @@ sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem
     return SD_OK;
 }
 
-static sd_status tally(sd_pool *pool, sd_run *run) {
-    uint64_t count = pool->untallied;
-    pool->untallied = 0;
-    return count ? sd_csp_tally(run, pool->answer, SD_SMALL_COUNT(count)) : SD_OK;
-}
+void sd_pool_close(sd_pool *pool) { pthread_mutex_destroy(&pool->lock); }
 
-sd_status sd_pool_close(sd_pool *pool, sd_status status) {
-    pthread_mutex_destroy(&pool->lock);
-    sd_status tallied = tally(pool, pool->run);
-    return status == SD_OK ? tallied : status;
+sd_status sd_pool_tally(sd_pool *pool, sd_run *run, uint64_t count) {
+    pthread_mutex_lock(&pool->lock);
+    sd_status status = sd_csp_tally(run, pool->answer, SD_SMALL_COUNT(count));
+    pthread_mutex_unlock(&pool->lock);
+    return status;
 }
 
 static sd_status report(sd_pool *pool, sd_run *run, const sd_csp_value *values, int64_t cost) {
     SD_TRY(sd_csp_report(run, pool->answer, values, (sd_csp_value){cost}));
+    pool->only_counts = pool->problem->counts;
     if (pool->problem->optimises) pool->ceiling = pool->answer->cutoff.integer - 1;
     if (sd_csp_has_enough(pool->answer)) pool->is_done = true;
     return SD_OK;
@@ -44,7 +44,9 @@ static sd_status take(sd_pool *pool, const sd_program *program) {
     int64_t cost = lower(kernel, program->cost);
     for (uint32_t variable = 0; variable < program->variable_count; variable++)
         pool->values[variable].integer = kernel->lower[variable_side(variable)];
-    if (pool->best && cost < pool->best_cost) {
+    if (improves(pool) && cost < pool->best_cost) {
+        if (!pool->best && SD_ALLOC(pool->run, pool->best, kernel->side_count / 2) != SD_OK)
+            return sd_run_stop(kernel->run, SD_STOP_MEMORY);
         copy_solution(kernel, pool->best);
         pool->best_cost = cost;
     }
@@ -59,10 +61,6 @@ sd_status sd_pool_report(sd_pool *pool, sd_run *run, const sd_csp_value *values,
 }
 
 sd_status sd_pool_offer(sd_pool *pool, const sd_program *program) {
-    if (pool->problem->counts && pool->answer->held > 0) {
-        pool->untallied++;
-        return SD_OK;
-    }
     pthread_mutex_lock(&pool->lock);
     sd_status status = pool->is_done ? SD_OK : take(pool, program);
     pthread_mutex_unlock(&pool->lock);
@@ -102,7 +100,6 @@ void sd_pool_account(sd_pool *pool, sd_run *run, sd_csp_stats *stats) {
     total->propagations += stats->propagations;
     total->learned += stats->learned;
     total->restarts += stats->restarts;
-    (void)tally(pool, run);
     sd_csp_show_progress(run, pool->answer);
     pthread_mutex_unlock(&pool->lock);
     *stats = (sd_csp_stats){0};

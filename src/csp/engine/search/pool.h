@@ -1,6 +1,7 @@
 /* csp/engine/search/pool.h: what the searches for one problem share: the answer, and the best
  * solution with the compiler's variables in it. Any thread may call these; one lock guards it. */
 #pragma once
+#include "core/parallel.h"
 #include "csp/engine/compile/program.h"
 
 #include <pthread.h>
@@ -10,27 +11,30 @@ typedef struct sd_pool {
     sd_engine_options options;
     const sd_csp_value *start; /* the hint, else a solution from before, else NULL */
     sd_run *run;               /* the parent of every search's run */
+    unsigned threads;
+    struct sd_crew *crews[SD_STRATEGIES]; /* NULL for a strategy whose searches work alone */
 
     /* These may be read without the lock. */
     _Atomic int64_t ceiling;   /* the greatest cost still wanted */
     _Atomic int64_t bound;     /* no wanted solution costs less */
     _Atomic int64_t best_cost; /* SD_CSP_HUGE until there is a `best` */
     atomic_bool is_done;
+    atomic_bool only_counts; /* solutions are counted, and the one to show is there */
 
     pthread_mutex_t lock;
     sd_csp_answer *answer;
-    int64_t *best; /* by variable of a kernel; allocated before any thread starts */
+    int64_t *best; /* by variable of a kernel */
     sd_csp_value *values;
-    uint64_t untallied; /* when counting, which one thread does */
 } sd_pool;
 
 sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem,
                        sd_csp_answer *answer);
-/* Ends it, with a status that may have come from a limit. */
-sd_status sd_pool_close(sd_pool *pool, sd_status status);
+void sd_pool_close(sd_pool *pool);
 
 /* Takes the solution that a program is fixed to. */
 sd_status sd_pool_offer(sd_pool *pool, const sd_program *program);
+/* Counts solutions that are not offered. */
+sd_status sd_pool_tally(sd_pool *pool, sd_run *run, uint64_t count);
 /* Takes a solution that lacks the compiler's variables. */
 sd_status sd_pool_report(sd_pool *pool, sd_run *run, const sd_csp_value *values, int64_t cost);
 /* Copies the best solution, and returns its cost. */
@@ -42,6 +46,11 @@ void sd_pool_exhaust(sd_pool *pool);
 void sd_pool_account(sd_pool *pool, sd_run *run, sd_csp_stats *stats);
 
 static inline bool wants_many(const sd_pool *pool) { return pool->problem->wanted > 1; }
+
+/* Whether the one best solution is sought. */
+static inline bool improves(const sd_pool *pool) {
+    return pool->problem->optimises && !wants_many(pool);
+}
 
 static inline void copy_solution(const sd_kernel *kernel, int64_t *copy) {
     for (sd_side side = 0; side < kernel->side_count; side += 2)

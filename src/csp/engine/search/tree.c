@@ -1,19 +1,18 @@
 #include "csp/engine/search/tree.h"
 
-#include "csp/engine/kernel/clauses.h"
 #include "csp/engine/relaxation/relaxation.h"
 #include "csp/engine/search/beliefs.h"
 #include "csp/engine/search/narrate.h"
 
-enum { REMEMBERED_CONFLICTS = 4096 };
+enum {
+    REMEMBERED_CONFLICTS = 4096,
+    SMALL_STEPS = 10 /* to close the gap, for a search that climbs for a while only */
+};
 static const sd_reason BY_CHOICE = {SD_BY_CHOICE}, BY_FACT = {SD_BY_FACT};
 
-static sd_literal literal_at(const sd_kernel *kernel, size_t time) {
-    return (sd_literal){kernel->trail.items[time].bound, kernel->trail.items[time].side};
-}
-
-static sd_literal decision_of(const sd_kernel *kernel, uint32_t level) {
-    return literal_at(kernel, kernel->levels.items[level - 1].events);
+static void share(sd_tree *tree, const sd_literal *literals, size_t count, uint32_t glue) {
+    if (tree->shares && glue <= tree->shared_glue)
+        sd_clauses_append(tree->program.kernel.run, &tree->outbox, literals, (uint32_t)count, glue);
 }
 
 void sd_tree_decide(sd_tree *tree, sd_literal decision) {
@@ -31,21 +30,43 @@ void sd_tree_backtrack(sd_tree *tree, uint32_t level) {
     tree->floor = SD_MIN(tree->floor, level);
 }
 
+void sd_tree_require(sd_tree *tree, sd_literal fact) {
+    if (!tree->has_failed) tree->has_failed = !infer(&tree->program.kernel, fact, BY_FACT);
+}
+
 /* Takes the other branch of the decision at `level`. */
 static bool turn_at(sd_tree *tree, uint32_t level) {
     sd_kernel *kernel = &tree->program.kernel;
-    if (level <= tree->given) return false;
+    if (level <= tree->base) return false;
     sd_literal decision = decision_of(kernel, level);
     sd_tree_backtrack(tree, level - 1);
     tree->floor = level - 1;
-    tree->has_failed = !infer(kernel, negation(decision), BY_CHOICE);
+    decision = negation(decision);
+    if (level == 1) share(tree, &decision, 1, 0);
+    tree->has_failed = !infer(kernel, decision, BY_CHOICE);
     return true;
+}
+
+void sd_tree_close_base(sd_tree *tree) {
+    uint32_t level = tree->base--;
+    turn_at(tree, level);
+}
+
+int64_t sd_tree_next_aim(const sd_tree *tree, sd_climb *climb) {
+    const sd_kernel *kernel = &tree->program.kernel;
+    int64_t bound = lower(kernel, tree->program.cost), gap = width(kernel, tree->program.cost.side);
+    if (bound > climb->aim) {
+        climb->reach = SD_MIN(climb->reach, gap / (tree->relaxation ? 2 : SMALL_STEPS) + 1);
+        climb->aim = bound + climb->reach;
+        climb->reach += climb->reach / 2 + 1;
+    }
+    return climb->aim < bound + (gap - gap / 2) ? climb->aim : SD_CSP_HUGE;
 }
 
 bool sd_tree_pass_solution(sd_tree *tree) {
     const sd_kernel *kernel = &tree->program.kernel;
     uint32_t level = kernel->level;
-    while (level > 0 &&
+    while (level > tree->base &&
            variable_behind(&tree->program, decision_of(kernel, level).side) == SD_NO_ID)
         level--;
     return turn_at(tree, level);
@@ -54,13 +75,14 @@ bool sd_tree_pass_solution(sd_tree *tree) {
 static bool learn(sd_tree *tree) {
     sd_kernel *kernel = &tree->program.kernel;
     sd_analysis *analysis = &tree->analysis;
-    if (!sd_analyse(kernel, analysis, tree->given, tree->floor))
+    if (!sd_analyse(kernel, analysis, tree->is_local ? tree->base : 0, tree->floor))
         return !is_halted(kernel) && turn_at(tree, tree->floor);
     sd_order_bump(&tree->order, analysis->involved.items, analysis->involved.count);
     double memory = (double)SD_MIN(tree->conflicts, REMEMBERED_CONFLICTS);
     tree->glue += (analysis->glue - tree->glue) / memory;
     tree->depth += (kernel->level - tree->depth) / memory;
     tree->stats.learned++;
+    share(tree, analysis->clause.items, analysis->clause.count, analysis->glue);
     if (kernel->run->trace) sd_narrate_clause(tree);
     sd_tree_backtrack(tree, SD_MAX(analysis->level, tree->floor));
     tree->has_failed = !sd_analysis_assert(kernel, analysis);
@@ -69,7 +91,7 @@ static bool learn(sd_tree *tree) {
 
 static bool give_up_branch(sd_tree *tree) {
     sd_kernel *kernel = &tree->program.kernel;
-    if (kernel->level <= tree->given) return false;
+    if (kernel->level <= tree->base) return false;
     if (!tree->relaxation) sd_kernel_explain_conflict(kernel);
     sd_order_weigh(&tree->order, kernel->premises.items + kernel->sealed,
                    kernel->premises.count - kernel->sealed);
@@ -128,8 +150,7 @@ static void store_finished_branches(sd_tree *tree, literal_list *facts) {
     if (SD_RESIZE(kernel->run, path, 2 * (size_t)kernel->level + 1) != SD_OK) return;
     sd_literal *clause = path + kernel->level;
     uint32_t count = 0;
-    for (size_t time = kernel->levels.items[tree->given].events; time < kernel->trail.count;
-         time++) {
+    for (size_t time = kernel->levels.items[0].events; time < kernel->trail.count; time++) {
         const sd_event *event = &kernel->trail.items[time];
         if (event->level > tree->floor) break;
         if (event->reason.kind != SD_BY_CHOICE) continue;
@@ -142,7 +163,8 @@ static void store_finished_branches(sd_tree *tree, literal_list *facts) {
         clause[0] = literal_at(kernel, time);
         for (uint32_t i = count; i-- > 0;)
             if (path[i].side != event->side) clause[size++] = path[i];
-        if (size > 1) sd_clauses_store(kernel, clause, size, 0);
+        share(tree, clause, size, 0);
+        if (size > 1) sd_clauses_append(kernel->run, &kernel->clauses, clause, size, 0);
         else (void)SD_PUSH(kernel->run, *facts, clause[0]);
     }
     sd_block_free(path);
@@ -150,14 +172,12 @@ static void store_finished_branches(sd_tree *tree, literal_list *facts) {
 
 void sd_tree_restart(sd_tree *tree) {
     sd_kernel *kernel = &tree->program.kernel;
-    size_t place = kernel->clauses.count;
+    size_t first_new = kernel->clauses.count;
     literal_list facts = {0};
-    if (tree->floor > tree->given) store_finished_branches(tree, &facts);
-    sd_tree_backtrack(tree, tree->given);
+    if (tree->floor > 0) store_finished_branches(tree, &facts);
+    sd_tree_backtrack(tree, tree->base = 0);
     tree->stats.restarts++;
-    for (; place < kernel->clauses.count; place += clause_words(clause_at(kernel, place)->count))
-        sd_clauses_watch(kernel, (uint32_t)place);
-    for (size_t i = 0; i < facts.count && !tree->has_failed; i++)
-        tree->has_failed = !infer(kernel, facts.items[i], BY_FACT);
+    SD_EACH_CLAUSE_FROM(place, kernel, first_new) sd_clauses_watch(kernel, place);
+    for (size_t i = 0; i < facts.count; i++) sd_tree_require(tree, facts.items[i]);
     SD_VEC_FREE(facts);
 }

@@ -6,9 +6,15 @@
  * (Gebser, Kaufmann, Neumann and Schaub, LPNMR 2007). */
 #pragma once
 #include "csp/engine/kernel/analysis.h"
+#include "csp/engine/kernel/clauses.h"
 #include "csp/engine/search/order.h"
 
 typedef enum sd_outcome { SD_SOLVED, SD_EXHAUSTED, SD_PAUSED, SD_HALTED } sd_outcome;
+
+/* Of a search that looks only just above the bound: up to what cost, and how far above next. */
+typedef struct sd_climb {
+    int64_t aim, reach;
+} sd_climb;
 
 typedef struct sd_tree {
     sd_program program;
@@ -21,9 +27,15 @@ typedef struct sd_tree {
     bool learns;
     bool has_failed; /* a conflict waits to be dealt with */
     bool pauses_at_root;
-    uint32_t given;  /* the search stays within what holds at this level */
-    uint32_t floor;  /* the deepest level that holds another branch, or else `given` */
+    bool is_local;   /* what holds at `base` is taken for granted, so clauses hold only under it */
+    uint32_t base;   /* the search stays within what holds at this level */
+    uint32_t floor;  /* the deepest level that holds another branch, or else `base` */
     int64_t ceiling; /* of the cost */
+
+    /* For a crew (crew.h): nogoods if it `shares`, and learned clauses of up to so much glue. */
+    bool shares;
+    uint32_t shared_glue;
+    sd_clause_list outbox;
 
     uint64_t conflicts;
     double glue, depth; /* moving averages, of learned clauses and the levels of their conflicts */
@@ -38,8 +50,16 @@ sd_outcome sd_tree_settle(sd_tree *tree);
 /* Opens a level with a literal that is open. */
 void sd_tree_decide(sd_tree *tree, sd_literal decision);
 void sd_tree_backtrack(sd_tree *tree, uint32_t level);
+/* Makes a literal true at this level, as one that holds wherever the search may go. */
+void sd_tree_require(sd_tree *tree, sd_literal fact);
+/* After SD_EXHAUSTED, takes the other branch of the decision at `base`, so that a restart notes it.
+ */
+void sd_tree_close_base(sd_tree *tree);
+/* The cost up to which to look next: further above the bound each time that it has been passed, and
+ * SD_CSP_HUGE once that is most of the way. */
+int64_t sd_tree_next_aim(const sd_tree *tree, sd_climb *climb);
 /* After SD_SOLVED, moves on to where the model's variables differ. Returns false if nowhere. */
 bool sd_tree_pass_solution(sd_tree *tree);
-/* Goes back to level `given`. Clauses keep the search out of the branches that it has finished
+/* Goes back to level 0. Clauses keep the search out of the branches that it has finished
  * (Lecoutre, Saïs, Tabary and Vidal, "Nogood recording from restarts", IJCAI 2007). */
 void sd_tree_restart(sd_tree *tree);

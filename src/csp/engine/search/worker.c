@@ -2,7 +2,6 @@
 #include "csp/engine/search/worker.h"
 
 #include "csp/engine/kernel/build.h"
-#include "csp/engine/kernel/clauses.h"
 #include "csp/engine/relaxation/relaxation.h"
 #include "csp/engine/search/beliefs.h"
 #include "csp/engine/search/narrate.h"
@@ -14,15 +13,18 @@
 enum {
     LEARNING_RESTART_UNIT = 100,
     FEW_CONFLICTS = 50,
-    SMALL_STEPS = 10, /* to close the gap, when it climbs for a while only */
     PLAIN_RESTART_UNIT = 100,
     DIVE_RESTART_UNIT = 20,
     FIRST_REDUCTION = 2000,
     REDUCTION_GROWTH = 100,
     SCARCE_SOLUTIONS = 4000, /* conflicts from one to the next */
     RESTLESS_PERIOD = 2,
+    SOLITARY_RESTARTS = 8, /* teach a plain search what to decide first, before it splits */
+    SHARED_GLUE = 8,
+    WORK_PER_STEP = 20000,
 };
 #define PLAIN_RESTART_GROWTH 1.3
+#define BRISK_DECAY 0.92 /* of activities on every other thread, so that the learners differ */
 
 /* 1, 1, 2, 1, 1, 2, 4, ... (Luby, Sinclair and Zuckerman, 1993), from index 1. */
 static uint64_t luby(uint64_t index) {
@@ -60,10 +62,15 @@ static sd_status status_of(sd_worker *worker, sd_outcome outcome) {
     return outcome == SD_HALTED ? SD_STOPPED : SD_OK;
 }
 
-sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, uint64_t seed) {
-    *worker =
-        (sd_worker){pool, .tree = {.model = pool->problem->model, .ceiling = SD_CSP_HUGE},
-                    .guide_cost = SD_CSP_HUGE, .root_bound = -SD_CSP_HUGE, .aim = -SD_CSP_HUGE};
+sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, unsigned thread,
+                         unsigned seat) {
+    *worker = (sd_worker){pool,
+                          .member = {NULL, pool, &worker->tree, thread},
+                          .tree = {.model = pool->problem->model, .ceiling = SD_CSP_HUGE},
+                          .guide_cost = SD_CSP_HUGE,
+                          .root_bound = -SD_CSP_HUGE,
+                          .climb.aim = -SD_CSP_HUGE};
+    uint64_t seed = thread * SD_STRATEGIES + seat;
     sd_program *program = &worker->tree.program;
     SD_TRY(sd_program_compile(run, pool->problem, &pool->options, program));
     if (!sd_kernel_start(&program->kernel))
@@ -79,6 +86,11 @@ sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, uint64_t
 sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy) {
     sd_tree *tree = &worker->tree;
     worker->strategy = strategy;
+    worker->member.crew = worker->pool->crews[strategy];
+    tree->shares = worker->member.crew != NULL;
+    if (strategy == SD_STRATEGY_LEARNING && !wants_many(worker->pool))
+        tree->shared_glue = SHARED_GLUE;
+    if (worker->member.thread % 2) tree->order.decay = BRISK_DECAY;
     tree->learns = strategy == SD_STRATEGY_LEARNING || strategy == SD_STRATEGY_NEIGHBOURHOODS ||
                    strategy == SD_STRATEGY_SCOUTING;
     const sd_csp_problem *problem = worker->pool->problem;
@@ -90,7 +102,8 @@ sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy) {
     if (wants_many(worker->pool)) return SD_OK; /* the helpers below might decide any variable */
     switch (strategy) {
     case SD_STRATEGY_NEIGHBOURHOODS: return sd_neighbourhoods_init(worker);
-    case SD_STRATEGY_BELIEVING: return sd_beliefs_init(&tree->program.kernel, &tree->beliefs);
+    case SD_STRATEGY_BELIEVING:
+        return sd_beliefs_init(&tree->program.kernel, worker->member.thread, &tree->beliefs);
     case SD_STRATEGY_RELAXING:
         SD_TRY(sd_relaxation_attach(&tree->program, &tree->relaxation));
         worker->is_spent = !tree->relaxation;
@@ -119,9 +132,9 @@ static sd_outcome tend_root(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     sd_kernel *kernel = &tree->program.kernel;
     sd_outcome outcome = sd_tree_settle(tree);
+    if (outcome == SD_PAUSED && tree->shares) outcome = sd_crew_exchange(&worker->member);
     if (outcome != SD_PAUSED) return outcome;
-    if (pool->problem->optimises && !wants_many(pool))
-        sd_pool_raise_bound(pool, kernel->run, lower(kernel, tree->program.cost));
+    if (improves(pool)) sd_pool_raise_bound(pool, kernel->run, lower(kernel, tree->program.cost));
     worker->root_bound = lower(kernel, tree->program.cost);
     bool is_due =
         kernel->root_changes > kernel->side_count / 64 && kernel->work >= worker->simplify_at;
@@ -144,35 +157,37 @@ static void aim_lower(sd_worker *worker) {
                    at_most(tree->program.cost, upper(kernel, tree->program.cost) - worker->stride));
 }
 
-/* Looks only just above the bound, and further up each time that it has found nothing there. Branch
- * and cut does so always: depth first, it could spend long on solutions far from the bound. */
-static void aim_at_bound(sd_worker *worker) {
-    sd_tree *tree = &worker->tree;
-    const sd_kernel *kernel = &tree->program.kernel;
-    sd_view cost = tree->program.cost;
-    int64_t bound = lower(kernel, cost), gap = width(kernel, cost.side);
-    if (bound > worker->aim) {
-        worker->reach = SD_MIN(worker->reach, gap / (tree->relaxation ? 2 : SMALL_STEPS) + 1);
-        worker->aim = bound + worker->reach;
-        worker->reach += worker->reach / 2 + 1;
-    }
-    tree->pauses_at_root = worker->aim < bound + (gap - gap / 2);
-    if (tree->pauses_at_root) sd_tree_decide(tree, at_most(cost, worker->aim));
+/* Whether it now searches parts of its crew's tree. Solutions that are listed must not repeat. */
+static bool splits(const sd_worker *worker) {
+    if (!worker->member.crew || worker->tree.shared_glue) return false;
+    if (wants_many(worker->pool)) return true;
+    if (worker->tree.relaxation) return worker->restarts > 1;
+    return !worker->climbs &&
+           worker->restarts > (worker->pool->options.is_restless ? 1 : SOLITARY_RESTARTS);
 }
 
+/* Branch and cut always climbs: depth first, it could spend long on solutions far from the bound.
+ */
 static sd_outcome restart(sd_worker *worker) {
-    sd_tree_restart(&worker->tree);
-    worker->tree.pauses_at_root = false;
+    sd_tree *tree = &worker->tree;
+    if (worker->member.holds_part) sd_crew_abandon(&worker->member);
+    else sd_tree_restart(tree);
+    tree->pauses_at_root = false;
     sd_outcome outcome = tend_root(worker);
-    if (outcome == SD_PAUSED && worker->climbs) aim_at_bound(worker);
-    worker->tree.program.kernel.eager_level = worker->tree.pauses_at_root;
+    if (outcome == SD_PAUSED && worker->climbs && !splits(worker)) {
+        int64_t aim = sd_tree_next_aim(tree, &worker->climb);
+        tree->pauses_at_root = aim < SD_CSP_HUGE;
+        if (tree->pauses_at_root) sd_tree_decide(tree, at_most(tree->program.cost, aim));
+    }
+    tree->program.kernel.eager_level = tree->pauses_at_root;
     return outcome;
 }
 
 static sd_outcome take_solution(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     if (tree->program.kernel.run->trace) sd_narrate_solution(tree);
-    if (sd_pool_offer(worker->pool, &tree->program) != SD_OK) return SD_HALTED;
+    if (worker->pool->only_counts) worker->untallied++;
+    else if (sd_pool_offer(worker->pool, &tree->program) != SD_OK) return SD_HALTED;
     if (worker->pool->is_done) return SD_PAUSED;
     bool came_easily = tree->conflicts - worker->solved_at < FEW_CONFLICTS;
     worker->solved_at = tree->conflicts;
@@ -185,7 +200,8 @@ static sd_outcome take_solution(sd_worker *worker) {
     worker->stride = came_easily ? 2 * worker->stride + 1 : worker->stride / 2;
     if (!tree->learns && (!came_easily || tree->relaxation)) return SD_PAUSED;
     sd_outcome outcome = restart(worker);
-    if (outcome == SD_PAUSED && tree->program.kernel.level == 0) aim_lower(worker);
+    if (outcome == SD_PAUSED && tree->program.kernel.level == 0 && !splits(worker))
+        aim_lower(worker);
     return outcome;
 }
 
@@ -201,9 +217,10 @@ static sd_outcome keep_house(sd_worker *worker) {
         }
     }
     if (tree->pauses_at_root && tree->program.kernel.level == 0) return restart(worker);
-    if (tree->conflicts < worker->restart_at) return SD_PAUSED;
+    bool is_called_off = worker->member.holds_part && worker->member.crew->is_abandoned;
+    if (tree->conflicts < worker->restart_at && !is_called_off) return SD_PAUSED;
     worker->stride /= 4;
-    plan_restart(worker);
+    if (worker->restart_at != UINT64_MAX) plan_restart(worker);
     if (tree->relaxation && worker->pool->problem->optimises) { /* its first dive is over */
         worker->climbs = true;
         worker->restart_at = UINT64_MAX;
@@ -211,20 +228,54 @@ static sd_outcome keep_house(sd_worker *worker) {
     return restart(worker);
 }
 
-static sd_status search(sd_worker *worker, uint64_t work_limit, bool climbs) {
+static sd_outcome begin_turn(sd_worker *worker, bool climbs) {
     sd_tree *tree = &worker->tree;
-    const sd_kernel *kernel = &tree->program.kernel;
-    sd_outcome outcome = SD_PAUSED;
     bool has_news = catch_up(worker), turns = !tree->relaxation && climbs != worker->climbs;
-    if (tree->relaxation) sd_relaxation_resume(tree->relaxation, work_limit);
     if (turns) worker->climbs = climbs;
-    if (turns || (has_news && tree->learns)) outcome = restart(worker);
-    else if (kernel->level == 0) outcome = tend_root(worker);
-    while (outcome == SD_PAUSED && kernel->work < work_limit && !worker->pool->is_done) {
-        outcome = sd_tree_search(tree, work_limit, SD_MIN(worker->restart_at, worker->reduce_at));
-        if (outcome == SD_SOLVED) outcome = take_solution(worker);
-        else if (outcome == SD_PAUSED) outcome = keep_house(worker);
-    }
+    if (turns || (has_news && tree->learns)) return restart(worker);
+    return tree->program.kernel.level == 0 ? tend_root(worker) : SD_PAUSED;
+}
+
+static sd_outcome advance(sd_worker *worker, uint64_t work_limit) {
+    sd_outcome outcome =
+        sd_tree_search(&worker->tree, work_limit, SD_MIN(worker->restart_at, worker->reduce_at));
+    if (outcome == SD_SOLVED) return take_solution(worker);
+    return outcome == SD_PAUSED ? keep_house(worker) : outcome;
+}
+
+static sd_outcome enter_part(sd_worker *worker) {
+    sd_outcome outcome =
+        worker->tree.program.kernel.level > 0 ? restart(worker) : tend_root(worker);
+    if (outcome == SD_PAUSED)
+        outcome = sd_crew_enter(&worker->member, worker->climbs, &worker->is_idle);
+    return outcome;
+}
+
+/* In short steps, as the others may have news or need work. */
+static sd_outcome advance_with_crew(sd_worker *worker, uint64_t work_limit) {
+    sd_membership *member = &worker->member;
+    uint64_t stop = worker->tree.program.kernel.work +
+                    (worker->pool->options.is_restless ? RESTLESS_PERIOD : WORK_PER_STEP);
+    worker->tree.ceiling = worker->pool->ceiling;
+    sd_outcome outcome = splits(worker) && !member->holds_part
+                             ? enter_part(worker)
+                             : advance(worker, SD_MIN(work_limit, stop));
+    if (!member->holds_part) return outcome;
+    if (outcome == SD_PAUSED) sd_crew_share(member);
+    return outcome == SD_EXHAUSTED ? sd_crew_finish(member) : outcome;
+}
+
+static sd_status search(sd_worker *worker, uint64_t work_limit, bool climbs) {
+    const sd_kernel *kernel = &worker->tree.program.kernel;
+    if (worker->tree.relaxation) sd_relaxation_resume(worker->tree.relaxation, work_limit);
+    sd_outcome outcome = begin_turn(worker, climbs);
+    worker->is_idle = false;
+    while (outcome == SD_PAUSED && kernel->work < work_limit && !worker->is_idle &&
+           !worker->pool->is_done)
+        outcome = (worker->member.crew ? advance_with_crew : advance)(worker, work_limit);
+    uint64_t count = worker->untallied;
+    worker->untallied = 0;
+    if (count > 0) SD_TRY(sd_pool_tally(worker->pool, kernel->run, count));
     return status_of(worker, outcome);
 }
 
