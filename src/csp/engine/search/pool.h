@@ -12,7 +12,7 @@ typedef struct sd_pool {
     const sd_csp_value *start; /* the hint, else a solution from before, else NULL */
     sd_run *run;               /* the parent of every search's run */
     unsigned threads;
-    struct sd_crew *crews[SD_STRATEGIES]; /* NULL for a strategy whose searches work alone */
+    struct sd_squad *squads[SD_STRATEGIES]; /* NULL for a strategy whose searches work alone */
 
     /* These may be read without the lock. */
     _Atomic int64_t ceiling;   /* the greatest cost still wanted */

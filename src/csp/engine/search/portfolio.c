@@ -1,7 +1,7 @@
 /* No one strategy suits every model, so several take turns, each on a kernel of its own, and share
  * their best solution and bound. A strategy's share of the work follows the signs that it is doing
  * well. Turns are measured in work, not time, so that one thread gives one answer. With more
- * threads each has a portfolio of its own, and the searches of one strategy form a crew. */
+ * threads each has a portfolio of its own, and the searches of one strategy form a squad. */
 #include "csp/engine/engine.h"
 #include "csp/engine/search/beliefs.h"
 #include "csp/engine/search/opening.h"
@@ -218,7 +218,7 @@ static sd_status hold_contest(portfolio *self) {
     return SD_OK;
 }
 
-/* While a seat waits for its crew, another has a short turn. */
+/* While a seat waits for its squad, another has a short turn. */
 static sd_status pass_time(portfolio *self, const seat *waiting) {
     seat *other = furthest_behind(self, waiting);
     if (other) return take_turn(self, other, 0, false);
@@ -290,7 +290,7 @@ static sd_status run_threads(sd_run *run, team *shared) {
     if (pool->threads == 1) return run_portfolio(run, 0, shared);
     for (sd_strategy strategy = 0; strategy < SD_STRATEGIES; strategy++)
         if (strategy <= SD_STRATEGY_RELAXING || wants_many(pool))
-            SD_TRY(sd_crew_init(pool, &pool->crews[strategy]));
+            SD_TRY(sd_squad_init(pool, &pool->squads[strategy]));
     return sd_race(run, pool->threads, run_portfolio, shared);
 }
 

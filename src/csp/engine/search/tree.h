@@ -32,7 +32,7 @@ typedef struct sd_tree {
     uint32_t floor;  /* the deepest level that holds another branch, or else `base` */
     int64_t ceiling; /* of the cost */
 
-    /* For a crew (crew.h): nogoods if it `shares`, and learned clauses of up to so much glue. */
+    /* For a squad (squad.h): nogoods if it `shares`, and learned clauses of up to so much glue. */
     bool shares;
     uint32_t shared_glue;
     sd_clause_list outbox;

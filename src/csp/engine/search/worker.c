@@ -86,8 +86,8 @@ sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, unsigned
 sd_status sd_worker_assign(sd_worker *worker, sd_strategy strategy) {
     sd_tree *tree = &worker->tree;
     worker->strategy = strategy;
-    worker->member.crew = worker->pool->crews[strategy];
-    tree->shares = worker->member.crew != NULL;
+    worker->member.squad = worker->pool->squads[strategy];
+    tree->shares = worker->member.squad != NULL;
     if (strategy == SD_STRATEGY_LEARNING && !wants_many(worker->pool))
         tree->shared_glue = SHARED_GLUE;
     if (worker->member.thread % 2) tree->order.decay = BRISK_DECAY;
@@ -132,7 +132,7 @@ static sd_outcome tend_root(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     sd_kernel *kernel = &tree->program.kernel;
     sd_outcome outcome = sd_tree_settle(tree);
-    if (outcome == SD_PAUSED && tree->shares) outcome = sd_crew_exchange(&worker->member);
+    if (outcome == SD_PAUSED && tree->shares) outcome = sd_squad_exchange(&worker->member);
     if (outcome != SD_PAUSED) return outcome;
     if (improves(pool)) sd_pool_raise_bound(pool, kernel->run, lower(kernel, tree->program.cost));
     worker->root_bound = lower(kernel, tree->program.cost);
@@ -157,9 +157,9 @@ static void aim_lower(sd_worker *worker) {
                    at_most(tree->program.cost, upper(kernel, tree->program.cost) - worker->stride));
 }
 
-/* Whether it now searches parts of its crew's tree. Solutions that are listed must not repeat. */
+/* Whether it now searches parts of its squad's tree. Solutions that are listed must not repeat. */
 static bool splits(const sd_worker *worker) {
-    if (!worker->member.crew || worker->tree.shared_glue) return false;
+    if (!worker->member.squad || worker->tree.shared_glue) return false;
     if (wants_many(worker->pool)) return true;
     if (worker->tree.relaxation) return worker->restarts > 1;
     return !worker->climbs &&
@@ -170,7 +170,7 @@ static bool splits(const sd_worker *worker) {
  */
 static sd_outcome restart(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
-    if (worker->member.holds_part) sd_crew_abandon(&worker->member);
+    if (worker->member.holds_part) sd_squad_abandon(&worker->member);
     else sd_tree_restart(tree);
     tree->pauses_at_root = false;
     sd_outcome outcome = tend_root(worker);
@@ -217,7 +217,7 @@ static sd_outcome keep_house(sd_worker *worker) {
         }
     }
     if (tree->pauses_at_root && tree->program.kernel.level == 0) return restart(worker);
-    bool is_called_off = worker->member.holds_part && worker->member.crew->is_abandoned;
+    bool is_called_off = worker->member.holds_part && worker->member.squad->is_abandoned;
     if (tree->conflicts < worker->restart_at && !is_called_off) return SD_PAUSED;
     worker->stride /= 4;
     if (worker->restart_at != UINT64_MAX) plan_restart(worker);
@@ -247,12 +247,12 @@ static sd_outcome enter_part(sd_worker *worker) {
     sd_outcome outcome =
         worker->tree.program.kernel.level > 0 ? restart(worker) : tend_root(worker);
     if (outcome == SD_PAUSED)
-        outcome = sd_crew_enter(&worker->member, worker->climbs, &worker->is_idle);
+        outcome = sd_squad_enter(&worker->member, worker->climbs, &worker->is_idle);
     return outcome;
 }
 
 /* In short steps, as the others may have news or need work. */
-static sd_outcome advance_with_crew(sd_worker *worker, uint64_t work_limit) {
+static sd_outcome advance_with_squad(sd_worker *worker, uint64_t work_limit) {
     sd_membership *member = &worker->member;
     uint64_t stop = worker->tree.program.kernel.work +
                     (worker->pool->options.is_restless ? RESTLESS_PERIOD : WORK_PER_STEP);
@@ -261,8 +261,8 @@ static sd_outcome advance_with_crew(sd_worker *worker, uint64_t work_limit) {
                              ? enter_part(worker)
                              : advance(worker, SD_MIN(work_limit, stop));
     if (!member->holds_part) return outcome;
-    if (outcome == SD_PAUSED) sd_crew_share(member);
-    return outcome == SD_EXHAUSTED ? sd_crew_finish(member) : outcome;
+    if (outcome == SD_PAUSED) sd_squad_share(member);
+    return outcome == SD_EXHAUSTED ? sd_squad_finish(member) : outcome;
 }
 
 static sd_status search(sd_worker *worker, uint64_t work_limit, bool climbs) {
@@ -272,7 +272,7 @@ static sd_status search(sd_worker *worker, uint64_t work_limit, bool climbs) {
     worker->is_idle = false;
     while (outcome == SD_PAUSED && kernel->work < work_limit && !worker->is_idle &&
            !worker->pool->is_done)
-        outcome = (worker->member.crew ? advance_with_crew : advance)(worker, work_limit);
+        outcome = (worker->member.squad ? advance_with_squad : advance)(worker, work_limit);
     uint64_t count = worker->untallied;
     worker->untallied = 0;
     if (count > 0) SD_TRY(sd_pool_tally(worker->pool, kernel->run, count));

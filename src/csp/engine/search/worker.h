@@ -1,6 +1,6 @@
 /* csp/engine/search/worker.h: one strategy on a kernel of its own, which runs a turn at a time. */
 #pragma once
-#include "csp/engine/search/crew.h"
+#include "csp/engine/search/squad.h"
 
 typedef struct sd_worker {
     sd_pool *pool;
@@ -11,7 +11,7 @@ typedef struct sd_worker {
     int64_t guide_cost; /* SD_CSP_HUGE unless it is a solution */
     int64_t root_bound; /* on the cost, by its own proof */
     bool is_spent;      /* its strategy has nothing more to offer on this model */
-    bool is_idle;       /* its last turn ended early, as its crew had no part for it */
+    bool is_idle;       /* its last turn ended early, as its squad had no part for it */
     uint64_t untallied; /* solutions that it has counted in this turn */
     bool adapts;        /* when enumerating, it learns only while solutions are scarce */
 

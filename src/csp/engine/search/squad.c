@@ -1,4 +1,4 @@
-#include "csp/engine/search/crew.h"
+#include "csp/engine/search/squad.h"
 
 #include <string.h>
 
@@ -17,9 +17,9 @@ static sd_kernel *kernel_of(const sd_membership *self) { return &self->tree->pro
 static void lock(const sd_membership *self) { pthread_mutex_lock(&self->pool->lock); }
 static void unlock(const sd_membership *self) { pthread_mutex_unlock(&self->pool->lock); }
 
-sd_status sd_crew_init(sd_pool *pool, sd_crew **crew) {
-    SD_TRY(SD_ALLOC(pool->run, *crew, 1));
-    (*crew)->bound = (*crew)->climb.aim = -SD_CSP_HUGE;
+sd_status sd_squad_init(sd_pool *pool, sd_squad **squad) {
+    SD_TRY(SD_ALLOC(pool->run, *squad, 1));
+    (*squad)->bound = (*squad)->climb.aim = -SD_CSP_HUGE;
     return SD_OK;
 }
 
@@ -35,7 +35,7 @@ static sd_status add_clauses(sd_run *run, sd_clause_list *to, const sd_clause_li
 static bool send(const sd_membership *self) {
     sd_run *run = kernel_of(self)->run;
     for (unsigned thread = 0; thread < self->pool->threads; thread++) {
-        sd_clause_list *inbox = &self->crew->inboxes[thread];
+        sd_clause_list *inbox = &self->squad->inboxes[thread];
         if (thread == self->thread || (self->tree->shared_glue && inbox->count > MOST_INBOX_WORDS))
             continue;
         if (add_clauses(self->pool->run, inbox, &self->tree->outbox) != SD_OK)
@@ -45,10 +45,10 @@ static bool send(const sd_membership *self) {
     return !run->halted;
 }
 
-sd_outcome sd_crew_exchange(sd_membership *self) {
+sd_outcome sd_squad_exchange(sd_membership *self) {
     sd_tree *tree = self->tree;
     sd_kernel *kernel = kernel_of(self);
-    sd_clause_list *inbox = &self->crew->inboxes[self->thread];
+    sd_clause_list *inbox = &self->squad->inboxes[self->thread];
     lock(self);
     bool has_mail = send(self) && add_clauses(kernel->run, &tree->outbox, inbox) == SD_OK;
     inbox->count = 0;
@@ -56,37 +56,37 @@ sd_outcome sd_crew_exchange(sd_membership *self) {
     if (!has_mail) return SD_HALTED;
     tree->has_failed = !sd_clauses_import(kernel, &tree->outbox);
     tree->outbox.count = 0;
-    sd_tree_require(tree, at_least(tree->program.cost, self->crew->bound));
+    sd_tree_require(tree, at_least(tree->program.cost, self->squad->bound));
     return sd_tree_settle(tree);
 }
 
 /* Under the lock. */
-static void abandon(sd_crew *crew) {
-    crew->is_abandoned = true;
-    for (sd_part *part; (part = crew->waiting); crew->part_count--) {
-        crew->waiting = part->next;
+static void abandon(sd_squad *squad) {
+    squad->is_abandoned = true;
+    for (sd_part *part; (part = squad->waiting); squad->part_count--) {
+        squad->waiting = part->next;
         sd_block_free(part);
     }
 }
 
 static void leave(sd_membership *self, bool is_exhausted) {
-    sd_crew *crew = self->crew;
+    sd_squad *squad = self->squad;
     sd_tree_restart(self->tree);
     self->holds_part = false;
     lock(self);
     bool has_sent = send(self);
-    if (!is_exhausted) abandon(crew);
-    bool is_won = has_sent && crew->part_count == 1 && !crew->is_abandoned;
-    bool is_proved = is_won && crew->limit == SD_CSP_HUGE;
-    if (is_won && !is_proved) crew->bound = crew->limit + 1;
-    if (has_sent && !is_proved) crew->part_count--;
+    if (!is_exhausted) abandon(squad);
+    bool is_won = has_sent && squad->part_count == 1 && !squad->is_abandoned;
+    bool is_proved = is_won && squad->limit == SD_CSP_HUGE;
+    if (is_won && !is_proved) squad->bound = squad->limit + 1;
+    if (has_sent && !is_proved) squad->part_count--;
     unlock(self);
     if (is_proved) sd_pool_exhaust(self->pool);
 }
 
-void sd_crew_abandon(sd_membership *self) { leave(self, false); }
+void sd_squad_abandon(sd_membership *self) { leave(self, false); }
 
-sd_outcome sd_crew_finish(sd_membership *self) {
+sd_outcome sd_squad_finish(sd_membership *self) {
     if (self->tree->base == 0) return SD_EXHAUSTED;
     sd_tree_close_base(self->tree);
     leave(self, true);
@@ -103,22 +103,22 @@ static sd_outcome decide(sd_membership *self, sd_literal decision) {
     return sd_tree_settle(self->tree);
 }
 
-sd_outcome sd_crew_enter(sd_membership *self, bool climbs, bool *is_idle) {
-    sd_crew *crew = self->crew;
+sd_outcome sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle) {
+    sd_squad *squad = self->squad;
     lock(self);
-    sd_part *part = crew->waiting;
-    bool begins = crew->part_count == 0;
-    if (part) crew->waiting = part->next;
-    if (begins) crew->is_abandoned = false;
-    crew->part_count += begins;
+    sd_part *part = squad->waiting;
+    bool begins = squad->part_count == 0;
+    if (part) squad->waiting = part->next;
+    if (begins) squad->is_abandoned = false;
+    squad->part_count += begins;
     unlock(self);
     self->holds_part = part || begins;
     *is_idle = !self->holds_part;
-    sd_outcome outcome = sd_crew_exchange(self);
+    sd_outcome outcome = sd_squad_exchange(self);
     if (outcome != SD_PAUSED) return outcome;
     if (begins) {
-        crew->limit = climbs ? sd_tree_next_aim(self->tree, &crew->climb) : SD_CSP_HUGE;
-        outcome = decide(self, at_most(self->tree->program.cost, crew->limit));
+        squad->limit = climbs ? sd_tree_next_aim(self->tree, &squad->climb) : SD_CSP_HUGE;
+        outcome = decide(self, at_most(self->tree->program.cost, squad->limit));
     }
     for (size_t i = 0; part && i < part->count && outcome == SD_PAUSED && self->holds_part; i++)
         outcome = decide(self, part->decisions[i]);
@@ -155,16 +155,16 @@ static bool may_split(const sd_membership *self) {
             variable_behind(&tree->program, decision_of(kernel, tree->base + 1).side) != SD_NO_ID);
 }
 
-void sd_crew_share(sd_membership *self) {
-    sd_crew *crew = self->crew;
+void sd_squad_share(sd_membership *self) {
+    sd_squad *squad = self->squad;
     sd_tree *tree = self->tree;
-    while (crew->part_count < self->pool->threads + SPARE_PARTS && may_split(self)) {
+    while (squad->part_count < self->pool->threads + SPARE_PARTS && may_split(self)) {
         lock(self);
-        sd_part *part = !crew->is_abandoned && send(self) ? make_part(self) : NULL;
+        sd_part *part = !squad->is_abandoned && send(self) ? make_part(self) : NULL;
         if (part) {
-            part->next = crew->waiting;
-            crew->waiting = part;
-            crew->part_count++;
+            part->next = squad->waiting;
+            squad->waiting = part;
+            squad->part_count++;
         }
         unlock(self);
         if (!part) return;
