@@ -60,9 +60,14 @@ SD_INLINE sd_status record(program *p, sd_csp_bag *bag, size_t entry, const sd_c
     if (!bag->space) SD_TRY(add_sparse_entry(p, bag, &entry));
     SD_TRY(count_nodes(p->run, sd_csp_count_bits(last->untried)));
     bag->costs.items[entry] = SD_MIN(bag->costs.items[entry], cost + least);
-    SD_EACH_BIT(bit, p->problem->counts ? last->untried : 0) {
-        p->network->variables[last->variable].rank = 64 * (last->next_word - 1) + bit;
-        SD_TRY(add_ways(p, bag, &bag->ways.items[entry]));
+    if (!p->problem->counts) return SD_OK;
+    const sd_count *own = p->layout.marginals[last->variable].ways;
+    bool is_alone = bag->count == bag->shared + 1 && !last->children;
+    SD_EACH_BIT(bit, last->untried) {
+        uint32_t rank = p->network->variables[last->variable].rank =
+            64 * (last->next_word - 1) + bit;
+        sd_count *total = &bag->ways.items[entry];
+        SD_TRY(is_alone ? sd_count_add(p->run, total, &own[rank]) : add_ways(p, bag, total));
     }
     return SD_OK;
 }
