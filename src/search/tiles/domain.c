@@ -15,19 +15,28 @@ typedef struct estimate {
     const uint16_t *terms; /* by a tile's home less its place; 0 for the blank */
 } estimate;
 
+SD_INLINE uint32_t sum_terms(const estimate *self, const int32_t *homes, const sd_word *state,
+                             sd_tiles tiles) {
+    uint32_t sum = 0, mask = (1U << tiles.bits) - 1;
+    for (uint32_t cell = 0; cell < tiles.cells; state++) {
+        uint32_t end = SD_MIN(cell + tiles.per_word, tiles.cells);
+        for (sd_word rest = *state; cell < end; cell++, rest >>= tiles.bits)
+            sum += self->terms[homes[rest & mask] - self->places[cell]];
+    }
+    return sum;
+}
+
 static sd_status evaluate(const sd_formula *formula, sd_world *world, const sd_word *state,
                           const sd_word *next, double *value) {
     const estimate *self = (const estimate *)formula;
-    const sd_tiles tiles = *sd_tiles_of(world);
-    uint32_t least = UINT32_MAX, mask = (1U << tiles.bits) - 1;
+    const sd_tiles *tiles = sd_tiles_of(world);
+    const sd_tiles one_full_word = {.cells = 16, .bits = 4, .per_word = 16}; /* unrolls the sum */
+    uint32_t least = UINT32_MAX;
     for (size_t goal = 0; goal < self->goal_count; goal++) {
-        const int32_t *homes = self->homes + goal * tiles.cells;
-        uint32_t sum = 0;
-        for (uint32_t cell = 0, word = 0; cell < tiles.cells; word++) {
-            uint32_t end = SD_MIN(cell + tiles.per_word, tiles.cells);
-            for (sd_word rest = state[word]; cell < end; cell++, rest >>= tiles.bits)
-                sum += self->terms[homes[rest & mask] - self->places[cell]];
-        }
+        const int32_t *homes = self->homes + goal * tiles->cells;
+        uint32_t sum = tiles->cells == one_full_word.cells
+                           ? sum_terms(self, homes, state, one_full_word)
+                           : sum_terms(self, homes, state, *tiles);
         least = SD_MIN(least, sum);
     }
     *value = least;
