@@ -383,7 +383,7 @@ def measure_memory(algorithm: str) -> None:
 
 def main() -> None:
     part = sys.argv[1] if len(sys.argv) > 1 and sys.argv[1] != "--full" else ""
-    heading("Rules against hand-written C, on the same engines")
+    heading("Rules against hand-written C; the searches run on the same engines")
     with daemon() as server:
         for case in CASES:
             if case.problem.startswith(part):

@@ -109,10 +109,17 @@ sd_term sd_simplify_bits(sd_terms *terms, sd_op op, sd_term a, sd_term b) {
     bool has_constant = right.op == SD_OP_CONSTANT;
     sd_term inner;
     int64_t mask;
+    sd_field_bits field;
     switch (op) {
     case SD_OP_ADD:
     case SD_OP_AND:
     case SD_OP_OR: return merge(terms, op, a, b);
+    case SD_OP_LE: /* of a field and its least value */
+        if (b == SD_FALSE && sd_term_is_field(terms, a, &field) && (int64_t)field.mask > 0)
+            return sd_term_op(terms, SD_OP_EQ, a, b);
+        if (a == SD_TRUE && sd_term_is_field(terms, b, &field) && (int64_t)field.mask > 0)
+            return sd_term_with(terms, SD_OP_NE, b, 0);
+        return SD_NO_TERM;
     case SD_OP_DIV:
     case SD_OP_MOD: return divide_by_constant(terms, op, a, b);
     case SD_OP_POW:

@@ -244,9 +244,9 @@ static sd_screen screen_of(const sd_terms *terms, const sd_ground_action *action
     sd_term first = action->guard;
     while (sd_term_at(terms, first)->op == SD_OP_AND) first = sd_term_at(terms, first)->a;
     sd_mask_test test;
-    if (action->odometer || !sd_term_is_mask_test(terms, first, &test) || test.is_negated)
+    if (action->odometer || !sd_term_is_mask_test(terms, first, &test))
         return (sd_screen){.action = SD_NO_ID};
-    return (sd_screen){test.mask, test.value, sd_term_at(terms, test.word)->b,
+    return (sd_screen){test.mask, test.value, sd_term_at(terms, test.word)->b, test.is_negated,
                        first == action->guard ? (sd_action)sd_term_at(terms, action->key)->low
                                               : SD_NO_ID};
 }

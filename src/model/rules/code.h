@@ -50,6 +50,7 @@ typedef struct sd_bound_code {
 typedef struct sd_screen {
     uint64_t mask, value;
     uint32_t word;
+    bool is_negated;
     sd_action action; /* if the test is the whole guard, or else SD_NO_ID */
 } sd_screen;
 

@@ -188,6 +188,10 @@ sd_term sd_layout_code_term(sd_eval *eval, const sd_layout *layout, uint32_t bas
 sd_status sd_layout_decode(sd_eval *eval, const sd_packing *packing, sd_term code,
                            sd_value *value) {
     const sd_variable *variable = packing->variable;
+    /* In this branch the offset has been checked, so the bits are a cell's. */
+    if (packing->bits < 64 && sd_term_range(eval->terms, code).high > (int64_t)last_code(variable))
+        SD_TRY(sd_eval_learn(
+            eval, sd_term_with(eval->terms, SD_OP_LE, code, (int64_t)last_code(variable)), true));
     if (packing->values) return sd_eval_pick(eval, NULL, packing->values, code, value);
     if (variable->sort != SD_SORT_REAL)
         code = sd_term_with(eval->terms, SD_OP_ADD, code, variable->range.low);

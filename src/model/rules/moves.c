@@ -112,7 +112,8 @@ SD_INLINE uint32_t draw_binding(const sd_rules_code *code, sd_random *random, ui
 SD_INLINE sd_listed try_binding(sd_rules_world *world, uint32_t ground, uint64_t setting,
                                 const sd_word *state, sd_action *key) {
     const sd_screen *screen = &world->code->screens[ground];
-    if ((state[screen->word] & screen->mask) != screen->value) return SD_LISTS_NOTHING;
+    if (((state[screen->word] & screen->mask) == screen->value) == screen->is_negated)
+        return SD_LISTS_NOTHING;
     *key = screen->action;
     if (*key != SD_NO_ID) return SD_LISTS_ONE;
     return sd_rules_ask(world, world->code->each[SD_LIST_ACTIONS] + ground, state, setting, key);
