@@ -4,7 +4,7 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
         gcc libc6-dev meson pkg-config libhiredis-dev libjansson-dev libmicrohttpd-dev \
-        libsodium-dev libsqlite3-dev libxxhash-dev zlib1g-dev ca-certificates nodejs npm
+        libsodium-dev libsqlite3-dev libssl-dev libxxhash-dev zlib1g-dev ca-certificates nodejs npm
 COPY . /source
 RUN meson setup /build /source -Dplayground=enabled -Dtests=disabled && ninja -C /build solverd
 # The image's whole file system: the program, the libraries that it loads, and its data folder.

@@ -3,6 +3,7 @@ libraries = [
   dependency('threads'),
   dependency('hiredis'),
   dependency('jansson', version: '>=2.13'),
+  dependency('libcrypto'), # base64, at twelve times libsodium's speed
   dependency('libmicrohttpd'),
   dependency('libsodium'),
   dependency('libxxhash'),

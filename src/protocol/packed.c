@@ -4,7 +4,7 @@
 #include "protocol/parse.h"
 
 #include <endian.h>
-#include <sodium.h>
+#include <openssl/evp.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 8, BLOCK_ROWS = 3 * 64 }; /* a block is a whole number of base64 groups */
@@ -67,9 +67,17 @@ static sd_status read_header(sd_rows *rows, sd_unpacker *self) {
 static sd_status decode_block(sd_rows *rows, sd_unpacker *self) {
     sd_run *run = rows->reader->run;
     size_t length = SD_MIN(rows->rest.length, BLOCK_ROWS / 3 * 4 * self->row_bytes);
-    if (sodium_base642bin(self->block, sizeof self->block, rows->rest.bytes, length, NULL,
-                          &self->decoded, NULL, sodium_base64_VARIANT_ORIGINAL) != 0)
+    const char *text = rows->rest.bytes;
+    size_t padding = 0;
+    while (length == rows->rest.length && padding < SD_MIN(length, 2) &&
+           text[length - 1 - padding] == '=')
+        padding++;
+    /* The decoder reads any = as zeros, and passes over space at the ends. */
+    if (length % 4 || memchr(text, '=', length - padding) ||
+        EVP_DecodeBlock(self->block, (const unsigned char *)text, (int)length) !=
+            (int)length / 4 * 3)
         return sd_invalid(run, rows->at.up, "the packed rows must be padded base64, on one line");
+    self->decoded = length / 4 * 3 - padding;
     if (self->decoded % self->row_bytes)
         return sd_invalid(run, rows->at.up, "the packed data is no whole number of %zu-byte rows",
                           self->row_bytes);

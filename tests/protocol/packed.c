@@ -50,7 +50,12 @@ TEST(faults_in_packed_rows_are_named) {
     expect_refusal(route_over(pack(edges, 2 * sizeof *edges)), "/model/edges/1/2", "finite");
     expect_refusal(route_over(pack(edges + 2, sizeof *edges)), "/model/edges/0/2", "got -1");
     expect_refusal(route_over(pack(edges, 21)), "/model/edges", "20-byte rows");
-    expect_refusal(route_over(json_string("packed:u8,u8:A!==")), "/model/edges", "base64");
+    const char *bad[] = {
+        "A!==",     "AAE",          "AAE=AAE=",  "A===",         "====",          "AA=A",
+        "    AAE=", "AAEAAAEA    ", "AAEA\nAAE", "AAEAAAEA----", "AAEAAA\xc3\xa9"};
+    for (size_t i = 0; i < SD_COUNT(bad); i++)
+        expect_refusal(route_over(json_sprintf("packed:u8,u8:%s", bad[i])), "/model/edges",
+                       "base64");
     expect_refusal(route_over(json_string("packed:int:")), "/model/edges", "i32");
     expect_refusal(route_over(json_string("a,b,1")), "/model/edges", "an array of rows");
     expect_reply(solve("mdp", "{`discount`:1,`start`:0,`model`:{`type`:`table`,`transitions`:"
