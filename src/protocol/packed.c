@@ -19,9 +19,17 @@ static const struct {
     [I64] = {"i64", "0", 8},       [F32] = {"f32", "0.0", 4}, [F64] = {"f64", "0.0", 8},
 };
 
+typedef struct column {
+    column_type type;
+    json_t *cell;
+    /* What has passed the check so far. Whatever lies between needs none. */
+    double least, most;
+    bool takes_fractions;
+} column;
+
 typedef struct sd_unpacker {
     json_t *row; /* one array serves for every row */
-    column_type columns[MOST_COLUMNS];
+    column columns[MOST_COLUMNS];
     size_t column_count, row_bytes, used, decoded;
     unsigned char block[BLOCK_ROWS * MOST_COLUMNS * sizeof(double)];
 } sd_unpacker;
@@ -56,12 +64,15 @@ static sd_status read_header(sd_rows *rows, sd_unpacker *self) {
             return refuse_header(rows);
         zeros_end =
             stpcpy(stpcpy(zeros_end, self->column_count ? "," : "["), column_types[type].zero);
-        self->columns[self->column_count++] = type;
+        self->columns[self->column_count++] = (column){type, .least = INFINITY, .most = -INFINITY};
         self->row_bytes += column_types[type].bytes;
     } while (*at++ == ',');
     rows->rest = sd_text_between(at, end);
     sd_text row = sd_text_between(zeros, stpcpy(zeros_end, "]"));
-    return sd_parse(rows->reader->run, &rows->reader->arena, row, &row, 1, &self->row);
+    SD_TRY(sd_parse(rows->reader->run, &rows->reader->arena, row, &row, 1, &self->row));
+    for (size_t i = 0; i < self->column_count; i++)
+        self->columns[i].cell = json_array_get(self->row, i);
+    return SD_OK;
 }
 
 static sd_status decode_block(sd_rows *rows, sd_unpacker *self) {
@@ -86,30 +97,46 @@ static sd_status decode_block(sd_rows *rows, sd_unpacker *self) {
     return SD_OK;
 }
 
-/* False for a real that is not finite. */
-static bool unpack_cell(sd_unpacker *self, size_t column) {
+/* Puts the next cell in the row, unless it is not finite, and returns it. */
+static double unpack_cell(sd_unpacker *self, size_t index) {
     union {
         uint32_t narrow;
         uint64_t wide;
         float single;
         double real;
-    } cell;
+    } bits;
     const unsigned char *bytes = self->block + self->used;
-    column_type type = self->columns[column];
+    column_type type = self->columns[index].type;
     self->used += column_types[type].bytes;
-    if (type == BOOL) return json_array_set_new(self->row, column, json_boolean(*bytes)) == 0;
-    json_t *json = json_array_get(self->row, column);
-    if (type == U8) return json_integer_set(json, *bytes) == 0;
-    if (type == I32 || type == F32) {
-        memcpy(&cell.narrow, bytes, sizeof cell.narrow);
-        cell.narrow = le32toh(cell.narrow);
-        return (type == I32 ? json_integer_set(json, (int32_t)cell.narrow)
-                            : json_real_set(json, cell.single)) == 0;
+    if (type == BOOL) {
+        json_array_set_new(self->row, index, json_boolean(*bytes));
+        return *bytes != 0;
     }
-    memcpy(&cell.wide, bytes, sizeof cell.wide);
-    cell.wide = le64toh(cell.wide);
-    return (type == I64 ? json_integer_set(json, (int64_t)cell.wide)
-                        : json_real_set(json, cell.real)) == 0;
+    if (type == I32 || type == F32) {
+        memcpy(&bits.narrow, bytes, sizeof bits.narrow);
+        bits.narrow = le32toh(bits.narrow);
+    } else if (type != U8) {
+        memcpy(&bits.wide, bytes, sizeof bits.wide);
+        bits.wide = le64toh(bits.wide);
+    }
+    if (type == F32 || type == F64) {
+        double real = type == F32 ? bits.single : bits.real;
+        json_real_set(self->columns[index].cell, real);
+        return real;
+    }
+    int64_t integer = type == U8 ? *bytes : type == I32 ? (int32_t)bits.narrow : (int64_t)bits.wide;
+    json_integer_set(self->columns[index].cell, integer);
+    return (double)integer;
+}
+
+/* Whether the value is unlike all before it. If so and its check fails, reading ends. */
+static bool is_novel(column *self, double value) {
+    bool is_first_fraction = self->type >= F32 && !self->takes_fractions && value != floor(value);
+    if (value >= self->least && value <= self->most && !is_first_fraction) return false;
+    self->least = SD_MIN(self->least, value);
+    self->most = SD_MAX(self->most, value);
+    self->takes_fractions |= is_first_fraction;
+    return true;
 }
 
 sd_status sd_packed_next(sd_rows *rows) {
@@ -124,9 +151,13 @@ sd_status sd_packed_next(sd_rows *rows) {
     if (self->used == self->decoded && rows->rest.length == 0) return SD_OK;
     if (self->used == self->decoded) SD_TRY(decode_block(rows, self));
     rows->at.index++;
-    for (size_t column = 0; column < self->column_count; column++)
-        if (!unpack_cell(self, column))
-            return sd_invalid(reader->run, SD_INDEX(&rows->at, column), "numbers must be finite");
+    bool needs_check = false;
+    for (size_t i = 0; i < self->column_count; i++) {
+        double value = unpack_cell(self, i);
+        if (!isfinite(value))
+            return sd_invalid(reader->run, SD_INDEX(&rows->at, i), "numbers must be finite");
+        needs_check |= is_novel(&self->columns[i], value);
+    }
     rows->item = self->row;
-    return sd_check(reader, self->row, rows->type->items, &rows->at);
+    return needs_check ? sd_check(reader, self->row, rows->type->items, &rows->at) : SD_OK;
 }

@@ -1,6 +1,7 @@
 /* protocol/packed.h: rows of numbers as one string, "packed:i32,i32,f64:BASE64", which is read
  * several times as fast as the same rows in JSON. Each row comes out as a JSON array, so a field
- * needs only to be declared SD_PACKABLE and read with sd_rows. */
+ * needs only to be declared SD_PACKABLE and read with sd_rows. The numbers that a column takes must
+ * form one interval. */
 #pragma once
 #include "protocol/reader.h"
 

@@ -63,6 +63,12 @@ TEST(faults_in_packed_rows_are_named) {
                  "{`value`:1.5}");
 }
 
+TEST(a_packed_fraction_between_whole_labels_is_refused) {
+    /* [0, 1], [3, 2], [1.5, 1], as floats. */
+    expect_refusal(route_over(json_string("packed:f32,u8:AAAAAAEAAEBAAgAAwD8B")),
+                   "/model/edges/2/0", "got 1.5");
+}
+
 TEST(a_long_string_that_only_looks_packed_stays_whole) {
     static char id[100000] = "packed:";
     memset(id + strlen(id), 'a', 90000);
