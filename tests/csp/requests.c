@@ -229,6 +229,16 @@ TEST(a_misspelt_string_in_a_table_is_refused_but_one_that_is_just_not_on_offer_i
         expect_reply(solve("csp", CATALOGUE, others[i]), "{`count`: 1}");
 }
 
+TEST(a_stored_model_opens_whatever_the_spelling_of_its_tables) {
+    json_t *request = parse(CATALOGUE, "cabron");
+    const char *id = store_model(json_object_get(request, "model"));
+    expect_reply(solve("csp", "{`model`: `%s`, `solutions`: `count`}", id), "{`count`: 1}");
+    expect_reply(solve("csp", "{`model`: `%s`, `constants`: {`fits`: [[`Steel`, `road`]]}}", id),
+                 "{`status`: `infeasible`}");
+    json_decref(request);
+    forget_models();
+}
+
 TEST(a_stored_model_takes_new_constants) {
     json_t *model = parse(CHAIN, 3);
     const char *id = store_model(model);

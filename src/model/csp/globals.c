@@ -172,7 +172,7 @@ static sd_status number_by_content(call *c, const sd_list *rows, uint32_t *numbe
     SD_TRY(sd_labels_add(c->eval->run, &tables->contents, key, number));
     if (*number < tables->list.count) return SD_OK;
     const sd_csp_table *table;
-    SD_TRY(check_spelling(c, rows));
+    if (tables->checks_spelling) SD_TRY(check_spelling(c, rows));
     SD_TRY(sd_csp_make_relation(tables->run, &c->scratch, cells, rows->count, c->count, &table));
     return SD_PUSH(c->eval->run, tables->list, table);
 }

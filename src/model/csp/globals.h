@@ -14,6 +14,7 @@ typedef struct sd_csp_tables {
     sd_labels contents;     /* numbered as `list` is */
     sd_state_table sources; /* (constant list, width) */
     sd_csp_ids of_source;
+    bool checks_spelling;
 } sd_csp_tables;
 
 /* The tag of a global's term is its operation, plus this times the number of its table. */

@@ -243,6 +243,7 @@ static sd_status ground(grounder *g, sd_csp_model *model) {
     g->lowering =
         (sd_csp_lowering){{g->run, g->scratch}, &g->evaluator.terms, &g->evaluator.tables};
     SD_TRY(sd_csp_evaluator_init(g->scratch, g->run, &g->evaluator));
+    g->evaluator.tables.checks_spelling = source->checks_spelling;
     SD_TRY(sd_csp_builder_init(&g->lowering.builder, model->domains, model->variable_count,
                                BATCH_TERMS / 8));
     SD_TRY(SD_ALLOC(g->run, source->first_origins, count + 1));

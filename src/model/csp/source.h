@@ -19,6 +19,7 @@ typedef struct sd_csp_source {
     SD_VEC(sd_csp_entry) entries;
     const sd_expr *objective; /* may be NULL */
     bool maximizes;
+    bool checks_spelling; /* see spelling.h; never of a stored model, which must always open */
     /* Filled by grounding: each entry's first origin, and then the objective's only one. The
      * origins of an entry number its bindings in order. */
     uint32_t *first_origins;

@@ -163,6 +163,7 @@ sd_status sd_csp_prepare(sd_call *call) {
     if (sd_get(call->request, "fix")) SD_TRY(read_fix(call, &task->problem));
     if (sd_get(call->request, "hint")) SD_TRY(read_hint(call, &task->problem));
     read_goal(sd_get(call->request, "solutions"), task);
+    if (json_is_object(sd_get(call->request, "model"))) data->source.checks_spelling = true;
     sd_status status = data->is_ground ? SD_OK : ground(call, data);
     if (status == SD_OK) status = adopt(call, stand_in_for(call, &data->model));
     return status == SD_STOPPED && task->problem.hint ? SD_OK : status;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define HINT_GRACE (25 * SD_MILLISECOND)
+#define HINT_GRACE (40 * SD_MILLISECOND)
 
 static sd_status keep_text(sd_run *run, sd_writer *out, sd_status status, sd_text *text) {
     if (status == SD_OK && out->failed) status = sd_run_stop(run, SD_STOP_MEMORY);
