@@ -1,6 +1,6 @@
 /* game/alphabeta.h: the one alpha-beta of `auto`: fail-soft negamax with a transposition table and
  * null windows after the first move (principal variation search; Marsland and Campbell, 1982).
- * Several threads may run it on one position: see game/crew.h.
+ * Several threads may run it on one position: see game/party.h.
  *
  * This is a template. Before including it, once, define the types
  *   score      a number, for the player to move,
@@ -10,7 +10,7 @@
  * and SEARCH, the attributes of the function; after it, define the operations declared here.
  * Once `status` is not SD_OK, values mean nothing. */
 #pragma once
-#include "game/crew.h"
+#include "game/party.h"
 
 typedef struct rating {
     score value;

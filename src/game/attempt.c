@@ -1,7 +1,7 @@
 #include "game/attempt.h"
 
 #include "core/parallel.h"
-#include "game/crew.h"
+#include "game/party.h"
 
 /* A search this small is over before threads would pay. */
 enum { SOLO_NODES = 4000 };
@@ -11,7 +11,7 @@ typedef struct race {
     const sd_attempt *attempt;
     sd_game_answer *answer; /* member 0's */
     atomic_bool is_won;
-    sd_crew *crew;
+    sd_party *party;
     sd_game_answer start, winner; /* for the other members */
 } race;
 
@@ -25,7 +25,7 @@ static sd_status run_solver(const sd_game *game, sd_run *run, const sd_attempt *
 static sd_status run_member(sd_run *run, unsigned member, void *context) {
     race *shared = context;
     sd_table table;
-    SD_TRY(sd_crew_join(shared->crew, member, run, member ? &table : shared->attempt->table));
+    SD_TRY(sd_party_join(shared->party, member, run, member ? &table : shared->attempt->table));
     if (member == 0) return run_solver(shared->game, run, shared->attempt, shared->answer);
     sd_game game;
     sd_game_answer answer;
@@ -44,7 +44,7 @@ static sd_status run_race(const sd_game *game, sd_run *run, const sd_attempt *at
     SD_TRY(sd_game_answer_init(game, &shared.start));
     SD_TRY(sd_game_answer_init(game, &shared.winner));
     sd_game_answer_copy(game, answer, &shared.start);
-    SD_TRY(sd_crew_make(run, attempt->table, &shared.crew));
+    SD_TRY(sd_party_make(run, attempt->table, &shared.party));
     sd_status status = sd_race(run, run->threads, run_member, &shared);
     attempt->table->mate = NULL;
     attempt->table->news = (sd_table_news){0};

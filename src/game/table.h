@@ -4,7 +4,7 @@
  * words. A narrow one, for keys of one word, is a single word, with part of the key implied by its
  * place. Entries come in pairs, and a newcomer replaces the one that took less work.
  *
- * A table belongs to one thread. An entry travels to another as a record (game/crew.h). */
+ * A table belongs to one thread. An entry travels to another as a record (game/party.h). */
 #pragma once
 #include "core/hash.h"
 #include "core/memory.h"
@@ -39,7 +39,7 @@ typedef struct sd_table {
     unsigned implied_bits; /* of a narrow entry's hash */
     uint64_t multiplier;   /* takes a narrow key to its hash, one to one */
     int64_t room;          /* stores left until it grows */
-    struct sd_mate *mate;  /* NULL unless its thread is in a crew */
+    struct sd_mate *mate;  /* NULL unless its thread is in a party */
     sd_table_news news;
 } sd_table;
 

@@ -1,4 +1,4 @@
-/* game/crew.h: threads that search one position together.
+/* game/party.h: threads that search one position together.
  *
  * Each thread has a table of its own, since a cache line that another core has written can cost
  * more than searching a position. They send each other only the entries that took real work.
@@ -11,7 +11,7 @@
 /* A position is big after so many nodes. Below that, searching it twice costs less than talk. */
 enum { SD_SPLIT_NODES = 128 };
 
-typedef struct sd_crew sd_crew;
+typedef struct sd_party sd_party;
 
 /* One thread's dealings with the others at one position. Zero `count` and `taken` first. */
 typedef struct sd_split {
@@ -22,9 +22,9 @@ typedef struct sd_split {
     struct sd_split *above;
 } sd_split;
 
-/* One thread's place in a crew. */
+/* One thread's place in a party. */
 typedef struct sd_mate {
-    sd_crew *crew;
+    sd_party *party;
     unsigned index;
     sd_table *table;
     size_t sent;         /* of the table's news */
@@ -32,11 +32,11 @@ typedef struct sd_mate {
     sd_split *revoked;   /* the one that the search is on its way back to, or NULL */
 } sd_mate;
 
-/* Makes a crew in `run` for `run->threads` threads, which begin with what `table` knows. */
-sd_status sd_crew_make(sd_run *run, const sd_table *table, sd_crew **made);
-/* Called on each thread. Thread 0 brings the table that the crew was made from, and clears its
+/* Makes a party in `run` for `run->threads` threads, which begin with what `table` knows. */
+sd_status sd_party_make(sd_run *run, const sd_table *table, sd_party **made);
+/* Called on each thread. Thread 0 brings the table that the party was made from, and clears its
  * `mate` and `news` when it has done; for the others this makes `*table`, in `run`. */
-sd_status sd_crew_join(sd_crew *crew, unsigned index, sd_run *run, sd_table *table);
+sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_table *table);
 
 /* Sends the table's news and stores that of the others. SD_STOPPED with `revoked` set is no limit,
  * but says to go back to that split. */

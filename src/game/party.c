@@ -1,4 +1,4 @@
-#include "game/crew.h"
+#include "game/party.h"
 
 #include "core/parallel.h"
 
@@ -20,57 +20,57 @@ typedef struct mailbox {
     atomic_size_t read[SD_MAX_THREADS]; /* by sender */
 } mailbox;
 
-struct sd_crew {
+struct sd_party {
     unsigned size;
     size_t ring_records;
-    sd_table seed; /* the entries that took most work before the crew was made */
+    sd_table seed; /* the entries that took most work before the party was made */
     mailbox *mailboxes;
     /* A position's claims share a row. Each is part of its hash above a move; 0 is none. */
     _Atomic uint32_t claims[CLAIM_ROWS][ROW_SLOTS];
 };
 
-sd_status sd_crew_make(sd_run *run, const sd_table *table, sd_crew **made) {
+sd_status sd_party_make(sd_run *run, const sd_table *table, sd_party **made) {
     uint32_t words = sd_table_record_words(table);
     SD_TRY(SD_ALLOC(run, *made, 1));
-    sd_crew *crew = *made;
-    crew->size = run->threads;
-    crew->ring_records = FEWEST_RECORDS;
-    while (2 * crew->ring_records * words <= RING_WORDS) crew->ring_records *= 2;
-    SD_TRY(SD_ALLOC(run, crew->mailboxes, crew->size));
-    for (unsigned i = 0; i < crew->size; i++)
-        SD_TRY(SD_ALLOC(run, crew->mailboxes[i].ring, crew->ring_records * words));
-    return sd_table_copy(run, table, SEED_BYTES, &crew->seed);
+    sd_party *party = *made;
+    party->size = run->threads;
+    party->ring_records = FEWEST_RECORDS;
+    while (2 * party->ring_records * words <= RING_WORDS) party->ring_records *= 2;
+    SD_TRY(SD_ALLOC(run, party->mailboxes, party->size));
+    for (unsigned i = 0; i < party->size; i++)
+        SD_TRY(SD_ALLOC(run, party->mailboxes[i].ring, party->ring_records * words));
+    return sd_table_copy(run, table, SEED_BYTES, &party->seed);
 }
 
-sd_status sd_crew_join(sd_crew *crew, unsigned index, sd_run *run, sd_table *table) {
-    if (index > 0) SD_TRY(sd_table_copy(run, &crew->seed, SEED_BYTES, table));
+sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_table *table) {
+    if (index > 0) SD_TRY(sd_table_copy(run, &party->seed, SEED_BYTES, table));
     SD_TRY(SD_ALLOC(run, table->mate, 1));
-    *table->mate = (sd_mate){crew, index, table};
-    table->news = (sd_table_news){crew->mailboxes[index].ring, crew->ring_records - 1,
-                                  .limit = crew->ring_records, .tables = crew->size};
+    *table->mate = (sd_mate){party, index, table};
+    table->news = (sd_table_news){party->mailboxes[index].ring, party->ring_records - 1,
+                                  .limit = party->ring_records, .tables = party->size};
     return SD_OK;
 }
 
 static void send(sd_mate *mate) {
-    const sd_crew *crew = mate->crew;
+    const sd_party *party = mate->party;
     sd_table_news *news = &mate->table->news;
-    atomic_size_t *sent = &crew->mailboxes[mate->index].sent;
+    atomic_size_t *sent = &party->mailboxes[mate->index].sent;
     if (news->count > mate->sent)
         atomic_store_explicit(sent, mate->sent = news->count, memory_order_release);
-    if (news->limit - news->count > crew->ring_records / 2) return;
+    if (news->limit - news->count > party->ring_records / 2) return;
     size_t oldest = news->count;
-    for (unsigned i = 0; i < crew->size; i++) {
-        size_t read = crew->mailboxes[i].read[mate->index];
+    for (unsigned i = 0; i < party->size; i++) {
+        size_t read = party->mailboxes[i].read[mate->index];
         if (i != mate->index) oldest = SD_MIN(oldest, read);
     }
-    news->limit = oldest + crew->ring_records;
+    news->limit = oldest + party->ring_records;
 }
 
 static sd_status receive(sd_mate *mate, unsigned sender) {
-    const sd_crew *crew = mate->crew;
-    const mailbox *from = &crew->mailboxes[sender];
-    atomic_size_t *read = &crew->mailboxes[mate->index].read[sender];
-    size_t first = *read, end = from->sent, mask = crew->ring_records - 1;
+    const sd_party *party = mate->party;
+    const mailbox *from = &party->mailboxes[sender];
+    atomic_size_t *read = &party->mailboxes[mate->index].read[sender];
+    size_t first = *read, end = from->sent, mask = party->ring_records - 1;
     uint32_t words = sd_table_record_words(mate->table);
     for (size_t i = first; i < end; i++) __builtin_prefetch(from->ring + (i & mask) * words);
     for (size_t i = first; i < end; i++)
@@ -83,7 +83,7 @@ sd_status sd_mate_confer(sd_mate *mate) {
     send(mate);
     for (sd_split *split = mate->innermost; split; split = split->above)
         if (*split->claim != split->mark) mate->revoked = split;
-    for (unsigned i = 0; i < mate->crew->size; i++) {
+    for (unsigned i = 0; i < mate->party->size; i++) {
         sd_status status = i == mate->index ? SD_OK : receive(mate, i);
         if (status == SD_OK) continue;
         mate->revoked = NULL;
@@ -93,7 +93,7 @@ sd_status sd_mate_confer(sd_mate *mate) {
 }
 
 static _Atomic uint32_t *row_of(const sd_mate *mate, uint64_t hash) {
-    return mate->crew->claims[sd_hash_word(hash) % CLAIM_ROWS];
+    return mate->party->claims[sd_hash_word(hash) % CLAIM_ROWS];
 }
 
 static uint32_t tag_of(uint64_t hash) {
