@@ -5,6 +5,7 @@ foreach area : [
   'mcts',
   'mdp',
   'game',
+  'rl',
   'rules',
   'search',
   'textbook',

@@ -1,9 +1,10 @@
 """Reinforcement learning: steps a second beside numba and Gymnasium, and how often it works.
 
-    ./dev bench rl [speed | tabular | cartpole | mountain | pacman | self-play | chain]
+    ./dev bench rl [speed | named | large | threads | tabular | cartpole | mountain | pacman | self-play | gambler | chain]
 """
 
 import json
+import os
 import random
 import statistics
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 
 import harness
 from harness import Daemon, Json
+from workloads import WORKLOADS
 
 SEEDS = range(20)
 QUIET = {"omit": ["returns"], "limits": {"time_ms": 120000}}
@@ -56,11 +58,99 @@ def speed(daemon: Daemon) -> None:
         compare("Q-learning on Taxi", ours, "Gymnasium + NumPy", plain)
     ours, good = rate(daemon, example("cartpole") | {"episodes": 5000}, 3)
     played = replay(good, 200)
+    compiled = peer("cartpole_numba", {"weights": good["weights"], "episodes": 2000})
+    if compiled and abs(compiled["mean"] - good["evaluation"]["mean"]) > 10:
+        sys.exit(f"in numba the weights earn {compiled['mean']}")
+    compare("CartPole as rules, a linear policy", ours, "numba", compiled)
     compare("CartPole as rules, a linear policy", ours, "Gymnasium + NumPy", played)
     print("\n| CartPole's weights | mean return here | in Gymnasium |\n|---|---|---|")
     check_replay("trained", good, played)
     poor = daemon.post("rl", example("cartpole") | {"episodes": 5}).json
     check_replay("barely trained", poor, replay(poor, 500))
+
+
+def named_requests() -> list[tuple[str, str, Json]]:
+    """The problems of bench/baselines/rl.c: an algorithm, what it learns, and its request."""
+    rows: list[list[Any]] = [[" "] * 12 for _ in range(12)]
+    rows[-1][-1] = 1
+    grid = {"model": {"type": "gridworld", "rows": rows}, "start": [0, 0], "episodes": 5000}
+    moves = [{"name": name, "set": {"x": f"x {name} 1"}, "reward": "next.x == 20"} for name in "+-"]
+    corridor = {"type": "rules", "state": {"x": {"min": 0, "max": 20, "init": 10}}}
+    corridor |= {"actions": [move | {"name": f"go{i}"} for i, move in enumerate(moves)]}
+    walk = {"model": corridor | {"terminal": "x == 0 or x == 20"}, "discount": 1, "episodes": 20000}
+    walk["features"] = {f"power {i}": " * ".join(["x / 20"] * i) or "1" for i in range(4)}
+    alpha, epsilon = {"alpha": 0.1}, {"epsilon": 0.2}
+    tabular: dict[str, Json] = {"direct_evaluation": {}, "td": alpha, "passive_adp": {}}
+    tabular |= {"active_adp": epsilon | {"backups": 10}}
+    tabular |= {name: alpha | epsilon for name in ("active_td", "q_learning", "sarsa")}
+    car = example("mountain-car") | {"episodes": 3000, "params": {"alpha": 0.01, "epsilon": 0}}
+    pole = example("cartpole") | {"episodes": 5000}
+    return [
+        *(
+            (
+                name,
+                "a 12x12 gridworld",
+                grid | {"params": params, "episodes": 20000 if "epsilon" in params else 3000},
+            )
+            for name, params in tabular.items()
+        ),
+        ("approximate_td", "a random walk as `rules`", walk | {"params": {"alpha": 0.002}}),
+        ("least_squares", "a random walk as `rules`", walk),
+        ("approximate_q", "MountainCar as `rules`", car),
+        ("policy_search", "CartPole as `rules`", pole),
+        ("genetic", "CartPole as `rules`", pole),
+    ]
+
+
+def score_of(algorithm: str, result: Json) -> float:
+    """What bench/baselines/rl.c prints as its score."""
+    if algorithm in ("approximate_td", "least_squares"):
+        return float(sum(w / 2**i for i, w in enumerate(result["weights"]["*"].values())))
+    is_passive = algorithm in ("direct_evaluation", "td", "passive_adp")
+    return float(result["value"] if is_passive else result["evaluation"]["mean"])
+
+
+def named(daemon: Daemon) -> None:
+    harness.heading("Each learner beside hand-written C")
+    for algorithm, problem, request in named_requests():
+        ours, result = rate(daemon, request | QUIET | {"algorithm": algorithm}, 3)
+        runs = [harness.run_baseline("rl", algorithm, request["episodes"]) for _ in range(3)]
+        scores = score_of(algorithm, result), runs[0]["score"]
+        assert abs(scores[0] - scores[1]) < 0.02 + 0.15 * abs(scores[1]), (algorithm, scores)
+        theirs = max(run["steps"] / run["ms"] / 1000 for run in runs)
+        case = f"`{algorithm}` on {problem}"
+        harness.row(case, ours, "M steps/s", "hand-written C", theirs, aim=harness.HAND_WRITTEN)
+
+
+def large(daemon: Daemon) -> None:
+    harness.heading("`auto` on large models, with an episode for every ten states")
+    for model in "table", "gridworld", "rules":
+        for size in 10_000, 100_000:
+            request = WORKLOADS["rl", model](size) | {"omit": ["states", "values", "policy"]}
+            request["model"] = daemon.store(request["model"])
+            solve_ms = min(daemon.post("rl", request).solve_ms for _ in range(2))
+            harness.row(f"rl `auto` on a `{model}` of {size:,} states", solve_ms, "ms")
+
+
+def threads(daemon: Daemon) -> None:
+    if len(os.sched_getaffinity(0)) < 2:
+        harness.skip("threads", "only one core is available")
+        return
+    harness.heading("Learning on two threads")
+    pole = example("cartpole") | {"episodes": 10000}
+    cases = {
+        "`evaluation` of CartPole": pole
+        | {"episodes": 200, "params": {"evaluation_episodes": 10000}},
+        "`evaluation` of a gridworld": example("gridworld")
+        | {"include": None, "params": {"evaluation_episodes": 1_000_000}},
+        "CartPole by `policy_search`": pole,
+        "CartPole by `genetic`": pole | {"algorithm": "genetic"},
+    }
+    for case, request in cases.items():
+        replies = [daemon.post("rl", request | {"threads": 1 + i % 2}) for i in range(8)]
+        assert all(one.json["evaluation"] == replies[0].json["evaluation"] for one in replies)
+        one, two = (min(reply.solve_ms for reply in replies[i::2]) for i in range(2))
+        harness.row(f"two threads: {case}", two, "ms", "one thread", one, aim=harness.THREADS)
 
 
 def replay(result: Json, episodes: int) -> Json | None:
@@ -168,6 +258,22 @@ def self_play(daemon: Daemon) -> None:
     trial("Connect Four at depth 1, share won", 0.9, share_won)
 
 
+def gambler(daemon: Daemon) -> None:
+    """Bold play earns 0.4. A stake of 0 seems as good, and earns nothing."""
+    request = json.loads((harness.ROOT / "api/examples/mdp/gambler.json").read_text())
+    request["model"]["actions"][0]["for"] = ["bet in range(goal // 2 + 1)"]
+
+    def earned(asked: Json) -> float:
+        learned = daemon.post("rl", asked | QUIET).json
+        policy = {key: learned[key] for key in ("states", "policy")}
+        exact = daemon.post("mdp", request | policy | {"algorithm": "policy_evaluation"})
+        return float(exact.json["value"])
+
+    for algorithm in "q_learning", "sarsa", "auto":
+        asked = request | {"algorithm": algorithm}
+        trial(f"gambler, {algorithm}, exact", 0.39, lambda seed: earned(asked | {"seed": seed}))
+
+
 def chain(daemon: Daemon) -> None:
     """Going back pays a little at once; only 30 steps forward in a row pay well."""
     rows: list[list[Any]] = [[s, "back", 0, 1, 0.01] for s in range(30)]
@@ -186,8 +292,11 @@ def chain(daemon: Daemon) -> None:
 
 
 def main() -> None:
-    trials = [tabular, cartpole, mountain, pacman, self_play]
-    parts = {part.__name__.replace("_", "-"): part for part in [speed, *trials, chain]}
+    trials = [tabular, cartpole, mountain, pacman, self_play, gambler]
+    parts = {
+        part.__name__.replace("_", "-"): part
+        for part in [speed, named, large, threads, *trials, chain]
+    }
     names = [name for name in sys.argv[1:] if name != "--full"] or list(parts)
     if not set(names) <= set(parts):
         sys.exit(__doc__)

@@ -99,11 +99,44 @@ def taxi_gymnasium(task: Json) -> Json:
     return {"rate": steps / (time.perf_counter() - started)}
 
 
+def cartpole_weights(task: Json) -> Any:
+    names = "x", "x_dot", "theta", "theta_dot"
+    return np.array([[task["weights"][f"push({a})"][name] for name in names] for a in range(2)])
+
+
+@numba.njit(fastmath=True, error_model="numpy")  # type: ignore
+def numba_balance(gap: Any, starts: Any) -> int:
+    """The steps of an episode from each start; `gap` is one action's weights less the other's."""
+    steps = 0
+    for x, x_dot, theta, theta_dot in starts:
+        for _ in range(500):
+            lead = gap[0] * x + gap[1] * x_dot + gap[2] * theta + gap[3] * theta_dot
+            sine, cosine = np.sin(theta), np.cos(theta)
+            drive = ((10.0 if lead > 0 else -10.0) + 0.05 * theta_dot**2 * sine) / 1.1
+            turn = (9.8 * sine - cosine * drive) / (0.5 * (4 / 3 - 0.1 * cosine**2 / 1.1))
+            x, x_dot = x + 0.02 * x_dot, x_dot + 0.02 * (drive - 0.05 * turn * cosine / 1.1)
+            theta, theta_dot = theta + 0.02 * theta_dot, theta_dot + 0.02 * turn
+            steps += 1
+            if abs(x) > 2.4 or abs(theta) > 0.20943951023931953:
+                break
+    return steps
+
+
+def cartpole_numba(task: Json) -> Json:
+    weights = cartpole_weights(task)
+    starts = np.random.default_rng(0).uniform(-0.05, 0.05, (task["episodes"], 4))
+    rate = 0.0
+    for _ in range(6):  # the first run compiles
+        started = time.perf_counter()
+        steps = numba_balance(weights[1] - weights[0], starts)
+        rate = max(rate, steps / (time.perf_counter() - started))
+    return {"rate": rate, "mean": steps / len(starts)}
+
+
 def cartpole_gymnasium(task: Json) -> Json:
     """Plays the greedy policy of solverd's weights."""
     environment = gymnasium.make("CartPole-v1")
-    names = "x", "x_dot", "theta", "theta_dot"
-    weights = np.array([[task["weights"][f"push({a})"][name] for name in names] for a in range(2)])
+    weights = cartpole_weights(task)
     environment.reset(seed=0)
     lengths = np.zeros(task["episodes"])
     started = time.perf_counter()
@@ -120,6 +153,11 @@ def cartpole_gymnasium(task: Json) -> Json:
 
 
 if __name__ == "__main__":
-    peers: list[Callable[[Json], Json]] = [taxi_numba, taxi_gymnasium, cartpole_gymnasium]
+    peers: list[Callable[[Json], Json]] = [
+        taxi_numba,
+        taxi_gymnasium,
+        cartpole_numba,
+        cartpole_gymnasium,
+    ]
     given = json.load(sys.stdin)
     json.dump({peer.__name__: peer for peer in peers}[given["peer"]](given), sys.stdout)
