@@ -1,6 +1,6 @@
 #include "rl/trials.h"
 
-#include "core/parallel.h"
+#include "core/crew.h"
 
 #include <string.h>
 
@@ -9,6 +9,7 @@ enum {
     USUAL_BATCH = 100,
     USUAL_STEPS = 100000, /* no further batch begins after this many */
     LARGEST_BATCH = 4096,
+    SOLO_STEPS = 5000, /* fewer are over before threads would pay */
 };
 
 /* Rewards that are discounted this much no longer show in a return. */
@@ -55,37 +56,91 @@ static sd_status play_trial(sd_actor *actor, const sd_trials *trials, size_t num
     return SD_OK;
 }
 
-typedef struct team {
-    const sd_trials *trials;
-    const sd_environment *environment;
-    atomic_size_t taken;
-} team;
+/* One thread's share of an sd_players. */
+typedef struct sd_player {
+    sd_run run;
+    sd_actor actor;
+    sd_status status;
+    sd_error error; /* also keeps neighbours off one cache line */
+} player;
 
-static sd_status play_share(sd_actor *actor, team *shared) {
-    size_t count = shared->trials->agent_count * shared->trials->episodes;
-    for (size_t number; (number = atomic_fetch_add(&shared->taken, 1)) < count;)
-        SD_TRY(play_trial(actor, shared->trials, number));
+static void release_run(void *run) { sd_run_release(run); }
+
+static sd_status hire(sd_players *players, player *self, bool is_first) {
+    sd_world *world = players->actor->world;
+    sd_run_fork(world->run, &self->run);
+    if (!sd_arena_defer(&world->run->arena, release_run, &self->run))
+        return sd_run_stop(world->run, SD_STOP_MEMORY);
+    self->run.error = &self->error;
+    self->run.cancel = &players->has_failed;
+    self->run.trace = NULL;
+    if (!is_first) self->run.pacer.call = NULL, self->run.progress = NULL;
     return SD_OK;
 }
 
-static sd_status play_member(sd_run *run, unsigned member, void *context) {
-    team *shared = context;
-    sd_world *world = shared->environment->world;
-    sd_actor actor;
-    SD_TRY(world->ops->fork(world, run, &world));
-    SD_TRY(sd_actor_open(&actor, shared->environment, world));
-    return play_share(&actor, shared);
+static sd_status open_crew(sd_players *players) {
+    sd_run *run = players->actor->world->run;
+    SD_TRY(SD_ALLOC(run, players->each, run->threads));
+    for (unsigned i = 0; i < run->threads; i++) SD_TRY(hire(players, &players->each[i], i == 0));
+    return sd_crew_open(run, run->threads, &players->crew);
 }
 
-sd_status sd_trials_play(sd_actor *actor, const sd_trials *trials) {
-    sd_run *run = actor->world->run;
-    size_t count = trials->agent_count * trials->episodes;
+typedef struct batch {
+    sd_players *players;
+    sd_trials trials;
+    size_t first;    /* the trial of part 0 */
+    player *culprit; /* the first to fail */
+} batch;
+
+static sd_status play_on_thread(const batch *shared, player *self, size_t number) {
+    if (!self->actor.world) {
+        const sd_environment *environment = shared->players->actor->environment;
+        sd_world *world;
+        self->run.stack_floor = sd_stack_floor();
+        SD_TRY(environment->world->ops->fork(environment->world, &self->run, &world));
+        SD_TRY(sd_actor_open(&self->actor, environment, world));
+    }
+    return play_trial(&self->actor, &shared->trials, number);
+}
+
+static int64_t play_part(void *context, unsigned member, size_t part) {
+    batch *shared = context;
+    player *self = &shared->players->each[member];
+    if (shared->players->has_failed) return 0;
+    self->status = play_on_thread(shared, self, shared->first + part);
+    if (self->status != SD_OK && !atomic_exchange(&shared->players->has_failed, true))
+        shared->culprit = self;
+    return 0;
+}
+
+static sd_status play_together(sd_players *players, const sd_trials *trials, size_t first,
+                               size_t end) {
+    sd_run *run = players->actor->world->run;
+    batch shared = {players, *trials, first};
+    sd_status status = sd_crew_share(run, players->crew, end - first, play_part, &shared);
+    for (player *each = players->each; each < players->each + run->threads; each++) {
+        run->nodes += each->run.nodes;
+        each->run.nodes = 0;
+    }
+    if (!shared.culprit) return status;
+    if (shared.culprit->status == SD_STOPPED) return sd_run_stop(run, shared.culprit->run.stopped);
+    *run->error = shared.culprit->error;
+    return shared.culprit->status;
+}
+
+sd_status sd_trials_play(sd_players *players, const sd_trials *trials) {
+    sd_run *run = players->actor->world->run;
+    size_t count = trials->agent_count * trials->episodes, number = 0;
     memset(trials->results, 0, count * sizeof *trials->results);
-    team shared = {.trials = trials, .environment = actor->environment};
     /* Threads would reach a node limit at a different trial each time. */
-    bool is_rationed = trials->counts_nodes && run->node_limit != UINT64_MAX;
-    if (run->threads == 1 || count <= 1 || is_rationed) return play_share(actor, &shared);
-    return sd_parallel(run, (unsigned)SD_MIN(run->threads, count), play_member, &shared);
+    bool is_solo = run->threads == 1 || (trials->counts_nodes && run->node_limit != UINT64_MAX);
+    for (; number < count && (is_solo || players->steps < SOLO_STEPS); number++) {
+        SD_TRY(play_trial(players->actor, trials, number));
+        players->steps += trials->results[number].steps;
+    }
+    if (number == count) return SD_OK;
+    if (!players->each) SD_TRY(open_crew(players));
+    return play_together(players, trials, number, count);
 }
 
 /* Welford's update. */
@@ -101,15 +156,16 @@ sd_status sd_trials_evaluate(const sd_environment *environment, const sd_agent *
                              int64_t wanted, sd_scorecard *evaluation) {
     uint64_t episodes = wanted < 0 ? USUAL_EPISODES : (uint64_t)wanted;
     uint64_t step_limit = wanted < 0 ? USUAL_STEPS : UINT64_MAX, steps = 0;
-    size_t batch = wanted < 0 ? USUAL_BATCH : SD_MIN(episodes, LARGEST_BATCH);
+    size_t most = wanted < 0 ? USUAL_BATCH : SD_MIN(episodes, LARGEST_BATCH);
     sd_actor actor;
+    sd_players players = {&actor};
     sd_trials trials = {.agents = agent, .agent_count = 1};
     SD_TRY(sd_actor_open(&actor, environment, environment->world));
-    SD_TRY(SD_ALLOC(environment->world->run, trials.results, batch));
+    SD_TRY(SD_ALLOC(environment->world->run, trials.results, most));
     while (evaluation->episodes < episodes && steps < step_limit) {
-        trials.episodes = SD_MIN(batch, episodes - evaluation->episodes);
+        trials.episodes = SD_MIN(most, episodes - evaluation->episodes);
         trials.first_stream = SD_STREAM_EVALUATION + evaluation->episodes;
-        sd_status status = sd_trials_play(&actor, &trials);
+        sd_status status = sd_trials_play(&players, &trials);
         for (size_t i = 0; i < trials.episodes && trials.results[i].is_whole; i++) {
             add_return(evaluation, trials.results[i].earned);
             steps += trials.results[i].steps;
