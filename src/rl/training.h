@@ -19,7 +19,9 @@ typedef struct sd_rl_settings {
     sd_exploration exploration;
     bool adds_epsilon; /* random actions on top of a rule that counts tries */
     bool known_transitions;
-    int64_t backups; /* of prioritised sweeping, after each step */
+    int64_t backups; /* of prioritised sweeping: the most after one step */
+    int64_t sweep_work,
+        sweep_head_start; /* the arcs that it may visit: for each step, and besides */
     double lambda, ridge;
     bool spans_all_actions; /* in logs, a maximum is not confined to the actions shown */
     int64_t population, trials;

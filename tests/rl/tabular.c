@@ -284,6 +284,26 @@ TEST(many_noisy_actions_do_not_inflate_a_value) {
     }
 }
 
+/* A stake of 0 is worth what the state is, so it could keep a lucky estimate, or hold the learner.
+ */
+TEST(doing_nothing_neither_inflates_a_value_nor_uses_up_the_steps) {
+    static const char *const algorithms[] = {"q_learning", "sarsa", "auto"};
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++) {
+        json_t *reply = solve(
+            "rl",
+            "{`model`:{`type`:`rules`,`state`:{`x`:{`min`:0,`max`:20,`init`:10}},"
+            "`terminal`:`x in [0, 20]`,`actions`:[{`name`:`stake`,"
+            "`for`:[`n in range(min(x, 20 - x) + 1)`],`reward`:`next.x == 20`,`outcomes`:["
+            "{`p`:0.4,`set`:{`x`:`x + n`}},{`p`:0.6,`set`:{`x`:`x - n`}}]}]},`episodes`:20000,"
+            "`discount`:1,`algorithm`:`%s`,`omit`:[`returns`],`include`:[`q_values`]}",
+            algorithms[i]);
+        EXPECT_NEAR(number_at(reply, "/value"), 0.4, 0.035);
+        EXPECT_NEAR(number_at(reply, "/q_values/0/0/1"), number_at(reply, "/value"), 1e-6);
+        EXPECT(number_at(reply, "/stats/steps") < 8 * 20000, "%s dawdles", algorithms[i]);
+        EXPECT_NEAR(take_number(reply, "/evaluation/mean"), 0.4, 0.07);
+    }
+}
+
 TEST(a_long_curve_is_averaged) {
     json_t *reply =
         learn(example("bandit", parse("{`episodes`:300001,`params`:null,`include`:null}")));

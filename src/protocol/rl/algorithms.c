@@ -134,7 +134,7 @@ const sd_algorithm sd_rl_algorithms[] = {
      SD_FIELDS(EXPLORATION, KNOWN,
                {"backups", SD_INTEGER(0, 1e9),
                 "The most states whose values are brought up to date after each step; fewer where "
-                "each has many ways in.",
+                "each has many ways in and, unless this is given, in a long run with chance.",
                 "10", SETTING(backups)},
                EVALUATION),
      TABULAR(SD_ACTIVE_ADP)},

@@ -89,7 +89,8 @@ static sd_status read_transition(sd_call *call, row item) {
     sd_arrival arrival = {.reward = NUMBER(item, 4), .done = json_is_true(CELL(item, 5))};
     SD_TRY(read_pair(call, item, &place, &pair));
     SD_TRY(read_place(call, item, NEXT_COLUMN, &arrival.next));
-    SD_TRY(sd_learned_add(&learner->model, &learner->table, place, pair, arrival, NUMBER(item, 3)));
+    SD_TRY(
+        sd_learned_add(&learner->model, &learner->table, place, pair, &arrival, NUMBER(item, 3)));
     double *visits = &learner->table.pairs.items[pair].visits;
     *visits = fmax(*visits, sd_learned_arcs(&learner->model, pair).total);
     return SD_OK;

@@ -19,8 +19,8 @@ static const sd_type axis_type = {
 
 static const sd_field tiling_fields[] = {
     {"tiles", SD_SIZED(&axis_type, 1, 20), "The axes of the grids.", .required = true},
-    {"tilings", SD_INTEGER(1, 256), "How many grids, each shifted by part of a cell.", "16",
-     SD_INTO(tiling, tilings)},
+    {"tilings", SD_INTEGER(1, SD_MAX_TILINGS), "How many grids, each shifted by part of a cell.",
+     "16", SD_INTO(tiling, tilings)},
     {"bins", SD_INTEGER(1, 1e6), "How many cells span an axis from `low` to `high`.", "12",
      SD_INTO(tiling, bins)},
     {0},

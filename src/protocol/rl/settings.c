@@ -5,6 +5,9 @@
 /* Where outcomes are left to chance, it takes many tries of each action to tell the best. */
 enum { EPISODES_PER_CHOICE = 40, MOST_USUAL_EPISODES = 200000 };
 
+/* Of prioritised sweeping, in arcs. */
+enum { WORK_PER_BACKUP = 16, THRIFTY_WORK_PER_STEP = 8, THRIFTY_HEAD_START = 2000000 };
+
 static const sd_path params_at = {.key = "params"};
 
 static sd_schedule read_schedule(const json_t *json, double from, double to) {
@@ -46,6 +49,15 @@ static bool has_chance(const sd_world *world) {
 
 static bool is_sure_after_one_try(const sd_rl_task *task) {
     return task->training.settings.known_transitions || !task->training.environment.has_chance;
+}
+
+/* With chance every step stirs the values, and to keep up with that noise teaches little. */
+static void plan_sweeping(sd_call *call) {
+    sd_rl_task *task = call->task;
+    sd_rl_settings *settings = &task->training.settings;
+    bool is_thrifty = !sd_get(call->params, "backups") && !is_sure_after_one_try(task);
+    settings->sweep_work = is_thrifty ? THRIFTY_WORK_PER_STEP : settings->backups * WORK_PER_BACKUP;
+    settings->sweep_head_start = is_thrifty ? THRIFTY_HEAD_START : 0;
 }
 
 /* The rule is the one named, or else the one whose settings are given. */
@@ -171,6 +183,7 @@ sd_status sd_rl_read_settings(sd_call *call) {
     task->training.environment.has_chance =
         !task->training.experience && has_chance(task->training.environment.world);
     sd_bind(call->params, task->algorithm->params, task);
+    plan_sweeping(call);
     read_rates(call);
     SD_TRY(read_rule(call));
     SD_TRY(plan_length(call));

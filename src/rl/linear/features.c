@@ -1,5 +1,16 @@
 #include "rl/linear/features.h"
 
+static sd_status lay_out_tiles(sd_run *run, const sd_feature *feature) {
+    for (uint32_t j = feature->axis_count, stride = 1; j-- > 0; stride *= feature->bins + 1) {
+        sd_axis *axis = &feature->axes[j];
+        axis->stride = stride;
+        SD_TRY(SD_ALLOC(run, axis->shifts, feature->tilings));
+        for (uint32_t t = 0; t < feature->tilings; t++)
+            axis->shifts[t] = (int32_t)((2 * j + 1) * t % feature->tilings);
+    }
+    return SD_OK;
+}
+
 sd_status sd_features_add(sd_run *run, sd_features *features, sd_feature feature) {
     double size = feature.formula ? 1 : feature.tilings * pow(feature.bins + 1, feature.axis_count);
     if (size + features->row_size > SD_MAX_ROW_WEIGHTS)
@@ -14,6 +25,7 @@ sd_status sd_features_add(sd_run *run, sd_features *features, sd_feature feature
     *used += feature.size;
     if (!feature.is_shared) features->active += feature.formula ? 1 : feature.tilings;
     features->has_tiles |= !feature.formula;
+    SD_TRY(lay_out_tiles(run, &feature));
     return SD_PUSH(run, features->list, feature);
 }
 
@@ -25,35 +37,35 @@ SD_INLINE sd_status measure(const sd_feature *feature, const sd_formula *formula
                       sd_state_show(world, state).text);
 }
 
-static sd_status read_tiles(const sd_feature *feature, uint32_t number, sd_world *world,
-                            const sd_word *state, sd_component *terms) {
-    uint32_t tilings = feature->tilings, side = feature->bins + 1;
-    for (uint32_t t = 0; t < tilings; t++) terms[t] = (sd_component){1, t, number};
-    for (uint32_t j = 0; j < feature->axis_count; j++) {
-        const sd_axis *axis = &feature->axes[j];
+__attribute__((noinline)) static sd_status read_tiles(const sd_feature *feature, uint32_t number,
+                                                      sd_world *world, const sd_word *state,
+                                                      sd_component *terms) {
+    uint32_t tilings = feature->tilings, tiles[SD_MAX_TILINGS];
+    for (uint32_t t = 0; t < tilings; t++)
+        tiles[t] = feature->first + t * (feature->size / tilings);
+    for (const sd_axis *axis = feature->axes; axis < feature->axes + feature->axis_count; axis++) {
         double value;
         SD_TRY(measure(feature, axis->formula, world, state, NULL, &value));
         double share = (value - axis->low) / (axis->high - axis->low);
         /* In steps of 1 / tilings of a cell, the shifts are whole. */
         uint32_t fine = (uint32_t)(SD_MIN(SD_MAX(share, 0), 1) * (feature->bins * tilings));
-        uint32_t cell = fine / tilings, rest = fine % tilings, stride = (2 * j + 1) % tilings;
-        for (uint32_t t = 0, shift = 0; t < tilings; t++) {
-            terms[t].index = terms[t].index * side + cell + (rest + shift >= tilings);
-            shift += stride;
-            if (shift >= tilings) shift -= tilings;
-        }
+        uint32_t stride = axis->stride, near = fine / tilings * stride;
+        int32_t room = (int32_t)(tilings - fine % tilings);
+        for (uint32_t t = 0; t < tilings; t++)
+            tiles[t] += near + (axis->shifts[t] >= room ? stride : 0);
     }
-    for (uint32_t t = 0; t < tilings; t++) terms[t].index += feature->first;
+    for (uint32_t t = 0; t < tilings; t++) terms[t] = (sd_component){1, tiles[t], number};
     return SD_OK;
 }
 
 sd_status sd_features_read(const sd_features *features, sd_world *world, const sd_word *state,
                            sd_component *terms) {
-    for (uint32_t i = 0; i < features->list.count; i++) {
-        const sd_feature *feature = &features->list.items[i];
+    const sd_feature *feature = features->list.items;
+    for (uint32_t i = 0, count = (uint32_t)features->list.count; i < count; i++, feature++) {
         if (feature->is_shared) continue;
         if (feature->formula) {
-            *terms = (sd_component){0, feature->first, i};
+            terms->index = feature->first;
+            terms->feature = i;
             SD_TRY(measure(feature, feature->formula, world, state, NULL, &terms++->value));
         } else {
             SD_TRY(read_tiles(feature, i, world, state, terms));

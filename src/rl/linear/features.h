@@ -7,10 +7,14 @@
 #include "model/world.h"
 
 #define SD_MAX_ROW_WEIGHTS (1 << 22)
+#define SD_MAX_TILINGS 256
 
 typedef struct sd_axis {
     const sd_formula *formula;
     double low, high;
+    /* Set by sd_features_add. */
+    uint32_t stride; /* between the weights of neighbouring cells */
+    int32_t *shifts; /* by grid, in steps of 1 / tilings of a cell */
 } sd_axis;
 
 /* An expression, or a tile coding (Sutton and Barto, section 9.5.4): `tilings` grids of bins + 1
@@ -55,8 +59,14 @@ static inline size_t sd_row_start(const sd_features *features, size_t row) {
     return features->shared_size + row * features->row_size;
 }
 
-static inline double sd_dot(const sd_component *terms, size_t count, const double *weights) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) sum += terms[i].value * weights[terms[i].index];
-    return sum;
+/* Two sums, so that an addition need not wait for the one before. */
+SD_INLINE double sd_dot(const sd_component *terms, size_t count, const double *weights) {
+    double even = 0, odd = 0;
+    const sd_component *end = terms + count;
+    for (; end - terms >= 2; terms += 2) {
+        even += terms[0].value * weights[terms[0].index];
+        odd += terms[1].value * weights[terms[1].index];
+    }
+    if (terms < end) even += terms->value * weights[terms->index];
+    return even + odd;
 }

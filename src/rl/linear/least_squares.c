@@ -47,9 +47,12 @@ sd_status sd_sums_add(sd_linear_learner *learner, const sd_component *from, cons
         double *row = sums->matrix + index * sums->size;
         if (credit == 0) continue;
         sums->vector[index] += credit * reward;
-        for (size_t j = 0; j < count; j++) row[from[j].index] += credit * from[j].value;
-        for (size_t j = 0; to && j < count; j++)
-            row[to[j].index] -= credit * discount * to[j].value;
+        for (size_t j = 0; j < count; j++) {
+            double own = credit * from[j].value, onward = to ? credit * discount * to[j].value : 0;
+            bool is_same = !to || to[j].index == from[j].index;
+            row[from[j].index] += is_same ? own - onward : own;
+            if (!is_same) row[to[j].index] -= onward;
+        }
         SD_TRY(sd_tick(learner->training->run, 1 + (int64_t)count / 2));
     }
     return SD_OK;

@@ -38,7 +38,9 @@ sd_leader sd_situation_best(const sd_situation *situation, const double *weights
     sd_leader leader = SD_NO_LEADER;
     for (uint32_t i = 0; i < situation->options.count; i++) {
         uint32_t row = situation->options.items[i].name;
-        double q = sd_dot(situation->shared.items + i * shared_size, shared_size, weights);
+        double q = 0;
+        if (shared_size)
+            q = sd_dot(situation->shared.items + i * shared_size, shared_size, weights);
         if (row < rows)
             q += sd_dot(situation->terms, features->active, weights + sd_row_start(features, row));
         sd_leader_offer(&leader, i, q, random);
@@ -50,8 +52,8 @@ void sd_situation_spread(const sd_situation *situation, uint32_t option, sd_comp
     const sd_features *features = situation->features;
     uint32_t start = (uint32_t)sd_row_start(features, situation->options.items[option].name);
     for (uint32_t i = 0; i < features->active; i++) {
-        terms[i] = situation->terms[i];
-        terms[i].index += start;
+        const sd_component *own = &situation->terms[i];
+        terms[i] = (sd_component){own->value, own->index + start, own->feature};
     }
     for (size_t i = 0; i < features->shared_size; i++)
         terms[features->active + i] =

@@ -13,32 +13,41 @@ typedef struct transition {
     double reward, worth;
 } transition;
 
-static sd_status learn_step(sd_linear_learner *learner, const transition *step) {
+/* The terms of the state that a step entered, or of its best option. */
+static const sd_component *onward_terms(sd_linear_learner *learner, const sd_situation *to) {
+    if (sd_linear_learns_values(learner->method)) return to->terms;
+    sd_leader best = sd_situation_best(to, learner->weights.items, learner->rows, NULL);
+    sd_situation_spread(to, best.index, learner->to);
+    return learner->to;
+}
+
+SD_INLINE double onward_value(sd_linear_learner *learner, const sd_situation *to) {
+    if (sd_linear_learns_values(learner->method))
+        return sd_dot(to->terms, learner->features->active, learner->weights.items);
+    if (sd_linear_counts_tries(learner)) return sd_tries_outlook(learner, to);
+    return sd_situation_best(to, learner->weights.items, learner->rows, NULL).score;
+}
+
+SD_INLINE sd_status learn_step(sd_linear_learner *learner, const transition *step) {
     const sd_features *features = learner->features;
     size_t count = features->active + features->shared_size;
-    const sd_component *from = step->from->terms, *to = step->to ? step->to->terms : NULL;
+    const sd_component *from = step->from->terms;
     if (!sd_linear_learns_values(learner->method)) {
         sd_situation_spread(step->from, step->option, learner->from);
         from = learner->from;
-        if (step->to) {
-            sd_leader best =
-                sd_situation_best(step->to, learner->weights.items, learner->rows, NULL);
-            sd_situation_spread(step->to, best.index, learner->to);
-            to = learner->to;
-        }
     }
     double discount = learner->training->environment.discount;
     double target = step->reward + discount * step->worth;
     sd_linear_note_reward(learner, target);
-    SD_TRY(sd_linear_credit(learner, from));
-    if (sd_linear_adds_sums(learner->method)) return sd_sums_add(learner, from, to, count, target);
+    if (learner->eligibility) SD_TRY(sd_linear_credit(learner, from));
+    if (sd_linear_adds_sums(learner->method))
+        return sd_sums_add(learner, from, step->to ? onward_terms(learner, step->to) : NULL, count,
+                           target);
     if (sd_linear_counts_tries(learner)) sd_tries_add(learner, from);
-    if (to)
-        target += discount * (sd_linear_counts_tries(learner)
-                                  ? sd_tries_outlook(learner, step->to)
-                                  : sd_dot(to, count, learner->weights.items));
+    if (step->to) target += discount * onward_value(learner, step->to);
     SD_TRY(sd_linear_descend(learner, from, count, 0, target));
-    return sd_linear_trace(learner, step->state, "target", target);
+    return learner->training->run->trace ? sd_linear_trace(learner, step->state, "target", target)
+                                         : SD_OK;
 }
 
 static sd_status look(sd_linear_learner *learner, sd_situation *situation) {
@@ -46,7 +55,8 @@ static sd_status look(sd_linear_learner *learner, sd_situation *situation) {
     if (sd_linear_learns_values(learner->method))
         return sd_features_read(learner->features, actor->world, actor->state, situation->terms);
     SD_TRY(sd_situation_actor(situation, actor, &learner->training->environment.names));
-    return sd_linear_widen(learner);
+    bool has_new_name = learner->training->environment.names.list.count != learner->rows;
+    return has_new_name ? sd_linear_widen(learner) : SD_OK;
 }
 
 static sd_status choose(sd_linear_learner *learner, const sd_situation *situation, uint64_t odds,

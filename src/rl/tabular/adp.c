@@ -1,7 +1,7 @@
 #include "rl/tabular/adp.h"
 
 #define SWEEP_PRECISION 1e-3 /* of the largest reward */
-#define WORK_PER_BACKUP 16
+#define HOPEFUL_ROUNDS 16    /* of a sure loop, after which its bonus is not for ever */
 #define FALLBACK_SWEEPS 200
 #define FAINT_DISCOUNT (1 - 1e-5)
 #define FAINT_TOLERANCE 1e-6
@@ -22,31 +22,26 @@ static double total_share(const sd_tabular *learner, const sd_place *place) {
     return total;
 }
 
-/* The one arc of a pair that always comes straight back to its place, or NULL. */
-static const sd_learned_arc *sure_loop(const sd_tabular *learner, uint32_t pair) {
-    sd_arc_list list = sd_learned_arcs(&learner->model, pair);
-    if (list.total == 0) return NULL;
+double sd_adp_loop_value(const sd_tabular *learner, uint32_t id) {
+    const sd_pair *pair = &learner->table.pairs.items[id];
+    sd_arc_list list = sd_learned_arcs(&learner->model, id);
+    double discount = learner->model.discount;
+    if (list.total == 0 || discount == 1) return pair->q;
     const sd_learned_arc *arc = &learner->model.arcs.items[list.first];
-    return arc->next == arc->place && !arc->done && arc->count == list.total ? arc : NULL;
+    if (arc->next != arc->place || arc->done || arc->count != list.total) return pair->q;
+    double round = arc->reward;
+    if (pair->visits < HOPEFUL_ROUNDS)
+        round = sd_exploration_hope(&learner->training->settings.exploration, round, pair->visits);
+    return arc->reward + discount * round / (1 - discount);
 }
 
-/* What the exploration rule hopes that a place is worth. A sure loop counts as what it would earn
- * for ever. Backed up a round at a time, a stale value would fade only by the discount, and hold
- * the learner there. */
+/* What the exploration rule hopes that a place is worth. */
 static double outlook(const sd_tabular *learner, const sd_place *place) {
     const sd_exploration *exploration = &learner->training->settings.exploration;
-    uint32_t own = (uint32_t)(place - learner->table.places.items);
-    double discount = learner->model.discount, best = place->count ? -INFINITY : place->value;
+    double best = place->count ? -INFINITY : place->value;
     for (uint32_t id = place->first; id < place->first + place->count; id++) {
-        const sd_pair *pair = &learner->table.pairs.items[id];
-        const sd_learned_arc *loop =
-            pair->last.next == own && discount < 1 ? sure_loop(learner, id) : NULL;
-        double q = pair->q;
-        if (SD_UNLIKELY(loop)) {
-            double round = sd_exploration_hope(exploration, loop->reward, pair->visits);
-            q = loop->reward + discount * round / (1 - discount);
-        }
-        double hope = sd_exploration_hope(exploration, q, pair->visits);
+        double hope = sd_exploration_hope(exploration, sd_adp_worth(learner, place, id),
+                                          learner->table.pairs.items[id].visits);
         best = SD_MAX(best, hope);
     }
     return best;
@@ -61,85 +56,64 @@ static double due_value(const sd_tabular *learner, const sd_place *place) {
     return total > 0 ? sum / total : place->value;
 }
 
-/* Drops the entries that later ones of a higher priority have replaced. */
-static sd_status compact(sd_run *run, sd_sweep_queue *queue) {
-    queue->heap.count = 0;
-    for (uint32_t place = 0; place < queue->priority.count; place++) {
-        double priority = queue->priority.items[place];
-        SD_TRY(sd_tick(run, 1));
-        if (priority > 0)
-            SD_TRY(sd_heap_push(run, &queue->heap, (sd_heap_entry){-priority, place, place}));
-    }
-    return SD_OK;
-}
-
 sd_status sd_adp_review(sd_tabular *learner, uint32_t place) {
     sd_run *run = learner->training->run;
-    sd_sweep_queue *queue = &learner->queue;
     const sd_place *here = &learner->table.places.items[place];
     double error = fabs(due_value(learner, here) - here->value);
-    SD_TRY(sd_tick(run, here->count));
-    queue->credit -= here->count / 4;
-    if (!(error > queue->threshold)) return SD_OK;
-    while (queue->priority.count <= place) SD_TRY(SD_PUSH(run, queue->priority, 0));
-    if (error <= 2 * queue->priority.items[place]) return SD_OK;
-    if (queue->heap.count > 4 * queue->priority.count) SD_TRY(compact(run, queue));
-    queue->priority.items[place] = error;
-    return sd_heap_push(run, &queue->heap, (sd_heap_entry){-error, place, place});
+    if (error > learner->threshold) SD_TRY(sd_sweep_raise(run, &learner->queue, place, error));
+    return sd_tick(run, here->count);
 }
 
-/* Whether a pair with this Q-value has no say in its place's value, unless that is queued anyway.
- */
-static bool is_outdone(const sd_tabular *learner, uint32_t place, double q, double tries) {
-    double hope = sd_exploration_hope(&learner->training->settings.exploration, q, tries);
-    return learner->method == SD_ACTIVE_ADP &&
-           hope < learner->table.places.items[place].value - learner->queue.threshold;
+/* The most that a pair's new Q-value can have put its place's value out by, without a look at the
+ * other pairs. 0 if the pair has no say in that value, unless the place is queued anyway. */
+SD_INLINE double suspected_error(const sd_tabular *learner, const sd_place *place,
+                                 const sd_pair *pair, double old) {
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    double hope = sd_exploration_hope(exploration, pair->q, pair->visits);
+    double was = sd_exploration_hope(exploration, old, pair->visits);
+    return SD_MAX(hope, was) < place->value - learner->threshold ? 0 : fabs(hope - place->value);
 }
 
 static sd_status back_up(sd_tabular *learner, uint32_t place) {
+    sd_run *run = learner->training->run;
     const sd_learned_model *model = &learner->model;
-    sd_place *here = &learner->table.places.items[place];
-    double value = due_value(learner, here);
-    double change = model->discount * (value - here->value);
-    here->value = value;
-    for (uint32_t id = sd_learned_first_into(model, place); id != SD_NO_ID;) {
+    sd_place *places = learner->table.places.items, *here = &places[place];
+    double value = due_value(learner, here), change = value - here->value;
+    int64_t work = 1 + here->count / 4;
+    uint32_t first = SD_NO_ID;
+    if (fabs(change) > learner->threshold) {
+        here->value = value;
+        first = sd_learned_first_into(model, place);
+    }
+    for (uint32_t id = first; id != SD_NO_ID; work++) {
         const sd_learned_arc *arc = &model->arcs.items[id];
         sd_pair *pair = &learner->table.pairs.items[arc->pair];
         double old = pair->q;
-        learner->queue.credit--;
-        pair->q += change * arc->count / model->of_pair.items[arc->pair].total;
-        SD_TRY(is_outdone(learner, arc->place, SD_MAX(old, pair->q), pair->visits)
-                   ? sd_tick(learner->training->run, 1)
-                   : sd_adp_review(learner, arc->place));
+        pair->q += model->discount * change * arc->count / model->of_pair.items[arc->pair].total;
+        double error = suspected_error(learner, &places[arc->place], pair, old);
+        if (learner->method != SD_ACTIVE_ADP) SD_TRY(sd_adp_review(learner, arc->place));
+        else if (error > learner->threshold)
+            SD_TRY(sd_sweep_raise(run, &learner->queue, arc->place, error));
         id = arc->next_into;
     }
-    return SD_OK;
+    learner->credit -= work;
+    return sd_tick(run, work);
 }
 
 /* Where many arcs enter each place, it makes fewer backups, so that a step takes no longer. */
 static sd_status sweep(sd_tabular *learner) {
-    sd_sweep_queue *queue = &learner->queue;
-    int64_t left = learner->training->settings.backups;
-    queue->credit = SD_MIN(queue->credit + left * WORK_PER_BACKUP, INT64_MAX / 2);
-    while (left > 0 && queue->credit > 0 && queue->heap.count > 0) {
-        sd_heap_entry entry = sd_heap_pop(&queue->heap);
-        SD_TRY(sd_tick(learner->training->run, 2));
-        if (queue->priority.items[entry.id] != -entry.key) continue;
-        queue->priority.items[entry.id] = 0;
-        SD_TRY(back_up(learner, entry.id));
-        left--;
-    }
+    const sd_rl_settings *settings = &learner->training->settings;
+    learner->credit = SD_MIN(learner->credit + settings->sweep_work, INT64_MAX / 2);
+    for (int64_t left = settings->backups;
+         left > 0 && learner->credit > 0 && learner->queue.count > 0; left--)
+        SD_TRY(back_up(learner, sd_sweep_take(&learner->queue)));
     return SD_OK;
 }
 
 sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit) {
-    const sd_training *training = learner->training;
     const sd_arrival *arrival = &visit->arrival;
-    sd_sweep_queue *queue = &learner->queue;
-    queue->threshold = fmax(queue->threshold, SWEEP_PRECISION * fabs(arrival->reward));
-    /* Nothing that is done depends on these values, so they can wait for the final solve. */
-    bool is_idle = learner->method == SD_PASSIVE_ADP || training->experience;
-    if (is_idle && !training->run->trace) return SD_OK;
+    const sd_training *training = learner->training;
+    learner->threshold = SD_MAX(learner->threshold, SWEEP_PRECISION * fabs(arrival->reward));
     if (!training->settings.known_transitions) {
         sd_pair *pair = &learner->table.pairs.items[visit->pair];
         double later = arrival->done ? 0 : learner->table.places.items[arrival->next].value;
@@ -159,8 +133,12 @@ static sd_status look_ahead_everywhere(sd_tabular *learner) {
     return SD_OK;
 }
 
-sd_status sd_adp_resume(sd_tabular *learner) {
+sd_status sd_adp_begin(sd_tabular *learner) {
     sd_q_table *table = &learner->table;
+    const sd_exploration *exploration = &learner->training->settings.exploration;
+    if (exploration->rule == SD_EXPLORE_BONUS)
+        learner->threshold = SWEEP_PRECISION * exploration->k;
+    learner->credit = learner->training->settings.sweep_head_start;
     if (learner->model.arcs.count == 0) return SD_OK;
     for (size_t place = 0; place < table->places.count; place++) {
         SD_TRY(sd_tick(learner->training->run, 1 + table->places.items[place].count));

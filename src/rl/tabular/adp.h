@@ -7,11 +7,24 @@
 #pragma once
 #include "rl/tabular/tabular.h"
 
-/* Brings the values into line with a model that came from a checkpoint. */
-sd_status sd_adp_resume(sd_tabular *learner);
+/* Readies sweeping, and brings the values into line with any model from a checkpoint. */
+sd_status sd_adp_begin(sd_tabular *learner);
 /* Takes account of new Q-values in `place`. */
 sd_status sd_adp_review(sd_tabular *learner, uint32_t place);
 /* Takes account of a step that has been counted in the model, and sweeps. */
 sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit);
+
+double sd_adp_loop_value(const sd_tabular *learner, uint32_t pair);
+
+/* A pair's Q-value; but one that always comes straight back counts as what it would earn for ever.
+ * Backed up a round at a time, a stale value would fade only by the discount, and hold the learner
+ * there. */
+SD_INLINE double sd_adp_worth(const sd_tabular *learner, const sd_place *place, uint32_t id) {
+    const sd_pair *pair = &learner->table.pairs.items[id];
+    bool may_loop = (&learner->table.places.items[pair->last.next] == place) &
+                    (pair->last.seen != SD_SEEN_SEVERAL);
+    return SD_UNLIKELY(may_loop) ? sd_adp_loop_value(learner, id) : pair->q;
+}
+
 /* Sets values, Q-values and the policy to those of the model. Untried actions take no part. */
 sd_status sd_adp_solve(sd_tabular *learner);

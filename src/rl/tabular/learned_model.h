@@ -18,10 +18,20 @@ typedef struct sd_arc_list {
     double total; /* of a pair's counts */
 } sd_arc_list;
 
+enum { SD_FIRST_ARCS = 4 };
+
+/* Finds a pair's first few arcs, which for most pairs is all, in one cache line. */
+typedef struct sd_first_arcs {
+    uint32_t ends[SD_FIRST_ARCS]; /* the place entered above `done`, plus 1; or 0 */
+    uint32_t ids[SD_FIRST_ARCS];
+} sd_first_arcs;
+
 /* Set `discount`, and zero the rest. */
 typedef struct sd_learned_model {
     SD_VEC(sd_learned_arc) arcs;
-    sd_state_table keys; /* by arc: its pair, place entered and `done` */
+    SD_VEC(sd_first_arcs) first_arcs; /* by pair */
+    sd_state_table later_keys;        /* of the other arcs: the pair above the end */
+    SD_VEC(uint32_t) later_ids;
     SD_VEC(sd_arc_list) of_pair;
     SD_VEC(uint32_t) into; /* by place */
     double discount;       /* of its look-ahead */
@@ -30,7 +40,7 @@ typedef struct sd_learned_model {
 
 /* Counts `arrival` as an outcome of `pair`, `count` times. */
 sd_status sd_learned_add(sd_learned_model *model, const sd_q_table *table, uint32_t place,
-                         uint32_t pair, sd_arrival arrival, double count);
+                         uint32_t pair, const sd_arrival *arrival, double count);
 /* Copies the world's own outcomes for each pair of `place`. It may add places. */
 sd_status sd_learned_copy(sd_learned_model *model, sd_q_table *table, uint32_t place);
 

@@ -1,7 +1,7 @@
 /* The loop of the most used learner, with all that it needs in registers. Where outcomes are sure,
  * a step waits on the last for a single load, so the arithmetic of many steps overlaps. */
+#include "rl/tabular/episodes.h"
 #include "rl/tabular/ranking.h"
-#include "rl/tabular/tabular.h"
 
 enum { STEPS_PER_TICK = 1024 };
 
@@ -45,16 +45,17 @@ SD_INLINE sd_status take_step(sd_q_table *table, episode *now, bool explores, ra
     if (next != SD_NO_ID) {
         later = table->places.items[next].value;
     } else {
-        if (!table->pairs.items[chosen].last.is_sure)
-            SD_TRY(sd_q_table_sample(table, now->place, chosen, now->random));
-        sd_arrival arrival = table->pairs.items[chosen].last;
+        sd_arrival arrival;
+        SD_TRY(sd_q_table_take(table, now->place, chosen, now->random, &arrival));
         next = arrival.next;
         later = arrival.done ? 0 : table->places.items[next].value;
         now->has_ended = arrival.done || table->places.items[next].count == 0;
     }
     sd_pair *pair = &table->pairs.items[chosen];
-    sd_place_set_q(&table->places.items[now->place], sd_ranking_of(table, known.is_narrow), pair,
-                   learn(now, pair, later, by, known), &now->dice);
+    double q = learn(now, pair, later, by, known);
+    if (!known.has_alpha && sd_q_table_idles(table, now->place, chosen)) q = pair->q;
+    sd_place_set_q(&table->places.items[now->place], sd_ranking_of(table, known.is_narrow), pair, q,
+                   &now->dice);
     if (now->has_ended) now->earned += now->weight * later;
     now->place = next;
     return SD_OK;

@@ -10,7 +10,8 @@ bool sd_q_table_lists(const sd_world *world) {
 static sd_status make_room(sd_q_table *table, size_t pairs) {
     sd_run *run = table->environment->world->run;
     size_t wanted = table->pairs.count + pairs;
-    if (wanted >= SD_SPARSE_LIMIT) return sd_run_stop(run, SD_STOP_MEMORY);
+    if (wanted >= SD_SPARSE_LIMIT || table->places.count >= INT32_MAX)
+        return sd_run_stop(run, SD_STOP_MEMORY);
     SD_TRY(sd_tick(run, 1 + (int64_t)pairs));
     SD_TRY(SD_RESERVE(run, table->places, table->places.count + 1));
     SD_TRY(SD_RESERVE(run, table->pairs, wanted));
@@ -122,38 +123,4 @@ void sd_q_table_write_state(const sd_q_table *table, uint32_t place, sd_writer *
 
 void sd_q_table_write_action(const sd_q_table *table, uint32_t pair, sd_writer *out) {
     sd_write_label(out, table->environment->names.list.items[table->moves.items[pair].name]);
-}
-
-static sd_arrival draw_row(const sd_table *rows, uint32_t choice, sd_random *random) {
-    uint32_t row = sd_table_draw(rows, choice, random);
-    const uint32_t *entry = &rows->rows.first_entry[choice];
-    return (sd_arrival){rows->row_reward[row], rows->rows.target[row], rows->row_done[row],
-                        entry[1] - entry[0] == 1};
-}
-
-SD_INLINE void arrive(sd_q_table *table, uint32_t pair, sd_arrival arrival) {
-    sd_pair_arrive(&table->pairs.items[pair], arrival);
-    if (arrival.is_sure && !arrival.done && table->places.items[arrival.next].count > 0)
-        table->shortcuts.items[pair] = arrival.next;
-}
-
-sd_status sd_q_table_sample(sd_q_table *table, uint32_t place, uint32_t pair, sd_random *random) {
-    if (table->rows) {
-        uint32_t index = pair - table->places.items[place].first;
-        arrive(table, pair,
-               draw_row(table->rows, table->rows->rows.first_choice[place] + index, random));
-        return SD_OK;
-    }
-    sd_world *world = table->actor.world;
-    sd_word room, *entered = table->actor.state;
-    sd_step step;
-    uint32_t next;
-    /* A generator of its own, so that later draws do not depend on whether the world was asked. */
-    sd_random spare = *random;
-    SD_TRY(world->ops->sample(world, sd_q_table_state(table, place, &room),
-                              table->moves.items[pair].action, world->has_chance ? random : &spare,
-                              &step, entered));
-    SD_TRY(sd_q_table_place(table, entered, &next));
-    arrive(table, pair, (sd_arrival){step.reward, next, step.done, !world->has_chance});
-    return SD_OK;
 }

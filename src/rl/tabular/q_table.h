@@ -20,7 +20,7 @@ typedef struct sd_place {
     double visits;  /* updates of `value`, for learners of V(s) */
 } sd_place;
 
-enum { SD_SEEN_NONE, SD_SEEN_ONE, SD_SEEN_SEVERAL };
+enum { SD_SEEN_NONE, SD_SEEN_ONE = 1, SD_SEEN_SEVERAL = 3 };
 
 /* Where an action led. */
 typedef struct sd_arrival {
@@ -37,11 +37,14 @@ typedef struct sd_pair {
     double visits;
 } sd_pair;
 
-SD_INLINE void sd_pair_arrive(sd_pair *pair, sd_arrival arrival) {
-    sd_arrival last = pair->last;
-    bool differs = (arrival.next != last.next) | (arrival.done != last.done);
-    arrival.seen = last.seen == SD_SEEN_NONE ? SD_SEEN_ONE : differs ? SD_SEEN_SEVERAL : last.seen;
-    pair->last = arrival;
+SD_INLINE void sd_pair_arrive(sd_pair *pair, const sd_arrival *arrival) {
+    sd_arrival *last = &pair->last;
+    bool differs = (arrival->next != last->next) | (arrival->done != last->done);
+    last->seen |= (uint8_t)(SD_SEEN_ONE | (last->seen & differs) << 1);
+    last->reward = arrival->reward;
+    last->next = arrival->next;
+    last->done = arrival->done;
+    last->is_sure = arrival->is_sure;
 }
 
 typedef struct sd_q_table {
@@ -56,14 +59,15 @@ typedef struct sd_q_table {
     bool is_closed;         /* a new place gets no pairs, as the logs show it none */
     bool is_ranked;         /* the learner's values are Q-values: see ranking.h */
     bool is_passive;
-    bool has_sides;  /* places note who minimises */
-    uint32_t widest; /* the most pairs of any place */
-    sd_actor actor;  /* scratch */
+    bool skips_idling; /* see sd_q_table_idles */
+    bool has_sides;    /* places note who minimises */
+    uint32_t widest;   /* the most pairs of any place */
+    sd_actor actor;    /* scratch */
 } sd_q_table;
 
 /* Whether a table of this world has a place for each state from the outset. */
 bool sd_q_table_lists(const sd_world *world);
-/* Set the three flags that the learner decides, and zero the rest first. */
+/* Set the four flags that the learner decides, and zero the rest first. */
 sd_status sd_q_table_open(sd_q_table *table, sd_training *training);
 
 /* Finds or adds the place of `state`. Adding may move the arrays. */
@@ -95,8 +99,56 @@ SD_INLINE sd_status sd_q_table_start(sd_q_table *table, sd_random *random, uint3
     return sd_q_table_place(table, table->actor.state, place);
 }
 
-/* Draws an outcome of `pair` into its `last`. It may add a place. */
-sd_status sd_q_table_sample(sd_q_table *table, uint32_t place, uint32_t pair, sd_random *random);
+/* Whether to learn nothing from a pair that has only ever come straight back, unpaid. With no
+ * discount it would keep the highest of its place's noisy values for ever. */
+SD_INLINE bool sd_q_table_idles(const sd_q_table *table, uint32_t place, uint32_t pair) {
+    const sd_arrival *last = &table->pairs.items[pair].last;
+    return SD_UNLIKELY(table->skips_idling) && last->next == place && last->seen == SD_SEEN_ONE &&
+           !last->done && last->reward == 0;
+}
+
+SD_INLINE sd_status sd_q_table_draw(sd_q_table *table, uint32_t place, uint32_t pair,
+                                    sd_random *random, sd_arrival *arrival) {
+    const sd_table *rows = table->rows;
+    if (rows) {
+        uint32_t choice = rows->rows.first_choice[place] + pair - table->places.items[place].first;
+        uint32_t row = sd_table_draw(rows, choice, random);
+        const uint32_t *entry = &rows->rows.first_entry[choice];
+        *arrival = (sd_arrival){rows->row_reward[row], rows->rows.target[row], rows->row_done[row],
+                                entry[1] - entry[0] == 1};
+        return SD_OK;
+    }
+    sd_world *world = table->actor.world;
+    sd_word room, *entered = table->actor.state;
+    sd_step step;
+    /* Later draws must not depend on whether the world was asked for a sure outcome. */
+    sd_random spare = *random;
+    SD_TRY(world->ops->sample(world, sd_q_table_state(table, place, &room),
+                              table->moves.items[pair].action, &spare, &step, entered));
+    if (world->has_chance) *random = spare;
+    uint32_t next = (uint32_t)*entered, found;
+    if (table->states) {
+        SD_TRY(sd_q_table_place(table, entered, &found));
+        next = found;
+    }
+    *arrival = (sd_arrival){step.reward, next, step.done, !world->has_chance};
+    return SD_OK;
+}
+
+/* Gives an outcome of `pair`, and keeps it as the pair's `last`. It may add a place. */
+SD_INLINE sd_status sd_q_table_take(sd_q_table *table, uint32_t place, uint32_t pair,
+                                    sd_random *random, sd_arrival *arrival) {
+    if (table->pairs.items[pair].last.is_sure) {
+        *arrival = table->pairs.items[pair].last;
+        return SD_OK;
+    }
+    SD_TRY(sd_q_table_draw(table, place, pair, random, arrival));
+    sd_pair_arrive(&table->pairs.items[pair], arrival);
+    if (arrival->is_sure && !arrival->done && table->places.items[arrival->next].count > 0 &&
+        !sd_q_table_idles(table, place, pair))
+        table->shortcuts.items[pair] = arrival->next;
+    return SD_OK;
+}
 
 /* Turns the mover's value of a place into player 0's, or back. */
 static inline double sd_place_signed(const sd_place *place, double value) {

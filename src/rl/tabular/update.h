@@ -1,6 +1,8 @@
-/* The update rules of the tabular learners. */
+/* rl/tabular/update.h: the update rules of the tabular learners, for episodes.c alone. */
+#pragma once
 #include "core/trace.h"
 #include "rl/tabular/adp.h"
+#include "rl/tabular/episodes.h"
 #include "rl/tabular/ranking.h"
 
 /* What the exploration rule hopes that a place is worth to its mover, by its Q-values. */
@@ -16,7 +18,7 @@ static double outlook(const sd_tabular *learner, const sd_place *place) {
     return best;
 }
 
-sd_status sd_tabular_trace(const sd_tabular *learner, const sd_tabular_step *visit) {
+static sd_status write_trace(const sd_tabular *learner, const sd_tabular_step *visit) {
     sd_run *run = learner->training->run;
     sd_writer *out = sd_trace_begin(run, "update");
     if (!out) return SD_OK;
@@ -37,8 +39,12 @@ sd_status sd_tabular_trace(const sd_tabular *learner, const sd_tabular_step *vis
     return sd_tick(run, (int64_t)table->places.count);
 }
 
+SD_INLINE sd_status trace(const sd_tabular *learner, const sd_tabular_step *visit) {
+    return SD_UNLIKELY(learner->training->run->trace) ? write_trace(learner, visit) : SD_OK;
+}
+
 /* Q(s,a) += alpha (r + discount Q(s',a') - Q(s,a)), where a' is `onward` or else the best. */
-static void update_q(sd_tabular *learner, const sd_tabular_step *visit, uint32_t onward) {
+SD_INLINE void update_q(sd_tabular *learner, const sd_tabular_step *visit, uint32_t onward) {
     sd_pair *pairs = learner->table.pairs.items, *pair = &pairs[visit->pair];
     sd_place *here = &learner->table.places.items[visit->place];
     const sd_place *there = &learner->table.places.items[visit->arrival.next];
@@ -50,6 +56,7 @@ static void update_q(sd_tabular *learner, const sd_tabular_step *visit, uint32_t
     double target = visit->arrival.reward +
                     learner->training->environment.discount * sd_place_signed(there, later);
     double step = sd_step_size(learner->alpha, learner->patience, learner->delay, pair->visits);
+    if (sd_q_table_idles(&learner->table, visit->place, visit->pair)) step = 0;
     sd_place_set_q(here, sd_ranking_of(&learner->table, false), pair,
                    pair->q + step * (sd_place_signed(here, target) - pair->q), &learner->dice);
 }
@@ -65,12 +72,27 @@ static double hoped_value(const sd_tabular *learner, const sd_place *place) {
 }
 
 /* V(s) += alpha (r + discount V(s') - V(s)). */
-static void update_value(sd_tabular *learner, const sd_tabular_step *visit) {
+SD_INLINE void update_value(sd_tabular *learner, sd_tabular_method method,
+                            const sd_tabular_step *visit) {
     sd_place *places = learner->table.places.items, *here = &places[visit->place];
-    double later = visit->arrival.done ? 0 : hoped_value(learner, &places[visit->arrival.next]);
+    const sd_place *there = &places[visit->arrival.next];
+    double later = visit->arrival.done       ? 0
+                   : method == SD_PASSIVE_TD ? there->value
+                                             : hoped_value(learner, there);
     double target = visit->arrival.reward + learner->training->environment.discount * later;
     here->value += sd_step_size(learner->alpha, learner->patience, learner->delay, ++here->visits) *
                    (target - here->value);
+}
+
+/* Member by member: a copy of the whole would wait for the stores that have just made it. */
+SD_INLINE sd_status extend_path(sd_tabular *learner, const sd_tabular_step *visit) {
+    SD_TRY(SD_RESERVE(learner->training->run, learner->path, learner->path.count + 1));
+    sd_tabular_step *kept = &learner->path.items[learner->path.count++];
+    kept->place = visit->place;
+    kept->pair = visit->pair;
+    kept->arrival.reward = visit->arrival.reward;
+    kept->arrival.next = visit->arrival.next;
+    return SD_OK;
 }
 
 /* Adds each visit's reward-to-go to its state's mean, from the end of the path backwards. */
@@ -83,28 +105,34 @@ static sd_status average_path(sd_tabular *learner, const sd_arrival *end) {
         to_go = visit->arrival.reward + learner->training->environment.discount * to_go;
         here->value += (to_go - here->value) / ++here->visits;
         SD_TRY(sd_tick(learner->training->run, 1));
-        SD_TRY(sd_tabular_trace(learner, visit));
+        SD_TRY(trace(learner, visit));
     }
     return SD_OK;
 }
 
-sd_status sd_tabular_update(sd_tabular *learner, const sd_tabular_step *visit, uint32_t onward,
-                            bool is_last) {
+/* Learns from one step. `onward` is the pair taken next, or SD_NO_ID if there is none or the method
+ * does not ask for it; `is_last` says that no step goes on from this one. */
+SD_INLINE sd_status update(sd_tabular *learner, sd_tabular_method method,
+                           const sd_tabular_step *visit, uint32_t onward, bool is_last) {
     const sd_training *training = learner->training;
     if (learner->keeps_model && !training->settings.known_transitions)
         SD_TRY(sd_learned_add(&learner->model, &learner->table, visit->place, visit->pair,
-                              visit->arrival, 1));
+                              &visit->arrival, 1));
     learner->table.pairs.items[visit->pair].visits++;
-    switch (learner->method) {
+    switch (method) {
     case SD_DIRECT_EVALUATION:
-        SD_TRY(SD_PUSH(training->run, learner->path, *visit));
+        SD_TRY(extend_path(learner, visit));
         return is_last ? average_path(learner, &visit->arrival) : SD_OK;
     case SD_PASSIVE_TD:
-    case SD_ACTIVE_TD: update_value(learner, visit); break;
+    case SD_ACTIVE_TD: update_value(learner, method, visit); break;
     case SD_PASSIVE_ADP:
-    case SD_ACTIVE_ADP: SD_TRY(sd_adp_update(learner, visit)); break;
+    case SD_ACTIVE_ADP:
+        /* Unless the learner acts on its values, they can wait for the final solve. */
+        if ((method == SD_ACTIVE_ADP && !training->experience) || training->run->trace)
+            SD_TRY(sd_adp_update(learner, visit));
+        break;
     case SD_Q_LEARNING: update_q(learner, visit, SD_NO_ID); break;
     case SD_SARSA: update_q(learner, visit, onward); break;
     }
-    return sd_tabular_trace(learner, visit);
+    return trace(learner, visit);
 }
