@@ -105,8 +105,9 @@ def main() -> None:
     problem, answers = reads[0][1], []
     for method, k, given in task["methods"]:
         trial = partial(timed, solve, problem, method, k, np.array(given))
-        trials = [trial()]  # the first also compiles the numba kernels
-        while len(trials) < 2 or len(trials) < 10 and len(trials) * trials[-1][0] < 500:
+        trials = [trial()]  # this also loads the numba kernels, so only a long one stands alone
+        repeats = 0 if trials[0][0] > 5000 else 10
+        while len(trials) < repeats and sum(ms for ms, _ in trials[1:]) < 500:
             trials.append(trial())
         solve_ms, (values, policy) = min(trials, key=lambda one: one[0])
         rest_ms = solve_ms + timed(write, values, policy)[0]

@@ -2,7 +2,8 @@
  *
  * Each member gets a child run of its own, which is released when all have ended: results go into
  * memory that the parent allocated. Member 0 runs on the calling thread, and alone reports progress
- * and trace. Either every member starts or none does. The node limit is split evenly. */
+ * and trace. Either every member starts or none does. The node limit is split evenly.
+ * For many short loops, see crew.h. */
 #pragma once
 #include "core/run.h"
 

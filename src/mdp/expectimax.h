@@ -1,8 +1,8 @@
 /* mdp/expectimax.h: the value of one state, by depth-first search of the tree of actions and
  * outcomes below it (Michie 1966). It meets only the states within reach, so the world may be
- * endless. A state's value is remembered for each number of steps left, and the depth grows by half
- * at a time, so that there is always an answer. Once it has met every state, only time limits the
- * depth. */
+ * endless. A state's outcomes are remembered, and its value for each number of steps left. The
+ * depth grows by half at a time, so that there is always an answer. Once it has met every state,
+ * only time limits the depth. */
 #pragma once
 #include "mdp/mdp.h"
 

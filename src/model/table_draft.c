@@ -26,7 +26,7 @@ sd_status sd_table_make_room(sd_run *run, sd_table_draft *draft) {
     return resize_rows(run, draft, draft->row_room + draft->row_room / 4 + 64);
 }
 
-/* The work of sd_table_finish. */
+/* The work of sd_table_finish: it numbers the states, orders the batches, and seals each choice. */
 typedef struct sorter {
     sd_run *run; /* for scratch */
     sd_table_draft *draft;
