@@ -20,7 +20,7 @@ typedef struct sd_piece {
 /* The routines of one label, for states in which it is legal. */
 typedef struct sd_action_code {
     sd_routine outcomes;
-    /* If `is_random`, its argument is a real in [0, 1). Otherwise it is `outcomes`. */
+    /* Where `has_sample`. If `is_random`, it takes a real in [0, 1); otherwise it is `outcomes`. */
     sd_routine sample;
     bool has_sample, is_random;
     sd_routine weight; /* writes a real */
@@ -46,7 +46,8 @@ typedef struct sd_bound_code {
     const sd_rolled_code *moving; /* if not NULL, the setting must be found in each state */
 } sd_bound_code;
 
-/* What must hold of one word for a ground action to be legal. Testing it takes no call. */
+/* What must hold for a ground action to be legal, and takes no call to test: that a word is `value`
+ * under `mask`, or that it is not. */
 typedef struct sd_screen {
     uint64_t mask, value;
     uint32_t word;
@@ -63,9 +64,9 @@ typedef struct sd_rules_code {
     sd_action_code *by_label;
     uint32_t ground_actions;
     const sd_rolled_code **rolled; /* NULL, or for each ground action NULL unless rolled */
-    uint32_t dense_keys;
-    bool lists_successors; /* or else only actions */
-    bool shares_labels;    /* so a list must be checked for two legal actions with one label */
+    uint32_t dense_keys;           /* of rolled actions, which index an array and need no hashing */
+    bool lists_successors;         /* or else only actions */
+    bool shares_labels; /* so a list must be checked for two legal actions with one label */
     /* With an index, a list is made by `opening`, which writes a byte unless the state is terminal,
      * and then by a routine for each ground action, numbered on from `each`. Without, `whole` makes
      * it alone. */
@@ -74,10 +75,9 @@ typedef struct sd_rules_code {
     /* In a game, one legal action is sought by trying this many bindings, through `opening` and
      * `each`, before all are listed. */
     uint32_t tries;
-    uint32_t
-        least_for_tries;   /* legal actions, below which listing is faster than trying at random */
-    sd_screen *screens;    /* one for each ground action */
-    uint64_t *bindings_to; /* the count up to each ground action's last */
+    uint32_t least_for_tries; /* legal actions; fewer are listed faster than drawn */
+    sd_screen *screens;       /* one for each ground action */
+    uint64_t *bindings_to;    /* the count up to each ground action's last */
 } sd_rules_code;
 
 /* Sets `*code` to NULL if the model is too large to ground. `unrolls` is as for sd_rules_ground. */

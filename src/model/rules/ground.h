@@ -1,5 +1,5 @@
 /* model/rules/ground.h: rules as terms over the words of a state, with each `for` unrolled
- * unless it is long.
+ * unless that would make too much code (odometer.h).
  * Each `fails` is the condition under which the terms beside it must not be trusted. */
 #pragma once
 #include "model/rules/odometer.h"
