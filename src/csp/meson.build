@@ -9,6 +9,7 @@ sources += files(
   'engine/compile/bins.c',
   'engine/compile/booleans.c',
   'engine/compile/cliques.c',
+  'engine/compile/givens.c',
   'engine/compile/globals.c',
   'engine/compile/integers.c',
   'engine/compile/program.c',

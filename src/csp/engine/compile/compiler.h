@@ -168,8 +168,10 @@ void sd_compile_packing(sd_compiler *compiler, const sd_packing *packing);
 /* Posts a constraint of the form `a + p <= b or b + q <= a`. Returns false for any other. */
 bool sd_compile_disjunction(sd_compiler *compiler, uint32_t node);
 
-/* Presolve: cliques.c and symmetry.c */
+/* Presolve: givens.c, cliques.c and symmetry.c */
 
+/* Gives domains to variables that lose values to the constants of an `all_different`. */
+void sd_presolve_givens(sd_compiler *compiler);
 /* Posts cliques of `!=` constraints as `all_different`, and marks those as posted. */
 void sd_presolve_differences(sd_compiler *compiler);
 /* Finds the resources in the first `count` orderings. */

@@ -120,6 +120,7 @@ static void compile_constraints(sd_compiler *compiler) {
     bool presolves = !compiler->options->skips_presolve;
     run_pass(compiler, post_unary);
     if (presolves) {
+        sd_presolve_givens(compiler);
         run_pass(compiler, sd_compile_disjunction);
         sd_presolve_resources(compiler, compiler->program->orderings.count);
     }

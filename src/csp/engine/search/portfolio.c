@@ -65,57 +65,6 @@ typedef struct portfolio {
 
 static void nap(void) { nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL); }
 
-static void add_seat(portfolio *self, sd_strategy strategy) {
-    self->seats[self->seat_count++] = (seat){strategy};
-}
-
-static void add_seats_for_structure(portfolio *self) {
-    const sd_program *program = &self->first.tree.program;
-    const sd_kernel *kernel = &program->kernel;
-    bool optimises = self->pool->problem->optimises, schedules = program->starts.count > 0;
-    bool has_sums = kernel->rows.count > 0 || (kernel->groups.count > 0 && !self->believes);
-    bool has_long_tour = program->tours.count == 1 && program->tours.items[0].count >= LONG_TOUR;
-    bool scouts_first =
-        !self->pool->problem->hint && (has_long_tour || (self->walks && self->is_large));
-    if (!schedules && scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
-    if (!schedules && !program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
-    add_seat(self, SD_STRATEGY_LEARNING);
-    if (!schedules && has_sums) add_seat(self, SD_STRATEGY_RELAXING);
-    if (!schedules && program->owns_cost) add_seat(self, SD_STRATEGY_PLAIN);
-    if (self->believes) add_seat(self, SD_STRATEGY_BELIEVING);
-    if (!schedules && !scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
-    if (optimises) add_seat(self, SD_STRATEGY_NEIGHBOURHOODS);
-}
-
-/* Each seat starts later than the last, so that easy problems do not pay for setting all up. Each
- * thread begins with another of them. */
-static void stagger_seats(portfolio *self) {
-    unsigned count = self->seat_count;
-    unsigned openers = count - (self->seats[count - 1].strategy == SD_STRATEGY_NEIGHBOURHOODS);
-    seat opener = self->seats[self->thread % SD_MAX(openers, 1)];
-    self->seats[self->thread % SD_MAX(openers, 1)] = self->seats[0];
-    self->seats[0] = opener;
-    double head_start = opener.strategy == SD_STRATEGY_LEARNING || self->thread ? 0 : HEAD_START;
-    for (unsigned i = 1; i < count; i++)
-        self->seats[i].used = (i / 2.0 + head_start) * (double)self->first_turn;
-}
-
-static void add_seats(portfolio *self) {
-    const sd_pool *pool = self->pool;
-    for (sd_strategy strategy = 0; strategy < SD_STRATEGIES; strategy++)
-        if ((pool->options.strategies >> strategy & 1) &&
-            (improves(pool) || strategy != SD_STRATEGY_NEIGHBOURHOODS))
-            add_seat(self, strategy);
-    if (self->seat_count == 0 && wants_many(pool)) {
-        bool schedules = self->first.tree.program.starts.count > 0;
-        add_seat(self, schedules ? SD_STRATEGY_LEARNING : SD_STRATEGY_PLAIN);
-        self->first.adapts = true;
-    }
-    if (self->seat_count == 0) add_seats_for_structure(self);
-    if (wants_many(pool)) self->seat_count = 1;
-    stagger_seats(self);
-}
-
 static bool is_ready(const portfolio *self, const seat *own) {
     bool has_solution = self->pool->best_cost < SD_CSP_HUGE;
     return !own->is_retired && (own->strategy != SD_STRATEGY_NEIGHBOURHOODS || has_solution);
@@ -242,6 +191,63 @@ static sd_status serve(portfolio *self, team *shared) {
         contest_at = CONTEST_SPACING * self->work;
     }
     return SD_OK;
+}
+
+static void add_seat(portfolio *self, sd_strategy strategy) {
+    self->seats[self->seat_count++] = (seat){strategy};
+}
+
+static void add_seats_for_structure(portfolio *self) {
+    const sd_program *program = &self->first.tree.program;
+    const sd_kernel *kernel = &program->kernel;
+    bool optimises = self->pool->problem->optimises, schedules = program->starts.count > 0;
+    bool has_sums = kernel->rows.count > 0 || (kernel->groups.count > 0 && !self->believes);
+    bool has_long_tour = program->tours.count == 1 && program->tours.items[0].count >= LONG_TOUR;
+    bool scouts_first =
+        !self->pool->problem->hint && (has_long_tour || (self->walks && self->is_large));
+    bool is_plain_first = !program->owns_cost && !self->believes;
+    if (!schedules && scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
+    if (!schedules && is_plain_first) add_seat(self, SD_STRATEGY_PLAIN);
+    add_seat(self, SD_STRATEGY_LEARNING);
+    if (self->believes) add_seat(self, SD_STRATEGY_BELIEVING);
+    if (!schedules && has_sums) add_seat(self, SD_STRATEGY_RELAXING);
+    if (!schedules && !is_plain_first) add_seat(self, SD_STRATEGY_PLAIN);
+    if (!schedules && !scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
+    if (optimises) add_seat(self, SD_STRATEGY_NEIGHBOURHOODS);
+}
+
+/* Each seat starts later than the last, so that easy problems do not pay for setting all up. Each
+ * thread begins with another of them. */
+static void stagger_seats(portfolio *self) {
+    unsigned count = self->seat_count;
+    unsigned openers = count - (self->seats[count - 1].strategy == SD_STRATEGY_NEIGHBOURHOODS);
+    seat opener = self->seats[self->thread % SD_MAX(openers, 1)];
+    self->seats[self->thread % SD_MAX(openers, 1)] = self->seats[0];
+    self->seats[0] = opener;
+    bool is_favourite = opener.strategy != SD_STRATEGY_LEARNING || self->believes;
+    double head_start = is_favourite && self->thread == 0 ? HEAD_START : 0;
+    for (unsigned i = 1; i < count; i++) {
+        seat *own = &self->seats[i];
+        bool is_long_shot = !self->pool->problem->optimises &&
+                            own->strategy != SD_STRATEGY_RELAXING && share_of(self, own) < 1;
+        own->used = (i / 2.0 + head_start + is_long_shot / SMALL_SHARE) * (double)self->first_turn;
+    }
+}
+
+static void add_seats(portfolio *self) {
+    const sd_pool *pool = self->pool;
+    for (sd_strategy strategy = 0; strategy < SD_STRATEGIES; strategy++)
+        if ((pool->options.strategies >> strategy & 1) &&
+            (improves(pool) || strategy != SD_STRATEGY_NEIGHBOURHOODS))
+            add_seat(self, strategy);
+    if (self->seat_count == 0 && wants_many(pool)) {
+        bool schedules = self->first.tree.program.starts.count > 0;
+        add_seat(self, schedules ? SD_STRATEGY_LEARNING : SD_STRATEGY_PLAIN);
+        self->first.adapts = true;
+    }
+    if (self->seat_count == 0) add_seats_for_structure(self);
+    if (wants_many(pool)) self->seat_count = 1;
+    stagger_seats(self);
 }
 
 /* Compiles the first worker, and picks the strategies by what that shows. */
