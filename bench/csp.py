@@ -1,9 +1,9 @@
 """Constraint problems beside CP-SAT and Gecode, each on one thread.
 
-    ./dev bench csp [public|tuned|aside|large|NAME...] [--full] [--seed=N]
+    ./dev bench csp [public|tuned|aside|large|learning|threads|NAME...] [--full] [--seed=N]
 
-A peer is stopped once it has clearly lost to the other; --full lets both run to the time limit.
---seed draws other instances of the generated families.
+A peer is stopped once it has clearly lost to the other; --full lets both run to the time limit, and
+gives the large problems ten seconds as well as one. --seed draws other generated instances.
 """
 
 import sys
@@ -22,8 +22,8 @@ KNOWN_COUNTS = {"australia": 18, "magic-4-count": 7040, "queens-8-count": 92}
 KNOWN_COUNTS |= {"queens-13-count": 73712}
 
 
-def run_solverd(daemon: Daemon, problem: Problem, seconds: float) -> Outcome:
-    reply = daemon.post("csp", problem.request | {"limits": {"time_ms": seconds * 1000}})
+def run_solverd(daemon: Daemon, problem: Problem, seconds: float, **fields: object) -> Outcome:
+    reply = daemon.post("csp", problem.request | fields | {"limits": {"time_ms": seconds * 1000}})
     result = reply.json
     if problem.enumerates and result.get("count") != KNOWN_COUNTS[problem.name]:
         sys.exit(f"{problem.name}: solverd counts {result.get('count')}")
@@ -39,7 +39,7 @@ def best_run(run: Callable[[], Outcome | None]) -> Outcome | None:
 
 
 def run_peers(problem: Problem, is_full: bool) -> dict[str, Outcome]:
-    settings = csp_peers.SETTINGS.get(problem.name, csp_peers.SETTINGS[problem.family])
+    settings = csp_peers.settings_for(problem)
     peers: dict[str, Callable[[float], Outcome | None]] = {
         "CP-SAT": lambda seconds: csp_peers.cp_sat(problem, seconds, settings.linearization),
         "Gecode": lambda seconds: csp_peers.gecode(problem, seconds, settings.search),
@@ -66,24 +66,38 @@ def describe(outcome: Outcome) -> str:
     return "solved" if outcome.solved else "infeasible" if outcome.proved else "none"
 
 
+def check_agreement(problem: Problem, ours: Outcome, name: str, theirs: Outcome) -> None:
+    if ours.proved and theirs.proved and describe(ours) != describe(theirs):
+        sys.exit(f"{problem.name}: {describe(ours)}, but {name} says {describe(theirs)}")
+
+
+def counted_ms(outcome: Outcome) -> float:
+    return max(outcome.ms if outcome.proved else LIMIT_SECONDS * 1000, LEAST_MS)
+
+
+def compare(case: str, ours: Outcome, name: str, theirs: Outcome) -> str:
+    """No more is aimed at than to take the least time that counts."""
+    aim = min(harness.PEER, counted_ms(theirs) / LEAST_MS)
+    return harness.compare(case, name, counted_ms(theirs) / counted_ms(ours), aim)
+
+
 def race(daemon: Daemon, title: str, problems: list[Problem], is_full: bool) -> None:
-    print(f"\n### {title}: ms to a proved answer\n")
-    print("| problem | answer | solverd | CP-SAT | Gecode | ratio |\n|---|---|---|---|---|---|")
+    columns = ("problem", "answer", "solverd", "CP-SAT", "Gecode", "ratio")
+    harness.table(f"{title}: ms to a proved answer", *columns)
     ratios = {}
     for problem in problems:
         ours = best_run(lambda: run_solverd(daemon, problem, LIMIT_SECONDS))
         assert ours
         peers = run_peers(problem, is_full)
         for name, theirs in peers.items():
-            if ours.proved and theirs.proved and describe(ours) != describe(theirs):
-                sys.exit(f"{problem.name}: {describe(ours)}, but {name} says {describe(theirs)}")
-        times = [peer.ms if peer.proved else LIMIT_SECONDS * 1000 for peer in peers.values()]
+            check_agreement(problem, ours, name, theirs)
         ratio = ""
-        if times:
-            ratios[problem.name] = max(min(times), LEAST_MS) / max(ours.ms, LEAST_MS)
-            ratio = f"{figure(ratios[problem.name])}x"
+        if peers:
+            best = min(peers, key=lambda name: counted_ms(peers[name]))
+            ratios[problem.name] = counted_ms(peers[best]) / counted_ms(ours)
+            ratio = compare(problem.name, ours, best, peers[best])
         cells = [cell(ours), cell(peers.get("CP-SAT")), cell(peers.get("Gecode")), ratio]
-        print(f"| {problem.name} | {describe(ours)} | {' | '.join(cells)} |", flush=True)
+        harness.line(problem.name, describe(ours), *cells)
     if ratios:
         worst = min(ratios, key=lambda name: ratios[name])
         mean = figure(geometric_mean(ratios.values()))
@@ -92,35 +106,69 @@ def race(daemon: Daemon, title: str, problems: list[Problem], is_full: bool) -> 
         )
 
 
-def compare_objectives(daemon: Daemon, problems: list[Problem]) -> None:
-    print("\n### Large problems: the least cost found\n")
-    print("| problem | seconds | solverd | CP-SAT |\n|---|---|---|---|")
+def race_learning(daemon: Daemon, problems: list[Problem]) -> None:
+    """CP-SAT is the peer that learns clauses."""
+    columns = ("problem", "answer", "solverd", "CP-SAT", "ratio")
+    harness.table("`learning` alone: ms to a proved answer", *columns)
+    for problem in problems:
+        ours = best_run(lambda: run_solverd(daemon, problem, LIMIT_SECONDS, algorithm="learning"))
+        level = csp_peers.settings_for(problem).linearization
+        theirs = csp_peers.cp_sat(problem, LIMIT_SECONDS, level)
+        if ours and theirs:
+            check_agreement(problem, ours, "CP-SAT", theirs)
+            ratio = compare(f"`learning` on {problem.name}", ours, "CP-SAT", theirs)
+            harness.line(problem.name, describe(ours), cell(ours), cell(theirs), ratio)
+
+
+def compare_threads(daemon: Daemon, problems: list[Problem]) -> None:
+    """A search on two threads takes another path each time, so only the mean is aimed at."""
+    harness.table("Threads: ms to a proved answer", "problem", "answer", "one", "two", "ratio")
+    ratios = []
+    for problem in problems:
+        one, two = (run_solverd(daemon, problem, LIMIT_SECONDS, threads=n) for n in (1, 2))
+        check_agreement(problem, two, "one thread", one)
+        ratios.append(counted_ms(one) / counted_ms(two))
+        harness.line(problem.name, describe(one), cell(one), cell(two), f"{figure(ratios[-1])}x")
+    case = "two threads: long proofs and counts, geometric mean"
+    ratio = harness.compare(case, "one thread", geometric_mean(ratios), harness.THREADS)
+    harness.line("geometric mean", "", "", "", ratio)
+
+
+def compare_objectives(daemon: Daemon, problems: list[Problem], is_full: bool) -> None:
+    harness.table("Large problems: the least cost found", "problem", "seconds", "solverd", "CP-SAT")
     for problem in problems:
         level = csp_peers.LINEARIZATION_WHEN_LARGE[problem.family]
-        for seconds in (1, 10):
+        for seconds in (1, 10) if is_full else (1,):
             ours = run_solverd(daemon, problem, seconds)
             theirs = csp_peers.cp_sat(problem, seconds, level)
-            cells = [describe(ours), describe(theirs) if theirs else ""]
-            print(f"| {problem.name} | {seconds} | {' | '.join(cells)} |", flush=True)
+            harness.line(problem.name, seconds, describe(ours), describe(theirs) if theirs else "")
+
+
+def named(problems: list[Problem], prefixes: tuple[str, ...]) -> list[Problem]:
+    return [problem for problem in problems if problem.name.startswith(prefixes)]
 
 
 def main() -> None:
     wanted = tuple(word for word in sys.argv[1:] if not word.startswith("--"))
     seed = next((int(word[7:]) for word in sys.argv if word.startswith("--seed=")), 0)
-    parts = {
-        "public": ("Public problems", csp_problems.public()),
+    is_full = "--full" in sys.argv
+    public = csp_problems.public()
+    races = {
+        "public": ("Public problems", public),
         "tuned": ("Tuned families", csp_problems.generated(csp_problems.TUNED, seed)),
         "aside": ("Families set aside", csp_problems.generated(csp_problems.SET_ASIDE, seed)),
-        "large": ("", csp_problems.generated(csp_problems.LARGE, seed)),
     }
-    with harness.daemon() as daemon:
-        for part, (title, problems) in parts.items():
-            if wanted and part not in wanted:
-                problems = [problem for problem in problems if problem.name.startswith(wanted)]
-            if problems and part == "large":
-                compare_objectives(daemon, problems)
-            elif problems:
-                race(daemon, title, problems, "--full" in sys.argv)
+    with harness.daemon("--workers", "2") as daemon:
+        for part, (title, problems) in races.items():
+            if chosen := problems if not wanted or part in wanted else named(problems, wanted):
+                race(daemon, title, chosen, is_full)
+        if not wanted or "large" in wanted:
+            compare_objectives(daemon, csp_problems.generated(csp_problems.LARGE, seed), is_full)
+        if not wanted or "learning" in wanted:
+            race_learning(daemon, named(public, csp_problems.FOR_LEARNING))
+        if not wanted or "threads" in wanted:
+            long = [csp_problems.generated(csp_problems.LONG, seed + more) for more in (0, 1)]
+            compare_threads(daemon, sum(long, named(public, csp_problems.LONG_PUBLIC)))
 
 
 if __name__ == "__main__":

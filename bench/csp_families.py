@@ -209,6 +209,55 @@ def tables(random: Random, n: int, values: int, count: int) -> Json:
     )
 
 
+def colour(random: Random, n: int, edges: int, colours: int) -> Json:
+    """A random graph, with about as many edges as can still be coloured."""
+    pairs = sorted(random.sample(list(itertools.combinations(range(n), 2)), edges))
+    return model(
+        {"n": n, "colours": colours, "edges": [list(pair) for pair in pairs]},
+        {"colour": integers("n", "colours - 1")},
+        [each("a, b in edges", "colour[a] != colour[b]")],
+    )
+
+
+def latin_square(random: Random, n: int) -> list[list[int]]:
+    """Each row is a random matching of the columns to the values that they still lack."""
+
+    def match(column: int, taker: dict[int, int], seen: set[int]) -> bool:
+        for value in random.sample(lacking[column], len(lacking[column])):
+            if value not in seen:
+                seen.add(value)
+                if value not in taker or match(taker[value], taker, seen):
+                    taker[value] = column
+                    return True
+        return False
+
+    lacking = [list(range(1, n + 1)) for _ in range(n)]
+    rows = []
+    for _ in range(n):
+        taker: dict[int, int] = {}
+        for column in range(n):
+            match(column, taker, set())
+        rows.append(sorted(taker, key=taker.__getitem__))
+        for value, column in taker.items():
+            lacking[column].remove(value)
+    return rows
+
+
+def quasigroup(random: Random, n: int, holes: int) -> Json:
+    """A Latin square to complete, with so many holes in each row and column."""
+    rows = zip(latin_square(random, n), latin_square(random, n))
+    given = [[0 if mark <= holes else value for value, mark in zip(*row)] for row in rows]
+    return model(
+        {"n": n, "given": given},
+        {"cell": {"shape": ["n", "n"], "min": 1, "max": "n"}},
+        [
+            each("r in range(n); c in range(n)", "given[r][c] == 0 or cell[r][c] == given[r][c]"),
+            each("r in range(n)", "all_different(cell[r])"),
+            each("c in range(n)", "all_different(cell[r][c] for r in range(n))"),
+        ],
+    )
+
+
 def jobshop(random: Random, jobs: int, machines: int) -> Json:
     duration = matrix(random, jobs, machines, 1, 99)
     constants = {

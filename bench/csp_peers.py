@@ -51,7 +51,7 @@ SETTINGS = {
     "tour": Settings("CP-SAT", 2),
     "warehouses": Settings("CP-SAT", 2),
 }
-LINEARIZATION_WHEN_LARGE = {"jobshop": 0, "roster": 0, "routing": 1}
+LINEARIZATION_WHEN_LARGE = {"jobshop": 0, "packing": 0, "roster": 0, "routing": 1}
 
 
 @dataclass
@@ -72,6 +72,10 @@ class Outcome:
     proved: bool
     solved: bool
     objective: int | None
+
+
+def settings_for(problem: Problem) -> Settings:
+    return SETTINGS.get(problem.name, SETTINGS[problem.family])
 
 
 def cp_sat(problem: Problem, seconds: float, linearization: int) -> Outcome | None:

@@ -19,6 +19,8 @@ TUNED: Sizes = {
     "routing": [(10, 3), (11, 3)],
     "cars": [(40,), (60,)],
     "tables": [(20, 6, 40), (24, 7, 40)],
+    "colour": [(125, 736, 5), (70, 450, 5)],
+    "quasigroup": [(25, 10), (28, 10)],
 }
 # The engine was not tuned on these, with one exception: `warehouses` showed that the relaxation
 # should scale a capacity by the flag that its use implies.
@@ -32,6 +34,18 @@ SET_ASIDE: Sizes = {
     "crossword": [(4, 500), (5, 2000)],
 }
 LARGE: Sizes = {"jobshop": [(20, 20)], "roster": [(60, 30)], "routing": [(100, 10)]}
+LARGE |= {"packing": [(1000,)]}
+# Proofs that are long enough for a second thread to matter.
+LONG: Sizes = {
+    "knapsack": [(90, 8)],
+    "assignment": [(70, 8)],
+    "tables": [(26, 7, 44)],
+    "colour": [(160, 1200, 5)],
+    "jobshop": [(14, 14)],
+}
+LONG_PUBLIC = ("golomb-10", "magic-4-count", "queens-13-count")
+# What clause learning is for, and some that it is not.
+FOR_LEARNING = ("jobshop", "rcpsp", "quasigroup-25", "colour", "golomb-8", "csp-nurse-roster")
 
 # What the peers' models need that these files keep in their expressions.
 AUSTRALIA = {

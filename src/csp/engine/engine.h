@@ -9,7 +9,7 @@
 #pragma once
 #include "csp/solver.h"
 
-/* Picks searches to suit the model, and runs them in turns or on `run->threads` threads. */
+/* Picks searches to suit the model, and runs them in turns, on each of `run->threads` threads. */
 sd_csp_solver sd_csp_engine_auto;
 /* Lazy clause generation alone. Writes trace events. */
 sd_csp_solver sd_csp_learning;

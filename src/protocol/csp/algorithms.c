@@ -91,7 +91,7 @@ const sd_algorithm sd_csp_algorithms[] = {
     {"learning", "Propagation that learns a clause from each conflict (lazy clause generation).",
      COMPLETE, METHOD(SD_CSP_BY_ENGINE, sd_csp_learning)},
     {"portfolio",
-     "Propagation, with a mix of searches chosen to suit the model; with `threads`, side by side. "
+     "Propagation, with a mix of searches chosen to suit the model; `threads` share the work. "
      "A trace is that of `learning`.",
      COMPLETE, METHOD(SD_CSP_BY_ENGINE, sd_csp_engine_auto, .when_traced = "learning")},
     {"min_conflicts",
