@@ -1,6 +1,7 @@
 """Reinforcement learning: steps a second beside numba and Gymnasium, and how often it works.
 
-    ./dev bench rl [speed | named | large | threads | tabular | cartpole | mountain | pacman | self-play | gambler | chain]
+    ./dev bench rl [speed | named | large | threads | tabular | cartpole | mountain | pacman |
+                    self-play | gambler | chain]
 """
 
 import json
@@ -75,7 +76,7 @@ def named_requests() -> list[tuple[str, str, Json]]:
     rows[-1][-1] = 1
     grid = {"model": {"type": "gridworld", "rows": rows}, "start": [0, 0], "episodes": 5000}
     moves = [{"name": name, "set": {"x": f"x {name} 1"}, "reward": "next.x == 20"} for name in "+-"]
-    corridor = {"type": "rules", "state": {"x": {"min": 0, "max": 20, "init": 10}}}
+    corridor: Json = {"type": "rules", "state": {"x": {"min": 0, "max": 20, "init": 10}}}
     corridor |= {"actions": [move | {"name": f"go{i}"} for i, move in enumerate(moves)]}
     walk = {"model": corridor | {"terminal": "x == 0 or x == 20"}, "discount": 1, "episodes": 20000}
     walk["features"] = {f"power {i}": " * ".join(["x / 20"] * i) or "1" for i in range(4)}
@@ -126,8 +127,11 @@ def large(daemon: Daemon) -> None:
     harness.heading("`auto` on large models, with an episode for every ten states")
     for model in "table", "gridworld", "rules":
         for size in 10_000, 100_000:
-            request = WORKLOADS["rl", model](size) | {"omit": ["states", "values", "policy"]}
-            request["model"] = daemon.store(request["model"])
+            request: Json = WORKLOADS["rl", model](size)
+            request |= {
+                "model": daemon.store(request["model"]),
+                "omit": ["states", "values", "policy"],
+            }
             solve_ms = min(daemon.post("rl", request).solve_ms for _ in range(2))
             harness.row(f"rl `auto` on a `{model}` of {size:,} states", solve_ms, "ms")
 

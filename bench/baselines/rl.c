@@ -55,7 +55,7 @@ static double look_ahead(int cell) {
         double sum = 0;
         for (int way = 0; way < MOVES; way++)
             sum += went[cell][move][way] * value[neighbour[cell][way]];
-        q[cell][move] = tries[cell][move] ? discount * sum / tries[cell][move] : 0;
+        q[cell][move] = tries[cell][move] > 0 ? discount * sum / tries[cell][move] : 0;
         if (q[cell][move] > best) best = q[cell][move];
     }
     return best;
@@ -160,7 +160,7 @@ static double learn_walk(bool by_least_squares) {
     double weights[POWERS] = {0}, sums[POWERS][POWERS + 1] = {{0}}, from[POWERS], to[POWERS];
     for (int episode = 0; episode < episodes; episode++) {
         powers(LENGTH / 2, from);
-        for (int place = LENGTH / 2; from[0]; steps++, memcpy(from, to, sizeof to)) {
+        for (int place = LENGTH / 2; from[0] > 0; steps++, memcpy(from, to, sizeof to)) {
             powers(place += 2 * below(2) - 1, to);
             double reward = place == LENGTH, error = reward;
             for (int i = 0; by_least_squares && i < POWERS; i++) {

@@ -14,7 +14,7 @@ sd_status sd_adp_review(sd_tabular *learner, uint32_t place);
 /* Takes account of a step that has been counted in the model, and sweeps. */
 sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit);
 
-double sd_adp_loop_value(const sd_tabular *learner, uint32_t pair);
+double sd_adp_loop_value(const sd_tabular *learner, uint32_t id);
 
 /* A pair's Q-value; but one that always comes straight back counts as what it would earn for ever.
  * Backed up a round at a time, a stale value would fade only by the discount, and hold the learner
