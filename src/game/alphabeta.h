@@ -29,6 +29,8 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
                       rating *best);
 /* Takes the most promising move that is left. */
 OPERATION bool next_move(move_list *moves, uint32_t *move);
+/* A move as it is in the symmetric image of the position that `hash` is of. */
+OPERATION uint32_t oriented(const searcher *self, const position *at, uint32_t move);
 /* Plays a move, calls `search` on what follows, and takes the move back. */
 OPERATION rating try_move(searcher *self, position *at, const move_list *moves, uint32_t move,
                           int depth, window bounds);
@@ -60,10 +62,15 @@ OPERATION bool is_shared(const searcher *self, uint64_t nodes_before) {
 }
 
 SEARCH bool next_shared_move(searcher *self, const position *at, move_list *moves, sd_split *split,
-                             uint32_t *move) {
+                             bool parts, uint32_t *move) {
     if (!succeeds(self, sd_mate_confer(self->table->mate))) return false;
-    while (next_move(moves, move))
-        if (sd_mate_claim(self->table->mate, split, at->hash, *move)) return true;
+    while (next_move(moves, move)) {
+        if (!parts ||
+            sd_mate_claim(self->table->mate, split, at->hash, oriented(self, at, *move)) ||
+            split->count == SD_COUNT(split->postponed))
+            return true;
+        split->postponed[split->count++] = *move;
+    }
     if (split->taken == split->count) return false;
     *move = split->postponed[split->taken++];
     return true;
@@ -81,13 +88,15 @@ SEARCH rating search(searcher *self, position *at, int depth, window bounds) {
     sd_split split;
     split.count = split.taken = 0;
     uint32_t move;
-    for (bool is_first = true; self->status == SD_OK; is_first = false) {
+    for (unsigned tried = 0; self->status == SD_OK; tried++) {
         split.claim = NULL;
-        if (is_shared(self, nodes_before) ? !next_shared_move(self, at, &moves, &split, &move)
-                                          : !next_move(&moves, &move))
+        if (is_shared(self, nodes_before)
+                ? !next_shared_move(self, at, &moves, &split,
+                                    sd_party_parts(tried, self->run->nodes - nodes_before), &move)
+                : !next_move(&moves, &move))
             break;
         bounds.alpha = SD_MAX(bounds.alpha, best.value);
-        rating found = search_move(self, at, &moves, move, depth, bounds, is_first);
+        rating found = search_move(self, at, &moves, move, depth, bounds, tried == 0);
         if (split.claim && sd_mate_release(self->table->mate, &split)) {
             self->status = SD_OK;
             return search(self, at, depth, (window){alpha, bounds.beta});

@@ -198,11 +198,15 @@ OPERATION bool is_unbeatable(const searcher *self, const position *at, rating fo
     return false;
 }
 
+OPERATION uint32_t oriented(const searcher *self, const position *at, uint32_t move) {
+    return self->board.image_of[move * SD_MNK_SYMMETRIES + (uint32_t)at->symmetry];
+}
+
 OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
                         unsigned work) {
     const sd_mnk_board *board = &self->board;
     if (depth <= 0) return;
-    uint32_t move = board->image_of[at->best * SD_MNK_SYMMETRIES + (uint32_t)at->symmetry];
+    uint32_t move = oriented(self, at, at->best);
     sd_memo memo = {found.value, move, (int16_t)depth, (uint8_t)bound, work & 31};
     succeeds(self, sd_table_store(self->table, board->images[at->symmetry], at->hash, memo));
 }

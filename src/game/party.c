@@ -110,9 +110,7 @@ bool sd_mate_claim(sd_mate *mate, sd_split *split, uint64_t hash, uint32_t move)
         mate->innermost = split;
         return true;
     }
-    if (seen != mark || split->count == SD_COUNT(split->postponed)) return true;
-    split->postponed[split->count++] = move;
-    return false;
+    return seen != mark;
 }
 
 bool sd_mate_release(sd_mate *mate, sd_split *split) {

@@ -11,6 +11,12 @@
 /* A position is big after so many nodes. Below that, searching it twice costs less than talk. */
 enum { SD_SPLIT_NODES = 128 };
 
+/* Whether threads part at a big position, once so many moves have failed at such a cost. The second
+ * move too is often the cut-off, so where much is at stake they search that one together. */
+static inline bool sd_party_parts(unsigned failed, uint64_t nodes) {
+    return failed >= 2 || nodes < 8 * SD_SPLIT_NODES;
+}
+
 typedef struct sd_party sd_party;
 
 /* One thread's dealings with the others at one position. Zero `count` and `taken` first. */
@@ -41,7 +47,7 @@ sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_table *
 /* Sends the table's news and stores that of the others. SD_STOPPED with `revoked` set is no limit,
  * but says to go back to that split. */
 sd_status sd_mate_confer(sd_mate *mate);
-/* Whether to search this move now. If not, it joins the postponed ones. */
+/* Claims a move if there is room to. False if another thread has it. */
 bool sd_mate_claim(sd_mate *mate, sd_split *split, uint64_t hash, uint32_t move);
 /* Gives up the split's claim. Returns whether the search has been called back to it. */
 bool sd_mate_release(sd_mate *mate, sd_split *split);

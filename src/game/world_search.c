@@ -126,6 +126,10 @@ OPERATION bool next_move(move_list *moves, uint32_t *move) {
     return true;
 }
 
+OPERATION uint32_t oriented(const searcher *self, const position *at, uint32_t move) {
+    return move;
+}
+
 /* A model need not say whose turn it is once the game is over. */
 static sd_status find_side(const searcher *self, position *at) {
     sd_mover mover = {.sign = 1};

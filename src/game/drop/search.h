@@ -91,8 +91,8 @@ KERNEL knowledge look_up(searcher *self, bits key, uint64_t hash) {
                        memo.bound == SD_UPPER_BOUND ? (int)memo.value : far, memo.move};
 }
 
-KERNEL uint32_t oriented(const searcher *self, const position *at, uint32_t column) {
-    return at->is_mirrored ? (uint32_t)self->shape.width - 1 - column : column;
+OPERATION uint32_t oriented(const searcher *self, const position *at, uint32_t move) {
+    return at->is_mirrored ? (uint32_t)self->shape.width - 1 - move : move;
 }
 
 OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
