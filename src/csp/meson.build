@@ -18,6 +18,7 @@ sources += files(
   'engine/compile/symmetry.c',
   'engine/compile/tabulate.c',
   'engine/compile/values.c',
+  'engine/engine.c',
   'engine/kernel/analysis.c',
   'engine/kernel/build.c',
   'engine/kernel/clauses.c',

@@ -13,6 +13,9 @@ typedef enum sd_strategy {
     SD_STRATEGIES,
 } sd_strategy;
 
+/* Whether a strategy is meant to search the whole tree. */
+static inline bool proves(sd_strategy strategy) { return strategy <= SD_STRATEGY_RELAXING; }
+
 /* All zero by default. */
 typedef struct sd_engine_options {
     unsigned strategies; /* a bit for each to use; 0 picks them by the model's structure */

@@ -119,8 +119,7 @@ static void compile_circuit(sd_compiler *compiler, const sd_csp_node *node) {
     (void)SD_PUSH(kernel->run, compiler->program->tours, tour);
 }
 
-#define IS_SMALLER(a, b) ((a) < (b))
-SD_DEFINE_SORT(sort_values, int64_t, IS_SMALLER)
+SD_DEFINE_SORT(sort_values, int64_t, SD_IS_LESS)
 
 /* A wide view is tied to a new variable that has only the column's values. */
 static bool column_choice(sd_compiler *compiler, sd_view view, const sd_csp_table *table,

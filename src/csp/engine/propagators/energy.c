@@ -7,9 +7,9 @@
 
 #define LARGEST (INT64_C(1) << 24) /* of a capacity or demand; times may be 2^10 times that */
 enum {
-    MOST_TASKS = 400,
-    MOST_CHECKED_TASKS = 1 << 20
-}; /* past the first, one deadline is checked */
+    MOST_TASKS = 400, /* with more, only the last deadline is checked */
+    MOST_CHECKED_TASKS = 1 << 20,
+};
 
 typedef struct job {
     sd_view start[2]; /* as it is, and with time mirrored */

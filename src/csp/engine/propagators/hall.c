@@ -1,8 +1,7 @@
 /* Bounds consistency for `all_different`, in O(n log n) (López-Ortiz, Quimper, Tromp and van Beek,
  * IJCAI 2003). The bounds cut the integers into buckets. In order of upper bound, each variable
  * takes a place in the first bucket that has one left; full buckets that end at its upper bound are
- * a Hall interval, which later variables must skip. Upper bounds are the negations' lower bounds.
- */
+ * a Hall interval, which later variables must skip. Negated views serve for upper bounds. */
 #include "csp/engine/kernel/sort.h"
 #include "csp/engine/propagators/propagators.h"
 

@@ -11,11 +11,8 @@ typedef struct lookup {
     uint64_t skipped[2]; /* how many are known to be gone, at the low end and at the high end */
 } lookup;
 
-enum {
-    LOW_END,
-    HIGH_END,
-    FIRST_CELL
-}; /* in a reason: a bound of the result, or a cell's removal */
+/* In a reason: a bound of the result, or a cell's removal. */
+enum { LOW_END, HIGH_END, FIRST_CELL };
 
 /* The cells as seen from one end, where the result is negated along with them. */
 static sd_keyed cell_from(const lookup *self, uint32_t end, uint64_t place) {

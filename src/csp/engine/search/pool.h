@@ -18,6 +18,7 @@ typedef struct sd_pool {
     _Atomic int64_t ceiling;   /* the greatest cost still wanted */
     _Atomic int64_t bound;     /* no wanted solution costs less */
     _Atomic int64_t best_cost; /* SD_CSP_HUGE until there is a `best` */
+    atomic_size_t footprint;   /* the memory of a search; 0 until the first has had a turn */
     atomic_bool is_done;
     atomic_bool only_counts; /* solutions are counted, and the one to show is there */
 

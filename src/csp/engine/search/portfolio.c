@@ -1,10 +1,6 @@
-/* No one strategy suits every model, so several take turns, each on a kernel of its own, and share
- * their best solution and bound. A strategy's share of the work follows the signs that it is doing
- * well. Turns are measured in work, not time, so that one thread gives one answer. With more
- * threads each has a portfolio of its own, and the searches of one strategy form a squad. */
-#include "csp/engine/engine.h"
+#include "csp/engine/search/portfolio.h"
+
 #include "csp/engine/search/beliefs.h"
-#include "csp/engine/search/opening.h"
 #include "csp/engine/search/walk.h"
 #include "csp/engine/search/worker.h"
 
@@ -25,7 +21,8 @@ enum {
     TELLING_CONFLICTS = 200,
     SMOOTH_CONFLICTS = 10,
     LONG_TOUR = 60,
-    NAP_NANOSECONDS = 50000,
+    SHORTEST_NAP = 50000, /* nanoseconds */
+    LONGEST_NAP = 2000000,
     SPARE_FOOTPRINTS = 4, /* of memory must be left, or no more workers are set up */
 };
 #define SMALL_SHARE 0.1
@@ -39,12 +36,6 @@ typedef struct seat {
     bool is_retired;
 } seat;
 
-/* What the threads share. */
-typedef struct team {
-    sd_pool pool;
-    atomic_size_t footprint; /* the memory of a new worker; 0 until the first has had a turn */
-} team;
-
 typedef struct portfolio {
     sd_pool *pool;
     sd_run *run;
@@ -53,7 +44,7 @@ typedef struct portfolio {
     seat seats[SD_STRATEGIES];
     unsigned seat_count;
     uint64_t first_turn; /* longer than it takes to set a worker up */
-    size_t footprint;
+    size_t footprint;    /* the memory of a new worker */
     int64_t first_bound; /* by propagation alone */
     bool is_large, walks, believes;
 
@@ -63,7 +54,7 @@ typedef struct portfolio {
     double locality; /* how few of the decisions a learned clause depends on, from 0 to 1 */
 } portfolio;
 
-static void nap(void) { nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL); }
+static void nap(long length) { nanosleep(&(struct timespec){.tv_nsec = length}, NULL); }
 
 static bool is_ready(const portfolio *self, const seat *own) {
     bool has_solution = self->pool->best_cost < SD_CSP_HUGE;
@@ -87,8 +78,6 @@ static seat *next_seat(portfolio *self) {
     return best;
 }
 
-static bool proves(const seat *own) { return own->strategy <= SD_STRATEGY_RELAXING; }
-
 /* Learning pays when its clauses depend on few of the decisions. Only the extremes tell. */
 static double share_of_prover(const portfolio *self, const seat *own) {
     if (own->strategy == SD_STRATEGY_RELAXING)
@@ -100,7 +89,7 @@ static double share_of_prover(const portfolio *self, const seat *own) {
 
 /* Those that only find solutions get more while they have done so lately. */
 static double share_of(const portfolio *self, const seat *own) {
-    if (proves(own))
+    if (proves(own->strategy))
         return share_of_prover(self, own) * pow(SMALL_SHARE / 2, own->lag - self->least_lag);
     if (self->pool->best_cost == SD_CSP_HUGE)
         return own->strategy == SD_STRATEGY_BELIEVING || self->walks ||
@@ -139,8 +128,8 @@ static sd_status take_turn(portfolio *self, seat *own, double length, bool climb
     if (own->strategy == SD_STRATEGY_LEARNING && tree->conflicts > TELLING_CONFLICTS)
         self->locality = 1 - tree->glue / tree->depth;
     /* A first dive that goes smoothly is not held up. */
-    bool is_diving = proves(own) && !tree->relaxation && tree->conflicts < SMOOTH_CONFLICTS &&
-                     pool->best_cost == SD_CSP_HUGE;
+    bool is_diving = proves(own->strategy) && !tree->relaxation &&
+                     tree->conflicts < SMOOTH_CONFLICTS && pool->best_cost == SD_CSP_HUGE;
     if (!climbs && !is_diving) own->used += work / share_of(self, own);
     own->is_retired = own->worker->is_spent;
     return SD_OK;
@@ -152,14 +141,14 @@ static sd_status hold_contest(portfolio *self) {
     const seat *end = self->seats + self->seat_count;
     int64_t highest = -SD_CSP_HUGE;
     for (seat *own = self->seats; own < end && !self->pool->is_done; own++) {
-        if (!proves(own) || own->is_retired) continue;
+        if (!proves(own->strategy) || own->is_retired) continue;
         SD_TRY(take_turn(self, own, self->work / CONTEST_SHARE, true));
         if (own->worker) highest = SD_MAX(highest, own->worker->root_bound);
     }
     double weight = fmax(1.0 / ++self->contests, 0.3);
     self->least_lag = 1;
     for (seat *own = self->seats; own < end && !self->pool->is_done; own++) {
-        if (!proves(own) || own->is_retired) continue;
+        if (!proves(own->strategy) || own->is_retired) continue;
         own->lag += ((own->worker->root_bound < highest) - own->lag) * weight;
         self->least_lag = fmin(self->least_lag, own->lag);
         if (own->worker->root_bound == highest) own->used = fmin(own->used, self->clock);
@@ -171,11 +160,11 @@ static sd_status hold_contest(portfolio *self) {
 static sd_status pass_time(portfolio *self, const seat *waiting) {
     seat *other = furthest_behind(self, waiting);
     if (other) return take_turn(self, other, 0, false);
-    nap();
+    nap(SHORTEST_NAP);
     return SD_OK;
 }
 
-static sd_status serve(portfolio *self, team *shared) {
+static sd_status serve(portfolio *self) {
     double contest_at = FIRST_CONTEST * (double)self->first_turn;
     for (uint64_t turn = 0; !self->pool->is_done; turn++) {
         seat *own = next_seat(self);
@@ -183,9 +172,9 @@ static sd_status serve(portfolio *self, team *shared) {
         SD_TRY(take_turn(self, own, fmin(self->work / TURN_SHARE, LONGEST_TURN), false));
         if (own->worker && own->worker->is_idle) SD_TRY(pass_time(self, own));
         SD_TRY(sd_run_poll(self->run));
-        if (self->thread == 0) shared->footprint = self->footprint;
+        if (self->thread == 0) self->pool->footprint = self->footprint;
         if (self->pool->options.is_restless && self->pool->threads > 1 && turn < RESTLESS_NAPS)
-            nap();
+            nap(SHORTEST_NAP);
         if (self->work < contest_at || self->pool->best_cost == SD_CSP_HUGE) continue;
         SD_TRY(hold_contest(self));
         contest_at = CONTEST_SPACING * self->work;
@@ -270,52 +259,21 @@ static sd_status set_up(portfolio *self) {
     return sd_worker_assign(&self->first, self->seats[0].strategy);
 }
 
-/* The other threads join once the problem has outlasted a turn, if there is memory for them. */
-static bool may_join(const sd_run *run, unsigned thread, const team *shared) {
-    size_t footprint = shared->footprint;
+static bool may_join(const sd_run *run, unsigned thread, const sd_pool *pool) {
+    size_t footprint = pool->footprint;
     return thread == 0 ||
            (footprint > 0 && sd_memory_left(run) / SPARE_FOOTPRINTS / thread > footprint);
 }
 
-static sd_status run_portfolio(sd_run *run, unsigned thread, void *context) {
-    team *shared = context;
-    while (!may_join(run, thread, shared)) {
+sd_status sd_portfolio_run(sd_run *run, unsigned thread, sd_pool *pool) {
+    for (long length = SHORTEST_NAP; !may_join(run, thread, pool);) {
         SD_TRY(sd_run_poll(run));
-        nap();
+        nap(length);
+        length = SD_MIN(length + length / 8, LONGEST_NAP);
     }
     portfolio *self;
     SD_TRY(SD_ALLOC(run, self, 1));
-    *self = (portfolio){&shared->pool, run, thread, .locality = 0.5};
+    *self = (portfolio){pool, run, thread, .locality = 0.5};
     SD_TRY(set_up(self));
-    return serve(self, shared);
-}
-
-static sd_status run_threads(sd_run *run, team *shared) {
-    sd_pool *pool = &shared->pool;
-    if (pool->is_done) return SD_OK;
-    if (pool->threads == 1) return run_portfolio(run, 0, shared);
-    for (sd_strategy strategy = 0; strategy < SD_STRATEGIES; strategy++)
-        if (strategy <= SD_STRATEGY_RELAXING || wants_many(pool))
-            SD_TRY(sd_squad_init(pool, &pool->squads[strategy]));
-    return sd_race(run, pool->threads, run_portfolio, shared);
-}
-
-static sd_status solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,
-                       bool only_learns) {
-    team shared = {0};
-    SD_TRY(sd_pool_init(&shared.pool, run, problem, answer));
-    if (only_learns) shared.pool.options.strategies = 1 << SD_STRATEGY_LEARNING;
-    else shared.pool.threads = SD_MIN(run->threads, SD_MAX_THREADS);
-    sd_status status = run_threads(run, &shared);
-    sd_pool_close(&shared.pool);
-    return status;
-}
-
-sd_status sd_csp_engine_auto(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    if (problem->wanted == 1) SD_TRY(sd_opening_pack(run, problem, answer));
-    return solve(run, problem, answer, false);
-}
-
-sd_status sd_csp_learning(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    return solve(run, problem, answer, true);
+    return serve(self);
 }

@@ -44,7 +44,6 @@ sd_outcome sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle);
 /* Gives some of its part away, if the squad is short of parts. */
 void sd_squad_share(sd_membership *self);
 /* Each leaves the part, and restarts the tree. The second is for a search that is exhausted, and
- * returns the outcome for the whole tree; or it exhausts the pool, if a round of all costs is over.
- */
+ * returns the outcome for the whole tree. If a round of all costs is over, so is the pool. */
 void sd_squad_abandon(sd_membership *self);
 sd_outcome sd_squad_finish(sd_membership *self);

@@ -52,8 +52,7 @@ void sd_tree_decide(sd_tree *tree, sd_literal decision);
 void sd_tree_backtrack(sd_tree *tree, uint32_t level);
 /* Makes a literal true at this level, as one that holds wherever the search may go. */
 void sd_tree_require(sd_tree *tree, sd_literal fact);
-/* After SD_EXHAUSTED, takes the other branch of the decision at `base`, so that a restart notes it.
- */
+/* After SD_EXHAUSTED, takes the other branch at `base`, so that a restart notes this as done. */
 void sd_tree_close_base(sd_tree *tree);
 /* The cost up to which to look next: further above the bound each time that it has been passed, and
  * SD_CSP_HUGE once that is most of the way. */

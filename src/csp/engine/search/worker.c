@@ -20,7 +20,7 @@ enum {
     SCARCE_SOLUTIONS = 4000, /* conflicts from one to the next */
     RESTLESS_PERIOD = 2,
     SOLITARY_RESTARTS = 8, /* teach a plain search what to decide first, before it splits */
-    SHARED_GLUE = 8,
+    SHARED_GLUE = 8,       /* of the loosest clauses that other threads are sent */
     WORK_PER_STEP = 20000,
 };
 #define PLAIN_RESTART_GROWTH 1.3
@@ -166,8 +166,6 @@ static bool splits(const sd_worker *worker) {
            worker->restarts > (worker->pool->options.is_restless ? 1 : SOLITARY_RESTARTS);
 }
 
-/* Branch and cut always climbs: depth first, it could spend long on solutions far from the bound.
- */
 static sd_outcome restart(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     if (worker->member.holds_part) sd_squad_abandon(&worker->member);
@@ -221,7 +219,9 @@ static sd_outcome keep_house(sd_worker *worker) {
     if (tree->conflicts < worker->restart_at && !is_called_off) return SD_PAUSED;
     worker->stride /= 4;
     if (worker->restart_at != UINT64_MAX) plan_restart(worker);
-    if (tree->relaxation && worker->pool->problem->optimises) { /* its first dive is over */
+    /* After its first dive, branch and cut always climbs: depth first, it could spend long on
+     * solutions far from the bound. */
+    if (tree->relaxation && worker->pool->problem->optimises) {
         worker->climbs = true;
         worker->restart_at = UINT64_MAX;
     }
