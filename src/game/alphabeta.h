@@ -117,7 +117,7 @@ SEARCH rating search(searcher *self, position *at, int depth, window bounds) {
     sd_bound bound = best.value >= bounds.beta ? SD_LOWER_BOUND
                      : best.value <= alpha     ? SD_UPPER_BOUND
                                                : SD_EXACT;
-    remember(self, at, depth, best, bound, sd_table_work(self->run->nodes - nodes_before));
+    remember(self, at, depth, best, bound, sd_memo_work(self->run->nodes - nodes_before));
     if (is_shared(self, nodes_before) && bound != SD_UPPER_BOUND)
         sd_mate_revoke(self->table->mate, at->hash);
     return best;

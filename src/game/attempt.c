@@ -24,7 +24,7 @@ static sd_status run_solver(const sd_game *game, sd_run *run, const sd_attempt *
 
 static sd_status run_member(sd_run *run, unsigned member, void *context) {
     race *shared = context;
-    sd_table table;
+    sd_memo_table table;
     SD_TRY(sd_party_join(shared->party, member, run, member ? &table : shared->attempt->table));
     if (member == 0) return run_solver(shared->game, run, shared->attempt, shared->answer);
     sd_game game;
@@ -47,7 +47,7 @@ static sd_status run_race(const sd_game *game, sd_run *run, const sd_attempt *at
     SD_TRY(sd_party_make(run, attempt->table, &shared.party));
     sd_status status = sd_race(run, run->threads, run_member, &shared);
     attempt->table->mate = NULL;
-    attempt->table->news = (sd_table_news){0};
+    attempt->table->news = (sd_memo_news){0};
     if (shared.is_won) sd_game_answer_copy(game, &shared.winner, answer);
     return status;
 }

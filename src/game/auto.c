@@ -23,21 +23,21 @@ enum { FIRST_PATIENCE = 30000, PATIENCE_GROWTH = 3, NODES_A_STATE = 4 };
 /* With more empty cells than this, only a short win can be proved. */
 enum { PROVABLE_CELLS = 36, PROVABLE_CELLS_WITH_GRAVITY = 64 };
 
-static sd_status plan_proof(const sd_game *game, sd_table *table, sd_attempt *proof) {
+static sd_status plan_proof(const sd_game *game, sd_memo_table *table, sd_attempt *proof) {
     const sd_prover *prover = sd_prover_for(game->mnk);
     *proof = (sd_attempt){sd_mnk_prove, prover, table};
     return prover->make_table(game->world->run, game->mnk, table);
 }
 
 sd_status sd_game_prove(const sd_game *game, sd_game_answer *answer) {
-    sd_table table;
+    sd_memo_table table;
     sd_attempt proof;
     SD_TRY(plan_proof(game, &table, &proof));
     return sd_game_attempt(game, &proof, 1, answer);
 }
 
 static sd_status search_to_depth(const sd_game *game, sd_game_answer *answer) {
-    sd_table table;
+    sd_memo_table table;
     SD_TRY(sd_world_rater.make_table(game, &table));
     sd_attempt search = {sd_game_deepen, &(sd_deepening){&sd_world_rater}, &table};
     return sd_game_attempt(game, &search, 1, answer);
@@ -55,7 +55,7 @@ static double proof_share(const sd_game *game) {
 /* Proof and guess take turns: briefly at first, so that a cancel finds a good move. The proof goes
  * last, as what it knows by then overrules the guess. */
 static sd_status solve_mnk(const sd_game *game, sd_game_answer *answer) {
-    sd_table proof_table, guess_table;
+    sd_memo_table proof_table, guess_table;
     sd_attempt proof;
     SD_TRY(plan_proof(game, &proof_table, &proof));
     double share = proof_share(game);
@@ -86,7 +86,7 @@ static sd_status simulate(const sd_game *game, sd_game_answer *answer) {
  * work in proportion to the search's. */
 static sd_status solve_zero_sum(const sd_game *game, sd_game_answer *answer) {
     double share = game->evaluation ? 1 : SEARCH_SHARE;
-    sd_table table;
+    sd_memo_table table;
     SD_TRY(sd_world_rater.make_table(game, &table));
     sd_deepening plan = {&sd_world_rater, .yields = true, .patience = FIRST_PATIENCE};
     sd_attempt search = {sd_game_deepen, &plan, &table, FIRST_PATIENCE};

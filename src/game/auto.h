@@ -2,8 +2,7 @@
 #pragma once
 #include "game/game.h"
 
-/* The start is not the end of the game. Sets `answer->method` to the solver that gave the answer.
- */
+/* The game must not be over. Sets `answer->method` to the solver that gave the answer. */
 sd_status sd_game_auto(const sd_game *game, sd_game_answer *answer);
 
 /* Solves an m-n-k position exactly, with all that is left of the limits. */

@@ -22,7 +22,7 @@ typedef int score;
 
 typedef struct searcher {
     sd_run *run;
-    sd_table *table;
+    sd_memo_table *table;
     sd_status status;
     bool is_exact;
     sd_mnk_board board;
@@ -139,7 +139,7 @@ static bool settle_by_table(searcher *self, position *at, int depth, window boun
     at->symmetry = sd_mnk_board_canonical(board);
     at->hash = sd_hash_words(board->images[at->symmetry], 2 * board->mnk->plane);
     sd_memo memo;
-    sd_table_find(self->table, board->images[at->symmetry], at->hash, &memo);
+    sd_memo_find(self->table, board->images[at->symmetry], at->hash, &memo);
     if (!memo.bound) return false;
     *hint = sd_mnk_board_source(board, at->symmetry, (int)memo.move);
     return memo.depth >= depth && answers(&memo, bounds) &&
@@ -208,10 +208,10 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
     if (depth <= 0) return;
     uint32_t move = oriented(self, at, at->best);
     sd_memo memo = {found.value, move, (int16_t)depth, (uint8_t)bound, work & 31};
-    succeeds(self, sd_table_store(self->table, board->images[at->symmetry], at->hash, memo));
+    succeeds(self, sd_memo_store(self->table, board->images[at->symmetry], at->hash, memo));
 }
 
-static sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_table *table, bool is_exact,
+static sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_memo_table *table, bool is_exact,
                                void **context) {
     searcher *self;
     SD_TRY(SD_ALLOC(run, self, 1));
@@ -231,11 +231,11 @@ static sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_table *table, 
 
 static bool fits(const sd_mnk *mnk) { return true; }
 
-static sd_status make_table(sd_run *run, const sd_mnk *mnk, sd_table *table) {
-    return sd_table_init(run, 2 * mnk->plane, table);
+static sd_status make_table(sd_run *run, const sd_mnk *mnk, sd_memo_table *table) {
+    return sd_memo_table_init(run, 2 * mnk->plane, table);
 }
 
-static sd_status open_prover(sd_run *run, const sd_mnk *mnk, sd_table *table, void **context) {
+static sd_status open_prover(sd_run *run, const sd_mnk *mnk, sd_memo_table *table, void **context) {
     return open_searcher(run, mnk, table, true, context);
 }
 
@@ -251,11 +251,11 @@ static sd_status test_goal(void *context, const sd_word *state, int goal, int *b
 
 const sd_prover sd_board_prover = {fits, make_table, open_prover, test_goal};
 
-static sd_status make_rater_table(const sd_game *game, sd_table *table) {
+static sd_status make_rater_table(const sd_game *game, sd_memo_table *table) {
     return make_table(game->world->run, game->mnk, table);
 }
 
-static sd_status open_rater(const sd_game *game, sd_table *table, void **context) {
+static sd_status open_rater(const sd_game *game, sd_memo_table *table, void **context) {
     return open_searcher(game->world->run, game->mnk, table, false, context);
 }
 

@@ -75,7 +75,7 @@ static sd_status search_round(deepener *self, int depth, sd_game_answer *answer,
     return SD_OK;
 }
 
-sd_status sd_game_deepen(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_deepen(const sd_game *game, sd_memo_table *table, const void *settings,
                          sd_game_answer *answer) {
     const sd_deepening *plan = settings;
     sd_run *run = game->world->run;

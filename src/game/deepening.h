@@ -16,9 +16,9 @@ typedef struct sd_rating {
 } sd_rating;
 
 typedef struct sd_rater {
-    sd_status (*make_table)(const sd_game *game, sd_table *table);
+    sd_status (*make_table)(const sd_game *game, sd_memo_table *table);
     /* One thread's context. */
-    sd_status (*open)(const sd_game *game, sd_table *table, void **context);
+    sd_status (*open)(const sd_game *game, sd_memo_table *table, void **context);
     sd_status (*rate)(void *context, const sd_word *state, int depth, sd_rating *rating);
 } sd_rater;
 
@@ -39,5 +39,5 @@ typedef struct sd_deepening {
 } sd_deepening;
 
 /* An sd_solver_fn, whose settings are an sd_deepening. */
-sd_status sd_game_deepen(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_deepen(const sd_game *game, sd_memo_table *table, const void *settings,
                          sd_game_answer *answer);

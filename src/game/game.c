@@ -66,7 +66,7 @@ double sd_game_plain(const sd_game *game, double value) {
     return haste(game, value) ? copysign(1, value) : value;
 }
 
-void sd_game_settle(const sd_game *game, sd_game_answer *answer) {
+void sd_game_make_plain(const sd_game *game, sd_game_answer *answer) {
     if (!game->hurries) return;
     int spared = haste(game, answer->values[0]);
     /* The built-in evaluation stays short of a win, so a win that shows through it is forced. */

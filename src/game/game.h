@@ -139,7 +139,7 @@ void sd_game_hurry(sd_game *game);
 /* A value without what that added. */
 double sd_game_plain(const sd_game *game, double value);
 /* Makes a finished answer's values plain, and reads `plies` from what was added. */
-void sd_game_settle(const sd_game *game, sd_game_answer *answer);
+void sd_game_make_plain(const sd_game *game, sd_game_answer *answer);
 
 typedef sd_status sd_line_fn(void *context, const sd_word *state, uint32_t choice,
                              sd_action action);

@@ -100,7 +100,7 @@ void sd_game_graph_line(const sd_game_graph *graph, sd_game_answer *answer) {
     }
 }
 
-sd_status sd_game_retrograde(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_retrograde(const sd_game *game, sd_memo_table *table, const void *settings,
                              sd_game_answer *answer) {
     sd_game_graph graph;
     SD_TRY(sd_game_graph_build(game, MOST_NODES, &graph));

@@ -4,7 +4,8 @@
  * States are solved one strongly connected component at a time (Tarjan, 1972). In a component with
  * cycles, a lower and an upper bound on each value close in on each other; where a side could
  * circle for ever, the bound that is too hopeful for its opponent is cut back to what the exits
- * allow (after Kelmendi, Kraemer, Kretinsky and Weininger, 2018). Time is linear without cycles. */
+ * allow (after Kelmendi, Kraemer, Kretinsky and Weininger, 2018). Time is linear without cycles.
+ * graph.c lists the states, and graph_values.c solves them. */
 #pragma once
 #include "game/attempt.h"
 
@@ -58,5 +59,5 @@ static inline double sd_game_move_value(const sd_game_graph *graph, const double
 }
 
 /* An sd_solver_fn with no table and no settings. It changes the answer only by finishing. */
-sd_status sd_game_retrograde(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_retrograde(const sd_game *game, sd_memo_table *table, const void *settings,
                              sd_game_answer *answer);

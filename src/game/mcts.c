@@ -122,20 +122,20 @@ static bool is_usable(const sd_uct *tree) {
     return tree->vertices.count > 0 && tree->vertices.items[0].visits > 0;
 }
 
-static sd_status read_policy(const sd_game *game, const sd_uct *tree, sd_policy *policy) {
+static sd_status read_policy(const sd_game *game, const sd_uct *tree, sd_game_policy *policy) {
     sd_run *run = game->world->run;
     size_t end = SD_MIN(tree->vertices.count, POLICY_VERTICES);
     for (uint32_t id = 0; id < end; id++) {
         const sd_vertex *vertex = &tree->vertices.items[id];
         if (vertex->sign && vertex->child_count)
-            SD_TRY(sd_policy_add(run, game, policy, sd_uct_state(tree, vertex),
-                                 best_choice(tree, 1, id)));
+            SD_TRY(sd_game_policy_add(run, game, policy, sd_uct_state(tree, vertex),
+                                      best_choice(tree, 1, id)));
     }
     return SD_OK;
 }
 
 sd_status sd_game_mcts(const sd_game *game, const sd_mcts *settings, sd_game_answer *answer,
-                       sd_policy *policy) {
+                       sd_game_policy *policy) {
     sd_run *run = game->world->run;
     forest self = {game, settings, answer, run->threads, .lock = PTHREAD_MUTEX_INITIALIZER};
     self.room = SD_MIN(sd_memory_left(run) / 3, LARGEST_FOREST) / self.count;
@@ -156,6 +156,6 @@ sd_status sd_game_mcts(const sd_game *game, const sd_mcts *settings, sd_game_ans
         lead->vertices.items[0].is_exact ? 1 : self.count - (unsigned)(lead - self.trees);
     read_answer(lead, pooled, answer);
     if (!policy) return SD_OK;
-    SD_TRY(sd_policy_add_line(game, answer, policy));
+    SD_TRY(sd_game_policy_add_line(game, answer, policy));
     return read_policy(game, lead, policy);
 }

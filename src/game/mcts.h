@@ -20,4 +20,4 @@ typedef struct sd_mcts {
 /* At a limit it wraps the run up and returns SD_OK. If `policy` is not NULL, it gets the states
  * near the top of the tree. */
 sd_status sd_game_mcts(const sd_game *game, const sd_mcts *settings, sd_game_answer *answer,
-                       sd_policy *policy);
+                       sd_game_policy *policy);

@@ -95,7 +95,7 @@ static sd_status follow_line(solver *self, sd_game_answer *answer) {
     return SD_OK;
 }
 
-sd_status sd_game_memoised(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_memoised(const sd_game *game, sd_memo_table *table, const void *settings,
                            sd_game_answer *answer) {
     solver self = {game, game->world->run, {.words = game->world->words}};
     double value;

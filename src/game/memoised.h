@@ -7,5 +7,5 @@
 
 /* An sd_solver_fn with no table and no settings, for a game with no depth limit. It changes the
  * answer only by a proof, and gives up at once if it meets a cycle, or mostly new positions. */
-sd_status sd_game_memoised(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_memoised(const sd_game *game, sd_memo_table *table, const void *settings,
                            sd_game_answer *answer);

@@ -23,14 +23,14 @@ typedef struct mailbox {
 struct sd_party {
     unsigned size;
     size_t ring_records;
-    sd_table seed; /* the entries that took most work before the party was made */
+    sd_memo_table seed; /* the entries that took most work before the party was made */
     mailbox *mailboxes;
     /* A position's claims share a row. Each is part of its hash above a move; 0 is none. */
     _Atomic uint32_t claims[CLAIM_ROWS][ROW_SLOTS];
 };
 
-sd_status sd_party_make(sd_run *run, const sd_table *table, sd_party **made) {
-    uint32_t words = sd_table_record_words(table);
+sd_status sd_party_make(sd_run *run, const sd_memo_table *table, sd_party **made) {
+    uint32_t words = sd_memo_record_words(table);
     SD_TRY(SD_ALLOC(run, *made, 1));
     sd_party *party = *made;
     party->size = run->threads;
@@ -39,21 +39,21 @@ sd_status sd_party_make(sd_run *run, const sd_table *table, sd_party **made) {
     SD_TRY(SD_ALLOC(run, party->mailboxes, party->size));
     for (unsigned i = 0; i < party->size; i++)
         SD_TRY(SD_ALLOC(run, party->mailboxes[i].ring, party->ring_records * words));
-    return sd_table_copy(run, table, SEED_BYTES, &party->seed);
+    return sd_memo_table_copy(run, table, SEED_BYTES, &party->seed);
 }
 
-sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_table *table) {
-    if (index > 0) SD_TRY(sd_table_copy(run, &party->seed, SEED_BYTES, table));
+sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_memo_table *table) {
+    if (index > 0) SD_TRY(sd_memo_table_copy(run, &party->seed, SEED_BYTES, table));
     SD_TRY(SD_ALLOC(run, table->mate, 1));
     *table->mate = (sd_mate){party, index, table};
-    table->news = (sd_table_news){party->mailboxes[index].ring, party->ring_records - 1,
-                                  .limit = party->ring_records, .tables = party->size};
+    table->news = (sd_memo_news){party->mailboxes[index].ring, party->ring_records - 1,
+                                 .limit = party->ring_records, .tables = party->size};
     return SD_OK;
 }
 
 static void send(sd_mate *mate) {
     const sd_party *party = mate->party;
-    sd_table_news *news = &mate->table->news;
+    sd_memo_news *news = &mate->table->news;
     atomic_size_t *sent = &party->mailboxes[mate->index].sent;
     if (news->count > mate->sent)
         atomic_store_explicit(sent, mate->sent = news->count, memory_order_release);
@@ -71,10 +71,10 @@ static sd_status receive(sd_mate *mate, unsigned sender) {
     const mailbox *from = &party->mailboxes[sender];
     atomic_size_t *read = &party->mailboxes[mate->index].read[sender];
     size_t first = *read, end = from->sent, mask = party->ring_records - 1;
-    uint32_t words = sd_table_record_words(mate->table);
+    uint32_t words = sd_memo_record_words(mate->table);
     for (size_t i = first; i < end; i++) __builtin_prefetch(from->ring + (i & mask) * words);
     for (size_t i = first; i < end; i++)
-        SD_TRY(sd_table_store_record(mate->table, from->ring + (i & mask) * words));
+        SD_TRY(sd_memo_store_record(mate->table, from->ring + (i & mask) * words));
     atomic_store_explicit(read, end, memory_order_release);
     return SD_OK;
 }

@@ -6,7 +6,7 @@
  * those that others have claimed (ABDADA; Weill, 1996). One that finds a cut-off there revokes the
  * claims, which calls the others back. Nobody ever waits. */
 #pragma once
-#include "game/table.h"
+#include "game/memo_table.h"
 
 /* A position is big after so many nodes. Below that, searching it twice costs less than talk. */
 enum { SD_SPLIT_NODES = 128 };
@@ -32,17 +32,17 @@ typedef struct sd_split {
 typedef struct sd_mate {
     sd_party *party;
     unsigned index;
-    sd_table *table;
+    sd_memo_table *table;
     size_t sent;         /* of the table's news */
     sd_split *innermost; /* of those that have a claim */
     sd_split *revoked;   /* the one that the search is on its way back to, or NULL */
 } sd_mate;
 
 /* Makes a party in `run` for `run->threads` threads, which begin with what `table` knows. */
-sd_status sd_party_make(sd_run *run, const sd_table *table, sd_party **made);
+sd_status sd_party_make(sd_run *run, const sd_memo_table *table, sd_party **made);
 /* Called on each thread. Thread 0 brings the table that the party was made from, and clears its
  * `mate` and `news` when it has done; for the others this makes `*table`, in `run`. */
-sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_table *table);
+sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_memo_table *table);
 
 /* Sends the table's news and stores that of the others. SD_STOPPED with `revoked` set is no limit,
  * but says to go back to that split. */

@@ -131,7 +131,7 @@ static sd_status value_actions(const proof *self, int score, sd_game_answer *ans
     return SD_OK;
 }
 
-sd_status sd_mnk_prove(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_mnk_prove(const sd_game *game, sd_memo_table *table, const void *settings,
                        sd_game_answer *answer) {
     proof self = {game, settings};
     int score = 0;

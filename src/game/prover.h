@@ -1,13 +1,13 @@
 /* game/prover.h: exact searches of m-n-k games, in scores (sd_mnk_win_score). */
 #pragma once
-#include "game/table.h"
+#include "game/memo_table.h"
 #include "model/mnk.h"
 
 typedef struct sd_prover {
     bool (*fits)(const sd_mnk *mnk);
-    sd_status (*make_table)(sd_run *run, const sd_mnk *mnk, sd_table *table);
+    sd_status (*make_table)(sd_run *run, const sd_mnk *mnk, sd_memo_table *table);
     /* One thread's context. */
-    sd_status (*open)(sd_run *run, const sd_mnk *mnk, sd_table *table, void **context);
+    sd_status (*open)(sd_run *run, const sd_mnk *mnk, sd_memo_table *table, void **context);
     /* Tests whether the player to move in an unfinished game scores `goal` or more. If so, `*bound`
      * is a lower bound that reaches the goal, and `*action` earns it; otherwise `*bound` is an
      * upper bound below the goal. */

@@ -306,7 +306,7 @@ static sd_status value_actions(walk *self, frame *root) {
     return SD_OK;
 }
 
-sd_status sd_game_textbook(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_textbook(const sd_game *game, sd_memo_table *table, const void *settings,
                            sd_game_answer *answer) {
     sd_run *run = game->world->run;
     walk self = {game, run, *(const sd_textbook *)settings, answer};

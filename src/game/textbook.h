@@ -25,5 +25,5 @@ typedef struct sd_textbook {
 
 /* An sd_solver_fn with no table, whose settings are an sd_textbook. Cut short, it leaves the best
  * of the actions that it finished. */
-sd_status sd_game_textbook(const sd_game *game, sd_table *table, const void *settings,
+sd_status sd_game_textbook(const sd_game *game, sd_memo_table *table, const void *settings,
                            sd_game_answer *answer);

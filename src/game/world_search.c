@@ -17,7 +17,7 @@ typedef double score;
 
 typedef struct searcher {
     sd_run *run;
-    sd_table *table;
+    sd_memo_table *table;
     sd_status status;
     const sd_game *game;
     double low, high; /* of any value, evaluations included */
@@ -91,7 +91,7 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
         return true;
     }
     sd_memo memo;
-    sd_table_find(self->table, at->state, at->hash, &memo);
+    sd_memo_find(self->table, at->state, at->hash, &memo);
     self->hits += memo.bound != SD_NO_BOUND;
     self->misses += memo.bound == SD_NO_BOUND;
     if (memo.bound) watch_for_cycle(self, at);
@@ -219,7 +219,7 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
         bound = SD_EXACT;
     sd_memo memo = {found.value,    at->best,  (int16_t)depth,
                     (uint8_t)bound, work & 31, found.is_proved};
-    succeeds(self, sd_table_store(self->table, at->state, at->hash, memo));
+    succeeds(self, sd_memo_store(self->table, at->state, at->hash, memo));
 }
 
 static sd_status rate(void *context, const sd_word *state, int depth, sd_rating *result) {
@@ -234,7 +234,7 @@ static sd_status rate(void *context, const sd_word *state, int depth, sd_rating 
     return self->status;
 }
 
-static sd_status open_searcher(const sd_game *game, sd_table *table, void **context) {
+static sd_status open_searcher(const sd_game *game, sd_memo_table *table, void **context) {
     searcher *self;
     SD_TRY(SD_ALLOC(game->world->run, self, 1));
     self->run = game->world->run;
@@ -246,8 +246,8 @@ static sd_status open_searcher(const sd_game *game, sd_table *table, void **cont
     return SD_OK;
 }
 
-static sd_status make_table(const sd_game *game, sd_table *table) {
-    return sd_table_init(game->world->run, game->world->words, table);
+static sd_status make_table(const sd_game *game, sd_memo_table *table) {
+    return sd_memo_table_init(game->world->run, game->world->words, table);
 }
 
 const sd_rater sd_world_rater = {make_table, open_searcher, rate};

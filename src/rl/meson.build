@@ -1,6 +1,7 @@
 sources += files(
   'environment.c',
   'experience.c',
+  'linear/descent.c',
   'linear/features.c',
   'linear/least_squares.c',
   'linear/linear.c',
@@ -11,6 +12,7 @@ sources += files(
   'linear/tries.c',
   'survey.c',
   'tabular/adp.c',
+  'tabular/adp_solve.c',
   'tabular/episodes.c',
   'tabular/escape.c',
   'tabular/learned_model.c',

@@ -56,45 +56,45 @@ static sd_status play_trial(sd_actor *actor, const sd_trials *trials, size_t num
     return SD_OK;
 }
 
-/* One thread's share of an sd_players. */
-typedef struct sd_player {
+/* One thread of a team. */
+typedef struct sd_trial_worker {
     sd_run run;
     sd_actor actor;
     sd_status status;
     sd_error error; /* also keeps neighbours off one cache line */
-} player;
+} worker;
 
 static void release_run(void *run) { sd_run_release(run); }
 
-static sd_status hire(sd_players *players, player *self, bool is_first) {
-    sd_world *world = players->actor->world;
+static sd_status hire(sd_trial_team *team, worker *self, bool is_first) {
+    sd_world *world = team->actor->world;
     sd_run_fork(world->run, &self->run);
     if (!sd_arena_defer(&world->run->arena, release_run, &self->run))
         return sd_run_stop(world->run, SD_STOP_MEMORY);
     self->run.error = &self->error;
-    self->run.cancel = &players->has_failed;
+    self->run.cancel = &team->has_failed;
     self->run.trace = NULL;
     if (!is_first) self->run.pacer.call = NULL, self->run.progress = NULL;
     return SD_OK;
 }
 
-static sd_status open_crew(sd_players *players) {
-    sd_run *run = players->actor->world->run;
-    SD_TRY(SD_ALLOC(run, players->each, run->threads));
-    for (unsigned i = 0; i < run->threads; i++) SD_TRY(hire(players, &players->each[i], i == 0));
-    return sd_crew_open(run, run->threads, &players->crew);
+static sd_status open_crew(sd_trial_team *team) {
+    sd_run *run = team->actor->world->run;
+    SD_TRY(SD_ALLOC(run, team->each, run->threads));
+    for (unsigned i = 0; i < run->threads; i++) SD_TRY(hire(team, &team->each[i], i == 0));
+    return sd_crew_open(run, run->threads, &team->crew);
 }
 
 typedef struct batch {
-    sd_players *players;
+    sd_trial_team *team;
     sd_trials trials;
     size_t first;    /* the trial of part 0 */
-    player *culprit; /* the first to fail */
+    worker *culprit; /* the first to fail */
 } batch;
 
-static sd_status play_on_thread(const batch *shared, player *self, size_t number) {
+static sd_status play_on_thread(const batch *shared, worker *self, size_t number) {
     if (!self->actor.world) {
-        const sd_environment *environment = shared->players->actor->environment;
+        const sd_environment *environment = shared->team->actor->environment;
         sd_world *world;
         self->run.stack_floor = sd_stack_floor();
         SD_TRY(environment->world->ops->fork(environment->world, &self->run, &world));
@@ -105,20 +105,20 @@ static sd_status play_on_thread(const batch *shared, player *self, size_t number
 
 static int64_t play_part(void *context, unsigned member, size_t part) {
     batch *shared = context;
-    player *self = &shared->players->each[member];
-    if (shared->players->has_failed) return 0;
+    worker *self = &shared->team->each[member];
+    if (shared->team->has_failed) return 0;
     self->status = play_on_thread(shared, self, shared->first + part);
-    if (self->status != SD_OK && !atomic_exchange(&shared->players->has_failed, true))
+    if (self->status != SD_OK && !atomic_exchange(&shared->team->has_failed, true))
         shared->culprit = self;
     return 0;
 }
 
-static sd_status play_together(sd_players *players, const sd_trials *trials, size_t first,
+static sd_status play_together(sd_trial_team *team, const sd_trials *trials, size_t first,
                                size_t end) {
-    sd_run *run = players->actor->world->run;
-    batch shared = {players, *trials, first};
-    sd_status status = sd_crew_share(run, players->crew, end - first, play_part, &shared);
-    for (player *each = players->each; each < players->each + run->threads; each++) {
+    sd_run *run = team->actor->world->run;
+    batch shared = {team, *trials, first};
+    sd_status status = sd_crew_share(run, team->crew, end - first, play_part, &shared);
+    for (worker *each = team->each; each < team->each + run->threads; each++) {
         run->nodes += each->run.nodes;
         each->run.nodes = 0;
     }
@@ -128,19 +128,19 @@ static sd_status play_together(sd_players *players, const sd_trials *trials, siz
     return shared.culprit->status;
 }
 
-sd_status sd_trials_play(sd_players *players, const sd_trials *trials) {
-    sd_run *run = players->actor->world->run;
+sd_status sd_trials_play(sd_trial_team *team, const sd_trials *trials) {
+    sd_run *run = team->actor->world->run;
     size_t count = trials->agent_count * trials->episodes, number = 0;
     memset(trials->results, 0, count * sizeof *trials->results);
     /* Threads would reach a node limit at a different trial each time. */
     bool is_solo = run->threads == 1 || (trials->counts_nodes && run->node_limit != UINT64_MAX);
-    for (; number < count && (is_solo || players->steps < SOLO_STEPS); number++) {
-        SD_TRY(play_trial(players->actor, trials, number));
-        players->steps += trials->results[number].steps;
+    for (; number < count && (is_solo || team->steps < SOLO_STEPS); number++) {
+        SD_TRY(play_trial(team->actor, trials, number));
+        team->steps += trials->results[number].steps;
     }
     if (number == count) return SD_OK;
-    if (!players->each) SD_TRY(open_crew(players));
-    return play_together(players, trials, number, count);
+    if (!team->each) SD_TRY(open_crew(team));
+    return play_together(team, trials, number, count);
 }
 
 /* Welford's update. */
@@ -158,14 +158,14 @@ sd_status sd_trials_evaluate(const sd_environment *environment, const sd_agent *
     uint64_t step_limit = wanted < 0 ? USUAL_STEPS : UINT64_MAX, steps = 0;
     size_t most = wanted < 0 ? USUAL_BATCH : SD_MIN(episodes, LARGEST_BATCH);
     sd_actor actor;
-    sd_players players = {&actor};
+    sd_trial_team team = {&actor};
     sd_trials trials = {.agents = agent, .agent_count = 1};
     SD_TRY(sd_actor_open(&actor, environment, environment->world));
     SD_TRY(SD_ALLOC(environment->world->run, trials.results, most));
     while (evaluation->episodes < episodes && steps < step_limit) {
         trials.episodes = SD_MIN(most, episodes - evaluation->episodes);
         trials.first_stream = SD_STREAM_EVALUATION + evaluation->episodes;
-        sd_status status = sd_trials_play(&players, &trials);
+        sd_status status = sd_trials_play(&team, &trials);
         for (size_t i = 0; i < trials.episodes && trials.results[i].is_whole; i++) {
             add_return(evaluation, trials.results[i].earned);
             steps += trials.results[i].steps;

@@ -31,16 +31,16 @@ typedef struct sd_trials {
 
 /* Those who play batch after batch of trials, under one deadline and until one fails. Set `actor`,
  * which is the calling thread's, and zero the rest. Other threads end with the run. */
-typedef struct sd_players {
+typedef struct sd_trial_team {
     sd_actor *actor;
     uint64_t steps; /* played by the calling thread alone */
     struct sd_crew *crew;
-    struct sd_player *each; /* by thread */
+    struct sd_trial_worker *each; /* by thread */
     atomic_bool has_failed;
-} sd_players;
+} sd_trial_team;
 
 /* In a game an agent is player 0, and the others are random. */
-sd_status sd_trials_play(sd_players *players, const sd_trials *trials);
+sd_status sd_trials_play(sd_trial_team *team, const sd_trials *trials);
 
 typedef struct sd_scorecard {
     uint64_t episodes;

@@ -128,7 +128,7 @@ static void check_prover(const sd_prover *prover, board *at, int seed) {
     for (int i = 0; i < at->stones; i++)
         sd_mnk_play(&mnk, state,
                     sd_mnk_action(&mnk, sd_mnk_cell(&mnk, at->played[i][0], at->played[i][1])));
-    sd_table table;
+    sd_memo_table table;
     void *context = NULL;
     if (prover->fits(&mnk))
         EXPECT(prover->make_table(&run, &mnk, &table) == SD_OK &&

@@ -4,12 +4,12 @@
  * null window. All of its children are judged together before any is searched: one of them may be
  * known, by the model or the table, to reach the goal.
  *
- * This is a template. It needs what model/mnk_lanes.h does, and SEARCH, MAX_WIDTH (a multiple of
+ * This is a template. It needs what game/drop/lanes.h does, and SEARCH, MAX_WIDTH (a multiple of
  * LANES, at most 16), has_vectors (whether this processor does) and words_exceed (whether any word
  * of a vector is above a number). */
 #pragma once
+#include "game/drop/boards.h"
 #include "game/prover.h"
-#include "model/mnk_drop.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ typedef int score;
 
 typedef struct searcher {
     sd_run *run;
-    sd_table *table;
+    sd_memo_table *table;
     sd_status status;
     const sd_mnk *mnk;
     drop_shape shape;
@@ -77,8 +77,7 @@ KERNEL uint64_t hash_of(const searcher *self, bits key) {
 KERNEL knowledge look_up(searcher *self, bits key, uint64_t hash) {
     int far = SD_MNK_MAX_CELLS;
     if (IS_NARROW) {
-        int data = sd_table_find_narrow(self->table, hash),
-            value = (data & SCORE_MASK) - SCORE_BIAS;
+        int data = sd_memo_find_narrow(self->table, hash), value = (data & SCORE_MASK) - SCORE_BIAS;
         return (knowledge){data & LOWER_FLAG ? value : -far,
                            data && !(data & LOWER_FLAG) ? value : far,
                            (uint32_t)data >> MOVE_SHIFT & COLUMN_MASK};
@@ -86,7 +85,7 @@ KERNEL knowledge look_up(searcher *self, bits key, uint64_t hash) {
     uint64_t words[2];
     memcpy(words, &key, sizeof key);
     sd_memo memo;
-    sd_table_find(self->table, words, hash, &memo);
+    sd_memo_find(self->table, words, hash, &memo);
     return (knowledge){memo.bound == SD_LOWER_BOUND ? (int)memo.value : -far,
                        memo.bound == SD_UPPER_BOUND ? (int)memo.value : far, memo.move};
 }
@@ -102,13 +101,13 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
         unsigned data = work << SD_NARROW_OWN_BITS | move << MOVE_SHIFT |
                         (bound == SD_LOWER_BOUND ? LOWER_FLAG : 0u) |
                         (unsigned)(found.value + SCORE_BIAS);
-        succeeds(self, sd_table_store_narrow(self->table, at->hash, (uint16_t)data));
+        succeeds(self, sd_memo_store_narrow(self->table, at->hash, (uint16_t)data));
         return;
     }
     uint64_t words[2];
     memcpy(words, &at->key, sizeof at->key);
     sd_memo memo = {found.value, move, .bound = (uint8_t)bound, .work = work & 31};
-    succeeds(self, sd_table_store(self->table, words, at->hash, memo));
+    succeeds(self, sd_memo_store(self->table, words, at->hash, memo));
 }
 
 KERNEL uint32_t first_column(const searcher *self, bits cells) {
@@ -178,8 +177,8 @@ KERNEL void list_moves(const searcher *self, int k, const position *at,
         moves->replies[block] = children[block].replies;
         for (int x = block * LANES; x < (block + 1) * LANES; x++) {
             moves->hashes[x] = hash_of(self, COLUMN(moves->keys, x));
-            if (IS_NARROW) __builtin_prefetch(sd_table_pair(self->table, moves->hashes[x]));
-            else sd_table_prefetch(self->table, moves->hashes[x]);
+            if (IS_NARROW) __builtin_prefetch(sd_memo_pair(self->table, moves->hashes[x]));
+            else sd_memo_prefetch(self->table, moves->hashes[x]);
         }
     }
     memset(moves->ranks, 0, sizeof moves->ranks);
@@ -306,7 +305,8 @@ SEARCH sd_status test_goal(void *context, const sd_word *state, int goal, int *b
     return self->status;
 }
 
-SEARCH sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_table *table, void **context) {
+SEARCH sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_memo_table *table,
+                               void **context) {
     char *room; /* vectors are aligned more strictly than an arena is */
     SD_TRY(SD_ALLOC(run, room, sizeof(searcher) + sizeof(lanes)));
     searcher *self = (searcher *)(room + -(uintptr_t)room % sizeof(lanes));
@@ -320,9 +320,9 @@ SEARCH sd_status open_searcher(sd_run *run, const sd_mnk *mnk, sd_table *table, 
     return SD_OK;
 }
 
-static sd_status make_table(sd_run *run, const sd_mnk *mnk, sd_table *table) {
-    return IS_NARROW ? sd_table_init_narrow(run, (unsigned)mnk->span, table)
-                     : sd_table_init(run, 2, table);
+static sd_status make_table(sd_run *run, const sd_mnk *mnk, sd_memo_table *table) {
+    return IS_NARROW ? sd_memo_table_init_narrow(run, (unsigned)mnk->span, table)
+                     : sd_memo_table_init(run, 2, table);
 }
 
 /* No shift may be by a word or more. */

@@ -48,7 +48,7 @@ static sd_status run_mcts(sd_call *call, sd_game_task *task) {
     const sd_game *game = &task->game;
     sd_mcts settings = {task->params.simulations, task->params.exploration,
                         game->depth == SD_NO_DEPTH && sd_get(call->request, "evaluation")};
-    sd_policy *policy = sd_wants(call, "policy") ? &task->policy : NULL;
+    sd_game_policy *policy = sd_wants(call, "policy") ? &task->policy : NULL;
     SD_TRY(sd_game_mcts(game, &settings, &task->answer, policy));
     bool needs_plies =
         game->mnk && task->answer.is_proved && call->run->stopped == SD_STOP_FINISHED;
@@ -78,7 +78,7 @@ static sd_status note_action(void *context, const sd_word *state, uint32_t choic
 static sd_status name_policy(sd_game_task *task) {
     const sd_game *game = &task->game;
     sd_actions legal = {0};
-    SD_TRY(sd_policy_add_line(game, &task->answer, &task->policy));
+    SD_TRY(sd_game_policy_add_line(game, &task->answer, &task->policy));
     for (uint32_t id = 0; id < task->policy.choices.count; id++) {
         SD_TRY(sd_game_actions(game, sd_state_table_get(&task->policy.states, id), &legal));
         sd_action action = legal.items[task->policy.choices.items[id]];
@@ -91,8 +91,8 @@ static sd_status find_answer(sd_call *call, sd_game_task *task) {
     SD_TRY(run_engine(call, task));
     if (!sd_wants(call, "policy") || task->engine == SD_GAME_MCTS || call->run->stopped)
         return SD_OK;
-    return sd_policy_complete(&task->game, task->engine == SD_GAME_AUTO, &task->answer,
-                              &task->policy);
+    return sd_game_policy_complete(&task->game, task->engine == SD_GAME_AUTO, &task->answer,
+                                   &task->policy);
 }
 
 sd_status sd_game_task_solve(sd_call *call) {
@@ -101,7 +101,7 @@ sd_status sd_game_task_solve(sd_call *call) {
     sd_status status = find_answer(call, task);
     if (status != SD_OK && status != SD_STOPPED) return status;
     sd_run_wrap_up(call->run);
-    sd_game_settle(game, &task->answer);
+    sd_game_make_plain(game, &task->answer);
     call->verdict = task->answer.is_proved ? SD_OPTIMAL : SD_APPROXIMATE;
     if (task->answer.method) call->ran = task->answer.method;
     SD_TRY(sd_game_actions(game, game->start, &task->legal));

@@ -24,7 +24,7 @@ typedef struct sd_game_task {
     sd_game_params params;
     sd_game game;
     sd_game_answer answer;
-    sd_policy policy;
+    sd_game_policy policy;
     /* The answer's choices, as actions. */
     sd_actions legal, line, policy_actions;
 } sd_game_task;

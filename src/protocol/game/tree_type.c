@@ -17,8 +17,7 @@ static const sd_type node_type = {
             {"player",
              SD_EITHER(SD_CHOICE("max", "min", "chance"), SD_INTEGER(0, SD_MAX_UTILITIES - 1)),
              "Who picks a child: `max` is player 0 and `min` player 1. By default `max` and `min` "
-             "take "
-             "turns, and `max` begins."},
+             "take turns, and `max` begins."},
             {"children", SD_SIZED(&node_type, 1, INFINITY), "Where each action leads.",
              .required = true},
             {"actions", SD_ARRAY(&sd_label_type), "A label for each child; by default its index."},

@@ -16,8 +16,7 @@ static const sd_type step = {SD_FORM_EITHER, .options = RATE(INFINITY)};
     {                                                                                              \
         "evaluation_episodes", SD_INTEGER(0, 1e12),                                                \
             "How many fresh episodes `evaluation` plays. By default 1000, or as few as 100 if "    \
-            "they are "                                                                            \
-            "long.",                                                                               \
+            "they are long.",                                                                      \
             SD_INTO(sd_rl_task, evaluation_episodes)                                               \
     }
 #define ALPHA                                                                                      \
@@ -30,15 +29,14 @@ static const sd_type step = {SD_FORM_EITHER, .options = RATE(INFINITY)};
     {                                                                                              \
         "alpha", &step,                                                                            \
             "The step size, or a straight line from one to another: each weight moves by alpha "   \
-            "times "                                                                               \
-            "the error times its feature. By default the step is fitted to the features' sizes."   \
+            "times the error times its feature. By default the step is fitted to the features' "   \
+            "sizes."                                                                               \
     }
 #define EPSILON                                                                                    \
     {                                                                                              \
         "epsilon", &share,                                                                         \
             "For `epsilon_greedy`: the chance of a random action, or a straight line from one "    \
-            "chance to "                                                                           \
-            "another. By default it falls as learning goes on."                                    \
+            "chance to another. By default it falls as learning goes on."                          \
     }
 #define PLAIN_RULES "epsilon_greedy", "random", "greedy"
 #define PLAIN_EXPLORATION                                                                          \
@@ -67,8 +65,7 @@ static const sd_type step = {SD_FORM_EITHER, .options = RATE(INFINITY)};
     {                                                                                              \
         "c", SD_NUMBER(0, INFINITY),                                                               \
             "For `ucb`: an action tried n times of N counts as u + c sqrt(ln N / n). By default "  \
-            "the "                                                                                 \
-            "largest size of a reward.",                                                           \
+            "the largest size of a reward.",                                                       \
             SETTING(exploration.c)                                                                 \
     }
 #define KNOWN                                                                                      \
@@ -82,24 +79,21 @@ static const sd_type step = {SD_FORM_EITHER, .options = RATE(INFINITY)};
     {                                                                                              \
         "lambda", SD_NUMBER(0, 1),                                                                 \
             "How far back an error is passed: 0 is one step, and 1 the whole return. By default "  \
-            "0, and "                                                                              \
-            "0.7 in self-play.",                                                                   \
+            "0, and 0.7 in self-play.",                                                            \
             SETTING(lambda)                                                                        \
     }
 #define SPAN                                                                                       \
     {                                                                                              \
         "all_actions", &sd_boolean,                                                                \
             "With `experience`: a maximum ranges over every action, and not only over those "      \
-            "shown in "                                                                            \
-            "that very state. It suits states that seldom recur.",                                 \
+            "shown in that very state. It suits states that seldom recur.",                        \
             "false", SETTING(spans_all_actions)                                                    \
     }
 #define TRIALS                                                                                     \
     {                                                                                              \
         "trials", SD_INTEGER(1, 1e6),                                                              \
             "The episodes that each candidate plays in a round. By default 4, or 1 where nothing " \
-            "is "                                                                                  \
-            "left to chance.",                                                                     \
+            "is left to chance.",                                                                  \
             SETTING(trials)                                                                        \
     }
 

@@ -1,15 +1,13 @@
 #include "rl/linear/linear.h"
 
 #include "core/trace.h"
+#include "rl/linear/descent.h"
 #include "rl/linear/least_squares.h"
 #include "rl/linear/policy_search.h"
 #include "rl/linear/self_play.h"
-
-#include <string.h>
+#include "rl/linear/temporal.h"
 
 enum { PILOT_EPISODES = 20, PILOT_STEPS = 2000, MOST_REPORTED_WEIGHTS = 1024 };
-/* No true value is this many times the largest reward. */
-#define DIVERGED 1e8
 
 static void report(const void *context, sd_writer *out) {
     const sd_linear_learner *learner = context;
@@ -56,9 +54,9 @@ sd_status sd_linear_widen(sd_linear_learner *learner) {
 }
 
 static void rescale_by_situation(sd_linear_learner *learner, const sd_situation *situation) {
-    sd_linear_rescale(learner, situation->terms, learner->features->active);
-    sd_linear_rescale(learner, situation->shared.items,
-                      situation->options.count * learner->features->shared_size);
+    sd_descent_rescale(learner, situation->terms, learner->features->active);
+    sd_descent_rescale(learner, situation->shared.items,
+                       situation->options.count * learner->features->shared_size);
 }
 
 static sd_status pilot_logs(sd_linear_learner *learner) {
@@ -104,11 +102,11 @@ static bool needs_pilot(const sd_linear_learner *learner) {
 
 sd_status sd_linear_learn(sd_linear_learner *learner) {
     for (size_t i = 0; i < learner->weights.count; i++)
-        sd_linear_note_reward(learner, learner->weights.items[i]);
+        sd_descent_note_reward(learner, learner->weights.items[i]);
     const sd_exploration *exploration = &learner->training->settings.exploration;
     if (sd_exploration_spreads(exploration))
-        sd_linear_note_reward(learner, exploration->rule == SD_EXPLORE_BONUS ? exploration->k
-                                                                             : exploration->r_plus);
+        sd_descent_note_reward(
+            learner, exploration->rule == SD_EXPLORE_BONUS ? exploration->k : exploration->r_plus);
     if (needs_pilot(learner)) SD_TRY(pilot(learner));
     if (learner->method == SD_SELF_PLAY) return sd_self_play_learn(learner);
     if (learner->method == SD_POLICY_SEARCH) return sd_policy_search_climb(learner);
@@ -116,21 +114,10 @@ sd_status sd_linear_learn(sd_linear_learner *learner) {
     return sd_temporal_learn(learner);
 }
 
-static sd_status refuse_divergence(const sd_linear_learner *learner) {
-    const sd_training *training = learner->training;
-    bool blames_alpha = training->settings.alpha.is_given;
-    return sd_invalid(
-        training->run,
-        blames_alpha ? SD_KEY(SD_KEY(NULL, "params"), "alpha") : SD_KEY(NULL, "features"),
-        "the weights diverged in episode %llu; %s", (unsigned long long)training->episodes + 1,
-        blames_alpha ? "lower alpha, or leave it out for a step that fits the features' sizes"
-                     : "lower the discount, add a constant feature, or try policy_search");
-}
-
 sd_status sd_linear_finish(sd_linear_learner *learner) {
     sd_status status = sd_linear_adds_sums(learner->method) ? sd_sums_solve(learner, NULL) : SD_OK;
     for (size_t i = 0; i < learner->weights.count; i++)
-        if (!isfinite(learner->weights.items[i])) return refuse_divergence(learner);
+        if (!isfinite(learner->weights.items[i])) return sd_descent_refuse(learner);
     return status;
 }
 
@@ -204,64 +191,4 @@ sd_status sd_linear_trace(const sd_linear_learner *learner, const sd_word *state
         sd_linear_write(learner, learner->weights.items, sd_key(out, "values"));
     sd_trace_end(run);
     return sd_tick(run, (int64_t)learner->weights.count);
-}
-
-sd_status sd_linear_forget(sd_linear_learner *learner) {
-    if (!learner->eligibility) return SD_OK;
-    memset(learner->eligibility, 0, learner->features->row_size * sizeof *learner->eligibility);
-    return sd_tick(learner->training->run, learner->features->row_size / 8);
-}
-
-sd_status sd_linear_begin_episode(sd_linear_learner *learner) {
-    const sd_training *training = learner->training;
-    learner->alpha = sd_training_rate(training, training->settings.alpha);
-    return sd_linear_forget(learner);
-}
-
-sd_status sd_linear_credit(sd_linear_learner *learner, const sd_component *terms) {
-    const sd_training *training = learner->training;
-    if (!learner->eligibility) return SD_OK;
-    double fade = training->environment.discount * training->settings.lambda;
-    for (uint32_t i = 0; i < learner->features->row_size; i++) learner->eligibility[i] *= fade;
-    for (uint32_t i = 0; i < learner->features->active; i++)
-        learner->eligibility[terms[i].index] += terms[i].value;
-    return sd_tick(training->run, learner->features->row_size / 4);
-}
-
-/* The factor by which the default step size treats a feature as if it lay between -1 and 1. */
-static double leveller(const sd_linear_learner *learner, uint32_t feature) {
-    if (learner->training->settings.alpha.is_given) return 1;
-    double square = learner->scales[feature] * learner->scales[feature];
-    return square > 0 ? 1 / square : 0;
-}
-
-/* The default step size is the share of the error that an update removes, at most. */
-static double step_size(sd_linear_learner *learner, const sd_component *terms, size_t count) {
-    if (learner->training->settings.alpha.is_given) return learner->alpha;
-    sd_linear_rescale(learner, terms, count);
-    double norm = 0;
-    for (size_t i = 0; i < count; i++)
-        norm += terms[i].value * terms[i].value * leveller(learner, terms[i].feature);
-    return learner->alpha / SD_MAX(norm, 1);
-}
-
-sd_status sd_linear_descend(sd_linear_learner *learner, const sd_component *terms, size_t count,
-                            size_t start, double target) {
-    double *weights = learner->weights.items + start;
-    double error = target - sd_dot(terms, count, weights);
-    if (!(fabs(error) <= DIVERGED * SD_MAX(learner->largest_reward, 1)))
-        return refuse_divergence(learner);
-    double step = step_size(learner, terms, count) * error;
-    if (!learner->eligibility) {
-        for (size_t i = 0; i < count; i++)
-            weights[terms[i].index] += step * terms[i].value * leveller(learner, terms[i].feature);
-        return SD_OK;
-    }
-    for (uint32_t i = 0; i < learner->features->list.count; i++) {
-        const sd_feature *feature = &learner->features->list.items[i];
-        double own_step = step * leveller(learner, i);
-        for (uint32_t j = feature->first; j < feature->first + feature->size; j++)
-            weights[j] += own_step * learner->eligibility[j];
-    }
-    return sd_tick(learner->training->run, learner->features->row_size / 4);
 }

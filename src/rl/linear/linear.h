@@ -79,32 +79,6 @@ void sd_linear_write(const sd_linear_learner *learner, const double *weights, sd
 const char *sd_linear_row_key(const sd_linear_learner *learner, size_t row,
                               char number[SD_NUMBER_BYTES]);
 
-/* The rest is shared by the files of this folder. */
-
-/* Notes the sizes of some features in `scales`. */
-static inline void sd_linear_rescale(sd_linear_learner *learner, const sd_component *terms,
-                                     size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        double *scale = &learner->scales[terms[i].feature];
-        *scale = SD_MAX(*scale, fabs(terms[i].value));
-    }
-}
-
-/* Sets the step size for an episode, and forgets the eligibility. */
-sd_status sd_linear_begin_episode(sd_linear_learner *learner);
-sd_status sd_linear_forget(sd_linear_learner *learner);
-/* Notes `reward` among those by which divergence is judged. */
-static inline void sd_linear_note_reward(sd_linear_learner *learner, double reward) {
-    learner->largest_reward = SD_MAX(learner->largest_reward, fabs(reward));
-}
-/* Fades the eligibility, if there is one, and adds the terms of a state to it. */
-sd_status sd_linear_credit(sd_linear_learner *learner, const sd_component *terms);
-/* Moves the sum of `terms` with the weights from `start` on towards `target`. */
-sd_status sd_linear_descend(sd_linear_learner *learner, const sd_component *terms, size_t count,
-                            size_t start, double target);
 /* Notes the weights in the trace, if there is one. `state` may be NULL. */
 sd_status sd_linear_trace(const sd_linear_learner *learner, const sd_word *state, const char *key,
                           double value);
-
-/* Approximate TD, approximate Q-learning and least squares: those that learn from each step. */
-sd_status sd_temporal_learn(sd_linear_learner *learner);

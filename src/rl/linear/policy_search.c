@@ -16,7 +16,7 @@ typedef struct contest {
     sd_agent *agents; /* the champion, then the candidates */
     double *scores;   /* by agent */
     sd_trial *results;
-    sd_players *players;
+    sd_trial_team *team;
 } contest;
 
 static void set_reach(const contest *self, const sd_feature *feature, double scale, size_t start) {
@@ -30,8 +30,8 @@ static sd_status open_contest(contest *self, sd_linear_learner *learner) {
     sd_run *run = training->run;
     *self = (contest){learner, learner->weights.count, (size_t)training->settings.population,
                       (size_t)training->settings.trials};
-    SD_TRY(SD_ALLOC(run, self->players, 1));
-    self->players->actor = &learner->actor;
+    SD_TRY(SD_ALLOC(run, self->team, 1));
+    self->team->actor = &learner->actor;
     SD_TRY(SD_ALLOC(run, self->reach, self->size));
     SD_TRY(SD_ALLOC(run, self->agents, self->candidates + 1));
     SD_TRY(SD_ALLOC(run, self->scores, self->candidates + 1));
@@ -61,7 +61,7 @@ static sd_status play(const contest *self, const sd_agent *agents, size_t count,
                         .first_stream = training->earlier_episodes + training->episodes,
                         .counts_nodes = true,
                         .results = self->results};
-    sd_status status = sd_trials_play(self->players, &trials);
+    sd_status status = sd_trials_play(self->team, &trials);
     memset(scores, 0, count * sizeof *scores);
     for (size_t i = 0; i < count * episodes && self->results[i].is_whole; i++) {
         const sd_trial *trial = &self->results[i];

@@ -1,5 +1,7 @@
 #include "rl/linear/self_play.h"
 
+#include "rl/linear/descent.h"
+
 /* One thread's scratch for looking a move ahead. */
 typedef struct lookout {
     sd_steps outcomes;
@@ -69,14 +71,14 @@ static sd_status learn_move(sd_linear_learner *learner, const sd_component *from
                             const sd_component *to, double reward) {
     const sd_actor *actor = &learner->actor;
     double target = 0;
-    SD_TRY(sd_linear_credit(learner, from));
+    SD_TRY(sd_descent_credit(learner, from));
     for (size_t row = learner->rows; row-- > 0;) {
         double paid = row == 0 ? reward : 0;
         double later = actor->legal.count ? estimate(learner, to, row) : actor->worth[row];
         target = paid + actor->environment->discount * later;
-        sd_linear_note_reward(learner, actor->legal.count ? paid : target);
-        SD_TRY(sd_linear_descend(learner, from, learner->features->active,
-                                 sd_row_start(learner->features, row), target));
+        sd_descent_note_reward(learner, actor->legal.count ? paid : target);
+        SD_TRY(sd_descent_step(learner, from, learner->features->active,
+                               sd_row_start(learner->features, row), target));
     }
     return sd_linear_trace(learner, actor->previous, "target", target);
 }
@@ -91,7 +93,7 @@ static sd_status play_game(sd_linear_learner *learner) {
     sd_training *training = learner->training;
     sd_actor *actor = &learner->actor;
     uint64_t odds = sd_training_odds(training);
-    SD_TRY(sd_linear_begin_episode(learner));
+    SD_TRY(sd_descent_begin_episode(learner));
     SD_TRY(sd_actor_begin(actor, sd_training_random(training)));
     SD_TRY(read_position(learner, learner->situations[0].terms));
     sd_dice dice = sd_dice_from(&actor->random);
@@ -106,7 +108,7 @@ static sd_status play_game(sd_linear_learner *learner) {
         bool teaches = !is_random || actor->legal.count == 1 || odds >= sd_odds(1);
         SD_TRY(sd_actor_step(actor, index, &reward));
         SD_TRY(read_position(learner, to));
-        SD_TRY(teaches ? learn_move(learner, from, to, reward) : sd_linear_forget(learner));
+        SD_TRY(teaches ? learn_move(learner, from, to, reward) : sd_descent_forget(learner));
     }
     return sd_training_record(training, actor->earned, 0);
 }

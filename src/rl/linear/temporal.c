@@ -1,4 +1,6 @@
-/* The learners that take one step at a time, from the environment or from logs. */
+#include "rl/linear/temporal.h"
+
+#include "rl/linear/descent.h"
 #include "rl/linear/least_squares.h"
 #include "rl/linear/tries.h"
 
@@ -38,14 +40,14 @@ SD_INLINE sd_status learn_step(sd_linear_learner *learner, const transition *ste
     }
     double discount = learner->training->environment.discount;
     double target = step->reward + discount * step->worth;
-    sd_linear_note_reward(learner, target);
-    if (learner->eligibility) SD_TRY(sd_linear_credit(learner, from));
+    sd_descent_note_reward(learner, target);
+    if (learner->eligibility) SD_TRY(sd_descent_credit(learner, from));
     if (sd_linear_adds_sums(learner->method))
         return sd_sums_add(learner, from, step->to ? onward_terms(learner, step->to) : NULL, count,
                            target);
     if (sd_linear_counts_tries(learner)) sd_tries_add(learner, from);
     if (step->to) target += discount * onward_value(learner, step->to);
-    SD_TRY(sd_linear_descend(learner, from, count, 0, target));
+    SD_TRY(sd_descent_step(learner, from, count, 0, target));
     return learner->training->run->trace ? sd_linear_trace(learner, step->state, "target", target)
                                          : SD_OK;
 }
@@ -79,7 +81,7 @@ static sd_status play_episode(sd_linear_learner *learner) {
     sd_training *training = learner->training;
     sd_actor *actor = &learner->actor;
     uint64_t odds = sd_training_odds(training);
-    SD_TRY(sd_linear_begin_episode(learner));
+    SD_TRY(sd_descent_begin_episode(learner));
     SD_TRY(sd_actor_begin(actor, sd_training_random(training)));
     if (actor->legal.count > 0) SD_TRY(look(learner, &learner->situations[0]));
     for (unsigned side = 0; sd_actor_goes_on(actor); side ^= 1) {
@@ -178,12 +180,12 @@ static sd_status replay_step(sd_linear_learner *learner, const sd_logged *logged
 
 static sd_status replay_episode(void *context, const sd_logged *step, const sd_logged *end) {
     sd_linear_learner *learner = context;
-    SD_TRY(sd_linear_begin_episode(learner));
+    SD_TRY(sd_descent_begin_episode(learner));
     for (; step < end; step++) {
         if (step->strays) continue;
         SD_TRY(sd_training_count_step(learner->training));
         SD_TRY(replay_step(learner, step));
-        if (!sd_logged_goes_on(step, end)) SD_TRY(sd_linear_forget(learner));
+        if (!sd_logged_goes_on(step, end)) SD_TRY(sd_descent_forget(learner));
     }
     return SD_OK;
 }

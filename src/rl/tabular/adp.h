@@ -13,7 +13,16 @@ sd_status sd_adp_begin(sd_tabular *learner);
 sd_status sd_adp_review(sd_tabular *learner, uint32_t place);
 /* Takes account of a step that has been counted in the model, and sweeps. */
 sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit);
+/* Sets values, Q-values and the policy to those of the model. Untried actions take no part. */
+sd_status sd_adp_solve(sd_tabular *learner);
 
+/* How much a pair counts in the value of a passive learner's policy, and the sum for a place. */
+double sd_adp_share(const sd_tabular *learner, uint32_t pair);
+double sd_adp_total_share(const sd_tabular *learner, const sd_place *place);
+/* The value that a place's Q-values call for. */
+double sd_adp_due_value(const sd_tabular *learner, const sd_place *place);
+
+/* Behind sd_adp_worth. */
 double sd_adp_loop_value(const sd_tabular *learner, uint32_t id);
 
 /* A pair's Q-value; but one that always comes straight back counts as what it would earn for ever.
@@ -25,6 +34,3 @@ SD_INLINE double sd_adp_worth(const sd_tabular *learner, const sd_place *place, 
                     (pair->last.seen != SD_SEEN_SEVERAL);
     return SD_UNLIKELY(may_loop) ? sd_adp_loop_value(learner, id) : pair->q;
 }
-
-/* Sets values, Q-values and the policy to those of the model. Untried actions take no part. */
-sd_status sd_adp_solve(sd_tabular *learner);

@@ -99,6 +99,12 @@ sd_status sd_learned_look_ahead(const sd_learned_model *model, sd_q_table *table
     return sd_tick(table->environment->world->run, work);
 }
 
+sd_status sd_learned_look_ahead_all(const sd_learned_model *model, sd_q_table *table) {
+    for (uint32_t place = 0; place < table->places.count; place++)
+        SD_TRY(sd_learned_look_ahead(model, table, place));
+    return SD_OK;
+}
+
 void sd_learned_adopt_best(const sd_learned_model *model, const sd_q_table *table,
                            sd_place *place) {
     sd_leader leader = SD_NO_LEADER;

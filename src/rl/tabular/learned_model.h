@@ -55,5 +55,6 @@ static inline uint32_t sd_learned_first_into(const sd_learned_model *model, uint
 /* Sets the `q` of each pair of `place` by one step of look-ahead to the places' values; that of a
  * pair with no arcs is 0. */
 sd_status sd_learned_look_ahead(const sd_learned_model *model, sd_q_table *table, uint32_t place);
+sd_status sd_learned_look_ahead_all(const sd_learned_model *model, sd_q_table *table);
 /* Makes `best` the first pair with the greatest `q` of those that have arcs; or else the first. */
 void sd_learned_adopt_best(const sd_learned_model *model, const sd_q_table *table, sd_place *place);

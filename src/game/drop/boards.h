@@ -1,15 +1,15 @@
-/* model/mnk_drop.h: what is known about k in a row under gravity, on bitboards: threats, pairing
+/* game/drop/boards.h: what is known about k in a row under gravity, on bitboards: threats, pairing
  * bounds, dead stones, mirror images and which moves look good. Each function works on several
  * boards at once, one in each lane, so that all of a position's children are judged together.
  *
- * This is a template, which needs what model/mnk_lanes.h does. `k` is passed apart from the shape,
+ * This is a template, which needs what game/drop/lanes.h does. `k` is passed apart from the shape,
  * so that it can be a constant.
  *
  * A line is named by its lowest cell, its start. It is open to a player while the other has no
  * stone in it. A threat is an empty cell that would complete a line. */
 #pragma once
+#include "game/drop/lanes.h"
 #include "model/mnk.h"
-#include "model/mnk_lanes.h"
 
 typedef struct drop_shape {
     lanes board, bottom;

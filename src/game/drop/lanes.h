@@ -1,4 +1,4 @@
-/* model/mnk_lanes.h: several bitboards side by side in one vector, each in a lane of one or two
+/* game/drop/lanes.h: several bitboards side by side in one vector, each in a lane of one or two
  * words. Bitwise operators work on lanes as they are. A lane may instead hold a number, which is in
  * each of its words, and to which arithmetic operators apply.
  *
