@@ -61,6 +61,17 @@ TEST(a_packing_is_solved_without_a_search) {
     expect_reply(reply, "{`status`: `optimal`, `objective`: 20, `stats`: {`nodes`: 0}}");
 }
 
+TEST(a_packing_with_a_flag_for_each_bin_is_solved_at_once) {
+    json_t *reply = solve(
+        "csp", "{`model`: {`type`: `csp`, `minimize`: `sum(used)`, `variables`: {"
+               "`bin`: {`shape`: 90, `min`: 0, `max`: 39}, `used`: {`shape`: 40, `type`: `bool`}},"
+               "`constraints`: [{`for`: [`j in range(40)`], `require`:"
+               "`sum((40 + i // 3 * (i %% 3 - 1)) * (bin[i] == j) for i in range(90)) <= 120 * "
+               "used[j]`}]},"
+               "`algorithm`: `portfolio`, `limits`: {`nodes`: 80}}");
+    expect_reply(reply, "{`objective`: 30}");
+}
+
 /* Tables of several blocks of rows, over more values than a word has bits. */
 TEST(large_tables_are_counted) {
     const char *rows = "[[a, b, (a * b + 7 * c) % 70] for a in range(70) for b in range(70)"

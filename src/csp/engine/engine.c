@@ -29,7 +29,7 @@ static sd_status solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer
 }
 
 sd_status sd_csp_engine_auto(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    if (problem->wanted == 1) SD_TRY(sd_opening_pack(run, problem, answer));
+    if (is_free_to_choose(problem)) SD_TRY(sd_opening_pack(run, problem, answer));
     return solve(run, problem, answer, false);
 }
 

@@ -176,5 +176,5 @@ void sd_presolve_givens(sd_compiler *compiler);
 void sd_presolve_differences(sd_compiler *compiler);
 /* Finds the resources in the first `count` orderings. */
 void sd_presolve_resources(sd_compiler *compiler, size_t count);
-/* If the values of some variables are interchangeable, has them first appear in ascending order. */
+/* If the values of some variables are interchangeable, has them first appear in a set order. */
 void sd_presolve_symmetry(sd_compiler *compiler);

@@ -28,10 +28,11 @@ typedef struct sd_tour {
 enum { SD_MOST_ALIKE = 128 };
 
 /* Variables whose values, at most so many, are interchangeable. Only those solutions are sure to be
- * left in which the values first appear in ascending order. */
+ * left in which the values first appear in a set order. */
 typedef struct sd_alike {
     uint32_t *variables, count;
     sd_csp_domain values;
+    int64_t *order;
 } sd_alike;
 
 typedef struct sd_program {
@@ -61,7 +62,12 @@ static inline uint32_t variable_behind(const sd_program *program, sd_side side) 
     return variable < program->variable_count ? variable : SD_NO_ID;
 }
 
-/* Leaves the kernel ready for sd_kernel_start. If one solution is wanted, may rule out some that
+/* Whether any one best solution will do. Without a cost, one near the hint is wanted. */
+static inline bool is_free_to_choose(const sd_csp_problem *problem) {
+    return problem->wanted == 1 && (!problem->hint || problem->optimises);
+}
+
+/* Leaves the kernel ready for sd_kernel_start. If it is free to choose, may rule out some that
  * have a mirror image. */
 sd_status sd_program_compile(sd_run *run, const sd_csp_problem *problem,
                              const sd_engine_options *options, sd_program *program);

@@ -3,8 +3,8 @@
  * The variables that share one domain are taken together. A permutation of their values is a
  * symmetry if it maps each node of the model to a node, each constraint to a constraint, and the
  * cost to itself. A swap and a rotation generate every permutation, so those two are tried. Then
- * some best solution meets the values in ascending order (Law and Lee, CP 2004). That also holds if
- * the cost grows with the largest value used, which such a solution keeps least. */
+ * some best solution meets the values in any set order (Law and Lee, CP 2004). If that ascends, the
+ * cost may also grow with the largest value used, which such a solution keeps least. */
 #include "csp/engine/compile/compiler.h"
 #include "csp/engine/kernel/sort.h"
 
@@ -203,7 +203,25 @@ static sd_keyed *order_members(const symmetry *self) {
     return order;
 }
 
-/* A member may take a value only if an earlier one took the value below it. */
+/* As they first appear in the hint, so that it need not be renamed; the others ascend. */
+static bool order_values(sd_compiler *compiler, sd_alike *alike) {
+    const sd_csp_problem *problem = compiler->problem;
+    bool is_placed[SD_MOST_ALIKE] = {0};
+    uint32_t placed = 0;
+    if (!SD_NEW(compiler->kernel, alike->order, alike->values.size)) return false;
+    for (uint32_t i = 0; problem->hint && i < alike->count; i++) {
+        if (!problem->is_hinted[alike->variables[i]]) continue;
+        int64_t value = problem->hint[alike->variables[i]].integer;
+        bool *own = &is_placed[sd_csp_domain_rank(&alike->values, value)];
+        if (!*own) alike->order[placed++] = value;
+        *own = true;
+    }
+    for (uint32_t rank = 0; rank < alike->values.size; rank++)
+        if (!is_placed[rank]) alike->order[placed++] = sd_csp_domain_at(&alike->values, rank);
+    return true;
+}
+
+/* A member may take a value only if an earlier one took the value before it. */
 static void post_precedence(sd_compiler *compiler, const sd_alike *alike) {
     sd_kernel *kernel = compiler->kernel;
     uint32_t size = (uint32_t)alike->values.size;
@@ -213,8 +231,7 @@ static void post_precedence(sd_compiler *compiler, const sd_alike *alike) {
     for (uint32_t i = 0; i < count && may_go_on(compiler); i++) {
         sd_view member = side_view(variable_side(alike->variables[i]));
         for (uint32_t rank = size; rank-- > 0;) {
-            sd_literal takes =
-                sd_compile_equals(compiler, member, sd_csp_domain_at(&alike->values, rank));
+            sd_literal takes = sd_compile_equals(compiler, member, alike->order[rank]);
             if (rank > 0) SD_CLAUSE(kernel, negation(takes), is_met[rank - 1]);
             if (is_false(kernel, takes)) continue;
             sd_literal was_met = is_met[rank];
@@ -250,6 +267,7 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
         self.is_required[model->constraints[i].node] = true;
     uint32_t count = find_members(&self), indicators = 0;
     self.largest = find_largest(&self, count);
+    if (self.largest != SD_NO_ID && compiler->problem->hint) return; /* the order must ascend */
     if (count < 2 || !are_only_compared(&self, &indicators)) return;
     if (indicators > 0 &&
         !(index_nodes(&self) && is_symmetry(&self, SWAP) && is_symmetry(&self, ROTATION)))
@@ -259,5 +277,6 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
     if (!order || !SD_NEW(compiler->kernel, alike->variables, count)) return;
     for (uint32_t i = 0; i < count; i++) alike->variables[i] = order[i].id;
     *alike = (sd_alike){alike->variables, count, self.values};
-    post_precedence(compiler, alike);
+    if (order_values(compiler, alike)) post_precedence(compiler, alike);
+    else alike->count = 0;
 }

@@ -82,16 +82,16 @@ static void guide_to_value(int64_t *guide, const sd_kernel *kernel, sd_side side
         guide_to(guide, domain, rank_of(domain, value));
 }
 
-/* Renames interchangeable values, so that they first appear in ascending order. */
+/* Renames interchangeable values, so that they first appear in their set order. */
 static void guide_to_mirror_image(int64_t *guide, const sd_program *program) {
     const sd_alike *alike = &program->alike;
-    uint32_t names[SD_MOST_ALIKE] = {0}, named = 0; /* by rank: the new rank, from 1 */
+    uint32_t names[SD_MOST_ALIKE] = {0}, named = 0; /* by rank: the place in that order, from 1 */
     for (uint32_t i = 0; i < alike->count; i++) {
         sd_side side = variable_side(alike->variables[i]);
         if (guide[side / 2] == SD_NO_PHASE) continue;
         uint32_t *name = &names[sd_csp_domain_rank(&alike->values, guide[side / 2])];
         if (*name == 0) *name = ++named;
-        guide_to_value(guide, &program->kernel, side, sd_csp_domain_at(&alike->values, *name - 1));
+        guide_to_value(guide, &program->kernel, side, alike->order[*name - 1]);
     }
 }
 
