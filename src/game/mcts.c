@@ -74,7 +74,9 @@ static void read_answer(const sd_uct *trees, unsigned count, sd_game_answer *ans
     const sd_vertex *root = trees->vertices.items, *vertex = root;
     answer->line_length = 0;
     while (vertex->sign && vertex->child_count && answer->line_length < SD_MAX_LINE) {
-        uint32_t choice = best_choice(trees, vertex == root ? count : 1, (uint32_t)(vertex - root));
+        uint32_t id =
+            vertex == root && root->is_exact ? trees->returned : (uint32_t)(vertex - root);
+        uint32_t choice = best_choice(trees, vertex == root ? count : 1, id);
         answer->line[answer->line_length++] = choice;
         vertex = root + vertex->first_child + choice;
     }

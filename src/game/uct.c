@@ -183,18 +183,25 @@ static void sample_from(sd_uct *tree, const sd_vertex *vertex) {
     for (uint32_t i = 0; i < tree->utilities; i++) tree->sample[i] = sd_uct_value(tree, vertex, i);
 }
 
+/* Sets `*word` to where two states differ, having looked there first: in a large state, that is
+ * likely to tell the next pair apart too. */
+static bool are_same(const sd_uct *tree, const sd_word *a, const sd_word *b, uint32_t *word) {
+    if (a[*word] != b[*word]) return false;
+    for (*word = tree->game.world->words - 1; *word > 0 && a[*word] == b[*word];) --*word;
+    return a[*word] == b[*word];
+}
+
 /* Whether the last state of the path came up before, with no chance in between. Play can then go
  * round for ever, so that the best line is worth as much if that counts as a draw. Actions of the
  * start are not judged so, as one that leads back there is worth what the start is. */
 static bool is_repetition(const sd_uct *tree) {
+    uint32_t word = 0;
     const sd_vertex *vertices = tree->vertices.items;
     const sd_word *state = sd_uct_state(tree, &vertices[tree->path.items[tree->path.count - 1]]);
     for (size_t level = tree->path.count - 1; level-- > tree->game.wants_action_values;) {
         const sd_vertex *earlier = &vertices[tree->path.items[level]];
-        const sd_word *other = sd_uct_state(tree, earlier);
         if (!earlier->sign && earlier->child_count > 1) break;
-        if (*other == *state && memcmp(other, state, tree->game.world->words * sizeof *state) == 0)
-            return true;
+        if (are_same(tree, sd_uct_state(tree, earlier), state, &word)) return true;
     }
     return false;
 }
@@ -236,6 +243,16 @@ static void settle_average(sd_uct *tree, sd_vertex *vertex) {
     make_exact(tree, vertex);
 }
 
+/* Keeps the first of the best wins that are proved where play has come back to the start. */
+static void note_return(sd_uct *tree, const sd_vertex *vertex, double worth) {
+    const sd_game *game = &tree->game;
+    if (worth <= tree->return_worth || tree->utilities > 1 || game->depth != SD_NO_DEPTH ||
+        !are_same(tree, sd_uct_state(tree, vertex), game->start, &(uint32_t){0}))
+        return;
+    tree->returned = (uint32_t)(vertex - tree->vertices.items);
+    tree->return_worth = worth;
+}
+
 /* An exact child is never picked again, as there is nothing to learn below it. So where it is
  * better than the child that was picked, its value goes up the tree in place of the sample. */
 static void settle_choice(sd_uct *tree, sd_vertex *vertex, const sd_vertex *picked) {
@@ -258,6 +275,7 @@ static void settle_choice(sd_uct *tree, sd_vertex *vertex, const sd_vertex *pick
     if (is_exact || most > vertex->sign * sd_uct_value(tree, picked, vertex->utility))
         sample_from(tree, best);
     if (is_exact) make_exact(tree, vertex);
+    if (is_exact && game->wants_action_values) note_return(tree, vertex, most);
 }
 
 static void back_up(sd_uct *tree) {

@@ -36,6 +36,10 @@ typedef struct sd_uct {
     uint32_t utilities;
     bool has_guessed;  /* an exact value may rest on an evaluation, or on a general-sum cycle */
     bool has_repeated; /* some state has come up twice on a path */
+    /* The root, or a copy of it further down. Its proof of a win never comes back to the start, as
+     * that of an action of the root may when all their values are wanted. */
+    uint32_t returned;
+    double return_worth; /* to the player who moves there */
 
     sd_game game;
     sd_mcts settings;

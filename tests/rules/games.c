@@ -99,6 +99,21 @@ TEST(mcts_does_not_put_off_a_win) {
         "{`status`: `optimal`, `action`: `win`, `action_values`: [[`wait`, 1], [`win`, 1]]}");
 }
 
+/* The way out is a choice of several, so the time that its proof takes depends on the seed. */
+SEEDED_TEST(mcts_does_not_choose_a_round_trip_to_the_start, 60) {
+    expect_reply(
+        solve("game",
+              "{`model`: {`type`: `rules`, `constants`: {`to`: [[1, 2], [0], []]},"
+              "`state`: {`s`: {`min`: 0, `max`: 4, `init`: 0}},"
+              "`actions`: [{`name`: `go`, `for`: [`a in range(len(to[s]))`],"
+              "`set`: {`s`: `to[s][a]`}}, {`name`: `try`, `for`: [`a in range(40)`],"
+              "`if`: `s == 2`, `set`: {`s`: `4 if a == 7 else 3`}}],"
+              "`terminal`: `s >= 3`, `utility`: `s == 4`}, `seed`: %d, `algorithm`: "
+              "`mcts`," WITH_VALUES "}",
+              seed),
+        "{`status`: `optimal`, `action`: `go(1)`, `action_values`: [[`go(0)`, 1], [`go(1)`, 1]]}");
+}
+
 TEST(a_player_that_is_one_cell_is_read_and_checked) {
     static const char *const model =
         "{`model`: {`type`: `rules`, `state`: {`x`: {`min`: 0, `max`: 3, `init`: 0},"
