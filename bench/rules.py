@@ -86,8 +86,7 @@ def puzzle(algorithm: str, tiles: list[int]) -> Case:
         " for i, t in enumerate(tile) if t)",
         "params": {"mode": "tree" if algorithm == "idastar" else "graph"},
     }
-    problem, data = ("puzzle", tiles) if last == 15 else ("wide", [*tiles, blank])
-    return Case(f"{last}-puzzle", problem, algorithm, data, request)
+    return Case(f"{last}-puzzle", "puzzle" if last == 15 else "wide", algorithm, tiles, request)
 
 
 def scrambled(side: int, moves: int, seed: int) -> list[int]:
@@ -257,6 +256,7 @@ CASES = [
     blocks(9),
     jugs([53, 59, 61, 63], [0, 29, 31, 30]),
     puzzle("astar", scrambled(7, 64, 1)),
+    puzzle("idastar", scrambled(16, 40, 2)),
     pancakes(1),
     courier(2000),
     drone(),

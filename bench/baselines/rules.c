@@ -13,7 +13,7 @@
 
 static const int step_x[] = {0, 0, 1, -1}, step_y[] = {-1, 1, 0, 0};
 
-enum { MOST_WORDS = 8 };
+enum { MOST_WORDS = 33 };
 static sd_word whole_start[MOST_WORDS];
 
 typedef struct baseline {
@@ -262,26 +262,21 @@ static sd_status pour(sd_world *world, const sd_word *state, sd_steps *steps) {
 
 FORMULA(is_measured) { return state == wanted_levels; }
 
-/* Pancakes, and the 48-puzzle with the blank's square last: a byte for each. */
+/* Pancakes, and sliding puzzles of up to 256 squares: a byte for each. */
 
-enum { PANCAKES = 40, SIDE = 7, SQUARES = SIDE * SIDE, BOARD_WORDS = SQUARES / 8 + 1 };
-static uint8_t distances[SQUARES][SQUARES];
+enum { PANCAKES = 40 };
+static int pieces;
 
 static sd_word prepare_bytes(char **data, sd_world *world) {
-    uint32_t count = 0;
-    for (; data[count]; count++) ((uint8_t *)whole_start)[count] = (uint8_t)number(data[count]);
-    world->words = (count + 7) / 8;
-    for (int square = 0; square < SQUARES; square++)
-        for (int tile = 1; tile < SQUARES; tile++)
-            distances[square][tile] =
-                (uint8_t)(abs(tile % SIDE - square % SIDE) + abs(tile / SIDE - square / SIDE));
+    for (; data[pieces]; pieces++) ((uint8_t *)whole_start)[pieces] = (uint8_t)number(data[pieces]);
+    world->words = (uint32_t)(pieces + 7) / 8;
     return *whole_start;
 }
 
 WIDE_FORMULA(is_in_order) {
-    int count = world->words == BOARD_WORDS ? SQUARES : PANCAKES, i = 0;
-    while (i < count && ((const uint8_t *)state)[i] == i) i++;
-    *value = i == count;
+    int i = 0;
+    while (i < pieces && ((const uint8_t *)state)[i] == i) i++;
+    *value = i == pieces;
     return SD_OK;
 }
 
@@ -302,24 +297,46 @@ WIDE_FORMULA(gaps) {
     return SD_OK;
 }
 
+/* A last word holds the blank's square, and above it the heuristic, which each move adjusts. */
+static int side, near[256][4];
+static uint8_t distances[256][256];
+
+static sd_word prepare_wide(char **data, sd_world *world) {
+    prepare_bytes(data, world);
+    side = (int)sqrt(pieces);
+    sd_word *last = &whole_start[world->words++];
+    for (int square = 0; square < pieces; square++) {
+        for (int tile = 1; tile < pieces; tile++)
+            distances[square][tile] =
+                (uint8_t)(abs(tile % side - square % side) + abs(tile / side - square / side));
+        for (int way = 0; way < 4; way++) {
+            int x = square % side + step_x[way], y = square / side + step_y[way];
+            near[square][way] = x < 0 || x >= side || y < 0 || y >= side ? -1 : side * y + x;
+        }
+        int tile = ((uint8_t *)whole_start)[square];
+        *last += (sd_word)(tile ? distances[square][tile] << 8 : square);
+    }
+    return *whole_start;
+}
+
 static sd_status slide_widely(sd_world *world, const sd_word *state, sd_steps *steps) {
-    int blank = ((const uint8_t *)state)[SQUARES];
+    sd_word last = state[world->words - 1];
+    int blank = last & 255;
     SD_TRY(reserve(world, steps, 4));
     for (int way = 0; way < 4; way++) {
-        int x = blank % SIDE + step_x[way], y = blank / SIDE + step_y[way], from = SIDE * y + x;
-        if (x < 0 || x >= SIDE || y < 0 || y >= SIDE) continue;
-        uint8_t *next = add_copy(steps, way, state, BOARD_WORDS);
-        next[blank] = next[from];
+        int from = near[blank][way];
+        if (from < 0) continue;
+        uint8_t *next = add_copy(steps, way, state, world->words);
+        uint8_t tile = next[blank] = next[from];
         next[from] = 0;
-        next[SQUARES] = (uint8_t)from;
+        ((sd_word *)next)[world->words - 1] =
+            ((last >> 8) + distances[blank][tile] - distances[from][tile]) << 8 | (sd_word)from;
     }
     return SD_OK;
 }
 
-WIDE_FORMULA(wide_manhattan) {
-    int sum = 0;
-    for (int i = 0; i < SQUARES; i++) sum += distances[i][((const uint8_t *)state)[i]];
-    *value = sum;
+WIDE_FORMULA(kept_manhattan) {
+    *value = (double)(state[world->words - 1] >> 8);
     return SD_OK;
 }
 
@@ -387,7 +404,7 @@ static const baseline baselines[] = {
     {"blocks", prepare_blocks, restack, {is_restacked}},
     {"jugs", prepare_jugs, pour, {is_measured}},
     {"pancakes", prepare_bytes, flip, {is_in_order}, {gaps}},
-    {"wide", prepare_bytes, slide_widely, {is_in_order}, {wide_manhattan}},
+    {"wide", prepare_wide, slide_widely, {is_in_order}, {kept_manhattan}},
     {"courier", prepare_courier, drive, {is_delivered}},
     {"drone", prepare_drone, fly, {has_landed}},
 };

@@ -40,6 +40,7 @@ static sd_status compile(sd_run *lasting, sd_eval *eval, sd_compiled *compiled) 
     sd_code_give_up_if(coder, eval->fails);
     sd_code_store(coder, 0, 0, sizeof(int64_t), term);
     sd_code_end(coder);
+    if (eval->fails == SD_FALSE) SD_TRY(sd_code_in_parts(coder, term, &compiled->parts));
     return sd_coder_finish(coder, lasting, &compiled->program);
 }
 
@@ -51,4 +52,30 @@ sd_status sd_compiled_make(sd_run *run, const sd_expr *expr, sd_eval_fn *evaluat
     sd_compile_fork(run, &slice);
     sd_eval eval = {.run = &slice, .terms = &terms, .read = read, .context = context};
     return sd_run_join_slice(&slice, compile(run, &eval, compiled));
+}
+
+sd_status sd_compiled_update(sd_run *run, sd_kept_parts *kept, const uint64_t *cells,
+                             double *number) {
+    sd_program *program = kept->of->program;
+    sd_parts parts = kept->of->parts;
+    const uint64_t *now = cells + parts.first_cell;
+    if (SD_UNLIKELY(!kept->cells)) {
+        SD_TRY(SD_ALLOC(run, kept->cells, 2 * (size_t)parts.count));
+        kept->values = kept->cells + parts.count;
+        for (uint32_t i = 0; i < parts.count; i++) kept->cells[i] = ~now[i];
+    }
+    for (uint32_t first = 0; first < parts.count; first += 64) {
+        uint64_t changed = 0; /* gathered first, as a branch on each could not be predicted */
+        for (uint32_t i = SD_MIN(first + 64, parts.count); i-- > first;)
+            changed = 2 * changed + (now[i] != kept->cells[i]);
+        for (; changed; changed &= changed - 1) {
+            uint32_t i = first + (uint32_t)__builtin_ctzll(changed);
+            kept->cells[i] = now[i];
+            kept->total -= kept->values[i];
+            sd_program_run(run, program, parts.finish + 1 + i, cells, &kept->values[i], NULL, 0);
+            kept->total += kept->values[i];
+        }
+    }
+    sd_program_run(run, program, parts.finish, cells, number, NULL, (int64_t)kept->total);
+    return sd_tick(run, parts.count / 8);
 }

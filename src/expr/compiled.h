@@ -20,6 +20,7 @@ typedef struct sd_compiled {
     sd_sort sort;         /* a number or a test is given as a REAL */
     uint32_t real_cell;   /* the real cell that is the whole expression, or SD_NO_ID */
     sd_plain_read whole;  /* the same for a whole number */
+    sd_parts parts;       /* for sd_compiled_update, if there are any */
     bool has_range;       /* a number's, in every state */
     double low, high;
 } sd_compiled;
@@ -43,3 +44,14 @@ SD_INLINE bool sd_compiled_number(sd_run *run, const sd_compiled *compiled, cons
                                   double *number) {
     return compiled->program && sd_program_run(run, compiled->program, 0, cells, number, NULL, 0);
 }
+
+/* One thread's parts of an expression, and the cells that they were computed from. Zero it but for
+ * `of`. */
+typedef struct sd_kept_parts {
+    const sd_compiled *of;
+    uint64_t *cells, *values, total;
+} sd_kept_parts;
+
+/* The number of an expression that has parts. Computes only those whose cells have changed. */
+sd_status sd_compiled_update(sd_run *run, sd_kept_parts *kept, const uint64_t *cells,
+                             double *number);

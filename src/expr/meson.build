@@ -32,6 +32,7 @@ sources += files(
   'vm/lanes.c',
   'vm/lower.c',
   'vm/native.c',
+  'vm/parts.c',
   'vm/registers.c',
   'vm/tabulate.c',
   'vm/x86.c',

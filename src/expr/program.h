@@ -80,6 +80,16 @@ sd_status sd_code_guarded(sd_coder *coder, const sd_term *guards, uint32_t count
 /* Whether a term takes so few instructions here that a branch around it would not pay. */
 bool sd_code_is_cheap(sd_coder *coder, sd_term term);
 
+/* A value that rests on a long sum, with a part for each of some cells. Routine `finish + 1 + i`
+ * writes the part of cell `first_cell + i`, and `finish` writes the value, given their total. */
+typedef struct sd_parts {
+    uint32_t first_cell, count;
+    sd_routine finish;
+} sd_parts;
+
+/* Call this last, after a routine that wrote `term`. Leaves `parts` alone unless they would pay. */
+sd_status sd_code_in_parts(sd_coder *coder, sd_term term, sd_parts *parts);
+
 /* Writes 4 or 8 bytes, `offset` bytes into a stream. */
 void sd_code_store(sd_coder *coder, unsigned stream, size_t offset, size_t size, sd_term value);
 /* Moves a stream on by a number of bytes. */

@@ -1,6 +1,7 @@
 parts = files(
   'games.c',
   'mistakes.c',
+  'parts.c',
   'requests.c',
   'threads.c',
 )

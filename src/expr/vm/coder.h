@@ -6,13 +6,16 @@
 #pragma once
 #include "expr/vm/bytecode.h"
 
+#define SD_NO_WORD SD_FALSE
+#define SD_SEVERAL_WORDS SD_TRUE
+
 typedef struct sd_term_notes {
     uint32_t location;   /* its register plus 1, or 0 */
     uint32_t visit;      /* the last walk that reached it */
     sd_term replacement; /* 0 until one has been sought */
     bool was_lifted;     /* or that was tried, alone or as part of a longer chain */
     bool was_reused;     /* by a later statement, lately */
-    /* The one cell that it depends on (SD_FALSE if none, SD_TRUE if several), and which bits. */
+    /* The one cell that it depends on (or SD_NO_WORD or SD_SEVERAL_WORDS), and which bits. */
     sd_term word;
     uint64_t bits;
 } sd_term_notes;

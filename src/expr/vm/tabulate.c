@@ -4,9 +4,6 @@
 
 enum { MAX_BITS = 10, MAX_RUNS = 3, MAX_STEPS = 1 << 16, MAX_CONE = 1024 };
 
-#define NO_WORD SD_FALSE
-#define SEVERAL_WORDS SD_TRUE
-
 static sd_term_notes dependence(const sd_coder *coder, sd_term term) {
     const sd_term_node *node = sd_term_at(coder->terms, term);
     sd_field_bits field;
@@ -18,12 +15,12 @@ static sd_term_notes dependence(const sd_coder *coder, sd_term term) {
                                .bits = UINT64_MAX >>
                                        (is_small ? __builtin_clzll((uint64_t)node->high | 1) : 0)};
     }
-    sd_term_notes notes = {.word = node->op == SD_OP_CELL_AT ? SEVERAL_WORDS : NO_WORD};
+    sd_term_notes notes = {.word = node->op == SD_OP_CELL_AT ? SD_SEVERAL_WORDS : SD_NO_WORD};
     for (uint32_t i = 0; i < sd_term_operand_count(node); i++) {
         const sd_term_notes *operand = &coder->notes.items[sd_term_operand(coder->terms, node, i)];
-        if (operand->word == NO_WORD) continue;
-        notes.word =
-            notes.word == NO_WORD || notes.word == operand->word ? operand->word : SEVERAL_WORDS;
+        if (operand->word == SD_NO_WORD) continue;
+        notes.word = notes.word == SD_NO_WORD || notes.word == operand->word ? operand->word
+                                                                             : SD_SEVERAL_WORDS;
         notes.bits |= operand->bits;
     }
     return notes;
@@ -96,7 +93,7 @@ static sd_term make_table(sd_coder *coder, sd_term term, sd_term_notes notes) {
 
 sd_term sd_coder_tabulate(sd_coder *coder, sd_term term) {
     sd_term_notes notes = coder->notes.items[term];
-    if (notes.word <= SEVERAL_WORDS || coder->tabulating_left <= 0) return term;
+    if (notes.word <= SD_SEVERAL_WORDS || coder->tabulating_left <= 0) return term;
     int bits = __builtin_popcountll(notes.bits),
         runs = __builtin_popcountll(notes.bits & ~(notes.bits << 1));
     int worth = 3 + 3 * runs;

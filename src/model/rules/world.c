@@ -92,6 +92,16 @@ static sd_status formula_of_state(const sd_formula *formula, sd_world *base, con
     return evaluate(base, compiled_of(formula), state, NULL, result);
 }
 
+static sd_status formula_in_parts(const sd_formula *formula, sd_world *base, const sd_word *state,
+                                  const sd_word *next, double *result) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    size_t i = 0;
+    while (i < world->kept.count && world->kept.items[i].of != compiled_of(formula)) i++;
+    if (i == world->kept.count)
+        SD_TRY(SD_PUSH(base->run, world->kept, (sd_kept_parts){compiled_of(formula)}));
+    return sd_compiled_update(base->run, &world->kept.items[i], state, result);
+}
+
 static sd_status formula_of_step(const sd_formula *formula, sd_world *base, const sd_word *state,
                                  const sd_word *next, double *result) {
     sd_word *pair = ((sd_rules_world *)base)->pair;
@@ -126,6 +136,8 @@ static sd_status compile_formula(sd_world *base, const char *source, sd_formula_
                                    (void *)&rules->layout, made));
     if (made->base.reads_next) made->base.number = formula_of_step;
     else if (made->compiled.real_cell != SD_NO_ID) made->base.number = formula_of_cell;
+    else if (made->base.number && made->compiled.program && made->compiled.parts.count)
+        made->base.number = formula_in_parts;
     return SD_OK;
 }
 

@@ -20,6 +20,7 @@ typedef struct sd_rules_world {
     uint32_t last_legal;      /* the ground action that is tried first, to see if there is any */
     sd_actions legal;         /* to draw from */
     sd_steps drawn;
+    SD_VEC(sd_kept_parts) kept; /* of each formula that has parts */
 } sd_rules_world;
 
 /* Sets the model's `ops`, to suit its code and what it declares. */
