@@ -1,5 +1,8 @@
 /* `auto`, inline and stored, against the oracle and the published lengths. */
 #include "oracle.h"
+#include "search/domain.h"
+#include "search/grid/grid_search.h"
+#include "search/grid/landmarks.h"
 #include "search/hierarchy/parts.h"
 #include "support/files.h"
 
@@ -110,6 +113,47 @@ SEEDED_TEST(a_hierarchy_short_of_labels_climbs_to_them, 2) {
         EXPECT(!sd_guide_open(&run, query % 4 ? partial : whole, (sd_ends){&target, 1}, &guide) &&
                    !sd_guide_distance(guide, source.node, &distance) && distance == path.distance,
                "the guide misleads");
+    }
+    sd_run_release(&run);
+}
+
+/* The exact search without landmarks is the oracle, as the tests above hold it to theirs. */
+SEEDED_TEST(landmarks_of_any_number_keep_routes_exact, 60) {
+    sd_error error;
+    sd_run run;
+    sd_run_init(&run, &error);
+    enum { SIDE = 24 };
+    sd_grid grid = {SIDE, SIDE, SIDE + 2, .has_diagonals = seed % 3, .free_sides = 2};
+    bool is_plain = seed % 3 == 2;
+    const double costs[] = {0, roll(random, 6) / 4.0, 3, 7.5};
+    for (size_t i = 0; i < (is_plain ? 2 : SD_COUNT(costs)); i++)
+        EXPECT(!SD_PUSH(&run, grid.costs, costs[i]), "no memory");
+    EXPECT(!SD_ALLOC(&run, grid.terrain, sd_grid_size(&grid)), "no memory");
+    sd_word floor[SIDE * SIDE];
+    int count = 0;
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        if (roll(random, 3) == 0) continue;
+        floor[count] = sd_grid_cell(&grid, (sd_spot){1 + i % SIDE, 1 + i / SIDE});
+        grid.terrain[floor[count++]] = (sd_terrain)(1 + roll(random, (int)grid.costs.count - 1));
+    }
+    sd_grid_index index = {0};
+    sd_world *world;
+    EXPECT(!sd_grid_compile(&run, &grid) && !sd_grid_open(&run, &grid, &world) &&
+               !sd_landmarks_build(&run, &grid, (size_t)4 << seed / 3 % 3, &index.landmarks),
+           "no landmarks");
+    for (int query = 0; query < 30; query++) {
+        int start = roll(random, count), goal = (start + 1 + roll(random, count - 1)) % count;
+        sd_problem asked = {world, &floor[start]};
+        sd_answer expected = {0}, answer = {0};
+        grid.index = NULL;
+        EXPECT(!sd_state_set_add(world, &asked.goals, &floor[goal]) &&
+                   !sd_grid_search_astar(&asked, &expected),
+               "no answer");
+        grid.index = &index;
+        EXPECT(!sd_grid_domain.solve(&asked, &answer), "no answer");
+        EXPECT(answer.verdict == expected.verdict &&
+                   is_close(answer.route.cost, expected.route.cost),
+               "seed %d: %s gives another answer", seed, answer.method);
     }
     sd_run_release(&run);
 }

@@ -22,7 +22,7 @@ typedef struct search {
     box aims[MOST_AIMS];
     size_t aim_count;
     const sd_landmarks *landmarks; /* NULL unless they cover the start */
-    sd_bearings bearings;          /* the least of the goals', lane by lane */
+    int32_t lanes[SD_MOST_LANES];  /* the least of the goals', lane by lane */
     double best;
     uint32_t found;
     sd_wave wave;
@@ -41,7 +41,7 @@ SD_INLINE double estimate(const search *s, sd_spot spot, uint32_t cell, bool has
         distance = SD_MIN(distance, other);
     }
     double h = distance * s->grid->least_cost;
-    double bound = s->landmarks ? sd_landmarks_bound(s->landmarks, cell, &s->bearings) : 0;
+    double bound = s->landmarks ? sd_landmarks_bound(s->landmarks, cell, s->lanes) : 0;
     return SD_MAX(h, bound);
 }
 
@@ -93,9 +93,9 @@ static void aim_at(search *s, uint32_t goal, bool has_own_box) {
     aim->low = (sd_spot){SD_MIN(aim->low.x, spot.x), SD_MIN(aim->low.y, spot.y)};
     aim->high = (sd_spot){SD_MAX(aim->high.x, spot.x), SD_MAX(aim->high.y, spot.y)};
     s->flags[goal] |= GOAL;
-    for (int lane = 0; s->landmarks && lane < SD_LANES; lane++) {
-        int32_t value = s->landmarks->bearings[goal].lanes[lane], *least = &s->bearings.lanes[lane];
-        *least = is_first ? value : SD_MIN(*least, value);
+    for (size_t lane = 0; s->landmarks && lane < s->landmarks->lane_count; lane++) {
+        int32_t value = sd_landmarks_lanes(s->landmarks, goal)[lane];
+        s->lanes[lane] = is_first ? value : SD_MIN(s->lanes[lane], value);
     }
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "search/grid/legs.h"
 
-/* At most one of these is present: the first that suits the grid. */
+/* Subgoals if they suit the grid; else whichever of the others do. */
 typedef struct sd_grid_index {
     const struct sd_subgoals *subgoals;
     const struct sd_landmarks *landmarks;
@@ -26,7 +26,8 @@ sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const struct sd_su
 sd_status sd_grid_search_subgoals(const sd_problem *problem, sd_answer *answer);
 
 /* Jump point search (Harabor and Grastien, 2011 and 2014) on a plain grid with diagonals, to one
- * goal and with nothing to avoid. It makes its own maps if the index has none. */
+ * goal and with nothing to avoid. It makes its own maps if the index has none, and uses any
+ * landmarks. */
 sd_status sd_jump_maps_build(sd_run *run, const sd_grid *grid, const struct sd_jump_maps **maps);
 sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer);
 

@@ -2,6 +2,7 @@
  * straight line only where a wall beside it ends: a jump point. A* runs over those points alone. */
 #include "search/grid/bitmap.h"
 #include "search/grid/grid_search.h"
+#include "search/grid/landmarks.h"
 #include "search/metric.h"
 #include "search/wave.h"
 
@@ -28,6 +29,8 @@ typedef struct search {
     const sd_grid *grid;
     const sd_jump_maps *maps;
     sd_spot goal;
+    const sd_landmarks *landmarks; /* NULL unless they are of use */
+    const int32_t *goal_lanes;
     uint32_t *directory; /* by square: its patch's index plus 1, or 0 */
     uint32_t squares_across;
     SD_VEC(patch) patches;
@@ -100,6 +103,10 @@ static sd_status reach(search *s, sd_spot spot, double g, sd_direction heading) 
     }
     double h = sd_metric(SD_HEURISTIC_OCTILE, spot.x - s->goal.x, spot.y - s->goal.y);
     if (h == 0) s->best = g;
+    if (s->landmarks) {
+        double bound = sd_landmarks_bound(s->landmarks, sd_grid_cell(s->grid, spot), s->goal_lanes);
+        h = SD_MAX(h, bound / s->grid->least_cost);
+    }
     return sd_wave_push(s->run, &s->wave, g + h, sd_spot_pack(spot));
 }
 
@@ -186,6 +193,16 @@ static sd_status follow(const search *s, const sd_problem *problem, sd_answer *a
     return sd_legs_answer(problem, waypoints, count, answer);
 }
 
+/* False if they show that the start and the goal lie in different regions. */
+static bool take_landmarks(search *s, uint32_t start) {
+    const sd_landmarks *landmarks = s->grid->index ? s->grid->index->landmarks : NULL;
+    if (!landmarks) return true;
+    uint32_t goal = sd_grid_cell(s->grid, s->goal);
+    if (s->grid->least_cost > 0) s->landmarks = landmarks;
+    s->goal_lanes = sd_landmarks_lanes(landmarks, goal);
+    return landmarks->is_covered[start] == landmarks->is_covered[goal];
+}
+
 sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer) {
     const sd_grid *grid = sd_grid_of(problem->world);
     search s = {problem->world->run,
@@ -195,6 +212,10 @@ sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer) {
                 .best = INFINITY,
                 .squares_across = grid->stride / PATCH_SIDE + 1};
     answer->method = "jump_point_search";
+    if (!take_landmarks(&s, (uint32_t)*problem->start)) {
+        answer->verdict = SD_INFEASIBLE;
+        return SD_OK;
+    }
     if (!s.maps) SD_TRY(sd_jump_maps_build(s.run, grid, &s.maps));
     SD_TRY(
         SD_RESIZE(s.run, s.directory, (size_t)s.squares_across * (grid->height / PATCH_SIDE + 1)));

@@ -7,6 +7,7 @@
 enum {
     FARTHEST = 1 << 30, /* a greater distance is cut to this, which keeps the bound consistent */
     WINDING = 32,       /* how many times the grid's span a route may be before that happens */
+    CACHE_LINE = 64,
 };
 
 typedef struct survey {
@@ -81,26 +82,30 @@ static sd_status fill_lanes(survey *self) {
     bool is_symmetric = self->grid->least_cost == self->grid->greatest_cost;
     SD_TRY(measure(self, self->region.items[0], true));
     uint32_t landmark = most_remote(self, true);
-    for (int lane = 0; lane < SD_LANES; lane++) {
+    size_t count = self->landmarks->lane_count;
+    for (size_t lane = 0; lane < count; lane++) {
         bool is_outward = lane % 2 == 0;
         if (is_outward || !is_symmetric) SD_TRY(measure(self, landmark, is_outward));
-        SD_TRY(sd_tick(self->run, (int64_t)self->region.count));
-        for (uint32_t cell = 0; cell < sd_grid_size(self->grid); cell++)
-            self->landmarks->bearings[cell].lanes[lane] =
+        for (uint32_t cell = 0; cell < sd_grid_size(self->grid); cell++) {
+            SD_TRY(sd_tick(self->run, 1));
+            self->landmarks->lanes[cell * count + lane] =
                 self->distances[cell] * (is_outward ? 1 : -1);
+        }
         if (!is_outward) landmark = most_remote(self, lane == 1);
     }
     return SD_OK;
 }
 
-sd_status sd_landmarks_build(sd_run *run, const sd_grid *grid, const sd_landmarks **landmarks) {
+sd_status sd_landmarks_build(sd_run *run, const sd_grid *grid, size_t lane_count,
+                             const sd_landmarks **landmarks) {
     survey self = {run, grid};
     uint32_t size = sd_grid_size(grid);
     char *bytes;
     SD_TRY(SD_ALLOC(run, self.landmarks, 1));
     SD_TRY(SD_ALLOC(run, self.landmarks->is_covered, size));
-    SD_TRY(SD_ALLOC(run, bytes, (size + 1) * sizeof(sd_bearings)));
-    self.landmarks->bearings = (sd_bearings *)(bytes + -(uintptr_t)bytes % sizeof(sd_bearings));
+    SD_TRY(SD_ALLOC(run, bytes, size * lane_count * sizeof(int32_t) + CACHE_LINE));
+    self.landmarks->lanes = (int32_t *)(bytes + -(uintptr_t)bytes % CACHE_LINE);
+    self.landmarks->lane_count = lane_count;
     double longest = grid->greatest_cost * (grid->width + grid->height) * WINDING;
     self.landmarks->unit = exp2(ceil(log2(SD_MAX(longest, 1e-200) / FARTHEST)));
     SD_TRY(SD_RESIZE(run, self.distances, size));

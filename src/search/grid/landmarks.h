@@ -7,26 +7,36 @@
 #pragma once
 #include "model/grid.h"
 
-enum { SD_LANES = 16 };
-
-typedef struct sd_bearings {
-    int32_t lanes[SD_LANES];
-} sd_bearings;
+enum { SD_MOST_LANES = 16, SD_LANE_GROUP = 4 };
 
 typedef struct sd_landmarks {
-    double unit;           /* the cost that 1 stands for in a lane */
-    bool *is_covered;      /* by cell: whether it lies in the largest region, as the landmarks do */
-    sd_bearings *bearings; /* by cell */
+    double unit;      /* the cost that 1 stands for in a lane */
+    bool *is_covered; /* by cell: whether it lies in the largest region, as the landmarks do */
+    size_t lane_count;
+    int32_t *lanes; /* by cell, then lane */
 } sd_landmarks;
 
-/* Takes 16 searches of the whole grid, and 65 bytes a cell. */
-sd_status sd_landmarks_build(sd_run *run, const sd_grid *grid, const sd_landmarks **landmarks);
+/* Each lane takes a search of the whole grid, and 4 bytes a cell. `lane_count` is SD_MOST_LANES, or
+ * a lesser multiple of SD_LANE_GROUP. */
+sd_status sd_landmarks_build(sd_run *run, const sd_grid *grid, size_t lane_count,
+                             const sd_landmarks **landmarks);
 
-static inline double sd_landmarks_bound(const sd_landmarks *landmarks, uint32_t cell,
-                                        const sd_bearings *goal) {
-    const int32_t *lanes = landmarks->bearings[cell].lanes;
+static inline const int32_t *sd_landmarks_lanes(const sd_landmarks *landmarks, uint32_t cell) {
+    return landmarks->lanes + cell * landmarks->lane_count;
+}
+
+/* Behind sd_landmarks_bound. */
+SD_INLINE int32_t sd_greatest_rise(const int32_t *from, const int32_t *to, size_t count) {
     int32_t most = 0;
-    for (int lane = 0; lane < SD_LANES; lane++)
-        most = SD_MAX(most, goal->lanes[lane] - lanes[lane]);
-    return most * landmarks->unit;
+    for (size_t lane = 0; lane < count; lane++) most = SD_MAX(most, to[lane] - from[lane]);
+    return most;
+}
+
+/* The least that it can cost to go from `cell` to one whose lanes are `goal`, or greater. */
+SD_INLINE double sd_landmarks_bound(const sd_landmarks *landmarks, uint32_t cell,
+                                    const int32_t *goal) {
+    const int32_t *lanes = sd_landmarks_lanes(landmarks, cell);
+    size_t count = landmarks->lane_count;
+    return landmarks->unit * (count == SD_MOST_LANES ? sd_greatest_rise(lanes, goal, SD_MOST_LANES)
+                                                     : sd_greatest_rise(lanes, goal, count));
 }
