@@ -24,6 +24,9 @@ typedef struct sd_labels {
     uint32_t mask;
 } sd_labels;
 
+/* False if all are small integers. */
+static inline bool sd_labels_may_have_text(const sd_labels *labels) { return labels->slots; }
+
 /* Behind sd_labels_add. */
 SD_INLINE uint32_t sd_labels_find_number(const sd_labels *labels, sd_label label) {
     bool is_small = !label.text && (uint64_t)label.number < labels->by_number.count;

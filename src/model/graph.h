@@ -76,4 +76,6 @@ static inline uint32_t sd_graph_target(const sd_graph *graph, sd_action action) 
 sd_status sd_graph_compile(sd_run *run, sd_graph *graph);
 /* The arcs of a compiled graph by the node that they enter, with `to` the node that they leave. */
 sd_status sd_graph_reverse(sd_run *run, const sd_graph *graph, sd_adjacency *in);
+/* Refuses a compiled graph, at `at`, if one node seems to have been written in two ways. */
+sd_status sd_graph_check_spelling(sd_run *run, const sd_graph *graph, const sd_path *at);
 sd_status sd_graph_open(sd_run *run, const sd_graph *graph, sd_world **world);

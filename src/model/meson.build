@@ -17,6 +17,7 @@ sources += files(
   'csp/spelling.c',
   'expr_formula.c',
   'graph.c',
+  'graph_spelling.c',
   'grid.c',
   'gridworld.c',
   'mnk.c',

@@ -12,6 +12,8 @@
 
 #define CLOSED SD_MOST_STATES /* a bit of the state's parent */
 
+enum { MOST_GOALS_COMPARED = 1 << 16 }; /* once a limit has been reached */
+
 typedef struct search {
     sd_run *run;
     const sd_problem *problem;
@@ -218,12 +220,8 @@ static sd_status list_world(search *s) {
 }
 
 static sd_status sweep_listed(search *s) {
-    const sd_state_set *goals = &s->problem->goals;
     SD_TRY(list_world(s));
-    sd_status status = SD_BY_LAYOUT(s->problem->layout, sweep_fans, s);
-    for (size_t i = 0; status == SD_STOPPED && s->goal == SD_NO_ID && i < goals->count; i++)
-        if (s->costs.items[goals->states.items[i]]) s->goal = (uint32_t)goals->states.items[i];
-    return status;
+    return SD_BY_LAYOUT(s->problem->layout, sweep_fans, s);
 }
 
 static sd_status sweep(search *s) {
@@ -240,6 +238,20 @@ static sd_status sweep(search *s) {
     return goes_on(s) ? sweep_listed(s) : SD_OK;
 }
 
+/* Of the listed goals that have been generated; or SD_NO_ID. */
+static uint32_t cheapest_goal(const search *s) {
+    const sd_state_set *goals = &s->problem->goals;
+    uint32_t cheapest = SD_NO_ID;
+    sd_nearness nearest = 0;
+    for (size_t i = 0; !s->space.is_tree && i < SD_MIN(goals->count, MOST_GOALS_COMPARED); i++) {
+        const sd_word *state = goals->states.items + i * s->problem->world->words;
+        uint32_t id = s->space.is_listed ? (uint32_t)*state : sd_space_find(&s->space, state);
+        if ((s->space.is_listed || id < s->parents.count) && s->costs.items[id] > nearest)
+            nearest = s->costs.items[cheapest = id];
+    }
+    return cheapest;
+}
+
 sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *strategy,
                                sd_answer *answer) {
     search s = {
@@ -254,6 +266,7 @@ sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *str
     if (!problem->heuristic.formula && !strategy->ignores_cost) s.strategy.weight = 0;
     if (s.strategy.weight > 0) s.metric = sd_metric_to_one_goal(problem->heuristic.formula);
     sd_status status = sweep(&s);
+    if (status == SD_STOPPED && s.goal == SD_NO_ID) s.goal = cheapest_goal(&s);
     sd_frontier_release(&s.frontier);
     SD_VEC_FREE(s.costs);
     status = sd_space_conclude(problem, &s.space, &s.parents, status, s.goal,

@@ -157,6 +157,34 @@ TEST(a_limit_gives_the_best_route_so_far) {
         "{`status`: `feasible`, `stopped`: `nodes`, `cost`: 10, `stats`: {`expanded`: 1}}");
 }
 
+TEST(a_limit_gives_the_cheapest_of_the_goals_generated) {
+    const char *edges =
+        "`edges`: [[0, 1, 9], [0, 2, 5], [0, 3, 7], [0, 4, 1], [4, 5, 1], [5, 6, 1]]";
+    for (int nodes = 1; nodes <= 2; nodes++)
+        expect_reply(solve("search",
+                           "{`model`: {`type`: `graph`, %s}, `start`: 0, `goals`: [1, 2, 3], "
+                           "`algorithm`: `ucs`, `limits`: {`nodes`: %d}}",
+                           edges, nodes),
+                     "{`status`: `feasible`, `cost`: 5}");
+}
+
+TEST(a_node_written_in_two_ways_is_refused_unless_the_graph_is_stored) {
+    const char *ends = "`start`: 0, `goal`: 9";
+    expect_refusal(on_graph("`edges`: [[0, `b`], [` b `, 9]]", ends), "/model/edges",
+                   "\" b \" and \"b\"");
+    expect_refusal(on_graph("`edges`: [[0, -1], [`-1`, 9]]", ends), "/model/edges",
+                   "\"-1\" and -1");
+    expect_reply(on_graph("`edges`: [[0, 1], [1, `1`], [`1`, 9]]", ends), "{`cost`: 3}");
+    expect_reply(on_graph("`edges`: [[0, 9], [0, `09`], [0, ` a`], [0, ``], [`b`, `B`]]", ends),
+                 "{`cost`: 1}");
+    expect_reply(on_graph("`edges`: [[0, `b`], [`b`, `b `], [`b `, 9]]", ends), "{`cost`: 3}");
+    json_t *model = parse("{`type`: `graph`, `edges`: [[0, `b`], [`b `, 9]]}");
+    expect_reply(solve("search", "{`model`: `%s`, %s}", store_model(model), ends),
+                 "{`status`: `infeasible`}");
+    json_decref(model);
+    forget_models();
+}
+
 TEST(a_trace_of_auto_is_that_of_a_named_algorithm) {
     expect_reply(on_grid("`rows`: [`S.G`]", "`include`: [`trace`]"),
                  "{`algorithm`: `astar`, `trace`: [{`event`: `expand`, `state`: [0, 0], `g`: 0, "

@@ -1,4 +1,5 @@
 #include "core/suggest.h"
+#include "model/graph.h"
 #include "protocol/check.h"
 #include "protocol/search/search.h"
 #include "protocol/states.h"
@@ -148,6 +149,9 @@ sd_status sd_search_read(sd_call *call, sd_search *search) {
                           "search needs a model without chance, and this one has \"outcomes\"; "
                           "solve it as an mdp");
     if (search->domain->layout) problem->layout = search->domain->layout(problem->world);
+    if (problem->layout == SD_LAYOUT_GRAPH && !call->model->is_stored) /* that must always open */
+        SD_TRY(sd_graph_check_spelling(call->run, sd_graph_of(problem->world),
+                                       SD_KEY(SD_KEY(NULL, "model"), "edges")));
     SD_TRY(SD_ALLOC(call->run, state, problem->world->words));
     SD_TRY(read_start(call, search));
     SD_TRY(read_goals(call, search, state));
