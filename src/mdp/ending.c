@@ -138,8 +138,12 @@ sd_status sd_policy_mend(sd_run *run, const sd_sparse *sparse, sd_ending ending,
     sd_run scratch;
     sd_run_fork(run, &scratch);
     sd_status status = mend(&(mender){&scratch, sparse, ending, policy});
-    for (uint32_t state = 0; state < sparse->states; state++)
-        if (policy[state] == SD_NO_ID) policy[state] = sparse->first_choice[state];
+    for (uint32_t state = 0; state < sparse->states; state++) {
+        if (policy[state] != SD_NO_ID) continue;
+        uint32_t choice = sparse->first_choice[state], last = sparse->first_choice[state + 1] - 1;
+        while (ending.allowed && !ending.allowed[choice] && choice < last) choice++;
+        policy[state] = choice;
+    }
     return sd_run_join(&scratch, status);
 }
 

@@ -12,8 +12,8 @@ typedef struct sd_ending {
 
 /* Changes `policy` in the states from which it can neither end nor rest, and in those where it is
  * SD_NO_ID. Working back from the ends, each takes the choice most likely to make progress, so that
- * play does not merely end in theory. A state with no such choice keeps its own.
- * O(entries log states). */
+ * play does not merely end in theory. A state with no such choice keeps its own, or takes the
+ * first that is allowed. O(entries log states). */
 sd_status sd_policy_mend(sd_run *run, const sd_sparse *sparse, sd_ending ending, uint32_t *policy);
 
 /* Finds a state on a loop that no choice can end or leave, or SD_NO_ID. O(entries). */

@@ -8,7 +8,7 @@ typedef struct sd_estimate {
     double *values;
     double target;      /* the residual to reach (sd_residual); 0 asks for the rounding floor */
     bool is_cold;       /* the values are zeros, and no better than any others */
-    bool is_settled;    /* set once the target is reached, or rounding forbids it */
+    bool is_settled;    /* set once the target is reached, or proves out of reach */
     const char *method; /* the latest to work on it */
 } sd_estimate;
 

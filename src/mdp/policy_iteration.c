@@ -53,6 +53,11 @@ static sd_status evaluate(sd_improver *self, bool is_frugal, double target, eval
     return sd_eliminate(run, chain, discount, self->values);
 }
 
+static bool is_chain_current(const sd_improver *self) {
+    const sd_sparse *chain = &self->chain.sparse;
+    return memcmp(chain->action, self->sweep.policy, chain->states * sizeof *chain->action) == 0;
+}
+
 static sd_status policy_iterate(sd_improver *self, sd_policy_plan plan) {
     const sd_bellman *problem = self->problem;
     sd_estimate *estimate = self->estimate;
@@ -65,10 +70,13 @@ static sd_status policy_iterate(sd_improver *self, sd_policy_plan plan) {
         if (plan.is_rough) roughness = sd_residual(problem, self->change) / 16;
     }
     sd_finish finish = {estimate->target, .patience = 8};
+    evaluation how = DECLINED;
     for (uint64_t round = 0; !estimate->is_settled && round < plan.most_rounds; round++) {
-        evaluation how;
         if (problem->may_loop)
             SD_TRY(sd_policy_mend(self->run, &problem->sparse, (sd_ending){0}, self->sweep.policy));
+        /* Where a loop gains, as it may in a proof, mending undoes every improvement. */
+        estimate->is_settled = how == EXACT && is_chain_current(self);
+        if (estimate->is_settled) break;
         SD_TRY(sd_improver_copy_rows(self));
         SD_TRY(evaluate(self, plan.is_frugal, SD_MAX(roughness, estimate->target / 4), &how));
         if (how == DECLINED) break;

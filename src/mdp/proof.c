@@ -17,9 +17,16 @@ sd_proof sd_prove_discounted(const sd_bellman *problem, sd_change change, bool m
     if (isinf(proof.rounding)) return (sd_proof){INFINITY, INFINITY, INFINITY};
     double spread = sd_residual(problem, change);
     if (may_shift && spread + proof.rounding < proof.residual) {
-        proof.residual = spread;
         shift = (change.low + change.high) / 2 * reach;
-        for (uint32_t state = 0; state < problem->sparse.states; state++) values[state] += shift;
+        double magnitude = 0;
+        for (uint32_t state = 0; state < problem->sparse.states; state++) {
+            values[state] += shift;
+            magnitude = SD_MAX(magnitude, fabs(values[state]));
+        }
+        /* Values that have shrunk have a lower floor, and the sweep's rounding is above it. */
+        double excess = SD_MAX(proof.rounding - sd_rounding(problem, magnitude), 0);
+        proof.residual = spread + excess;
+        proof.rounding -= excess;
     }
     proof.bound =
         ((proof.residual + proof.rounding) * reach + 4 * DBL_EPSILON * fabs(shift)) * ROUND_UP;
@@ -135,6 +142,12 @@ sd_status sd_prove_ceiling(sd_run *run, const sd_bellman *merged, const double *
     return SD_OK;
 }
 
+static bool is_tied(sd_picking picking, uint32_t state, uint32_t choice) {
+    const sd_sparse *sparse = &picking.problem->sparse;
+    return sd_mdp_q(sparse, choice, 1, picking.values) >=
+           sd_best_q(sparse, state, picking.values) - picking.tie;
+}
+
 /* The model with only the tied choices, a toll on each step, and a choice that ends play wherever
  * it can rest. The action of each choice is the original choice that it stands for. */
 static sd_status levy_toll(sd_run *run, sd_picking picking, double toll, sd_sparse *tolled) {
@@ -173,8 +186,11 @@ static sd_status solve_with_toll(sd_run *run, sd_picking picking, sd_proof *proo
     sd_change change;
     SD_TRY(SD_ALLOC(run, sweep.next, sparse.states));
     SD_TRY(sd_sweep_run(run, &sweep, &change));
-    for (uint32_t state = 0; state < sparse.states; state++)
+    for (uint32_t state = 0; state < sparse.states; state++) {
         policy[state] = sparse.action[policy[state]];
+        bool rests = picking.rest && policy[state] == picking.rest[state];
+        if (rests && !is_tied(picking, state, policy[state])) return SD_OK;
+    }
     double rounding = sd_rounding(&tolled, change.magnitude + 3 * slack);
     if (rounding - change.low < 3 * slack)
         proof->bound =

@@ -148,26 +148,38 @@ static sd_picking picking_for(const solver *self, double tie) {
                         self->loops.is_inner, self->loops.rest,     self->answer->policy};
 }
 
+/* How far the given values are from the merged ones, of which a proof speaks. */
+static double unevenness(solver *self) {
+    uint32_t states = self->problem.sparse.states;
+    double distance = 0;
+    if (!self->loops.group) return 0;
+    sd_loops_lift(&self->loops, states, self->estimate.values, self->next);
+    for (uint32_t state = 0; state < states; state++)
+        distance = SD_MAX(distance, fabs(self->next[state] - self->answer->values[state]));
+    return distance;
+}
+
 /* Given values need not be level within a group, so a move within one is not always tied. */
-static sd_picking picking_for_given(const solver *self, const sd_proof *proof) {
-    sd_picking picking =
-        picking_for(self, SD_MIN(proof->tie, self->goal.tolerance) + proof->rounding);
+static sd_picking picking_for_given(solver *self, const sd_proof *proof) {
+    double tie = SD_MIN(proof->tie + 2 * unevenness(self), self->goal.tolerance);
+    sd_picking picking = picking_for(self, tie + proof->rounding);
     picking.is_inner = NULL;
     return picking;
 }
 
-/* They may also be further from the truth than the merged values of which `proof` speaks. */
 static void widen_for_given(solver *self, sd_proof proof) {
     sd_mdp_answer *answer = self->answer;
-    uint32_t states = self->problem.sparse.states;
-    if (self->loops.group) {
-        double distance = 0;
-        sd_loops_lift(&self->loops, states, self->estimate.values, self->next);
-        for (uint32_t state = 0; state < states; state++)
-            distance = SD_MAX(distance, fabs(self->next[state] - answer->values[state]));
-        answer->error_bound += distance + proof.rounding;
-    }
+    if (self->loops.group) answer->error_bound += unevenness(self) + proof.rounding;
     answer->is_settled &= answer->error_bound <= SD_MAX(self->goal.tolerance, 2 * proof.bound);
+}
+
+/* Whether a proof about the merged model also holds for the policy that will be picked. By given
+ * values that are uneven or too high, staying in a group can look better than every way out. */
+static bool covers_policy(solver *self, const sd_proof *proof) {
+    if (self->loops.hides_loss) return false;
+    if (self->goal.method != SD_MDP_EXTRACTION || !self->loops.group) return true;
+    return proof->residual <= SD_MAX(self->goal.tolerance, proof->rounding) &&
+           unevenness(self) <= proof->rounding;
 }
 
 /* Where one proof for all tied choices is not good enough, bounds the truth from above and from
@@ -181,11 +193,11 @@ static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *pro
     proof->tie = tie_for(self, &self->merged, values);
     SD_TRY(sd_prove_undiscounted(self->run, &self->merged, values, loops->largest_offset, effort,
                                  proof));
-    bool is_enough = proof->bound <= tolerance;
-    if ((is_enough && !loops->hides_loss) || !isfinite(proof->tie)) return SD_OK;
+    bool is_enough = proof->bound <= tolerance, is_covered = covers_policy(self, proof);
+    if ((is_enough && is_covered) || !isfinite(proof->tie)) return SD_OK;
 
     sd_proof above = *proof, below = *proof;
-    if (loops->hides_loss) proof->bound = INFINITY;
+    if (!is_covered) proof->bound = INFINITY;
     sd_picking picking = self->goal.method == SD_MDP_EXTRACTION ? picking_for_given(self, proof)
                                                                 : picking_for(self, INFINITY);
     effort += sd_fair_effort(self->problem.sparse.states);

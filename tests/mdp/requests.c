@@ -58,6 +58,24 @@ TEST(a_map_must_cover_the_states_with_legal_actions) {
                  "`policy`:[`slow`,`slow`,null]}");
 }
 
+#define WAIT_OR_GO(values)                                                                         \
+    "{`discount`:1,`values`:" values ",`model`:{`type`:`table`,`terminal`:[`end`],`transitions`:"  \
+    "[[`s`,`lose`,`s`,1,-1],[`s`,`wait`,`s`,1],[`s`,`go`,`end`,1,10]]}}"
+
+TEST(an_extracted_policy_that_never_ends_is_greedy_and_its_bound_is_true) {
+    json_t *reply = solve("mdp", WAIT_OR_GO("{`s`:10.001}"));
+    ck_assert(!find(reply, "/error_bound") || number_at(reply, "/error_bound") >= 10.001);
+    expect_reply(reply, "{`status`:`approximate`,`policy`:[`wait`,null]}");
+    expect_reply(solve("mdp", WAIT_OR_GO("{`s`:10}")), "{`status`:`optimal`,`policy`:[`go`,null]}");
+}
+
+TEST(the_floor_is_that_of_the_last_values_and_not_of_the_first_policy) {
+    json_t *reply = solve("mdp", "{`discount`:0.99999,`algorithm`:`policy_iteration`,`model`:"
+                                 "{`type`:`table`,`transitions`:[[0,0,0,1,-2],[0,1,0,1,0]]}}");
+    ck_assert_double_le(number_at(reply, "/error_bound"), 1e-6);
+    expect_reply(reply, "{`status`:`optimal`,`policy`:[1]}");
+}
+
 TEST(a_result_can_be_sent_back) {
     static const char *const algorithms[] = {"auto", "policy_evaluation", "policy_extraction",
                                              "policy_iteration", "value_iteration"};
