@@ -10,7 +10,9 @@ typedef struct extent {
 
 static extent extent_of(const sd_sparse *chain, uint32_t row) {
     extent columns = {row, row};
-    for (size_t i = chain->first_entry[row]; i < chain->first_entry[row + 1]; i++) {
+    size_t first = chain->first_entry[row], end = chain->first_entry[row + 1];
+    size_t step = chain->is_ascending && end - first > 1 ? end - first - 1 : 1;
+    for (size_t i = first; i < end; i += step) {
         columns.first = SD_MIN(columns.first, chain->target[i]);
         columns.last = SD_MAX(columns.last, chain->target[i]);
     }

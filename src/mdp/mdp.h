@@ -19,6 +19,9 @@ typedef struct sd_mdp {
  * from `count` states that lie end to end in `starts`. Allocates from the world's run. */
 sd_status sd_mdp_compile(sd_world *world, const sd_word *starts, size_t count, sd_mdp *mdp);
 
+/* Whether the world is of the first sort, so that a state's one word is its index. */
+bool sd_mdp_lists_all(const sd_world *world);
+
 /* A state's index, or SD_NO_ID if it was not reached. */
 static inline uint32_t sd_mdp_find(const sd_mdp *mdp, const sd_word *state) {
     return mdp->listed.count ? sd_state_table_find(&mdp->listed, state) : (uint32_t)*state;

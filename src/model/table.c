@@ -38,20 +38,21 @@ static uint32_t find_choice(const sd_sparse *rows, sd_word state, sd_action acti
     return choice;
 }
 
-static sd_step step_of(const sd_table *table, sd_action action, uint32_t row) {
-    return (sd_step){.action = action,
-                     .done = table->row_done[row],
+static sd_step step_of(const sd_table *table, uint32_t choice, uint32_t row) {
+    return (sd_step){.action = table->rows.action[choice],
+                     .done = table->row_done && table->row_done[row],
                      .probability = table->rows.probability[row],
-                     .reward = table->row_reward[row]};
+                     .reward = table->row_reward ? table->row_reward[row] : table->rows.reward[choice]};
 }
 
 static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action action,
                                sd_steps *steps) {
     const sd_table *table = table_in(world);
-    const uint32_t *range = table->rows.first_entry + find_choice(&table->rows, *state, action);
+    uint32_t choice = find_choice(&table->rows, *state, action);
+    const uint32_t *range = table->rows.first_entry + choice;
     for (uint32_t row = range[0]; row < range[1]; row++) {
         sd_word *next;
-        SD_TRY(sd_steps_add(world, steps, step_of(table, action, row), &next));
+        SD_TRY(sd_steps_add(world, steps, step_of(table, choice, row), &next));
         *next = table->rows.target[row];
     }
     return SD_OK;
@@ -60,8 +61,9 @@ static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action 
 static sd_status sample(sd_world *world, const sd_word *state, sd_action action, sd_random *random,
                         sd_step *step, sd_word *next) {
     const sd_table *table = table_in(world);
-    uint32_t row = sd_table_draw(table, find_choice(&table->rows, *state, action), random);
-    *step = step_of(table, action, row);
+    uint32_t choice = find_choice(&table->rows, *state, action);
+    uint32_t row = sd_table_draw(table, choice, random);
+    *step = step_of(table, choice, row);
     *next = table->rows.target[row];
     return SD_OK;
 }
@@ -91,6 +93,31 @@ sd_status sd_table_open(sd_run *run, const sd_table *table, sd_world **world) {
                               .has_chance = true};
     opened->table = table;
     *world = &opened->base;
+    return SD_OK;
+}
+
+sd_status sd_table_allow_draws(sd_world *world) {
+    sd_run *run = world->run;
+    sd_table *table;
+    if (!sd_table_of(world)) return SD_OK;
+    SD_TRY(SD_ALLOC(run, table, 1));
+    *table = *table_in(world); /* a stored one is shared */
+    const sd_sparse *rows = &table->rows;
+    bool is_dense = !table->row_reward;
+    SD_TRY(SD_ALLOC(run, table->row_threshold, rows->entries));
+    if (is_dense) SD_TRY(SD_ALLOC(run, table->row_reward, rows->entries));
+    if (is_dense) SD_TRY(SD_ALLOC(run, table->row_done, rows->entries));
+    for (uint32_t choice = 0; choice < rows->choices; choice++) {
+        double sum = 0;
+        for (size_t row = rows->first_entry[choice], end = rows->first_entry[choice + 1]; row < end; row++) {
+            sum += rows->probability[row];
+            long long scaled = llrint(sum * 0x1p32);
+            table->row_threshold[row] = (uint32_t)SD_MIN(scaled, UINT32_MAX);
+            if (is_dense) table->row_reward[row] = rows->reward[choice];
+        }
+        SD_TRY(sd_tick(run, 1 + sd_sparse_length(rows, choice)));
+    }
+    ((table_world *)world)->table = table;
     return SD_OK;
 }
 

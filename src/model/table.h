@@ -18,6 +18,7 @@ typedef struct sd_table {
     /* An entry for each row of probability above 0. Unlike a solver's form, it keeps the rows that
      * are `done`; if there are none it is that form. */
     sd_sparse rows;
+    /* Until sd_table_allow_draws the last is NULL, and in a dense table all three are. */
     double *row_reward; /* the state's reward included */
     bool *row_done;
     uint32_t *row_threshold; /* the choice's probability up to and including this row, of 2^32 */
@@ -43,5 +44,8 @@ sd_status sd_table_check_spelling(sd_run *run, const sd_table *table, uint32_t s
 
 /* The world has no `initial` and no `compile`. */
 sd_status sd_table_open(sd_run *run, const sd_table *table, sd_world **world);
+/* Readies a world, and its later forks, for `sample` and sd_table_draw. Other types need nothing.
+ * O(rows). */
+sd_status sd_table_allow_draws(sd_world *world);
 /* The table behind a world, or NULL if it is of another type. */
 const sd_table *sd_table_of(const sd_world *world);

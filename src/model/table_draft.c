@@ -10,8 +10,8 @@ static sd_status resize_rows(sd_run *run, sd_table_draft *draft, size_t room) {
     if (room > SD_SPARSE_LIMIT) return sd_run_stop(run, SD_STOP_MEMORY);
     SD_TRY(SD_RESIZE(run, draft->table.rows.target, room));
     SD_TRY(SD_RESIZE(run, draft->table.rows.probability, room));
-    SD_TRY(SD_RESIZE(run, draft->table.row_reward, room));
-    SD_TRY(SD_RESIZE(run, draft->table.row_done, room));
+    if (!draft->is_dense) SD_TRY(SD_RESIZE(run, draft->table.row_reward, room));
+    if (!draft->is_dense) SD_TRY(SD_RESIZE(run, draft->table.row_done, room));
     draft->row_room = room;
     return SD_OK;
 }
@@ -24,6 +24,23 @@ sd_status sd_table_begin_batch(sd_run *run, sd_table_draft *draft, uint32_t stat
 
 sd_status sd_table_make_room(sd_run *run, sd_table_draft *draft) {
     return resize_rows(run, draft, draft->row_room + draft->row_room / 4 + 64);
+}
+
+sd_status sd_table_add_dense(sd_run *run, sd_table_draft *draft, uint32_t state, uint32_t action,
+                             double reward, const double *chances) {
+    sd_sparse *rows = &draft->table.rows;
+    uint32_t states = (uint32_t)draft->states.count, first = rows->entries, end = first;
+    while (draft->row_room < (size_t)first + states) SD_TRY(sd_table_make_room(run, draft));
+    for (uint32_t target = 0; target < states; target++) {
+        double chance = chances[target];
+        rows->target[end] = target;
+        rows->probability[end] = chance;
+        end += chance != 0;
+    }
+    rows->entries = end;
+    SD_TRY(SD_PUSH(run, draft->batches, (sd_table_batch){state, action, first, end - first}));
+    SD_TRY(SD_PUSH(run, draft->dense_rewards, reward));
+    return sd_tick(run, states);
 }
 
 /* The work of sd_table_finish: it numbers the states, orders the batches, and seals each choice. */
@@ -226,6 +243,7 @@ static sd_status reorder_rows(sorter *self) {
     if (in_place == count) return SD_OK;
     SD_TRY(reorder_column(self, &table->rows.target, sizeof *table->rows.target));
     SD_TRY(reorder_column(self, &table->rows.probability, sizeof *table->rows.probability));
+    if (self->draft->is_dense) return SD_OK;
     SD_TRY(reorder_column(self, &table->row_reward, sizeof *table->row_reward));
     return reorder_column(self, &table->row_done, sizeof *table->row_done);
 }
@@ -278,45 +296,54 @@ static sd_status refuse_sum(const sorter *self, const sd_table_batch *batch, uin
     return SD_INVALID;
 }
 
-/* Fills the rows' thresholds, and returns the sum of their probabilities. */
-SD_INLINE double weigh_rows(const sd_table *table, size_t first, size_t end, sd_mean *reward) {
-    const double *probability = table->rows.probability, *rewards = table->row_reward;
-    uint32_t *restrict threshold = table->row_threshold;
-    double sum = 0;
-    *reward = (sd_mean){0};
+/* In lanes, which a long row needs for speed. */
+SD_INLINE double sum_of(const double *terms, size_t count) {
+    double lanes[8] = {0}, sum = 0;
+    size_t i = 0;
+    for (; count >= 32 && i + 8 <= count; i += 8) {
+        __builtin_prefetch(terms + i + ROWS_AHEAD);
+        for (size_t k = 0; k < 8; k++) lanes[k] += terms[i + k];
+    }
+    for (size_t k = 0; i > 0 && k < 8; k++) sum += lanes[k];
+    for (; i < count; i++) sum += terms[i];
+    return sum;
+}
+
+/* Adds the state's reward to the rows', and returns their mean. */
+SD_INLINE double weigh_rewards(sd_table *table, size_t first, size_t end, double state_reward) {
+    const double *probability = table->rows.probability;
+    double *rewards = table->row_reward;
+    sd_mean mean = {0};
+    for (size_t row = first; state_reward != 0 && row < end; row++) rewards[row] += state_reward;
     for (size_t row = first; row < end; row++) {
         __builtin_prefetch(probability + row + ROWS_AHEAD);
         __builtin_prefetch(rewards + row + ROWS_AHEAD);
-        sum += probability[row];
-        long long scaled = llrint(sum * 0x1p32);
-        threshold[row] = (uint32_t)SD_MIN(scaled, UINT32_MAX);
-        sd_mean_add(reward, probability[row], rewards[row]);
+        sd_mean_add(&mean, probability[row], rewards[row]);
     }
-    return sum;
+    return sd_mean_value(mean);
 }
 
 /* Makes a choice of the next `count` rows, of which `batch` holds the first. */
 static sd_status seal_choice(sorter *self, const sd_table_batch *batch, uint32_t count,
                              sd_sparse_builder *builder) {
-    sd_table *table = &self->draft->table;
+    sd_table_draft *draft = self->draft;
+    sd_table *table = &draft->table;
     uint32_t first = builder->sparse.entries, end = first + count;
-    double state_reward = self->draft->states.items[batch->state].reward;
-    for (size_t row = first; state_reward != 0 && row < end; row++)
-        table->row_reward[row] += state_reward;
-    sd_mean mean;
-    double sum = weigh_rows(table, first, end, &mean);
+    double sum = sum_of(table->rows.probability + first, count);
     if (!(fabs(sum - 1) <= SD_PROBABILITY_SLACK + DBL_EPSILON))
         return refuse_sum(self, batch, end, sum);
     /* A long row's backup is summed in lanes, which leaves this much of sd_rounding to spare. */
     uint32_t spare = count / 8;
-    if (fabs(sum - 1) > spare * DBL_EPSILON) {
+    if (fabs(sum - 1) > spare * DBL_EPSILON)
         for (size_t row = first; row < end; row++) table->rows.probability[row] /= sum;
-        weigh_rows(table, first, end, &mean);
-    }
+    double state_reward = draft->states.items[batch->state].reward;
+    double reward = draft->is_dense
+                        ? draft->dense_rewards.items[batch - draft->batches.items] + state_reward
+                        : weigh_rewards(table, first, end, state_reward);
     bool may_end = self->has_done_rows && memchr(table->row_done + first, true, count);
     table->has_done_rows |= may_end;
     builder->sparse.entries = end;
-    SD_TRY(sd_sparse_end_choice(builder, batch->action, sd_mean_value(mean), may_end));
+    SD_TRY(sd_sparse_end_choice(builder, batch->action, reward, may_end));
     return sd_tick(self->run, count);
 }
 
@@ -341,10 +368,9 @@ static sd_status sort_and_seal(sorter *self, sd_run *owner) {
     SD_TRY(renumber_states(self));
     SD_TRY(order_batches(self));
     SD_TRY(check_targets(self));
-    self->has_done_rows = memchr(table->row_done, true, table->rows.entries);
+    self->has_done_rows = table->row_done && memchr(table->row_done, true, table->rows.entries);
     SD_TRY(reorder_rows(self));
 
-    SD_TRY(SD_ALLOC(owner, table->row_threshold, table->rows.entries));
     sd_sparse_builder builder = {.run = owner};
     SD_TRY(sd_sparse_reserve(&builder, self->states, self->draft->batches.count, 0));
     builder.sparse.is_ascending = self->draft->is_dense;
@@ -363,5 +389,6 @@ sd_status sd_table_finish(sd_run *run, sd_table_draft *draft) {
     sd_status status = sort_and_seal(&self, run);
     SD_VEC_FREE(draft->states);
     SD_VEC_FREE(draft->batches);
+    SD_VEC_FREE(draft->dense_rewards);
     return sd_run_join(&scratch, status);
 }

@@ -20,6 +20,7 @@ typedef struct sd_table_draft {
     sd_table table;
     SD_VEC(sd_table_state) states;
     SD_VEC(sd_table_batch) batches;
+    SD_VEC(double) dense_rewards; /* by batch */
     size_t row_room;
     const sd_path *rows_at; /* for faults */
     bool is_dense;          /* a row lies at rows_at/action/state, rather than at rows_at/origin */
@@ -53,6 +54,10 @@ SD_INLINE sd_status sd_table_add_row(sd_run *run, sd_table_draft *draft, uint32_
     draft->batches.items[draft->batches.count - 1].rows++;
     return SD_OK;
 }
+
+/* For a dense draft, in place of both: `chances` has the probability of entering each state. */
+sd_status sd_table_add_dense(sd_run *run, sd_table_draft *draft, uint32_t state, uint32_t action,
+                             double reward, const double *chances);
 
 /* Completes `draft->table`, and frees the rest. Refuses probabilities that do not sum to 1, and a
  * state without rows that play can go on from. */

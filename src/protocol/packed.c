@@ -37,10 +37,44 @@ typedef struct sd_unpacker {
 const sd_type sd_packed_type = {
     SD_FORM_STRING,
     "packed",
-    "Rows of numbers, packed for speed: `packed:`, the columns' types with commas between (`bool`, "
+    "Numbers packed for speed. Rows are `packed:`, the columns' types with commas between (`bool`, "
     "`u8`, `i32`, `i64`, `f32`, `f64`), a colon, and the rows end to end, little-endian, in "
-    "base64.",
+    "base64. A dense array has one type, `f32` or `f64`, and then its shape: "
+    "`packed:f64:2x9x9:BASE64`.",
 };
+
+/* Decodes a stretch of base64, of which only the last may be padded. */
+static sd_status decode(sd_run *run, const sd_path *at, sd_text text, bool is_last,
+                        unsigned char *bytes, size_t *count) {
+    size_t length = text.length, padding = 0;
+    while (is_last && padding < SD_MIN(length, 2) && text.bytes[length - 1 - padding] == '=')
+        padding++;
+    /* The decoder reads any = as zeros, and passes over space at the ends. */
+    if (length % 4 || memchr(text.bytes, '=', length - padding) ||
+        EVP_DecodeBlock(bytes, (const unsigned char *)text.bytes, (int)length) !=
+            (int)length / 4 * 3)
+        return sd_invalid(run, at, "the packed data must be padded base64, on one line");
+    *count = length / 4 * 3 - padding;
+    return SD_OK;
+}
+
+SD_INLINE uint32_t load_narrow(const unsigned char *bytes) {
+    uint32_t bits;
+    memcpy(&bits, bytes, sizeof bits);
+    return le32toh(bits);
+}
+
+SD_INLINE uint64_t load_wide(const unsigned char *bytes) {
+    uint64_t bits;
+    memcpy(&bits, bytes, sizeof bits);
+    return le64toh(bits);
+}
+
+SD_INLINE double load_real(const unsigned char *bytes, bool is_single) {
+    if (is_single)
+        return (union { uint32_t bits; float real; }){load_narrow(bytes)}.real;
+    return (union { uint64_t bits; double real; }){load_wide(bytes)}.real;
+}
 
 static sd_status refuse_header(const sd_rows *rows) {
     return sd_invalid(rows->reader->run, rows->at.up,
@@ -78,17 +112,8 @@ static sd_status read_header(sd_rows *rows, sd_unpacker *self) {
 static sd_status decode_block(sd_rows *rows, sd_unpacker *self) {
     sd_run *run = rows->reader->run;
     size_t length = SD_MIN(rows->rest.length, BLOCK_ROWS / 3 * 4 * self->row_bytes);
-    const char *text = rows->rest.bytes;
-    size_t padding = 0;
-    while (length == rows->rest.length && padding < SD_MIN(length, 2) &&
-           text[length - 1 - padding] == '=')
-        padding++;
-    /* The decoder reads any = as zeros, and passes over space at the ends. */
-    if (length % 4 || memchr(text, '=', length - padding) ||
-        EVP_DecodeBlock(self->block, (const unsigned char *)text, (int)length) !=
-            (int)length / 4 * 3)
-        return sd_invalid(run, rows->at.up, "the packed rows must be padded base64, on one line");
-    self->decoded = length / 4 * 3 - padding;
+    SD_TRY(decode(run, rows->at.up, (sd_text){rows->rest.bytes, length},
+                  length == rows->rest.length, self->block, &self->decoded));
     if (self->decoded % self->row_bytes)
         return sd_invalid(run, rows->at.up, "the packed data is no whole number of %zu-byte rows",
                           self->row_bytes);
@@ -99,12 +124,6 @@ static sd_status decode_block(sd_rows *rows, sd_unpacker *self) {
 
 /* Puts the next cell in the row, unless it is not finite, and returns it. */
 static double unpack_cell(sd_unpacker *self, size_t index) {
-    union {
-        uint32_t narrow;
-        uint64_t wide;
-        float single;
-        double real;
-    } bits;
     const unsigned char *bytes = self->block + self->used;
     column_type type = self->columns[index].type;
     self->used += column_types[type].bytes;
@@ -112,19 +131,12 @@ static double unpack_cell(sd_unpacker *self, size_t index) {
         json_array_set_new(self->row, index, json_boolean(*bytes));
         return *bytes != 0;
     }
-    if (type == I32 || type == F32) {
-        memcpy(&bits.narrow, bytes, sizeof bits.narrow);
-        bits.narrow = le32toh(bits.narrow);
-    } else if (type != U8) {
-        memcpy(&bits.wide, bytes, sizeof bits.wide);
-        bits.wide = le64toh(bits.wide);
-    }
     if (type == F32 || type == F64) {
-        double real = type == F32 ? bits.single : bits.real;
+        double real = load_real(bytes, type == F32);
         json_real_set(self->columns[index].cell, real);
         return real;
     }
-    int64_t integer = type == U8 ? *bytes : type == I32 ? (int32_t)bits.narrow : (int64_t)bits.wide;
+    int64_t integer = type == U8 ? *bytes : type == I32 ? (int32_t)load_narrow(bytes) : (int64_t)load_wide(bytes);
     json_integer_set(self->columns[index].cell, integer);
     return (double)integer;
 }
@@ -160,4 +172,60 @@ sd_status sd_packed_next(sd_rows *rows) {
     }
     rows->item = self->row;
     return needs_check ? sd_check(reader, self->row, rows->type->items, &rows->at) : SD_OK;
+}
+
+/* Takes a length, and the character that must follow it, off the text. */
+static bool take_length(sd_text *text, char follower, size_t *length) {
+    enum { MOST_DIGITS = 9 };
+    size_t digits = 0;
+    for (*length = 0; digits < SD_MIN(text->length, MOST_DIGITS); digits++) {
+        if (text->bytes[digits] < '0' || text->bytes[digits] > '9') break;
+        *length = *length * 10 + (size_t)(text->bytes[digits] - '0');
+    }
+    if (*length == 0 || digits == text->length || text->bytes[digits] != follower) return false;
+    *text = (sd_text){text->bytes + digits + 1, text->length - digits - 1};
+    return true;
+}
+
+sd_status sd_packed_cube_open(sd_reader *reader, const json_t *json, const sd_path *at,
+                              sd_packed_cube *cube) {
+    sd_text text = sd_rows_of(reader, json, at).rest;
+    bool is_single = sd_text_starts(text, SD_PACKED_PREFIX "f32:");
+    bool is_sound = is_single || sd_text_starts(text, SD_PACKED_PREFIX "f64:");
+    size_t skipped = is_sound ? strlen(SD_PACKED_PREFIX "f64:") : 0;
+    *cube = (sd_packed_cube){.at = at,
+                             .text = {text.bytes + skipped, text.length - skipped},
+                             .width = is_single ? sizeof(float) : sizeof(double)};
+    double wanted = (double)cube->width;
+    for (size_t i = 0; is_sound && i < 3; i++) {
+        is_sound = take_length(&cube->text, "xx:"[i], &cube->shape[i]);
+        wanted *= (double)cube->shape[i];
+    }
+    if (!is_sound)
+        return sd_invalid(reader->run, at,
+                          "expected nested arrays, or a string like \"packed:f64:2x9x9:BASE64\" "
+                          "with the type (f32 or f64) and the shape");
+    unsigned char tail[3];
+    size_t length = cube->text.length, last = SD_MIN(length, 4 + length % 4), bytes;
+    SD_TRY(decode(reader->run, at, (sd_text){cube->text.bytes + length - last, last}, true, tail,
+                  &bytes));
+    bytes += (length - last) / 4 * 3;
+    if ((double)bytes == wanted) return SD_OK;
+    return sd_invalid(reader->run, at, "this type and shape take %.0f bytes, but the data has %zu",
+                      wanted, bytes);
+}
+
+sd_status sd_packed_cube_read(sd_run *run, const sd_packed_cube *cube, size_t row, double *values) {
+    enum { MOST_AT_ONCE = 512 };
+    unsigned char block[MOST_AT_ONCE * sizeof(double) + 6];
+    size_t width = cube->width, from = row * cube->shape[2] * width, decoded;
+    for (size_t left = cube->shape[2], count; (count = SD_MIN(left, MOST_AT_ONCE)) > 0;
+         left -= count, values += count, from += count * width) {
+        size_t begin = from / 3 * 4, end = (from + count * width + 2) / 3 * 4;
+        SD_TRY(decode(run, cube->at, (sd_text){cube->text.bytes + begin, end - begin},
+                      end == cube->text.length, block, &decoded));
+        for (size_t i = 0; i < count; i++)
+            values[i] = load_real(block + from % 3 + i * width, width == sizeof(float));
+    }
+    return sd_tick(run, (int64_t)cube->shape[2]);
 }

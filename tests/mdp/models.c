@@ -1,4 +1,5 @@
 /* The `table` and `gridworld` models, as requests and as worlds. */
+#include "model/table.h"
 #include "protocol/stored.h"
 #include "support/request.h"
 #include "support/suite.h"
@@ -117,6 +118,7 @@ static void compare_samples_with_outcomes(const char *text) {
     sd_run_init(&run, &error);
     ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &model), SD_OK);
     ck_assert_int_eq(model->type->open(&run, model->data, &world), SD_OK);
+    ck_assert_int_eq(sd_table_allow_draws(world), SD_OK);
     for (sd_word state = 0; state < world->dense_states; state++) {
         sd_actions actions = {0};
         ck_assert_int_eq(world->ops->actions(world, &state, &actions), SD_OK);
@@ -146,4 +148,6 @@ TEST(samples_follow_the_outcomes) {
     compare_samples_with_outcomes("{\"type\":\"table\",\"transitions\":[[0,0,1,0.1,4],[1,1,0,1],"
                                   "[0,0,1,0.2,-1],[0,0,0,0,9],[0,0,0,0.3,2,true],[1,0,1,1,3],"
                                   "[0,0,0,0.15],[0,0,1,0.25,1]]}");
+    compare_samples_with_outcomes("{\"type\":\"table\",\"P\":[[[0.3,0.7],[0,1]],[[1,0],[0.5,0.5]]],"
+                                  "\"R\":[[1,2],[3,4]]}");
 }

@@ -1,6 +1,7 @@
 /* The `table` model: rows or dense arrays to a draft of the table. */
 #include "model/table_draft.h"
 #include "protocol/check.h"
+#include "protocol/packed.h"
 #include "protocol/states.h"
 #include "protocol/value.h"
 
@@ -23,7 +24,7 @@ static const sd_field fields[] = {
     {"transitions", SD_PACKABLE(&row_type),
      "One row for each outcome of each action in each state. Rows may come in any order, and may "
      "share `s`, `a` and `s2`."},
-    {"P", SD_BULK(SD_BULK(SD_ARRAY(&probability_type))),
+    {"P", SD_PACKABLE(SD_BULK(SD_ARRAY(&probability_type))),
      "In place of `transitions`: P[a][s][s2] is the chance of entering s2 by a from s. States and "
      "actions are then labelled from 0."},
     {"R", SD_BULK(SD_ARRAY(SD_EITHER(&sd_number, &sd_null))),
@@ -49,6 +50,7 @@ typedef struct table_reader {
     /* Of the dense form: R, by rows, with NAN for null; and its width. */
     SD_VEC(double) rewards;
     size_t reward_rows, reward_columns;
+    double *chances; /* a row of P */
 } table_reader;
 
 SD_INLINE sd_status add_waiting_row(table_reader *self) {
@@ -115,28 +117,39 @@ static sd_status read_dense_rewards(table_reader *self, const json_t *json, cons
     return rows.status;
 }
 
+static sd_status add_dense_states(table_reader *self, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        SD_TRY(sd_table_add_state(self->run, self->draft, (sd_label){NULL, (int64_t)i}, &(uint32_t){0}));
+        SD_TRY(sd_tick(self->run, 1));
+    }
+    return SD_RESIZE(self->run, self->chances, count);
+}
+
+static sd_status add_chances(table_reader *self, size_t state, uint32_t action) {
+    bool has_reward = state < self->reward_rows && action < self->reward_columns;
+    double reward = has_reward ? self->rewards.items[state * self->reward_columns + action] : 0;
+    if (isnan(reward)) return SD_OK;
+    return sd_table_add_dense(self->run, self->draft, (uint32_t)state, action, reward, self->chances);
+}
+
 /* Reads P[action][state]. The first such row says how many states there are. */
 static sd_status read_dense_row(table_reader *self, const json_t *json, const sd_path *at,
                                 uint32_t action) {
-    sd_table_draft *draft = self->draft;
-    size_t count = json_array_size(json);
-    uint32_t state = (uint32_t)at->index;
-    sd_step step = {0};
-    for (size_t i = 0; action == 0 && state == 0 && i < count; i++)
-        SD_TRY(sd_table_add_state(self->run, draft, (sd_label){NULL, (int64_t)i}, &(uint32_t){0}));
-    if (count != draft->states.count)
+    size_t count = json_array_size(json), state = at->index;
+    if (action == 0 && state == 0) SD_TRY(add_dense_states(self, count));
+    if (count != self->draft->states.count)
         return sd_invalid(self->run, at, "this row has %zu probabilities, but the first has %zu",
-                          count, draft->states.count);
+                          count, self->draft->states.count);
     if (state >= count) return SD_OK; /* the caller refuses the matrix's shape */
-    if (state < self->reward_rows && action < self->reward_columns)
-        step.reward = self->rewards.items[state * self->reward_columns + action];
-    if (isnan(step.reward)) return SD_OK;
-    SD_TRY(sd_table_begin_batch(self->run, draft, state, action, 0));
-    for (uint32_t target = 0; target < count; target++) {
-        step.probability = json_number_value(json_array_get(json, target));
-        SD_TRY(sd_table_add_row(self->run, draft, target, step));
-    }
-    return sd_tick(self->run, (int64_t)count);
+    for (size_t i = 0; i < count; i++) self->chances[i] = json_number_value(json_array_get(json, i));
+    return add_chances(self, state, action);
+}
+
+static sd_status refuse_shape(sd_run *run, const sd_path *at, size_t rows, size_t columns) {
+    return sd_invalid(run, at,
+                      "P is indexed [action][state][next state], so each matrix is square, but "
+                      "this one has %zu rows of %zu",
+                      rows, columns);
 }
 
 static sd_status read_matrix(table_reader *self, const json_t *json, const sd_path *at) {
@@ -148,18 +161,47 @@ static sd_status read_matrix(table_reader *self, const json_t *json, const sd_pa
     for (; sd_rows_next(&rows); count++) SD_TRY(read_dense_row(self, rows.item, &rows.at, action));
     SD_TRY(rows.status);
     if (count > 0 && count == self->draft->states.count) return SD_OK;
-    return sd_invalid(self->run, at,
-                      "P is indexed [action][state][next state], so each matrix is square, but "
-                      "this one has %zu rows of %zu",
-                      count, self->draft->states.count);
+    return refuse_shape(self->run, at, count, self->draft->states.count);
+}
+
+static sd_status read_matrices(table_reader *self, const json_t *json, const sd_path *at) {
+    sd_rows matrices = sd_rows_of(self->reader, json, at);
+    while (sd_rows_next(&matrices)) SD_TRY(read_matrix(self, matrices.item, &matrices.at));
+    return matrices.status;
+}
+
+static sd_status check_chances(const table_reader *self, const sd_path *at) {
+    for (size_t i = 0; i < self->draft->states.count; i++)
+        if (!(self->chances[i] >= 0 && self->chances[i] < INFINITY))
+            return sd_invalid(self->run, SD_INDEX(at, i), "expected a probability, but got %g",
+                              self->chances[i]);
+    return SD_OK;
+}
+
+/* Goes state by state, which is the order that the table needs. */
+static sd_status read_packed_matrices(table_reader *self, const json_t *json, const sd_path *at) {
+    sd_run *run = self->run;
+    sd_packed_cube cube;
+    SD_TRY(sd_packed_cube_open(self->reader, json, at, &cube));
+    size_t actions = cube.shape[0], states = cube.shape[2];
+    if (cube.shape[1] != states) return refuse_shape(run, at, cube.shape[1], states);
+    SD_TRY(add_dense_states(self, states));
+    for (size_t state = 0; state < states; state++)
+        for (uint32_t action = 0; action < actions; action++) {
+            SD_TRY(sd_labels_add(run, &self->draft->table.actions, (sd_label){NULL, action}, &(uint32_t){0}));
+            SD_TRY(sd_packed_cube_read(run, &cube, action * states + state, self->chances));
+            SD_TRY(check_chances(self, SD_INDEX(SD_INDEX(at, action), state)));
+            SD_TRY(add_chances(self, state, action));
+        }
+    return SD_OK;
 }
 
 static sd_status read_dense(table_reader *self, const json_t *json, const sd_path *at) {
-    const json_t *rewards = sd_get(json, "R");
+    const json_t *rewards = sd_get(json, "R"), *chances = sd_get(json, "P");
     SD_TRY(read_dense_rewards(self, rewards, SD_KEY(at, "R")));
-    sd_rows matrices = sd_rows_of(self->reader, sd_get(json, "P"), self->draft->rows_at);
-    while (sd_rows_next(&matrices)) SD_TRY(read_matrix(self, matrices.item, &matrices.at));
-    SD_TRY(matrices.status);
+    SD_TRY(json_is_string(chances) ? read_packed_matrices(self, chances, self->draft->rows_at)
+                                   : read_matrices(self, chances, self->draft->rows_at));
+    sd_block_free(self->chances);
     size_t states = self->draft->states.count, actions = self->draft->table.actions.list.count;
     if (!rewards || (self->reward_rows == states && self->reward_columns == actions)) return SD_OK;
     return sd_invalid(self->run, SD_KEY(at, "R"),

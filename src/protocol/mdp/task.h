@@ -26,7 +26,8 @@ typedef struct sd_mdp_task {
     sd_horizon horizon;
     sd_policy policy;
     const sd_formula *values_formula;
-    sd_state_table valued; /* the states of listed `values` */
+    /* Listed `values`: by id in `valued` or, if that is unused, by state with NAN for the gaps. */
+    sd_state_table valued;
     SD_VEC(double) values;
 
     /* From solving: `lookahead` if its depth is above 0, and otherwise the rest. */

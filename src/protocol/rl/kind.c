@@ -1,4 +1,5 @@
 /* The `rl` kind: its request, and the phases of a solve. */
+#include "model/table.h"
 #include "protocol/rl/task.h"
 #include "rl/survey.h"
 
@@ -50,6 +51,7 @@ static sd_status open_environment(sd_call *call) {
                           "there is no \"model\" to have any");
     if (!call->model) SD_TRY(sd_rl_model_logs(call));
     SD_TRY(call->model->type->open(call->run, call->model->data, &environment->world));
+    SD_TRY(sd_table_allow_draws(environment->world));
     environment->discount = sd_is_game(environment->world) ? 1 : USUAL_DISCOUNT;
     if (discount) environment->discount = json_number_value(discount);
     environment->max_steps = max_steps ? (uint64_t)sd_int(max_steps) : USUAL_MAX_STEPS;
