@@ -10,8 +10,10 @@ typedef struct candidate {
     size_t ruled_out; /* of the neighbours' values */
 } candidate;
 
+/* Candidates are listed a word of ranks at a time, as a long domain is seldom tried to its end. */
 typedef struct frame {
-    uint32_t variable;
+    uint32_t variable, next_word;
+    uint32_t hinted;         /* the rank that went first, or SD_NO_ID */
     size_t first, next, end; /* among the candidates */
     size_t trail_length;
 } frame;
@@ -101,10 +103,11 @@ static int compare_candidates(const void *left, const void *right) {
     return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
-static sd_status sort_by_harm(search *s, const frame *top) {
+/* Sorts the frame's candidates from `first` on. */
+static sd_status sort_by_harm(search *s, const frame *top, size_t first) {
     bool was_silent = s->filter.is_silent;
     s->filter.is_silent = true;
-    for (size_t i = top->first; i < top->end; i++) {
+    for (size_t i = first; i < top->end; i++) {
         SD_TRY(sd_tick(s->network->run, 8));
         assign(s, top->variable, s->candidates.items[i].rank);
         SD_TRY(sd_csp_forward_check(&s->filter, top->variable));
@@ -114,42 +117,48 @@ static sd_status sort_by_harm(search *s, const frame *top) {
         s->network->variables[top->variable].is_assigned = false;
     }
     s->filter.is_silent = was_silent;
-    qsort(s->candidates.items + top->first, top->end - top->first, sizeof(candidate),
-          compare_candidates);
+    qsort(s->candidates.items + first, top->end - first, sizeof(candidate), compare_candidates);
     return SD_OK;
 }
 
-static void put_hint_first(search *s, const frame *top) {
+static uint32_t hinted_rank(const search *s, uint32_t v) {
     const sd_csp_problem *problem = s->network->problem;
+    const sd_csp_variable *variable = &s->network->variables[v];
+    if (!problem->hint || !problem->is_hinted[v]) return SD_NO_ID;
+    if (!variable->listed) return (uint32_t)(problem->hint[v].integer - variable->min);
+    uint32_t rank = 0;
+    while (variable->listed[rank] != problem->hint[v].integer) rank++;
+    s->network->run->fuel -= rank / 4;
+    return rank;
+}
+
+/* Adds those of the `ranks` in one word that are legal. */
+SD_INLINE sd_status add_candidates(search *s, frame *top, uint32_t word, uint64_t ranks) {
     const sd_csp_variable *variable = &s->network->variables[top->variable];
-    if (!problem->hint || !problem->is_hinted[top->variable]) return;
-    candidate *items = s->candidates.items;
-    for (size_t i = top->first; i < top->end; i++) {
-        candidate hinted = items[i];
-        if (sd_csp_value_at(variable, hinted.rank).integer != problem->hint[top->variable].integer)
-            continue;
-        for (; i > top->first; i--) items[i] = items[i - 1];
-        items[i] = hinted;
-        return;
-    }
+    SD_TRY(sd_tick(s->network->run, 4));
+    SD_TRY(SD_RESERVE(s->network->run, s->candidates, top->end + 64));
+    ranks &= variable->present[word];
+    if (!tracks_domains(s)) SD_TRY(keep_legal(s, variable, word, &ranks));
+    SD_EACH_BIT(bit, ranks) s->candidates.items[top->end++] = (candidate){64 * word + bit, 0};
+    return SD_OK;
+}
+
+SD_INLINE sd_status add_next_word(search *s, frame *top) {
+    uint32_t word = top->next_word++;
+    return add_candidates(s, top, word,
+                          ~((uint64_t)(word == top->hinted / 64) << top->hinted % 64));
 }
 
 static sd_status open_frame(search *s, uint32_t depth) {
     size_t first = depth ? s->frames[depth - 1].end : 0;
     frame *top = &s->frames[depth];
-    *top = (frame){choose_variable(s, depth), first, first, first, s->filter.trail.count};
-    const sd_csp_variable *variable = &s->network->variables[top->variable];
-    SD_TRY(SD_RESERVE(s->network->run, s->candidates, first + variable->left));
-    for (uint32_t word = 0; word < variable->words; word++) {
-        uint64_t ranks = variable->present[word];
-        SD_TRY(sd_tick(s->network->run, 4));
-        if (!tracks_domains(s)) SD_TRY(keep_legal(s, variable, word, &ranks));
-        SD_EACH_BIT(bit, ranks) s->candidates.items[top->end++] = (candidate){64 * word + bit, 0};
-    }
-    if (s->params->value == SD_CSP_LEAST_CONSTRAINING && variable->left > 1)
-        SD_TRY(sort_by_harm(s, top));
-    put_hint_first(s, top);
-    return SD_OK;
+    uint32_t v = choose_variable(s, depth), hinted = hinted_rank(s, v);
+    *top = (frame){v, 0, hinted, first, first, first, s->filter.trail.count};
+    if (hinted != SD_NO_ID) SD_TRY(add_candidates(s, top, hinted / 64, UINT64_C(1) << hinted % 64));
+    if (s->params->value != SD_CSP_LEAST_CONSTRAINING) return SD_OK;
+    first = top->end;
+    while (top->next_word < s->network->variables[v].words) SD_TRY(add_next_word(s, top));
+    return top->end - first > 1 ? sort_by_harm(s, top, first) : SD_OK;
 }
 
 static void undo(search *s, const frame *top) {
@@ -165,7 +174,13 @@ static sd_status infer(search *s, uint32_t variable) {
 
 /* Assigns the frame's next value that survives, if it has one. */
 static sd_status advance(search *s, frame *top, bool *has_value) {
-    for (*has_value = false; top->next < top->end;) {
+    for (*has_value = false;;) {
+        if (top->next == top->end) {
+            if (top->next_word == s->network->variables[top->variable].words) break;
+            top->next = top->end = top->first;
+            SD_TRY(add_next_word(s, top));
+            continue;
+        }
         bool agrees = true;
         SD_TRY(sd_tick(s->network->run, 1));
         assign(s, top->variable, s->candidates.items[top->next++].rank);
