@@ -25,6 +25,7 @@ typedef struct sd_csp_store {
     const sd_csp_value *hint;
     sd_csp_watcher *watcher;
     void *context;
+    _Atomic double proved_share;
 } sd_csp_store;
 
 /* The bits of a negative double order backwards. */
@@ -63,6 +64,16 @@ void sd_csp_answer_publish(sd_csp_answer *answer) { answer->store->is_public = t
 sd_csp_value sd_csp_proved_bound(const sd_csp_answer *answer) {
     bool is_reached = answer->is_exhausted || is_below(answer, answer->best_cost, answer->bound);
     return answer->held && is_reached ? answer->best_cost : answer->bound;
+}
+
+double sd_csp_proved_share(const sd_csp_answer *answer) { return answer->store->proved_share; }
+
+static void note_gap(const sd_csp_answer *answer) {
+    const sd_csp_model *model = answer->problem->model;
+    int64_t least = model->nodes[model->cost].min.integer;
+    if (!answer->store->is_real && answer->cutoff.integer > least)
+        answer->store->proved_share =
+            (double)(answer->bound.integer - least) / (double)(answer->cutoff.integer - least);
 }
 
 static void show(sd_run *run, const sd_csp_answer *answer, bool news) {
@@ -133,8 +144,10 @@ static sd_status keep(sd_run *run, sd_csp_answer *answer, const sd_csp_value *va
         answer->best = added.values;
         answer->best_cost = cost;
     }
-    if (problem->optimises && answer->held == problem->wanted)
+    if (problem->optimises && answer->held == problem->wanted) {
         answer->cutoff = store->solutions.items[answer->held - 1].cost;
+        note_gap(answer);
+    }
     if (!problem->counts) answer->count.small = answer->held;
     show(run, answer, is_best);
     return SD_OK;
@@ -170,6 +183,7 @@ sd_status sd_csp_tally(sd_run *run, sd_csp_answer *answer, const sd_count *solut
 void sd_csp_raise_bound(sd_run *run, sd_csp_answer *answer, sd_csp_value bound) {
     if (!answer->problem->optimises || !is_below(answer, answer->bound, bound)) return;
     answer->bound = bound;
+    note_gap(answer);
     show(run, answer, true);
 }
 

@@ -30,6 +30,9 @@ static inline bool sd_csp_is_settled(const sd_csp_answer *answer) {
 }
 /* The proved bound on the cost of every solution, those held included. */
 sd_csp_value sd_csp_proved_bound(const sd_csp_answer *answer);
+/* How far the bound has come, from 0 at the least cost in range to 1 at the cutoff. Needs no lock,
+ * even while other threads report. */
+double sd_csp_proved_share(const sd_csp_answer *answer);
 void sd_csp_stats_add(sd_csp_stats *total, const sd_csp_stats *more);
 
 /* Runs a solver in a child run, unless the answer is settled. */

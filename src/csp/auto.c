@@ -18,9 +18,10 @@ enum {
 
 enum { LONG_PERMUTATION = 256, MOVES_A_VARIABLE = 10 };
 
-/* A rugged problem's first try of the engine, and the part of the time that is kept for its last.
- */
-enum { FIRST_NODES = 1000, FIRST_NODES_A_VARIABLE = 4, FIRST_SHARE = 32, LAST_SHARE = 8 };
+/* The parts of the limits that a rugged problem's first and last runs of the engine are sure of. */
+enum { FIRST_SHARE = 2, LAST_SHARE = 16 };
+#define DOUBLING_PROOF (1.0 / 3) /* a proof that has come so far has twice the first share, */
+#define MOST_SHARE 0.9           /* up to this */
 enum { MOST_COUPLED = 4 };
 #define RUGGED_COMBINATIONS 1e25
 
@@ -156,35 +157,64 @@ static sd_status is_rugged(sd_run *run, const sd_csp_problem *problem, bool *rug
 
 static sd_status anneal_while_it_pays(sd_run *run, const sd_csp_problem *problem,
                                       sd_csp_answer *answer) {
-    sd_local_params params = *((const sd_csp_auto_params *)problem->params)->annealing;
-    params.may_give_up = true;
-    return run_method(run, "annealing", sd_local_annealing, problem, &params, answer);
+    const sd_csp_auto_params *own = problem->params;
+    sd_local_params annealing = *own->annealing;
+    sd_csp_problem given = *problem;
+    annealing.may_give_up = true;
+    given.params = &(sd_csp_auto_params){own->choice, .annealing = &annealing};
+    uint64_t nodes = run->node_limit - run->nodes;
+    return try_briefly(run, search_locally, &given, nodes - nodes / LAST_SHARE,
+                       1 - 1.0 / LAST_SHARE, answer);
 }
 
-/* Anneals between two runs of the engine: one for what is easy, and one from the best solution. */
+/* Runs a later stage, whose method is named only if it improves the answer or proves it. */
+static sd_status follow_on(sd_run *run, sd_csp_solver *stage, const sd_csp_problem *problem,
+                           sd_csp_answer *answer) {
+    sd_csp_choice *choice = ((const sd_csp_auto_params *)problem->params)->choice,
+                  earlier = *choice;
+    int64_t before = answer->cutoff.integer;
+    sd_status status = stage(run, problem, answer);
+    if (!sd_csp_is_settled(answer) && answer->cutoff.integer == before) *choice = earlier;
+    return status;
+}
+
+typedef struct trial {
+    const sd_csp_answer *answer;
+    sd_pacer pacer; /* the run's own */
+    int64_t began, time;
+    atomic_bool is_over;
+} trial;
+
+static void judge_trial(void *context, int64_t now) {
+    trial *t = context;
+    double share = exp2(sd_csp_proved_share(t->answer) / DOUBLING_PROOF) / FIRST_SHARE;
+    if ((double)(now - t->began) > fmin(share, MOST_SHARE) * (double)t->time) t->is_over = true;
+    if (t->pacer.call) t->pacer.call(t->pacer.context, now);
+}
+
+/* Runs the engine for a share of the time that grows as its bound rises. */
+static sd_status try_proof(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    int64_t now = sd_clock_now();
+    trial t = {answer, run->pacer, now, run->deadline - now};
+    sd_run attempt;
+    sd_run_fork(run, &attempt);
+    attempt.node_limit /= FIRST_SHARE;
+    attempt.pacer = (sd_pacer){judge_trial, &t};
+    attempt.cancel = &t.is_over;
+    return sd_run_join_slice(&attempt, run_engine(&attempt, problem, answer));
+}
+
+/* The engine goes first, as it proves more slowly from a solution that it is given. What annealing
+ * gains grows only with the logarithm of its time, so it loses little by waiting. */
 static sd_status try_annealing(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     bool rugged = false;
     if (problem->optimises && may_search_locally(problem) && !run->trace)
         SD_TRY(is_rugged(run, problem, &rugged));
     if (!rugged) return SD_OK;
-    uint64_t nodes =
-        FIRST_NODES + (uint64_t)FIRST_NODES_A_VARIABLE * problem->model->variable_count;
-    SD_TRY(try_briefly(run, run_engine, problem, nodes, 1.0 / FIRST_SHARE, answer));
+    SD_TRY(try_proof(run, problem, answer));
     if (sd_csp_is_settled(answer)) return SD_OK;
-    int64_t before = answer->cutoff.integer;
-    SD_TRY(try_briefly(run, anneal_while_it_pays, problem,
-                       run->node_limit - run->node_limit / LAST_SHARE, 1 - 1.0 / LAST_SHARE,
-                       answer));
-    if (sd_csp_is_settled(answer) || answer->cutoff.integer == before) return SD_OK;
-
-    sd_csp_problem warm = *problem;
-    sd_csp_choice *choice = ((const sd_csp_auto_params *)problem->params)->choice,
-                  annealed = *choice;
-    before = answer->cutoff.integer;
-    SD_TRY(sd_csp_set_hint(run, &warm, answer->best));
-    sd_status status = run_engine(run, &warm, answer);
-    if (!sd_csp_is_settled(answer) && answer->cutoff.integer == before) *choice = annealed;
-    return status;
+    SD_TRY(follow_on(run, anneal_while_it_pays, problem, answer));
+    return sd_csp_is_settled(answer) ? SD_OK : follow_on(run, run_engine, problem, answer);
 }
 
 /* Runs one stage. Lack of memory ends only the stage, unless the next would repeat solutions. */

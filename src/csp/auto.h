@@ -15,6 +15,6 @@ typedef struct sd_csp_auto_params {
 
 /* Uses dynamic programming where the constraint graph is so narrow that its time is known to be
  * short, and the engine elsewhere. With params, local search has a first try at long permutations,
- * has most of the time where the cost couples variables, and takes over if the engine runs out of
- * memory. Takes no continuous model. */
+ * follows a proof that makes little headway where the cost couples variables, and takes over if the
+ * engine runs out of memory. Takes no continuous model. */
 sd_csp_solver sd_csp_auto;

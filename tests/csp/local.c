@@ -163,8 +163,25 @@ TEST(auto_anneals_a_seating_plan) {
               "6`}],"
               " `maximize`: `sum((3 if a %% 8 == b %% 8 else 1 + a * b %% 2) * (x[a] == x[b]) for "
               "a in range(48) for b in range(a) if a %% 8 == b %% 8 or (a + b) %% 5 == 0)`},"
-              " `limits`: {`nodes`: 60000, `time_ms`: 60000}}"),
+              " `limits`: {`nodes`: 24000, `time_ms`: 60000}}"),
         "{`objective`: 360, `algorithm`: `annealing`, `stopped`: `nodes`}");
+}
+
+/* Sparse enough to prove, though annealing suits its form. */
+TEST(auto_does_not_delay_a_proof_by_annealing) {
+    json_int_t nodes[2];
+    for (int i = 0; i < 2; i++) {
+        json_t *reply =
+            solve("csp",
+                  "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 40, `min`: 0, `max`: 7}},"
+                  " `minimize`: `sum(abs(x[a] - a * 5 %% 8) + abs(x[a] - x[(a + 1) %% 40]) + "
+                  "abs(x[a] - x[(a * 7 + 3) %% 40]) for a in range(40))`}, `algorithm`: `%s`, "
+                  "`limits`: {`time_ms`: 60000}}",
+                  i ? "auto" : "portfolio");
+        nodes[i] = json_integer_value(json_object_get(json_object_get(reply, "stats"), "nodes"));
+        expect_reply(reply, "{`status`: `optimal`, `algorithm`: `portfolio`}");
+    }
+    ck_assert_int_eq(nodes[0], nodes[1]);
 }
 
 SEEDED_TEST(moves_keep_tours_and_permutations, 40) {
