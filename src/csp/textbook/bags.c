@@ -1,11 +1,14 @@
 #include "csp/textbook/bags.h"
 
+#include <string.h>
+
 enum { MOST_DENSE = 1 << 16, MOST_DENSE_COUNTS = 1 << 14, MOST_ENTRIES = 1 << 30 };
 
 typedef struct place {
     uint32_t position; /* in the ordering */
     uint32_t bag, level;
     uint32_t seen_in; /* the last bag found to hold it, plus 1 */
+    uint32_t reach;   /* of its factors, as of a bag */
     const sd_csp_arcs *arcs;
 } place;
 
@@ -43,7 +46,11 @@ static sd_status deal_factors(builder *b) {
         sd_csp_factor *factor = &network->factors.items[f];
         if (factor->arity == 0) continue;
         uint32_t owner = last_of(b, factor->scope, factor->arity), open = 0;
-        for (uint32_t i = 0; i < factor->arity; i++) open += !is_conditioned(b, factor->scope[i]);
+        uint32_t *reach = &b->places[owner].reach;
+        for (uint32_t i = 0; i < factor->arity; i++) {
+            if (!is_conditioned(b, factor->scope[i])) open++;
+            else *reach = SD_MAX(*reach, b->places[factor->scope[i]].position + 1);
+        }
         uint32_t position = 0;
         while (factor->scope[position] != owner) position++;
         SD_TRY(sd_tick(b->run, 2));
@@ -70,6 +77,7 @@ static sd_status form_bags(builder *b) {
             bag->count = bag->shared = (uint32_t)separator->count;
             layout->bag_count++;
         }
+        bag->reach = SD_MAX(bag->reach, b->places[v].reach);
         b->places[v].bag = id;
         b->places[v].level = bag->count++;
     }
@@ -120,6 +128,7 @@ static sd_status open_bag(builder *b, uint32_t id, const sd_csp_ids *separator,
         bag->sibling = parent->children;
         parent->children = bag;
     }
+    if (bag->shared == 1) bag->parent = &b->layout->bags[b->places[separator->items[0]].bag];
     size_message(b, bag);
     return SD_OK;
 }
@@ -174,6 +183,24 @@ static sd_status set_strides(const builder *b, sd_csp_bag *bag) {
     return sd_tick(b->run, bag->count);
 }
 
+/* A trace shows the whole of each pass. */
+static sd_status choose_lasting(const builder *b) {
+    sd_csp_bag *first = b->layout->bags, *end = first + b->layout->bag_count;
+    for (uint32_t i = b->layout->bag_count; i-- > 0;) {
+        sd_csp_bag *bag = first + i;
+        if (b->run->trace) bag->reach = b->ordering->conditioned;
+        if (bag->parent) bag->parent->reach = SD_MAX(bag->parent->reach, bag->reach);
+    }
+    for (sd_csp_bag *bag = first; bag < end; bag++) {
+        if (!bag->parent || bag->parent->reach <= SD_MAX(bag->reach, b->ordering->fixed)) continue;
+        const sd_csp_variable *shared = &b->layout->network.variables[bag->levels[0].variable];
+        SD_TRY(sd_tick(b->run, shared->words));
+        SD_TRY(SD_ALLOC(b->run, bag->all_ranks, shared->words));
+        memcpy(bag->all_ranks, shared->present, shared->words * sizeof *shared->present);
+    }
+    return SD_OK;
+}
+
 sd_status sd_csp_layout_init(sd_run *run, const sd_csp_problem *problem,
                              const sd_csp_ordering *ordering, sd_csp_layout *layout) {
     uint32_t count = problem->model->variable_count;
@@ -189,5 +216,5 @@ sd_status sd_csp_layout_init(sd_run *run, const sd_csp_problem *problem,
     SD_TRY(form_bags(&b));
     SD_TRY(fill_levels(&b));
     for (uint32_t i = 0; i < layout->bag_count; i++) SD_TRY(set_strides(&b, &layout->bags[i]));
-    return SD_OK;
+    return choose_lasting(&b);
 }

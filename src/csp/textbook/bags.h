@@ -38,6 +38,12 @@ typedef struct sd_csp_bag {
     SD_VEC(int64_t) costs; /* of each entry; SD_CSP_BROKEN if there is no way */
     bool has_gaps;         /* an entry may be SD_CSP_BROKEN */
     SD_VEC(sd_count) ways; /* when counting */
+
+    /* Under a cutset, a message is sent again only when it may differ. */
+    struct sd_csp_bag *parent; /* if it shares one variable */
+    uint32_t reach;            /* it depends only on the first so many conditioned variables */
+    uint64_t *all_ranks;       /* if it outlasts its parent's: the shared ranks that it covers */
+    bool is_fresh;
 } sd_csp_bag;
 
 /* What a variable's own factors, and bags that share only it, make of each of its ranks. Those that

@@ -125,7 +125,7 @@ static sd_status absorb(program *p, sd_csp_bag *bag) {
     if (step) sd_csp_end_arc(p->network, step);
     for (uint32_t rank = 0; rank < bag->ways.count; rank++)
         SD_TRY(sd_count_multiply(p->run, &marginal->ways[rank], &bag->ways.items[rank]));
-    forget_ways(bag->ways.items, bag->ways.count);
+    if (!bag->all_ranks) forget_ways(bag->ways.items, bag->ways.count);
     return SD_OK;
 }
 
@@ -153,10 +153,16 @@ static sd_status fill_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
     }
 }
 
-static sd_status send_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
+/* Leaves the bag fresh, unless it has no solution. */
+static sd_status send_message(program *p, sd_csp_bag *bag) {
+    sd_csp_variable *first = &p->network->variables[bag->levels[0].variable];
+    uint64_t *present = first->present;
     SD_TRY(clear_message(p, bag));
     p->answer->stats.propagations++;
-    SD_TRY(fill_message(p, bag, is_solvable));
+    if (bag->all_ranks) first->present = bag->all_ranks;
+    sd_status status = fill_message(p, bag, &bag->is_fresh);
+    first->present = present;
+    SD_TRY(status);
     for (const sd_csp_level *level = bag->levels + bag->shared; level < bag->levels + bag->count;
          level++) {
         forget_ways(p->layout.marginals[level->variable].ways,
@@ -165,7 +171,7 @@ static sd_status send_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
             forget_ways(child->ways.items, child->ways.count);
     }
     trace_bag(p, bag);
-    return bag->shared == 1 ? absorb(p, bag) : SD_OK;
+    return SD_OK;
 }
 
 /* Node consistency, given the conditioned variables. */
@@ -194,14 +200,20 @@ static sd_status start_marginal(program *p, uint32_t v) {
     return SD_OK;
 }
 
-sd_status sd_csp_pass_up(program *p, outcome *total) {
-    for (uint32_t i = 0; i < p->owned_count; i++) SD_TRY(start_marginal(p, p->owned[i].variable));
+sd_status sd_csp_pass_up(program *p, uint32_t unchanged, outcome *total) {
+    SD_TRY(sd_tick(p->run, p->layout.bag_count));
+    for (sd_csp_bag *bag = p->layout.bags; bag < p->layout.bags + p->layout.bag_count; bag++) {
+        bag->is_fresh &=
+            bag->parent && !bag->all_ranks ? bag->parent->is_fresh : bag->reach <= unchanged;
+        for (uint32_t i = bag->shared; i < bag->count && !bag->is_fresh; i++)
+            SD_TRY(start_marginal(p, bag->levels[i].variable));
+    }
     for (uint32_t i = p->layout.bag_count; i-- > 0;) {
         sd_csp_bag *bag = &p->layout.bags[i];
-        bool is_solvable;
-        SD_TRY(send_message(p, bag, &is_solvable));
-        if (!is_solvable) total->cost = SD_CSP_BROKEN;
-        if (!is_solvable) break;
+        if (!bag->is_fresh) SD_TRY(send_message(p, bag));
+        if (bag->parent && !bag->parent->is_fresh) SD_TRY(absorb(p, bag));
+        if (!bag->is_fresh) total->cost = SD_CSP_BROKEN;
+        if (!bag->is_fresh) break;
         if (bag->shared > 0) continue;
         total->cost += bag->costs.items[0];
         if (p->problem->counts)

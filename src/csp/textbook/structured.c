@@ -72,7 +72,8 @@ sd_status sd_csp_solve_along(sd_run *run, const sd_csp_problem *problem, sd_csp_
         SD_TRY(next_assignment(&p, &w, &found));
         if (!found) break;
         outcome total = {cost_so_far(&w), {1}};
-        SD_TRY(sd_csp_pass_up(&p, &total));
+        SD_TRY(sd_csp_pass_up(&p, w.unchanged, &total));
+        w.unchanged = w.count;
         if (total.cost == SD_CSP_BROKEN) answer->stats.backtracks += w.count > ordering->fixed;
         else SD_TRY(problem->counts ? tally(&p, &total.ways) : read_off(&p, total.cost));
         sd_count_clear(&total.ways);

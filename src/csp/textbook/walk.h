@@ -22,7 +22,8 @@ typedef struct program {
 typedef struct walk {
     sd_csp_level *levels;
     uint32_t count, depth;
-    int64_t base; /* the cost before the first level */
+    uint32_t unchanged; /* lowered to each level that is given another value */
+    int64_t base;       /* the cost before the first level */
     bool is_started, is_traced;
     /* When reading off, a cost includes the best completion of each bag not yet begun, and is
      * limited at the end of each bag. */
@@ -177,6 +178,7 @@ SD_INLINE sd_status next_assignment(program *p, walk *w, bool *found) {
         if (!descends) continue;
         SD_TRY(sd_count_node(p->run));
         if (w->is_traced) sd_csp_trace_step(p->network, "assign", level->variable);
+        w->unchanged = SD_MIN(w->unchanged, w->depth);
         w->depth++;
     }
 }
@@ -186,6 +188,7 @@ typedef struct outcome {
     sd_count ways;
 } outcome;
 
-/* messages.c: sends each bag's message, for the current values of the conditioned variables. Adds
- * the roots' outcomes to `total`, whose cost is SD_CSP_BROKEN if there is no solution. */
-sd_status sd_csp_pass_up(program *p, outcome *total);
+/* messages.c: brings each bag's message up to date with the conditioned variables, of which the
+ * first `unchanged` are as in the last pass. Adds the roots' outcomes to `total`, whose cost is
+ * SD_CSP_BROKEN if there is no solution. */
+sd_status sd_csp_pass_up(program *p, uint32_t unchanged, outcome *total);
