@@ -193,14 +193,20 @@ SD_INLINE int64_t shift(const sd_local_forecaster *forecaster, const sd_local_st
     return conflicts;
 }
 
+/* Of a value in the domain. */
+SD_INLINE uint64_t rank_in(const sd_csp_domain *domain, int64_t value) {
+    return domain->values ? sd_csp_domain_rank(domain, value)
+                          : (uint64_t)(value - domain->min.integer);
+}
+
 /* Sets the variable and the totals of its sums, and no other node. */
 SD_INLINE int64_t move_shares(const sd_local_forecaster *forecaster, sd_local_state *state,
                               uint32_t variable, int64_t value) {
     const sd_csp_domain *domain = &state->problem->domains[variable];
-    int64_t conflicts = shift(forecaster, state, variable,
-                              sd_csp_domain_rank(domain, state->values[variable].integer), -1);
+    int64_t conflicts =
+        shift(forecaster, state, variable, rank_in(domain, state->values[variable].integer), -1);
     state->values[variable].integer = value;
-    return conflicts + shift(forecaster, state, variable, sd_csp_domain_rank(domain, value), 1);
+    return conflicts + shift(forecaster, state, variable, rank_in(domain, value), 1);
 }
 
 SD_INLINE void pretend(const sd_local_forecaster *forecaster, sd_local_state *state,
@@ -239,7 +245,7 @@ void sd_local_forecast_all(const sd_local_forecaster *forecaster, sd_local_state
                            uint32_t variable, sd_local_change *changes) {
     const sd_local_outlook *outlook = &forecaster->outlooks[variable];
     const sd_csp_domain *domain = &state->problem->domains[variable];
-    uint64_t old = sd_csp_domain_rank(domain, state->values[variable].integer);
+    uint64_t old = rank_in(domain, state->values[variable].integer);
     shift(forecaster, state, variable, old, -1);
     for (uint64_t rank = 0; rank < domain->size; rank++) {
         int64_t conflicts = shift(forecaster, state, variable, rank, 1);
@@ -251,8 +257,8 @@ void sd_local_forecast_all(const sd_local_forecaster *forecaster, sd_local_state
          match < outlook->matches + outlook->match_count; match++) {
         int64_t other = state->values[match->other].integer;
         if (!sd_csp_domain_has(domain, other)) continue;
-        changes[sd_csp_domain_rank(domain, other)].conflicts += match->conflicts;
-        changes[sd_csp_domain_rank(domain, other)].cost += match->cost;
+        changes[rank_in(domain, other)].conflicts += match->conflicts;
+        changes[rank_in(domain, other)].cost += match->cost;
     }
     sd_local_change staying = changes[old];
     for (uint64_t rank = 0; rank < domain->size; rank++)

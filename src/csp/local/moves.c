@@ -45,7 +45,8 @@ uint32_t sd_local_blame(sd_local_search *search, uint32_t id) {
     return id;
 }
 
-/* Another variable of some sum or global that this one is in, or SD_NO_ID. */
+/* Another variable of some sum or global that this one is in, or SD_NO_ID. In one as long as the
+ * list of variables, any will do, and is far quicker to draw. */
 static uint32_t find_relative(sd_local_search *search, uint32_t id) {
     const sd_local_state *state = &search->state;
     for (int climbed = 0; climbed < LONGEST_CLIMB; climbed++) {
@@ -55,6 +56,8 @@ static uint32_t find_relative(sd_local_search *search, uint32_t id) {
         id = state->edges[first + below(search, count)].parent;
         if (state->model->nodes[id].count > 2) break;
     }
+    if (state->model->nodes[id].count >= state->model->variable_count)
+        return sd_local_any_variable(search);
     return sd_local_blame(search, id);
 }
 
