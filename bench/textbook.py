@@ -93,11 +93,13 @@ def backtracking(server: Daemon, random: Random) -> None:
         ("none", "static", 11, random_graph(random, 24, 4, 70)),
         ("forward_checking", "mrv", 11, random_graph(random, 50, 4, 180)),
         ("ac3", "mrv", 11, random_graph(random, 50, 4, 180)),
+        ("lcv", "mrv", 11, random_graph(random, 50, 4, 180)),
     ):
         request = {"algorithm": "backtracking", "solutions": "count"}
-        request_with = request | {"params": {"filter": method, "variable": order}}
+        param = "value" if method == "lcv" else "filter"
+        request_with = request | {"params": {param: method, "variable": order}}
         for problem, rule in ((queens(board), APART), (graph, "x[a] != x[b]")):
-            case = f"`backtracking` with filter {method}, counting"
+            case = f"`backtracking` with {param} {method}, counting"
             race(server, case, request_with | {"model": problem.model(rule)}, method, problem)
 
 

@@ -59,20 +59,42 @@ static bool maintain_arcs(uint64_t *domains, uint64_t open, int variable, uint64
     return true;
 }
 
+/* Lists a variable's values, those first that take the fewest from its neighbours if `by_harm`. */
+static int list_values(const uint64_t *domains, uint64_t open, int variable, bool by_harm,
+                       int *list) {
+    int length = 0;
+    EACH(value, domains[variable]) {
+        int key = (int)value, place = length++;
+        if (by_harm)
+            EACH_ARC(arc, variable)
+                if (open >> arcs[arc].to & 1)
+                    key += MOST_SMALL * __builtin_popcountll(domains[arcs[arc].to] &
+                                                             ~allowed_by(value, arcs[arc].number));
+        for (; by_harm && place > 0 && list[place - 1] > key; place--)
+            list[place] = list[place - 1];
+        list[place] = key;
+    }
+    return length;
+}
+
+static bool sorts_values;
+
 /* The variable with the fewest values first. */
 static uint64_t filtered_search(const uint64_t *domains, uint64_t open, bool keeps_arcs) {
     if (!open) return 1;
-    int variable = 0, fewest = MOST_SMALL;
+    int variable = 0, fewest = MOST_SMALL, list[MOST_SMALL];
     EACH(other, open) {
         int size = __builtin_popcountll(domains[other]);
         if (size < fewest) fewest = size, variable = (int)other;
     }
     uint64_t solutions = 0, next[MOST_SMALL];
     open &= ~BIT(variable);
-    EACH(value, domains[variable]) {
+    int length = list_values(domains, open, variable, sorts_values && fewest > 1, list);
+    for (int i = 0; i < length; i++) {
         memcpy(next, domains, (size_t)count * sizeof *next);
         nodes++;
-        if ((keeps_arcs ? maintain_arcs : forward_check)(next, open, variable, value))
+        if ((keeps_arcs ? maintain_arcs : forward_check)(next, open, variable,
+                                                         (uint64_t)list[i] % MOST_SMALL))
             solutions += filtered_search(next, open, keeps_arcs);
     }
     return solutions;
@@ -87,6 +109,11 @@ static uint64_t search(bool keeps_arcs) {
 static uint64_t no_filter(void) { return plain_search(0); }
 static uint64_t forward_checking(void) { return search(false); }
 static uint64_t ac3(void) { return search(true); }
+
+static uint64_t least_constraining(void) {
+    sorts_values = true;
+    return search(false);
+}
 
 /* The ways to colour the tree below a variable, for each of its values. */
 static void count_below(const uint64_t *domains, uint64_t *open, int variable, uint64_t *ways) {
@@ -244,6 +271,7 @@ static const struct {
     {"none", no_filter},
     {"forward_checking", forward_checking},
     {"ac3", ac3},
+    {"lcv", least_constraining},
     {"cutset", cutset},
     {"arcs", arc_consistency},
     {"paths", path_consistency},

@@ -131,6 +131,27 @@ TEST(cutset_conditioning_cuts_australia_at_south_australia) {
     expect_reply(reply, "{`status`: `feasible`, `assignment`: {`SA`: `red`}}");
 }
 
+/* A triangle has 24 colourings, and each link of a tail on it has 3. */
+TEST(cutset_conditioning_solves_a_tail_that_it_cannot_affect_once) {
+    json_t *reply = solve(
+        "csp", "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 23, `min`: 0, `max`: 3}}, "
+               "`constraints`: [`x[0] != x[2]`, {`for`: [`i in range(22)`], `require`: `x[i] != "
+               "x[i + 1]`}]}, "
+               "`algorithm`: `cutset`, `solutions`: `count`}");
+    ck_assert_int_lt(json_integer_value(find(reply, "/stats/propagations")), 2 * 22);
+    expect_reply(reply, "{`count`: 83682825624, `complete`: true}");
+}
+
+TEST(backtracking_tries_a_hint_in_a_later_word_first_and_only_once) {
+    expect_reply(
+        solve("csp",
+              "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 2, `min`: 0, `max`: 199}}, "
+              "`constraints`: [`x[0] == 70 * x[1]`]}, `algorithm`: `backtracking`, `params`: "
+              "{`filter`: `none`, "
+              "`variable`: `static`}, `hint`: {`x`: [140, null]}, `solutions`: `all`}"),
+        "{`count`: 3, `assignments`: [{`x`: [140, 2]}, {`x`: [0, 0]}, {`x`: [70, 1]}]}");
+}
+
 TEST(tree_decomposition_solves_the_four_triangles_of_australia) {
     json_t *reply = solve("csp", "{`model`: " AUSTRALIA ", `algorithm`: `tree_decomposition`, "
                                  "`include`: [`trace`], `solutions`: `count`}");

@@ -155,10 +155,11 @@ static sd_status open_frame(search *s, uint32_t depth) {
     uint32_t v = choose_variable(s, depth), hinted = hinted_rank(s, v);
     *top = (frame){v, 0, hinted, first, first, first, s->filter.trail.count};
     if (hinted != SD_NO_ID) SD_TRY(add_candidates(s, top, hinted / 64, UINT64_C(1) << hinted % 64));
-    if (s->params->value != SD_CSP_LEAST_CONSTRAINING) return SD_OK;
+    bool sorts = s->params->value == SD_CSP_LEAST_CONSTRAINING;
     first = top->end;
-    while (top->next_word < s->network->variables[v].words) SD_TRY(add_next_word(s, top));
-    return top->end - first > 1 ? sort_by_harm(s, top, first) : SD_OK;
+    do SD_TRY(add_next_word(s, top));
+    while (sorts && top->next_word < s->network->variables[v].words);
+    return sorts && top->end - first > 1 ? sort_by_harm(s, top, first) : SD_OK;
 }
 
 static void undo(search *s, const frame *top) {

@@ -179,7 +179,8 @@ static void note_strides(const builder *b, sd_csp_bag *bag, const sd_csp_bag *of
 static sd_status set_strides(const builder *b, sd_csp_bag *bag) {
     const sd_csp_bag *child = bag->levels[bag->count - 1].children;
     note_strides(b, bag, bag, SD_OWN_ENTRY);
-    if (child) note_strides(b, bag, child, SD_CHILD_ENTRY);
+    for (int i = SD_CHILD_ENTRIES; child && i < SD_TRACKED_ENTRIES; i++, child = child->sibling)
+        note_strides(b, bag, child, i);
     return sd_tick(b->run, bag->count);
 }
 

@@ -12,9 +12,9 @@ typedef struct sd_csp_arcs {
     const struct sd_csp_arcs *next;
 } sd_csp_arcs;
 
-/* A walk over a bag keeps track of where it is in two dense messages: the bag's own, and that of
- * its last level's first child. */
-enum { SD_OWN_ENTRY, SD_CHILD_ENTRY, SD_TRACKED_ENTRIES };
+/* A walk over a bag keeps track of where it is in some dense messages: the bag's own, and those of
+ * its last level's first two children. */
+enum { SD_OWN_ENTRY, SD_CHILD_ENTRIES, SD_TRACKED_ENTRIES = SD_CHILD_ENTRIES + 2 };
 
 typedef struct sd_csp_level {
     uint32_t variable;

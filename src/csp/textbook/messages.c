@@ -39,9 +39,9 @@ static sd_status add_sparse_entry(program *p, sd_csp_bag *bag, size_t *entry) {
 /* Of the costs at some bits, which are often all of the lowest. */
 SD_INLINE int64_t least_of(const int64_t *costs, uint64_t bits) {
     int64_t least = SD_CSP_BROKEN, other = least;
-    for (; (bits & 3) == 3; bits >>= 2, costs += 2) {
-        least = SD_MIN(least, costs[0]);
-        other = SD_MIN(other, costs[1]);
+    for (; (bits & 15) == 15; bits >>= 4, costs += 4) {
+        least = SD_MIN(least, SD_MIN(costs[0], costs[1]));
+        other = SD_MIN(other, SD_MIN(costs[2], costs[3]));
     }
     SD_EACH_BIT(bit, bits) least = SD_MIN(least, costs[bit]);
     return SD_MIN(least, other);
@@ -52,33 +52,30 @@ SD_INLINE sd_status count_nodes(sd_run *run, uint32_t count) {
     return sd_count_node(run);
 }
 
-/* Takes into the message the untried ranks of the bag's last level, which add to `cost`. */
-SD_INLINE sd_status record(program *p, sd_csp_bag *bag, size_t entry, const sd_csp_level *last,
-                           int64_t cost) {
-    const int64_t *added = added_by(p, last);
-    int64_t least = added ? least_of(added, last->untried) : 0;
-    if (!bag->space) SD_TRY(add_sparse_entry(p, bag, &entry));
-    SD_TRY(count_nodes(p->run, sd_csp_count_bits(last->untried)));
-    bag->costs.items[entry] = SD_MIN(bag->costs.items[entry], cost + least);
-    if (!p->problem->counts) return SD_OK;
+/* Adds to `total` the ways with each untried rank of the bag's last level. */
+SD_INLINE sd_status count_ways(program *p, const sd_csp_bag *bag, const sd_csp_level *last,
+                               sd_count *total) {
     const sd_count *own = p->layout.marginals[last->variable].ways;
     bool is_alone = bag->count == bag->shared + 1 && !last->children;
     SD_EACH_BIT(bit, last->untried) {
         uint32_t rank = p->network->variables[last->variable].rank =
             64 * (last->next_word - 1) + bit;
-        sd_count *total = &bag->ways.items[entry];
         SD_TRY(is_alone ? sd_count_add(p->run, total, &own[rank]) : add_ways(p, bag, total));
     }
     return SD_OK;
 }
 
-static void forget_ways(sd_count *ways, size_t count) {
-    for (size_t i = 0; ways && i < count; i++) sd_count_clear(&ways[i]);
+SD_INLINE sd_status forget_ways(program *p, sd_count *ways, size_t count) {
+    for (size_t i = 0; ways && i < count; i++) {
+        if (i % 4096 == 4095) SD_TRY(sd_tick(p->run, 4096));
+        sd_count_clear(&ways[i]);
+    }
+    return SD_OK;
 }
 
 static sd_status clear_message(program *p, sd_csp_bag *bag) {
     SD_TRY(sd_tick(p->run, 1 + (int64_t)SD_MAX(bag->space, bag->costs.count) / 4));
-    forget_ways(bag->ways.items, bag->ways.count);
+    SD_TRY(forget_ways(p, bag->ways.items, bag->ways.count));
     if (!bag->space) sd_state_table_release(&bag->keys);
     if (!bag->costs.items && bag->space) {
         if (p->problem->counts) SD_TRY(SD_ALLOC(p->run, bag->ways.items, bag->space));
@@ -112,7 +109,7 @@ static void trace_bag(const program *p, const sd_csp_bag *bag) {
 /* Takes a message on one variable into its marginal: a revision of the arc from parent to child. */
 static sd_status absorb(program *p, sd_csp_bag *bag) {
     uint32_t parent = bag->levels[0].variable, child = bag->levels[1].variable;
-    sd_writer *step = sd_csp_trace_arc(p->network, parent, &child, 1);
+    sd_writer *step = p->run->trace ? sd_csp_trace_arc(p->network, parent, &child, 1) : NULL;
     const sd_csp_variable *variable = &p->network->variables[parent];
     const sd_csp_marginal *marginal = &p->layout.marginals[parent];
     for (uint32_t word = 0; word < variable->words; word++) {
@@ -123,34 +120,50 @@ static sd_status absorb(program *p, sd_csp_bag *bag) {
             sd_csp_trace_removed(p->network, step, parent, word, before & ~variable->present[word]);
     }
     if (step) sd_csp_end_arc(p->network, step);
-    for (uint32_t rank = 0; rank < bag->ways.count; rank++)
+    for (uint32_t rank = 0; rank < bag->ways.count; rank++) {
+        if (rank % 4096 == 4095) SD_TRY(sd_tick(p->run, 4096));
         SD_TRY(sd_count_multiply(p->run, &marginal->ways[rank], &bag->ways.items[rank]));
-    if (!bag->all_ranks) forget_ways(bag->ways.items, bag->ways.count);
-    return SD_OK;
+    }
+    return bag->all_ranks ? SD_OK : forget_ways(p, bag->ways.items, bag->ways.count);
 }
 
-/* Walks over all the bag's levels but the last, which is taken a word at a time. */
-static sd_status fill_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
+/* Walks over all the bag's levels but the last, which is taken a word at a time. `size` is as for
+ * open_word. */
+SD_INLINE sd_status fill(program *p, sd_csp_bag *bag, uint32_t size, bool optimises, bool is_dense,
+                         bool *is_solvable) {
     walk w = {bag->levels, bag->count - 1};
-    sd_csp_level *last = &bag->levels[w.count];
-    uint32_t words = p->network->variables[last->variable].words;
-    bool wants_one = !p->problem->counts && !p->problem->optimises;
+    sd_csp_level last = bag->levels[w.count];
+    int64_t sums[64];
+    bool counts = !optimises && p->problem->counts, wants_one = !optimises && !counts;
     for (*is_solvable = false;;) {
         bool found;
         SD_TRY(next_assignment(p, &w, &found));
         if (!found) return SD_OK;
         const uint32_t *entries = entries_so_far(&w);
-        for (last->next_word = 0; last->next_word < words;) {
-            SD_TRY(open_word(p, last, &entries[SD_CHILD_ENTRY]));
-            if (!last->untried) continue;
-            if (wants_one) last->untried &= -last->untried;
-            SD_TRY(record(p, bag, entries[SD_OWN_ENTRY], last, cost_so_far(&w)));
+        size_t entry = entries[SD_OWN_ENTRY];
+        for (last.next_word = 0; 64 * last.next_word < size;) {
+            SD_TRY(open_word(p, &last, size, entries, optimises ? sums : NULL));
+            if (!last.untried) continue;
+            int64_t cost = optimises ? cost_so_far(&w) + least_of(sums, last.untried) : 0;
+            if (!is_dense) SD_TRY(add_sparse_entry(p, bag, &entry));
+            SD_TRY(count_nodes(p->run, wants_one ? 1 : sd_csp_count_bits(last.untried)));
+            bag->costs.items[entry] = SD_MIN(bag->costs.items[entry], cost);
+            if (counts) SD_TRY(count_ways(p, bag, &last, &bag->ways.items[entry]));
             *is_solvable = true;
             if (!wants_one) continue;
             w.depth = bag->shared;
             break;
         }
     }
+}
+
+/* Dense messages over short domains are the most numerous, and have instances of their own. */
+static sd_status fill_message(program *p, sd_csp_bag *bag, bool *is_solvable) {
+    uint32_t size = p->network->variables[bag->levels[bag->count - 1].variable].size;
+    if (bag->space && size <= SD_CSP_COST_BLOCK)
+        return p->problem->optimises ? fill(p, bag, SD_CSP_COST_BLOCK, true, true, is_solvable)
+                                     : fill(p, bag, SD_CSP_COST_BLOCK, false, true, is_solvable);
+    return fill(p, bag, size, p->problem->optimises, bag->space, is_solvable);
 }
 
 /* Leaves the bag fresh, unless it has no solution. */
@@ -165,10 +178,10 @@ static sd_status send_message(program *p, sd_csp_bag *bag) {
     SD_TRY(status);
     for (const sd_csp_level *level = bag->levels + bag->shared; level < bag->levels + bag->count;
          level++) {
-        forget_ways(p->layout.marginals[level->variable].ways,
-                    p->network->variables[level->variable].size);
+        SD_TRY(forget_ways(p, p->layout.marginals[level->variable].ways,
+                           p->network->variables[level->variable].size));
         for (sd_csp_bag *child = level->children; child; child = child->sibling)
-            forget_ways(child->ways.items, child->ways.count);
+            SD_TRY(forget_ways(p, child->ways.items, child->ways.count));
     }
     trace_bag(p, bag);
     return SD_OK;
@@ -179,7 +192,7 @@ static sd_status start_marginal(program *p, uint32_t v) {
     const sd_csp_variable *variable = &p->network->variables[v];
     const sd_csp_marginal *marginal = &p->layout.marginals[v];
     bool is_narrowed = false;
-    forget_ways(marginal->ways, variable->size);
+    SD_TRY(forget_ways(p, marginal->ways, variable->size));
     for (uint32_t word = 0; word < variable->words; word++) {
         uint32_t count = sd_csp_word_size(variable, word);
         uint64_t ranks = sd_csp_full_word(variable, word);

@@ -92,13 +92,13 @@ SD_INLINE void apply_entries(const sd_csp_bag *bag, size_t first, uint32_t count
 /* The variable is the last of the child's separator, so its dense entries are adjacent. `first` is
  * that of rank 0, or NULL if it is not known. */
 SD_INLINE void apply_child(const program *p, const sd_csp_bag *child, const uint32_t *first,
-                           sd_csp_variable *variable, uint32_t word, uint64_t *ranks,
-                           int64_t *sums) {
+                           sd_csp_variable *variable, uint32_t word, uint32_t count,
+                           uint64_t *ranks, int64_t *sums) {
     variable->rank = 0;
     p->run->fuel -= child->shared;
     if (child->space) {
-        apply_entries(child, (first ? *first : dense_index(p, child)) + 64 * word,
-                      sd_csp_word_size(variable, word), ranks, sums);
+        apply_entries(child, (first ? *first : dense_index(p, child)) + 64 * word, count, ranks,
+                      sums);
         return;
     }
     SD_EACH_BIT(bit, *ranks) {
@@ -110,22 +110,20 @@ SD_INLINE void apply_child(const program *p, const sd_csp_bag *child, const uint
     }
 }
 
-/* What the ranks of a level's word add to the cost, or NULL if nothing. */
-static inline int64_t *added_by(const program *p, const sd_csp_level *level) {
-    return level->only_filters ? NULL : p->layout.marginals[level->variable].added;
-}
-
-/* Judges the next word of the level's ranks. `child_entry` is `first` for its first child. */
-SD_INLINE sd_status open_word(const program *p, sd_csp_level *level, const uint32_t *child_entry) {
+/* Judges the next word of the level's ranks, and sets any `sums` to what each adds to the cost.
+ * `size` is the variable's, which may be rounded up to a block. `entries` are the tracked ones, or
+ * NULL. */
+SD_INLINE sd_status open_word(const program *p, sd_csp_level *level, uint32_t size,
+                              const uint32_t *entries, int64_t *sums) {
     sd_csp_variable *variable = &p->network->variables[level->variable];
-    uint32_t word = level->next_word++, count = sd_csp_word_size(variable, word);
+    uint32_t word = level->next_word++, count = SD_MIN(64, size - 64 * word);
     uint64_t ranks = variable->present[word];
-    int64_t *sums = added_by(p, level);
     if (sums) copy_costs(sums, p->layout.marginals[level->variable].costs + 64 * word, count);
     SD_TRY(apply_arcs(p, level->arcs, word, count, &ranks, sums));
-    for (const sd_csp_bag *child = level->children; child; child = child->sibling)
-        apply_child(p, child, child == level->children ? child_entry : NULL, variable, word, &ranks,
-                    sums);
+    int i = entries ? SD_CHILD_ENTRIES : SD_TRACKED_ENTRIES;
+    for (const sd_csp_bag *child = level->children; child; child = child->sibling, i++)
+        apply_child(p, child, i < SD_TRACKED_ENTRIES ? &entries[i] : NULL, variable, word, count,
+                    &ranks, sums);
     level->untried = ranks;
     return sd_tick(p->run, 1 + count / 8);
 }
@@ -143,13 +141,14 @@ SD_INLINE sd_status next_value(program *p, walk *w, bool *found) {
     sd_csp_level *level = &w->levels[w->depth];
     int64_t before = cost_so_far(w);
     bool is_limited = w->opened && (w->depth + 1 == w->count || w->opened[w->depth + 1]);
-    const int64_t *added = added_by(p, level);
+    int64_t *added = level->only_filters ? NULL : p->layout.marginals[level->variable].added;
     const sd_csp_bag *opened = w->opened ? w->opened[w->depth] : NULL;
     if (opened) before -= opened->costs.items[entry_of(p, opened)];
     for (*found = false; !*found;) {
         if (!level->untried) {
-            if (level->next_word == p->network->variables[level->variable].words) return SD_OK;
-            SD_TRY(open_word(p, level, NULL));
+            uint32_t size = p->network->variables[level->variable].size;
+            if (64 * level->next_word >= size) return SD_OK;
+            SD_TRY(open_word(p, level, size, NULL, added));
             continue;
         }
         uint32_t bit = (uint32_t)__builtin_ctzll(level->untried),
