@@ -129,6 +129,15 @@ TEST(searches_balance_the_pole_alike_on_any_threads) {
     }
 }
 
+TEST(a_fault_or_a_limit_on_any_of_the_threads_ends_them_all) {
+    static const char request[] =
+        "{`model`:{`type`:`rules`,`state`:{`x`:{`min`:0,`max`:30000,`init`:{`uniform`:[0,20000]}}},"
+        "`actions`:[{`name`:`stay`,`reward`:`1 / (x - %d)`}]},`algorithm`:`td`,`episodes`:0,"
+        "`max_steps`:2,`params`:{`evaluation_episodes`:1e12},`threads`:3,`limits`:{`time_ms`:%d}}";
+    expect_refusal(solve("rl", request, 7, 100000), "/model/actions/0/reward", "zero");
+    expect_reply(solve("rl", request, 30000, 150), "{`stopped`:`time`,`evaluation`:{}}");
+}
+
 TEST(policy_search_goes_on_from_q_learning) {
     json_t *learned = learn(example("pacman", parse("{`episodes`:60,`include`:[`checkpoint`],"
                                                     "`params`:{`evaluation_episodes`:100}}")));
