@@ -34,12 +34,14 @@ sd_status sd_party_make(sd_run *run, const sd_memo_table *table, sd_party **made
     SD_TRY(SD_ALLOC(run, *made, 1));
     sd_party *party = *made;
     party->size = run->threads;
+    size_t spare = sd_memory_left(run) / 4 / party->size;
     party->ring_records = FEWEST_RECORDS;
-    while (2 * party->ring_records * words <= RING_WORDS) party->ring_records *= 2;
+    while (2 * party->ring_records * words <= SD_MIN(RING_WORDS, spare / sizeof(uint64_t)))
+        party->ring_records *= 2;
     SD_TRY(SD_ALLOC(run, party->mailboxes, party->size));
     for (unsigned i = 0; i < party->size; i++)
         SD_TRY(SD_ALLOC(run, party->mailboxes[i].ring, party->ring_records * words));
-    return sd_memo_table_copy(run, table, SEED_BYTES, &party->seed);
+    return sd_memo_table_copy(run, table, SD_MIN(SEED_BYTES, spare), &party->seed);
 }
 
 sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_memo_table *table) {
