@@ -304,6 +304,17 @@ TEST(doing_nothing_neither_inflates_a_value_nor_uses_up_the_steps) {
     }
 }
 
+/* The checkpoint has seen each way twice: `sure` pays 0.45, and `lucky` seems to pay 0.5. */
+TEST(at_discount_1_a_doubtful_gain_loses_to_a_sure_one_but_beats_none) {
+    static const char request[] =
+        "{`model`:{`type`:`table`,`transitions`:[[0,`sure`,%s],[0,`lucky`,1,0.5,0],"
+        "[0,`lucky`,2,0.5,0,true],[1,`on`,2,0.5,2,true],[1,`on`,3,0.5,0,true]]},`start`:0,"
+        "`discount`:1,`episodes`:0,`initial`:{`version`:1,`transitions`:[[0,`sure`,%s],"
+        "[0,`lucky`,1,1,0],[0,`lucky`,2,1,0,true],[1,`on`,2,1,2,true],[1,`on`,3,1,0,true]]}}";
+    expect_reply(solve("rl", request, "2,1,0.45,true", "2,2,0.45,true"), "{`action`:`sure`}");
+    expect_reply(solve("rl", request, "0,1,0", "0,2,0"), "{`action`:`lucky`}");
+}
+
 TEST(a_long_curve_is_averaged) {
     json_t *reply =
         learn(example("bandit", parse("{`episodes`:300001,`params`:null,`include`:null}")));

@@ -124,7 +124,9 @@ const sd_algorithm sd_rl_algorithms[] = {
     {"active_adp",
      "Counts the transitions, and plans in that model by prioritised sweeping. It needs the fewest "
      "episodes.",
-     "An optimal policy of the learned model.", NULL,
+     "An optimal policy of the learned model; at discount 1, a quick one that trusts no lucky "
+     "estimate.",
+     NULL,
      SD_FIELDS(EXPLORATION, KNOWN,
                {"backups", SD_INTEGER(0, 1e9),
                 "The most states whose values are brought up to date after each step; fewer where "

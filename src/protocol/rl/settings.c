@@ -6,7 +6,7 @@
 enum { EPISODES_PER_CHOICE = 40, MOST_USUAL_EPISODES = 200000 };
 
 /* Of prioritised sweeping, in arcs. */
-enum { WORK_PER_BACKUP = 16, THRIFTY_WORK_PER_STEP = 8, THRIFTY_HEAD_START = 2000000 };
+enum { WORK_PER_BACKUP = 16, THRIFTY_WORK_PER_STEP = 8, THRIFTY_HEAD_START = 500000 };
 
 static const sd_path params_at = {.key = "params"};
 

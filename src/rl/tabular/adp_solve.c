@@ -26,9 +26,24 @@ static sd_status add_arcs(sd_sparse_builder *builder, const sd_learned_model *mo
     return SD_OK;
 }
 
+/* The standard error of a pair's look-ahead to the places' values. */
+static double doubt(const sd_tabular *learner, uint32_t pair) {
+    const sd_learned_model *model = &learner->model;
+    sd_arc_list list = sd_learned_arcs(model, pair);
+    double seen = 0, mean = 0, squares = 0;
+    for (uint32_t id = list.first; id != SD_NO_ID; id = model->arcs.items[id].next_of_pair) {
+        const sd_learned_arc *arc = &model->arcs.items[id];
+        double value = arc->reward + (arc->done ? 0 : learner->table.places.items[arc->next].value);
+        double distance = value - mean;
+        mean += distance * arc->count / (seen += arc->count);
+        squares += arc->count * distance * (value - mean);
+    }
+    return sqrt(fmax(squares, 0)) / list.total;
+}
+
 /* An active learner has a choice for each tried pair, and a passive one a single mixture. */
 static sd_status add_choices(sd_sparse_builder *builder, const sd_tabular *learner,
-                             const sd_place *place) {
+                             const sd_place *place, bool is_wary) {
     bool is_active = learner->method == SD_ACTIVE_ADP;
     double total = is_active ? 0 : sd_adp_total_share(learner, place);
     uint32_t before = builder->sparse.choices;
@@ -39,12 +54,25 @@ static sd_status add_choices(sd_sparse_builder *builder, const sd_tabular *learn
         if (share == 0) continue;
         SD_TRY(add_arcs(builder, &learner->model, pair, is_active ? 1 : share / total, &open));
         if (!is_active) continue;
+        if (is_wary) open.reward -= doubt(learner, pair);
         SD_TRY(sd_sparse_end_choice(builder, pair, open.reward, open.may_end));
         open = (choice){0};
     }
     if (total > 0) return sd_sparse_end_choice(builder, place->first, open.reward, open.may_end);
     if (builder->sparse.choices > before) return SD_OK;
     return sd_sparse_end_choice(builder, SD_NO_ACTION, place->count ? 0 : place->value, true);
+}
+
+/* If `is_wary`, each choice pays less by the doubt about it. */
+static sd_status build(sd_run *run, const sd_tabular *learner, bool is_wary, sd_sparse *sparse) {
+    const sd_q_table *table = &learner->table;
+    sd_sparse_builder builder = {.run = run};
+    for (size_t place = 0; place < table->places.count; place++) {
+        SD_TRY(sd_tick(run, 1 + table->places.items[place].count));
+        SD_TRY(add_choices(&builder, learner, &table->places.items[place], is_wary));
+        SD_TRY(sd_sparse_end_state(&builder));
+    }
+    return sd_sparse_finish(&builder, sparse);
 }
 
 static sd_status solve_sparse(sd_run *run, const sd_tabular *learner, const sd_sparse *sparse,
@@ -67,40 +95,41 @@ static sd_status solve_sparse(sd_run *run, const sd_tabular *learner, const sd_s
                       sd_state_show(environment->world, state).text);
 }
 
-static void adopt_policy(sd_q_table *table, const sd_sparse *sparse, const uint32_t *policy) {
-    for (uint32_t place = 0; place < sparse->states; place++)
-        if (sparse->action[policy[place]] != SD_NO_ACTION)
-            table->places.items[place].best = sparse->action[policy[place]];
+static void adopt_choice(sd_place *place, const sd_sparse *sparse, uint32_t id) {
+    if (sparse->action[id] != SD_NO_ACTION) place->best = sparse->action[id];
 }
 
-/* Without a discount a policy may be optimal and yet too slow for any episode's cap. The faintest
- * discount picks a quick one. */
-static sd_status hurry(sd_run *run, sd_q_table *table, const sd_sparse *sparse) {
+/* Without a discount a policy may be optimal and yet too slow for any episode's cap, or gather the
+ * luck of many estimates on a long way round. The faintest discount, and wariness, pick a quick
+ * one. */
+static sd_status hurry(sd_run *run, sd_tabular *learner, sd_sparse *sparse) {
+    const sd_training *training = learner->training;
     sd_mdp_answer answer;
+    if (training->environment.has_chance && !training->settings.known_transitions)
+        SD_TRY(build(run, learner, true, sparse));
     SD_TRY(sd_mdp_solve(run, sparse, (sd_mdp_goal){FAINT_DISCOUNT, FAINT_TOLERANCE}, &answer));
-    adopt_policy(table, sparse, answer.policy);
+    for (uint32_t i = 0; i < sparse->states; i++) {
+        sd_place *place = &learner->table.places.items[i];
+        bool gives_up = place->value > 0 && answer.values[i] <= 0; /* a doubtful gain beats none */
+        if (!gives_up) adopt_choice(place, sparse, answer.policy[i]);
+    }
     return SD_OK;
 }
 
 static sd_status solve(sd_run *run, sd_tabular *learner) {
     sd_q_table *table = &learner->table;
-    sd_sparse_builder builder = {.run = run};
     sd_sparse sparse;
-    for (size_t place = 0; place < table->places.count; place++) {
-        SD_TRY(sd_tick(run, 1 + table->places.items[place].count));
-        SD_TRY(add_choices(&builder, learner, &table->places.items[place]));
-        SD_TRY(sd_sparse_end_state(&builder));
-    }
-    SD_TRY(sd_sparse_finish(&builder, &sparse));
+    SD_TRY(build(run, learner, false, &sparse));
     sd_mdp_answer answer = {0};
     sd_status status = solve_sparse(run, learner, &sparse, &answer);
     if (!answer.values || (status != SD_OK && status != SD_STOPPED)) return status;
     for (uint32_t place = 0; place < sparse.states; place++)
         table->places.items[place].value = answer.values[place];
     if (learner->method != SD_ACTIVE_ADP) return status;
-    adopt_policy(table, &sparse, answer.policy);
+    for (uint32_t place = 0; place < sparse.states; place++)
+        adopt_choice(&table->places.items[place], &sparse, answer.policy[place]);
     SD_TRY(status);
-    return table->environment->discount == 1 && !table->is_closed ? hurry(run, table, &sparse)
+    return table->environment->discount == 1 && !table->is_closed ? hurry(run, learner, &sparse)
                                                                   : SD_OK;
 }
 
