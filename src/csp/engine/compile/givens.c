@@ -2,21 +2,30 @@
  * left out before any gets a flag. */
 #include "csp/engine/compile/compiler.h"
 
-/* By bit, from its least value on: the values of a variable that a constant beside it takes. */
-static void note_taken_values(sd_compiler *compiler, const sd_csp_node *node, uint64_t *taken) {
-    sd_kernel *kernel = compiler->kernel;
-    uint64_t constants = 0;
-    int64_t least = SD_CSP_HUGE;
-    for (uint32_t i = 0; i < node->count; i++)
-        least = SD_MIN(least, compiler->nodes[node->operands[i]].min.integer);
-    for (const uint32_t *at = node->operands; at < node->operands + node->count; at++)
-        if (is_constant(compiler, *at) && compiler->evaluation.values[*at].integer - least < 64)
-            constants |= bit((uint32_t)(compiler->evaluation.values[*at].integer - least));
-    for (const uint32_t *at = node->operands; at < node->operands + node->count; at++) {
-        if (compiler->nodes[*at].op != SD_CSP_VARIABLE || is_constant(compiler, *at)) continue;
-        int64_t shift = kernel->lower[variable_side(*at)] - least;
-        if (shift < 64) taken[*at] |= constants >> shift;
+/* The value of a constant, or of a variable that its own constraints have fixed. */
+static bool is_given(const sd_compiler *compiler, uint32_t node, int64_t *value) {
+    if (compiler->nodes[node].op == SD_CSP_VARIABLE) {
+        *value = compiler->kernel->lower[variable_side(node)];
+        return is_fixed(compiler->kernel, variable_side(node));
     }
+    *value = compiler->evaluation.values[node].integer;
+    return is_constant(compiler, node);
+}
+
+/* Notes for each open variable, by bit from its least value on, the givens beside it. */
+static void note_taken_values(sd_compiler *compiler, const sd_csp_node *node, uint64_t *taken) {
+    const uint32_t *end = node->operands + node->count;
+    uint64_t givens = 0;
+    int64_t least = SD_CSP_HUGE, value;
+    for (const uint32_t *at = node->operands; at < end; at++)
+        least = SD_MIN(least, compiler->nodes[*at].min.integer);
+    for (const uint32_t *at = node->operands; at < end; at++)
+        if (is_given(compiler, *at, &value) && value - least < 64)
+            givens |= bit((uint32_t)(value - least));
+    for (const uint32_t *at = node->operands; at < end; at++)
+        if (compiler->nodes[*at].op == SD_CSP_VARIABLE && !is_given(compiler, *at, &value) &&
+            value - least < 64)
+            taken[*at] |= givens >> (value - least);
 }
 
 static void list_free_values(sd_compiler *compiler, uint32_t variable, uint64_t taken) {

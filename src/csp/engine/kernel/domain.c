@@ -5,15 +5,17 @@ static bool follow_clashes(sd_kernel *kernel, const sd_domain *domain, int64_t v
     const uint32_t *hooks = &kernel->lists[domain->side].hooks[SD_ON_CLASH];
     const sd_hook *hook = kernel->hooks + hooks[0], *end = kernel->hooks + hooks[1];
     kernel->work += hooks[1] - hooks[0];
+    sd_sieve sieve;
+    sieve.count = 0;
     for (; hook < end; hook++) {
         uint64_t rank = (uint64_t)value + (uint64_t)hook->weight;
         sd_flag flag = rank < hook->other ? hook->target + 2 * (uint32_t)rank : SD_FLAG_FALSE;
         if (hook->other == 0)
             flag =
                 choice_flag((sd_choice){kernel->lists[hook->target].domain}, value + hook->weight);
-        if (!infer(kernel, lowered(flag), reason)) return false;
+        if (!sift(kernel, &sieve, flag, true, reason)) return false;
     }
-    return true;
+    return lower_sifted(kernel, &sieve, reason);
 }
 
 bool sd_domain_on_choice(sd_kernel *kernel, const sd_domain *domain, uint32_t rank) {

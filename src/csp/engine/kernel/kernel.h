@@ -319,6 +319,28 @@ SD_INLINE bool infer(sd_kernel *kernel, sd_literal literal, sd_reason reason) {
     return true;
 }
 
+/* Flags to be lowered. Most are down already, in no pattern that a processor could predict, so
+ * they are sifted without a branch. */
+typedef struct sd_sieve {
+    uint32_t count;
+    sd_flag flags[64];
+} sd_sieve;
+
+SD_INLINE bool lower_sifted(sd_kernel *kernel, sd_sieve *sieve, sd_reason reason) {
+    uint32_t count = sieve->count;
+    sieve->count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (!infer(kernel, lowered(sieve->flags[i]), reason)) return false;
+    return true;
+}
+
+SD_INLINE bool sift(sd_kernel *kernel, sd_sieve *sieve, sd_flag flag, bool is_due,
+                    sd_reason reason) {
+    sieve->flags[sieve->count] = flag;
+    sieve->count += is_due & !is_true(kernel, lowered(flag));
+    return SD_LIKELY(sieve->count < SD_COUNT(sieve->flags)) || lower_sifted(kernel, sieve, reason);
+}
+
 static inline sd_reason because(sd_reason_kind kind, uint32_t id, uint32_t data) {
     return (sd_reason){kind & 15, id & 0xfffffff, data};
 }

@@ -59,15 +59,16 @@ SD_INLINE void charge_rows(sd_kernel *kernel, const sd_side_lists *lists, int64_
 }
 
 SD_INLINE bool clear_groups(sd_kernel *kernel, const sd_side_lists *lists, sd_flag flag) {
+    sd_reason reason = because(SD_BY_FLAG, 0, flag);
+    sd_sieve sieve;
+    sieve.count = 0;
     EACH_HOOK(hook, kernel, lists, SD_ON_GROUP) {
         sd_group group = kernel->groups.items[hook->target];
         kernel->work += group.count / 2;
         for (uint32_t i = 0; i < group.count; i++)
-            if (group.flags[i] != flag &&
-                !infer(kernel, lowered(group.flags[i]), because(SD_BY_FLAG, 0, flag)))
-                return false;
+            if (!sift(kernel, &sieve, group.flags[i], group.flags[i] != flag, reason)) return false;
     }
-    return true;
+    return lower_sifted(kernel, &sieve, reason);
 }
 
 SD_INLINE bool cap_in_triple(sd_kernel *kernel, const sd_hook *hook, sd_side side, int64_t slack) {
