@@ -46,7 +46,7 @@ typedef struct portfolio {
     uint64_t first_turn; /* longer than it takes to set a worker up */
     size_t footprint;    /* the memory of a new worker */
     int64_t first_bound; /* by propagation alone */
-    bool is_large, walks, believes;
+    bool is_large, walks, believes, favours_learning;
 
     double work, clock;
     unsigned contests;
@@ -83,8 +83,8 @@ static double share_of_prover(const portfolio *self, const seat *own) {
     if (own->strategy == SD_STRATEGY_RELAXING)
         return own->worker->root_bound > self->first_bound ? 1 : SMALL_SHARE;
     if (own->strategy == SD_STRATEGY_PLAIN)
-        return self->locality > 0.7 || self->believes ? SMALL_SHARE : 1;
-    return self->locality < 0.25 ? SMALL_SHARE : 1;
+        return self->locality > 0.7 || self->favours_learning ? SMALL_SHARE : 1;
+    return self->locality < 0.25 && !self->favours_learning ? SMALL_SHARE : 1;
 }
 
 /* Those that only find solutions get more while they have done so lately. */
@@ -194,7 +194,7 @@ static void add_seats_for_structure(portfolio *self) {
     bool has_long_tour = program->tours.count == 1 && program->tours.items[0].count >= LONG_TOUR;
     bool scouts_first =
         !self->pool->problem->hint && (has_long_tour || (self->walks && self->is_large));
-    bool is_plain_first = !program->owns_cost && !self->believes;
+    bool is_plain_first = !program->owns_cost && !self->favours_learning;
     if (!schedules && scouts_first) add_seat(self, SD_STRATEGY_SCOUTING);
     if (!schedules && is_plain_first) add_seat(self, SD_STRATEGY_PLAIN);
     add_seat(self, SD_STRATEGY_LEARNING);
@@ -213,7 +213,7 @@ static void stagger_seats(portfolio *self) {
     seat opener = self->seats[self->thread % SD_MAX(openers, 1)];
     self->seats[self->thread % SD_MAX(openers, 1)] = self->seats[0];
     self->seats[0] = opener;
-    bool is_favourite = opener.strategy != SD_STRATEGY_LEARNING || self->believes;
+    bool is_favourite = opener.strategy != SD_STRATEGY_LEARNING || self->favours_learning;
     double head_start = is_favourite && self->thread == 0 ? HEAD_START : 0;
     for (unsigned i = 1; i < count; i++) {
         seat *own = &self->seats[i];
@@ -239,6 +239,10 @@ static void add_seats(portfolio *self) {
     stagger_seats(self);
 }
 
+static bool is_all_clauses(const sd_kernel *kernel) {
+    return kernel->domains.count + kernel->rows.count + kernel->propagators.count == 0;
+}
+
 /* Compiles the first worker, and picks the strategies by what that shows. */
 static sd_status set_up(portfolio *self) {
     sd_pool *pool = self->pool;
@@ -254,6 +258,7 @@ static sd_status set_up(portfolio *self) {
                      program->kernel.clauses.count >= LARGE_STORE;
     self->walks = sd_walk_applies(program);
     self->believes = !pool->problem->optimises && sd_beliefs_apply(&program->kernel);
+    self->favours_learning = self->believes || is_all_clauses(&program->kernel);
     add_seats(self);
     self->seats[0].worker = &self->first;
     return sd_worker_assign(&self->first, self->seats[0].strategy);
