@@ -6,9 +6,11 @@ builds its matrices, solves and writes a reply.
 """
 
 import argparse
+import base64
 import json
 import math
 import random
+import struct
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -101,6 +103,11 @@ def warehouse(capacity: int) -> Json:
 
 
 def packed(table: Json) -> Json:
+    if "P" in table:
+        cube = table["P"]
+        data = b"".join(struct.pack(f"<{len(row)}d", *row) for matrix in cube for row in matrix)
+        shape = f"{len(cube)}x{len(cube[0])}x{len(cube[0])}"
+        return table | {"P": f"packed:f64:{shape}:{base64.b64encode(data).decode()}"}
     return table | {"transitions": harness.packed(table["transitions"], "i32,u8,i32,f64,f64")}
 
 
@@ -162,11 +169,18 @@ CASES = [
     Case("random-2e4", "random MDP, 20,000 states", partial(random_table, 20_000), 0.99, SHORT),
     Case("random-1e5", "random MDP, 100,000 states", partial(random_table, 100_000), 0.99, SHORT),
     Case(
-        "sparse",
+        "sparse-2e5",
         "random MDP, 200,000 states, 2 outcomes an action",
         partial(random_table, 200_000, 2, 2),
         0.9,
         modified(10, 20),
+    ),
+    Case(
+        "sparse-5e4",
+        "random MDP at 0.99, 50,000 states, 2 outcomes an action",
+        partial(random_table, 50_000, 2, 2),
+        0.99,
+        modified(10, 20, 50),
     ),
     Case("dense", "dense MDP, 500 states", dense_table, 0.99, modified(1, 3, 5) + EXACT),
     Case("gridworld-0.99", "500x500 gridworld at 0.99", gridworld, 0.99, modified(100)),
@@ -177,7 +191,7 @@ CASES = [
 
 def compare_auto(daemon: Daemon, case: Case, is_full: bool) -> None:
     model = case.model()
-    forms = {"JSON": model} | ({"packed": packed(model)} if "transitions" in model else {})
+    forms = {"JSON": model} | ({"packed": packed(model)} if model["type"] == "table" else {})
     requests = [request_for(form, case.discount) for form in forms.values()]
     methods = case.methods + (modified(1, 50, 200) + PLAIN if is_full else [])
     peer = min(run_quantecon(requests, methods), key=lambda answer: answer.get("solve_ms", 0))

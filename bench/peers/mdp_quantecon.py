@@ -62,11 +62,18 @@ def unpack(text: str) -> Any:
     return [columns[name] for name in PACKED_ROW.names or ()]
 
 
+def read_dense(chances: Any) -> Any:
+    if not isinstance(chances, str):
+        return np.array(chances)
+    _, _, shape, data = chances.split(":", 3)
+    return np.frombuffer(base64.b64decode(data), "<f8").reshape([*map(int, shape.split("x"))])
+
+
 def read(text: bytes) -> Any:
     request = json.loads(text)
     model, discount = request["model"], request["discount"]
     if "P" in model:
-        moves = np.ascontiguousarray(np.array(model["P"]).transpose(1, 0, 2))
+        moves = np.ascontiguousarray(read_dense(model["P"]).transpose(1, 0, 2))
         return DiscreteDP(np.array(model["R"]), moves, discount)
     if model["type"] == "gridworld":
         return from_columns(gridworld_rows(model).T, discount)

@@ -5,7 +5,9 @@
 #include "model/gridworld.h"
 #include "model/table.h"
 
-bool sd_mdp_lists_all(const sd_world *world) { return sd_table_of(world) || sd_gridworld_of(world); }
+bool sd_mdp_lists_all(const sd_world *world) {
+    return sd_table_of(world) || sd_gridworld_of(world);
+}
 
 static sd_status list_all(sd_lister *lister, size_t choices, size_t entries) {
     sd_word states = lister->world->dense_states;

@@ -36,7 +36,8 @@ static sd_status find_ties(picker *self) {
             if (self->is_tied[choice]) given.policy[state] = choice;
         }
         uint32_t rest = given.rest ? given.rest[state] : SD_NO_ID;
-        bool rests = rest != SD_NO_ID && self->is_tied[rest] && fabs(given.values[state]) <= given.tie;
+        bool rests =
+            rest != SD_NO_ID && self->is_tied[rest] && fabs(given.values[state]) <= given.tie;
         self->rest[state] = rests ? rest : SD_NO_ID;
         SD_TRY(sd_tick(self->run, 1 + (sparse->first_entry[end] - sparse->first_entry[first]) / 2));
     }

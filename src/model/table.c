@@ -42,7 +42,8 @@ static sd_step step_of(const sd_table *table, uint32_t choice, uint32_t row) {
     return (sd_step){.action = table->rows.action[choice],
                      .done = table->row_done && table->row_done[row],
                      .probability = table->rows.probability[row],
-                     .reward = table->row_reward ? table->row_reward[row] : table->rows.reward[choice]};
+                     .reward =
+                         table->row_reward ? table->row_reward[row] : table->rows.reward[choice]};
 }
 
 static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action action,
@@ -109,7 +110,8 @@ sd_status sd_table_allow_draws(sd_world *world) {
     if (is_dense) SD_TRY(SD_ALLOC(run, table->row_done, rows->entries));
     for (uint32_t choice = 0; choice < rows->choices; choice++) {
         double sum = 0;
-        for (size_t row = rows->first_entry[choice], end = rows->first_entry[choice + 1]; row < end; row++) {
+        for (size_t row = rows->first_entry[choice], end = rows->first_entry[choice + 1]; row < end;
+             row++) {
             sum += rows->probability[row];
             long long scaled = llrint(sum * 0x1p32);
             table->row_threshold[row] = (uint32_t)SD_MIN(scaled, UINT32_MAX);

@@ -72,8 +72,16 @@ SD_INLINE uint64_t load_wide(const unsigned char *bytes) {
 
 SD_INLINE double load_real(const unsigned char *bytes, bool is_single) {
     if (is_single)
-        return (union { uint32_t bits; float real; }){load_narrow(bytes)}.real;
-    return (union { uint64_t bits; double real; }){load_wide(bytes)}.real;
+        return (union {
+                   uint32_t bits;
+                   float real;
+               }){load_narrow(bytes)}
+            .real;
+    return (union {
+               uint64_t bits;
+               double real;
+           }){load_wide(bytes)}
+        .real;
 }
 
 static sd_status refuse_header(const sd_rows *rows) {
@@ -136,7 +144,9 @@ static double unpack_cell(sd_unpacker *self, size_t index) {
         json_real_set(self->columns[index].cell, real);
         return real;
     }
-    int64_t integer = type == U8 ? *bytes : type == I32 ? (int32_t)load_narrow(bytes) : (int64_t)load_wide(bytes);
+    int64_t integer = type == U8    ? *bytes
+                      : type == I32 ? (int32_t)load_narrow(bytes)
+                                    : (int64_t)load_wide(bytes);
     json_integer_set(self->columns[index].cell, integer);
     return (double)integer;
 }
@@ -198,7 +208,7 @@ sd_status sd_packed_cube_open(sd_reader *reader, const json_t *json, const sd_pa
                              .width = is_single ? sizeof(float) : sizeof(double)};
     double wanted = (double)cube->width;
     for (size_t i = 0; is_sound && i < 3; i++) {
-        is_sound = take_length(&cube->text, "xx:"[i], &cube->shape[i]);
+        is_sound = take_length(&cube->text, "xx:"[i], &cube -> shape[i]);
         wanted *= (double)cube->shape[i];
     }
     if (!is_sound)

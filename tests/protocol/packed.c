@@ -19,12 +19,16 @@ static json_t *route_over(json_t *edges) {
     return reply;
 }
 
-static json_t *pack(const void *rows, size_t bytes) {
-    char *text = malloc(2 * bytes + 32), *data = stpcpy(text, "packed:i32,i64,f64:");
+static json_t *pack_as(const char *header, const void *rows, size_t bytes) {
+    char *text = malloc(2 * bytes + 64), *data = stpcpy(text, header);
     sodium_bin2base64(data, 2 * bytes + 8, rows, bytes, sodium_base64_VARIANT_ORIGINAL);
     json_t *json = json_string(text);
     free(text);
     return json;
+}
+
+static json_t *pack(const void *rows, size_t bytes) {
+    return pack_as("packed:i32,i64,f64:", rows, bytes);
 }
 
 SEEDED_TEST(packed_rows_give_what_plain_rows_give, 14) {
@@ -75,4 +79,78 @@ TEST(a_long_string_that_only_looks_packed_stays_whole) {
     json_t *reply = solve(
         "search", "{`model`:{`type`:`graph`,`edges`:[[`%s`,1]]},`start`:`%s`,`goal`:1}", id, id);
     expect_reply(reply, "{`cost`:1}");
+}
+
+static json_t *solve_dense(json_t *chances, json_t *rewards) {
+    json_t *request = parse("{`model`:{`type`:`table`},`discount`:0.5,`omit`:[`stats`]}");
+    json_object_set_new(find(request, "/model"), "P", chances);
+    if (rewards) json_object_set(find(request, "/model"), "R", rewards);
+    json_t *reply = solve_json("mdp", request);
+    json_decref(request);
+    return reply;
+}
+
+/* A row of eighths, which a float holds exactly. */
+static json_t *draw_chances(sd_random *random, size_t states, double *row) {
+    json_t *plain = json_array();
+    for (int i = 0; i < 8; i++) row[sd_random_below(random, states)] += 0.125;
+    for (size_t i = 0; i < states; i++) json_array_append_new(plain, json_real(row[i]));
+    return plain;
+}
+
+SEEDED_TEST(a_packed_cube_gives_what_nested_arrays_give, 14) {
+    size_t states = seed == 0 ? 515 : (size_t)(seed * seed), actions = 1 + (size_t)seed % 3;
+    size_t count = actions * states * states;
+    double *wide = calloc(count, sizeof *wide);
+    float *narrow = calloc(count, sizeof *narrow);
+    json_t *plain = json_array(), *rewards = json_array();
+    for (size_t row = 0; row < actions * states; row++) {
+        if (row % states == 0) json_array_append_new(plain, json_array());
+        if (row < states) json_array_append_new(rewards, json_array());
+        json_array_append_new(json_array_get(plain, row / states),
+                              draw_chances(random, states, wide + row * states));
+        json_array_append_new(json_array_get(rewards, row % states),
+                              row >= states && row % 5 == 0 ? json_null()
+                                                            : json_real(sd_random_unit(random)));
+    }
+    for (size_t i = 0; i < count; i++) narrow[i] = (float)wide[i];
+    char header[64];
+    snprintf(header, sizeof header, "packed:f%d:%zux%zux%zu:", seed % 2 ? 32 : 64, actions, states,
+             states);
+    json_t *packed = seed % 2 ? pack_as(header, narrow, count * sizeof *narrow)
+                              : pack_as(header, wide, count * sizeof *wide);
+    json_t *expected = solve_dense(plain, rewards), *actual = solve_dense(packed, rewards);
+    ck_assert(find(expected, "/values") && json_equal(expected, actual));
+    json_decref(expected);
+    json_decref(actual);
+    json_decref(rewards);
+    free(wide);
+    free(narrow);
+}
+
+TEST(faults_in_a_packed_cube_are_named) {
+    static const struct {
+        const char *header;
+        double data[4];
+        const char *pointer, *detail;
+    } cases[] = {
+        {"packed:f64:1x2x2:", {1, 0, 2, -1}, "/model/P/0/1/1", "got -1"},
+        {"packed:f64:1x2x2:", {NAN, 0, 0, 1}, "/model/P/0/0/0", "a probability"},
+        {"packed:f64:1x2x2:", {1, 0, 0, 0.5}, "/model/P/0/1", "sum to 0.5"},
+        {"packed:f64:2x1x2:", {1, 0, 0, 1}, "/model/P", "square"},
+        {"packed:f32:1x2x2:", {1, 0, 0, 1}, "/model/P", "take 16 bytes, but the data has 32"},
+        {"packed:f64:999999999x999999999x999999999:", {1}, "/model/P", "the data has 32"},
+        {"packed:f64:1x2x2:=", {1, 0, 0, 1}, "/model/P", "base64"},
+        {"packed:f64:", {1, 0, 0, 1}, "/model/P", "the shape"},
+        {"packed:f64:2x2:", {1, 0, 0, 1}, "/model/P", "the shape"},
+        {"packed:f64:0x2x2:", {1, 0, 0, 1}, "/model/P", "the shape"},
+        {"packed:i64:1x2x2:", {1, 0, 0, 1}, "/model/P", "f32 or f64"},
+    };
+    for (size_t i = 0; i < SD_COUNT(cases); i++)
+        expect_refusal(
+            solve_dense(pack_as(cases[i].header, cases[i].data, sizeof cases[i].data), NULL),
+            cases[i].pointer, cases[i].detail);
+    expect_refusal(solve_dense(json_string("packed:f64:1x1x1:"), NULL), "/model/P", "has 0");
+    expect_refusal(solve_dense(json_string("packed:f32:1x1x1:AA!APw=="), NULL), "/model/P",
+                   "base64");
 }

@@ -92,7 +92,8 @@ static sd_status add_value(void *context, const sd_word *state, const json_t *js
     sd_run *run = task->world->run;
     uint32_t index = (uint32_t)*state;
     double value = json_number_value(json);
-    if (!sd_mdp_lists_all(task->world)) SD_TRY(sd_state_table_add(run, &task->valued, state, &index));
+    if (!sd_mdp_lists_all(task->world))
+        SD_TRY(sd_state_table_add(run, &task->valued, state, &index));
     while (task->values.count <= index) SD_TRY(SD_PUSH(run, task->values, NAN));
     if (isnan(task->values.items[index])) task->values.items[index] = value;
     if (task->values.items[index] == value) return SD_OK;

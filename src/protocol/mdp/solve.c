@@ -37,7 +37,8 @@ static sd_status given_value(sd_mdp_task *task, uint32_t index, double *value) {
     sd_word room;
     const sd_word *state = sd_mdp_state(&task->mdp, index, &room);
     uint32_t listed = task->valued.count ? sd_state_table_find(&task->valued, state) : index;
-    if (listed < task->values.count && !isnan(task->values.items[listed])) *value = task->values.items[listed];
+    if (listed < task->values.count && !isnan(task->values.items[listed]))
+        *value = task->values.items[listed];
     else if (task->values_formula && !sd_sparse_is_terminal(sparse, index))
         return task->values_formula->number(task->values_formula, task->world, state, NULL, value);
     else if (range[1] - range[0] == 1 &&

@@ -119,7 +119,8 @@ static sd_status read_dense_rewards(table_reader *self, const json_t *json, cons
 
 static sd_status add_dense_states(table_reader *self, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        SD_TRY(sd_table_add_state(self->run, self->draft, (sd_label){NULL, (int64_t)i}, &(uint32_t){0}));
+        SD_TRY(sd_table_add_state(self->run, self->draft, (sd_label){NULL, (int64_t)i},
+                                  &(uint32_t){0}));
         SD_TRY(sd_tick(self->run, 1));
     }
     return SD_RESIZE(self->run, self->chances, count);
@@ -129,7 +130,8 @@ static sd_status add_chances(table_reader *self, size_t state, uint32_t action) 
     bool has_reward = state < self->reward_rows && action < self->reward_columns;
     double reward = has_reward ? self->rewards.items[state * self->reward_columns + action] : 0;
     if (isnan(reward)) return SD_OK;
-    return sd_table_add_dense(self->run, self->draft, (uint32_t)state, action, reward, self->chances);
+    return sd_table_add_dense(self->run, self->draft, (uint32_t)state, action, reward,
+                              self->chances);
 }
 
 /* Reads P[action][state]. The first such row says how many states there are. */
@@ -141,7 +143,8 @@ static sd_status read_dense_row(table_reader *self, const json_t *json, const sd
         return sd_invalid(self->run, at, "this row has %zu probabilities, but the first has %zu",
                           count, self->draft->states.count);
     if (state >= count) return SD_OK; /* the caller refuses the matrix's shape */
-    for (size_t i = 0; i < count; i++) self->chances[i] = json_number_value(json_array_get(json, i));
+    for (size_t i = 0; i < count; i++)
+        self->chances[i] = json_number_value(json_array_get(json, i));
     return add_chances(self, state, action);
 }
 
@@ -188,7 +191,8 @@ static sd_status read_packed_matrices(table_reader *self, const json_t *json, co
     SD_TRY(add_dense_states(self, states));
     for (size_t state = 0; state < states; state++)
         for (uint32_t action = 0; action < actions; action++) {
-            SD_TRY(sd_labels_add(run, &self->draft->table.actions, (sd_label){NULL, action}, &(uint32_t){0}));
+            SD_TRY(sd_labels_add(run, &self->draft->table.actions, (sd_label){NULL, action},
+                                 &(uint32_t){0}));
             SD_TRY(sd_packed_cube_read(run, &cube, action * states + state, self->chances));
             SD_TRY(check_chances(self, SD_INDEX(SD_INDEX(at, action), state)));
             SD_TRY(add_chances(self, state, action));
