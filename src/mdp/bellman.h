@@ -33,6 +33,7 @@ typedef struct sd_change {
     double low, high;  /* the least and the greatest rise */
     double magnitude;  /* of the values before and after; INFINITY after an overflow */
     uint32_t switches; /* of a state's choice */
+    double total;      /* of the rises; only after a sweep in place */
 } sd_change;
 
 static inline sd_change sd_no_change(void) { return (sd_change){INFINITY, -INFINITY}; }

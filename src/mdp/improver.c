@@ -1,7 +1,6 @@
 #include "mdp/improver.h"
 
 #include "mdp/chain.h"
-#include "mdp/settling.h"
 
 #include <string.h>
 
@@ -67,10 +66,25 @@ sd_status sd_improve(sd_improver *self) {
     return sd_sweep_run(self->run, &self->sweep, &self->change);
 }
 
-static sd_status sweep_at_pace(sd_improver *self, const sd_bellman *chain, bool is_backward,
-                               sd_change *change) {
+sd_status sd_improver_settle(sd_improver *self, sd_settling sweep, sd_change *change) {
+    const sd_bellman *problem = self->problem;
+    sweep.values = self->values;
+    sweep.is_backward = self->flow.onward > 0;
+    SD_TRY(sd_settle(self->run, sweep, change));
+    if (self->pace != SD_PACE_IN_PLACE || problem->may_end || !sd_flow_leaps(self->flow))
+        return SD_OK;
+    /* A backup has missed the rises of the states that were swept after it. */
+    double unseen = problem->discount * (self->flow.moving - fabs(self->flow.onward)) / 2;
+    double rise = unseen * change->total / problem->sparse.states / (1 - problem->discount);
+    double *values = self->values;
+    for (size_t state = 0, count = problem->sparse.states; state < count; state++)
+        values[state] += rise;
+    return SD_OK;
+}
+
+static sd_status sweep_at_pace(sd_improver *self, const sd_bellman *chain, sd_change *change) {
     if (self->pace == SD_PACE_IN_PLACE)
-        return sd_settle(self->run, (sd_settling){chain, self->values, is_backward}, change);
+        return sd_improver_settle(self, (sd_settling){chain}, change);
     SD_TRY(sd_sweep_run(self->run, &(sd_sweep){chain, self->values, self->sweep.next}, change));
     sd_sweep_accept(&self->sweep, &self->values);
     return SD_OK;
@@ -81,11 +95,11 @@ sd_status sd_improver_sweep(sd_improver *self, double goal, double target, sd_ch
     static const double slowest_fall[] = {[SD_PACE_ALL_AT_ONCE] = 0.5, [SD_PACE_IN_PLACE] = 0.8};
     sd_bellman chain = *self->problem;
     chain.sparse = self->chain.sparse;
-    bool is_backward = self->pace == SD_PACE_IN_PLACE && sd_flow_of(&chain.sparse).onward > 0;
+    if (self->pace == SD_PACE_IN_PLACE) self->flow = sd_flow_of(&chain.sparse);
     sd_finish finish = {0};
     double milestone = INFINITY;
     for (unsigned count = 0;; count++) {
-        SD_TRY(sweep_at_pace(self, &chain, is_backward, change));
+        SD_TRY(sweep_at_pace(self, &chain, change));
         double residual = sd_residual(&chain, *change);
         if (count == 0) finish.target = SD_MAX(goal * residual, target);
         if (sd_is_finished(&finish, &chain, *change)) return SD_OK;

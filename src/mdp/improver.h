@@ -2,6 +2,7 @@
  */
 #pragma once
 #include "mdp/methods.h"
+#include "mdp/settling.h"
 #include "mdp/sweep.h"
 
 /* The way to evaluate a policy by iteration. Each is given up for the next once it proves slow. */
@@ -23,6 +24,7 @@ typedef struct sd_improver {
     sd_sparse_builder chain;
     sd_change change; /* of the latest improvement */
     sd_pace pace;
+    sd_flow flow; /* of the chain that was last swept in place */
 } sd_improver;
 
 /* Starts with the policy that takes the best rewards. */
@@ -32,6 +34,9 @@ sd_status sd_improver_copy_rows(sd_improver *self);
 /* Switches each state that has a really better choice. Leaves the backed-up values in `sweep.next`.
  */
 sd_status sd_improve(sd_improver *self);
+/* Sweeps the values in place, against the flow. Where moves leap and play never ends, such sweeps
+ * are slowest to find the rise that all states share, so this then adds an estimate of it. */
+sd_status sd_improver_settle(sd_improver *self, sd_settling sweep, sd_change *change);
 /* At one of the first two paces, sweeps the chain until the residual has fallen by the factor
  * `goal`, or to `target`; or else moves on to the next pace. `*change` is the last sweep's. */
 sd_status sd_improver_sweep(sd_improver *self, double goal, double target, sd_change *change);

@@ -1,13 +1,12 @@
 #include "mdp/improver.h"
 #include "mdp/linear.h"
-#include "mdp/settling.h"
 
 /* Whether the pace carries news quickly. Any will do where moves leap, and sweeps in place also
  * where they go mostly one way. Otherwise, as in a maze, the states had better be put in order
  * first. */
 static bool suits(const sd_sparse *sparse, sd_pace next) {
     sd_flow flow = sd_flow_of(sparse);
-    return flow.stride > 0.125 || (next == SD_PACE_IN_PLACE && fabs(flow.onward) > 0.25);
+    return sd_flow_leaps(flow) || (next == SD_PACE_IN_PLACE && fabs(flow.onward) > 0.25);
 }
 
 static sd_status evaluate_partly(sd_improver *self) {
@@ -35,10 +34,9 @@ static sd_status evaluate_partly(sd_improver *self) {
 /* In place, a switch can call for the next within the same sweep. */
 static sd_status improve_at_pace(sd_improver *self) {
     if (self->pace != SD_PACE_ALL_AT_ONCE) {
-        sd_settling sweep = {self->problem, self->values,
-                             sd_flow_of(&self->chain.sparse).onward > 0,
-                             .policy = self->sweep.policy, self->estimate->target / 4};
-        return sd_settle(self->run, sweep, &self->change);
+        sd_settling sweep = {self->problem, .policy = self->sweep.policy,
+                             self->estimate->target / 4};
+        return sd_improver_settle(self, sweep, &self->change);
     }
     SD_TRY(sd_improve(self));
     sd_sweep_accept(&self->sweep, &self->values);

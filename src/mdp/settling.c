@@ -55,6 +55,7 @@ SD_INLINE uint64_t settle_batch(const sd_settling *given, bool is_whole_chain, s
     const sd_sparse *sparse = &sweep.problem->sparse;
     ptrdiff_t step = sweep.is_backward ? -1 : 1;
     double discount = sweep.problem->discount, moved = change->high, magnitude = change->magnitude;
+    double total = change->total;
     uint64_t entries = 0;
     for (size_t place = from; count-- > 0; place += (size_t)step) {
         size_t state = !is_whole_chain && sweep.states ? sweep.states[place] : place;
@@ -66,12 +67,13 @@ SD_INLINE uint64_t settle_batch(const sd_settling *given, bool is_whole_chain, s
         double value = is_whole_chain
                            ? settled_q(sparse, state, state, discount, sweep.values)
                            : settle_state(&sweep, sparse, discount, state, &change->switches);
+        total += value - sweep.values[state];
         moved = SD_MAX(moved, fabs(value - sweep.values[state]));
         magnitude = SD_MAX(magnitude, fabs(value));
         sweep.values[state] = value;
         entries += end - first;
     }
-    *change = (sd_change){-moved, moved, SD_MIN(magnitude, INFINITY), change->switches};
+    *change = (sd_change){-moved, moved, SD_MIN(magnitude, INFINITY), change->switches, total};
     return entries;
 }
 
@@ -97,18 +99,19 @@ sd_status sd_settle(sd_run *run, sd_settling sweep, sd_change *change) {
 
 sd_flow sd_flow_of(const sd_sparse *sparse) {
     sd_random random = sd_random_seed(0, 0);
-    double onward = 0, stride = 0, total = DBL_MIN;
+    double moving = 0, onward = 0, stride = 0, total = DBL_MIN;
     for (size_t looked = 0; looked < ENTRIES_SAMPLED; looked++) {
         uint32_t state = (uint32_t)sd_random_below(&random, sparse->states);
         const uint32_t *range = sparse->first_choice + state;
         uint32_t choice = range[0] + (uint32_t)sd_random_below(&random, range[1] - range[0]);
         for (size_t i = sparse->first_entry[choice]; i < sparse->first_entry[choice + 1]; i++) {
             double distance = (double)sparse->target[i] - state, chance = sparse->probability[i];
+            moving += distance != 0 ? chance : 0;
             onward += distance > 0 ? chance : distance < 0 ? -chance : 0;
             stride += chance * fabs(distance);
             total += chance;
             looked++;
         }
     }
-    return (sd_flow){onward / total, stride / total / sparse->states};
+    return (sd_flow){moving / total, onward / total, stride / total / sparse->states};
 }

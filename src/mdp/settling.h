@@ -19,9 +19,11 @@ sd_status sd_settle(sd_run *run, sd_settling sweep, sd_change *change);
 
 /* Where moves go in the order of the states, judged by a sample. */
 typedef struct sd_flow {
+    double moving; /* the chance of another state */
     double onward; /* the chance of a later state, less that of an earlier one */
     double stride; /* the mean distance, as a share of all the states */
 } sd_flow;
 
 /* A sweep carries news furthest against the flow. */
 sd_flow sd_flow_of(const sd_sparse *sparse);
+static inline bool sd_flow_leaps(sd_flow flow) { return flow.stride > 0.125; }
