@@ -80,6 +80,20 @@ TEST(a_model_of_many_batches_keeps_its_meaning) {
         text_of("{`status`: `optimal`, `objective`: %ld}", 6 + 28 + penalties));
 }
 
+/* `total` overflows where x + y > 3. It is first part of a longer sum, which `b` may skip. */
+TEST(a_definition_fails_in_a_later_batch_too) {
+    expect_reply(
+        solve(
+            "csp",
+            "{`model`: {`type`: `csp`, `define`: {`total`: `x * 5e307 + y * 5e307`},"
+            " `variables`: {`x`: {`min`: 0, `max`: 3}, `y`: {`min`: 0, `max`: 3}, `b`: {`min`: 0, "
+            "`max`: 1}},"
+            " `constraints`: [`b == 0 or total + b >= 0`,"
+            "  {`for`: [`i in range(3000)`], `require`: `x * y + i != -1 - i * b`}, `total >= 0`]},"
+            " `solutions`: `count`}"),
+        "{`count`: 20}");
+}
+
 TEST(an_overflow_is_blamed_on_its_entry_whatever_batch_it_is_in) {
     expect_refusal(
         solve("csp",

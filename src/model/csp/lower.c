@@ -42,13 +42,22 @@ SD_INLINE sd_csp_op family_of(const sd_terms *terms, const sd_term_node *term) {
     return FAMILIES[term->op];
 }
 
+/* Whether a sum is checked for overflow depends on how its batch uses it (use_operands), so what
+ * may be such a check is lowered anew in each batch. */
+static bool may_be_check(const sd_term_node *term) {
+    return term->op == SD_OP_IS_FINITE || term->op == SD_OP_NOT || term->op == SD_OP_AND ||
+           term->op == SD_OP_OR || (term->op == SD_OP_IF && !term->is_real);
+}
+
 sd_status sd_csp_begin_batch(sd_csp_lowering *l, sd_term kept) {
     size_t count = l->terms->nodes.count;
     SD_TRY(SD_RESERVE(l->builder.scratch, l->uses, count));
     SD_TRY(SD_RESERVE(l->builder.scratch, l->nodes, count));
     memset(l->uses.items, UNUSED, count);
     memset(l->nodes.items + kept, 0, (count - kept) * sizeof *l->nodes.items);
-    return SD_OK;
+    for (sd_term id = 0; id < kept; id++)
+        if (may_be_check(sd_term_at(l->terms, id))) l->nodes.items[id] = 0;
+    return sd_tick(l->builder.scratch, kept / 4);
 }
 
 void sd_csp_want(sd_csp_lowering *l, sd_term root) { l->uses.items[root] = WANTED; }
