@@ -1,7 +1,8 @@
 #include "game/memoised.h"
 
-/* Past the first few positions, it goes on only while each is met so many times. */
-enum { FEW_POSITIONS = 1000, MEETINGS = 4 };
+/* Past the first few positions, it goes on only while each is met so many times. It takes more
+ * where alpha-beta would prune and this does not: with no chance, and no best possible result. */
+enum { FEW_POSITIONS = 1000, MEETINGS = 4, MEETINGS_UNPRUNED = 16 };
 
 typedef struct solver {
     const sd_game *game;
@@ -12,7 +13,7 @@ typedef struct solver {
     sd_actions actions;       /* these two are stacks */
     sd_steps steps;
     double *action_values; /* of the start */
-    bool has_given_up;
+    bool has_found_enough, has_given_up;
 } solver;
 
 static sd_status solve(solver *self, uint32_t id);
@@ -62,6 +63,7 @@ static sd_status choose(solver *self, uint32_t id, size_t first) {
         best = mover.sign * value;
         self->choices.items[id] = choice;
     }
+    self->has_found_enough |= best >= enough;
     self->values.items[id] = mover.sign * best;
     self->actions.count = first;
     return SD_OK;
@@ -71,7 +73,8 @@ static sd_status solve(solver *self, uint32_t id) {
     sd_world *world = self->game->world;
     const sd_word *state = sd_state_table_get(&self->states, id);
     size_t first = self->actions.count;
-    if (id > FEW_POSITIONS + self->run->nodes / MEETINGS) return give_up(self);
+    uint64_t meetings = world->has_chance || self->has_found_enough ? MEETINGS : MEETINGS_UNPRUNED;
+    if (id > FEW_POSITIONS + self->run->nodes / meetings) return give_up(self);
     SD_TRY(sd_check_stack(self->run));
     SD_TRY(SD_PUSH(self->run, self->values, NAN));
     SD_TRY(SD_PUSH(self->run, self->choices, SD_NO_ID));
