@@ -39,7 +39,8 @@ typedef struct sd_pair {
 
 SD_INLINE void sd_pair_arrive(sd_pair *pair, const sd_arrival *arrival) {
     sd_arrival *last = &pair->last;
-    bool differs = (arrival->next != last->next) | (arrival->done != last->done);
+    /* Two comparisons would be compiled as one wide load, which waits for the narrow stores. */
+    bool differs = (arrival->next ^ last->next) | (uint32_t)(arrival->done ^ last->done);
     last->seen |= (uint8_t)(SD_SEEN_ONE | (last->seen & differs) << 1);
     last->reward = arrival->reward;
     last->next = arrival->next;
