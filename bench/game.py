@@ -252,6 +252,7 @@ def threads(daemon: Daemon) -> None:
         return
     four, hard = {"model": drop_model(7, 6)}, read_set("begin-hard", 500 if FULL else 30)[0]
     rules = {"model": example("connect-four-rules")["model"]}
+    rules["evaluation"] = "(disc[3][0] + disc[3][1] + 2 * disc[2][0] + 3 * disc[4][2]) / 16"
     openings = [0, 2, 6, 0, 1], [3, 3, 3, 3], [2, 3, 4, 1, 1]
     cases: dict[str, list[Json]] = {
         f"{len(hard)} Connect Four proofs of begin-hard": [
@@ -259,7 +260,7 @@ def threads(daemon: Daemon) -> None:
         ],
         "3 long Connect Four proofs": [four | {"moves": moves} for moves in openings],
         "a proof of four in a row on 7x4, no gravity": [{"model": mnk_model(7, 4, 4)}],
-        "Connect Four as `rules`, depth 15": [rules | {"params": {"depth": 15}}],
+        "Connect Four as `rules`, depth 17": [rules | {"params": {"depth": 17}}],
     }
     harness.heading("Games on two threads")
     for case, requests in cases.items():

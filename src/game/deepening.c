@@ -1,5 +1,7 @@
 #include "game/deepening.h"
 
+#include "game/party.h"
+
 #include <string.h>
 
 enum {
@@ -99,6 +101,7 @@ sd_status sd_game_deepen(const sd_game *game, sd_memo_table *table, const void *
         bool is_careful = depth < (found.saw_cycle ? YIELD_DEPTH : CAREFUL_DEPTH);
         step = !is_careful && cost < 2 * last_cost ? SD_MIN(2 * step, depth) : (step + 1) / 2;
         last_cost = cost;
-        depth = SD_MIN(depth + step, SD_MIN(game->depth, DEEPEST));
+        int next = SD_MIN(depth + step, SD_MIN(game->depth, DEEPEST));
+        depth = table->mate ? sd_mate_next_depth(table->mate, depth, next) : next;
     }
 }

@@ -25,6 +25,7 @@ struct sd_party {
     size_t ring_records;
     sd_memo_table seed; /* the entries that took most work before the party was made */
     mailbox *mailboxes;
+    atomic_int depth; /* of the latest round that any thread has begun */
     /* A position's claims share a row. Each is part of its hash above a move; 0 is none. */
     _Atomic uint32_t claims[CLAIM_ROWS][ROW_SLOTS];
 };
@@ -51,6 +52,13 @@ sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_memo_ta
     table->news = (sd_memo_news){party->mailboxes[index].ring, party->ring_records - 1,
                                  .limit = party->ring_records, .tables = party->size};
     return SD_OK;
+}
+
+int sd_mate_next_depth(sd_mate *mate, int done, int wished) {
+    int latest = mate->party->depth;
+    while (latest <= done)
+        if (atomic_compare_exchange_weak(&mate->party->depth, &latest, wished)) return wished;
+    return latest;
 }
 
 static void send(sd_mate *mate) {

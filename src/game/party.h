@@ -44,6 +44,9 @@ sd_status sd_party_make(sd_run *run, const sd_memo_table *table, sd_party **made
  * `mate` and `news` when it has done; for the others this makes `*table`, in `run`. */
 sd_status sd_party_join(sd_party *party, unsigned index, sd_run *run, sd_memo_table *table);
 
+/* How deep to search after a round of depth `done`: as `wished`, unless another thread has already
+ * gone on, since only those at one depth help each other. */
+int sd_mate_next_depth(sd_mate *mate, int done, int wished);
 /* Sends the table's news and stores that of the others. SD_STOPPED with `revoked` set is no limit,
  * but says to go back to that split. */
 sd_status sd_mate_confer(sd_mate *mate);
