@@ -120,7 +120,8 @@ static sd_status sample(sd_world *world, const sd_word *state, sd_action action,
     double drawn = sd_random_unit(random);
     sd_action slip = sideways(action) + (drawn < grid->noise / 2);
     *step = (sd_step){.action = action, .reward = grid->living_reward};
-    *next = cell->neighbour[drawn < grid->noise ? slip : action];
+    sd_action slips = -(sd_action)(drawn < grid->noise); /* a mask: a branch would often miss */
+    *next = cell->neighbour[action ^ ((action ^ slip) & slips)];
     return SD_OK;
 }
 
