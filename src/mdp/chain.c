@@ -11,14 +11,17 @@ typedef struct selection {
 } selection;
 
 /* Finds where each row goes, and disowns those that must move. */
-static void lay_out(selection self) {
+static sd_status lay_out(sd_run *run, selection self, bool is_new) {
     uint32_t *first_entry = self.chain->first_entry, entries = 0;
     for (uint32_t state = 0; state < self.sparse->states; state++) {
-        if (first_entry[state] != entries) self.chain->action[state] = SD_NO_ID;
+        SD_TRY(sd_tick(run, 1));
+        if (is_new) self.chain->first_choice[state + 1] = state + 1;
+        if (is_new || first_entry[state] != entries) self.chain->action[state] = SD_NO_ID;
         first_entry[state] = entries;
         entries += sd_sparse_length(self.sparse, self.policy[state]);
     }
     self.chain->entries = first_entry[self.sparse->states] = entries;
+    return SD_OK;
 }
 
 /* Stops at a row that does not fit its place, and counts that as a switch. */
@@ -49,17 +52,16 @@ sd_status sd_chain_select(sd_sparse_builder *chain, const sd_bellman *problem,
     uint32_t states = problem->sparse.states;
     selection self = {rows, &problem->sparse, policy};
     sd_change misfits;
-    if (rows->states == 0) {
+    bool is_new = rows->states == 0;
+    if (is_new) {
         SD_TRY(sd_sparse_reserve(chain, states, states, 0));
-        for (uint32_t state = 0; state <= states; state++) rows->first_choice[state] = state;
-        memset(rows->action, 0xff, states * sizeof *rows->action);
         rows->states = rows->choices = states;
         rows->is_ascending = problem->sparse.is_ascending;
     } else {
         SD_TRY(sd_each_range(chain->run, problem, copy_rows, &self, &misfits));
         if (misfits.switches == 0) return SD_OK;
     }
-    lay_out(self);
+    SD_TRY(lay_out(chain->run, self, is_new));
     SD_TRY(sd_sparse_reserve(chain, 0, 0, (size_t)rows->entries + 1));
     return sd_each_range(chain->run, problem, copy_rows, &self, &misfits);
 }

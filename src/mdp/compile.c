@@ -39,10 +39,9 @@ static sd_status list_reachable(sd_lister *lister, const sd_word *starts, size_t
 static sd_status list_states(sd_lister *lister, const sd_word *starts, size_t count, sd_mdp *mdp) {
     const sd_table *table = sd_table_of(mdp->world);
     size_t states = mdp->world->dense_states;
-    if (table) {
-        SD_TRY(list_all(lister, table->rows.choices, table->rows.entries));
-    } else if (sd_gridworld_of(mdp->world)) {
-        SD_TRY(list_all(lister, 4 * states, 12 * states));
+    if (sd_mdp_lists_all(mdp->world)) {
+        SD_TRY(table ? list_all(lister, table->rows.choices, table->rows.entries)
+                     : list_all(lister, 4 * states, 12 * states));
     } else {
         lister->listed = &mdp->listed;
         SD_TRY(list_reachable(lister, starts, count));

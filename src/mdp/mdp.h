@@ -19,7 +19,7 @@ typedef struct sd_mdp {
  * from `count` states that lie end to end in `starts`. Allocates from the world's run. */
 sd_status sd_mdp_compile(sd_world *world, const sd_word *starts, size_t count, sd_mdp *mdp);
 
-/* Whether the world is of the first sort, so that a state's one word is its index. */
+/* Whether every state is listed, so that its one word is its index. */
 bool sd_mdp_lists_all(const sd_world *world);
 
 /* A state's index, or SD_NO_ID if it was not reached. */

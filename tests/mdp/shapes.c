@@ -101,6 +101,16 @@ static void sparse(workshop *self, uint32_t state, uint32_t states) {
     }
 }
 
+/* Moves leap, and mix too slowly for sweeps from the last one's values. */
+static void forked(workshop *self, uint32_t state, uint32_t states) {
+    for (int action = 0; action < 2; action++) {
+        double share = (1 + any(self, 63)) / 64.0;
+        move(self, any(self, states), share);
+        move(self, any(self, states), 1 - share);
+        choice(self, sd_random_unit(&self->random), false);
+    }
+}
+
 /* Moves are too long for elimination, and go mostly onward. */
 static void drifting(workshop *self, uint32_t state, uint32_t states) {
     for (int action = 0; action < 3; action++) {
@@ -192,6 +202,9 @@ static void check_shape(shape_fn *shape, uint32_t states, double discount, const
 TEST(a_well_mixed_model) { check_shape(mixed, 2000, 0.9, "modified_policy_iteration"); }
 TEST(a_sparse_model) { check_shape(sparse, 2000, 0.9, "modified_policy_iteration"); }
 TEST(a_sparse_model_near_discount_1) { check_shape(sparse, 1000, 0.99, "krylov_policy_iteration"); }
+TEST(a_forked_model_near_discount_1) {
+    check_shape(forked, 2000, 0.99, "modified_policy_iteration");
+}
 TEST(a_drifting_model) { check_shape(drifting, 3000, 0.9, "modified_policy_iteration"); }
 TEST(a_lopsided_model) { check_shape(lopsided, 1500, 0.8, "modified_policy_iteration"); }
 TEST(a_banded_model) { check_shape(banded, 300, 0.95, "policy_iteration"); }
