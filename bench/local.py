@@ -1,7 +1,7 @@
 """Local search: each method beside C written for its one problem, tours beside their proved optima,
-and `auto` beside `annealing`.
+and `auto` beside `annealing` and `portfolio`.
 
-    ./dev bench local [methods|queens|tours|auto] [--seed=N]
+    ./dev bench local [methods|queens|tours|auto|proofs] [--seed=N]
 """
 
 import math
@@ -139,5 +139,20 @@ def auto(server: Daemon, random: Random) -> None:
         )
 
 
+def proofs(server: Daemon, random: Random) -> None:
+    """Costs of the form that `auto` anneals, but sparse enough to prove."""
+    graph, party = textbook.random_graph(random, 100, 8, 250, 3), affinities(random, 40, 8, 60)
+    for name, model in {
+        f"labelling {graph.name}": graph.model(minimize=textbook.LABELLING),
+        party.name: seating(party),
+    }.items():
+        times = {"auto": math.inf, "portfolio": math.inf}
+        for method in [*times] * 3:
+            reply = server.post("csp", {"model": model, "algorithm": method})
+            assert reply.json["status"] == "optimal", reply.json
+            times[method] = min(times[method], reply.solve_ms)
+        row(f"`auto`, a proof: {name}", times["auto"], "ms", "`portfolio`", times["portfolio"], 0.9)
+
+
 if __name__ == "__main__":
-    textbook.run_parts("Local search", methods, queens, tours, auto)
+    textbook.run_parts("Local search", methods, queens, tours, auto, proofs)
