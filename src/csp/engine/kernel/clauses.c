@@ -5,7 +5,6 @@
 enum {
     KEPT_GLUE = 2, /* clauses this tight are kept for good */
     GLUE_CLASSES = 256,
-    SIFTED_WATCHES = 64,
 };
 
 uint32_t sd_clauses_append(sd_run *run, sd_clause_list *list, const sd_literal *literals,
@@ -63,52 +62,40 @@ SD_INLINE uint32_t find_watch(const sd_kernel *kernel, sd_clause *clause) {
     return 0;
 }
 
-/* By bit: those of some watches that the rise sets off, and whose blocker is not true. Most are
- * passed over, in no pattern that a processor could predict, so this does not branch. */
-SD_INLINE uint64_t sift_watches(const sd_kernel *kernel, const sd_watch *watches, uint32_t count,
-                                int64_t old, int64_t bound) {
-    uint64_t due = 0, rise = (uint64_t)bound - (uint64_t)old;
-    for (uint32_t i = count; i-- > 0;)
-        due = 2 * due + (((uint64_t)bound - (uint64_t)watches[i].trigger < rise) &
-                         !is_true(kernel, watches[i].blocker));
-    return due;
-}
-
-/* Has a longer clause watch another literal if it can, and tells whether it does. Else sets the
- * blocker to the other watched literal. */
-SD_INLINE bool move_watch(sd_kernel *kernel, sd_watch *own, sd_side side) {
-    sd_clause *clause = clause_at(kernel, own->clause);
-    sd_literal *literals = clause->literals;
-    bool is_first = literals[0].side == (side ^ 1);
-    sd_literal other = own->blocker = literals[is_first];
-    kernel->work += 4;
-    uint32_t found = is_true(kernel, other) ? 0 : find_watch(kernel, clause);
-    if (!found) return false;
-    sd_literal fresh = literals[found];
-    literals[found] = literals[!is_first];
-    literals[!is_first] = fresh;
-    watch(kernel, fresh, other, own->clause, false);
-    return true;
-}
-
-/* From the end of the list, so that the last watch can take the place of one that moves. */
 bool sd_clauses_propagate(sd_kernel *kernel, sd_side side, int64_t old, int64_t bound) {
     sd_side_lists *lists = &kernel->lists[side];
-    kernel->work += lists->watch_count / 2;
-    for (uint32_t end = lists->watch_count, count; end > 0; end -= count) {
-        count = SD_MIN(end, SIFTED_WATCHES);
-        sd_watch *first = lists->watches + end - count;
-        for (uint64_t due = sift_watches(kernel, first, count, old, bound); due;) {
-            int index = 63 - __builtin_clzll(due);
-            sd_watch *own = first + index;
-            due ^= UINT64_C(1) << index;
-            if (!own->is_binary && move_watch(kernel, own, side))
-                *own = lists->watches[--lists->watch_count];
-            else if (!infer(kernel, own->blocker, because(SD_BY_CLAUSE, 0, own->clause)))
-                return false;
+    sd_watch *next = lists->watches, *kept = next, *end = next + lists->watch_count;
+    uint64_t visits = 0, rise = (uint64_t)bound - (uint64_t)old;
+    bool holds = true;
+    while (next < end && holds) {
+        sd_watch *current = kept++;
+        *current = *next++;
+        if ((uint64_t)bound - (uint64_t)current->trigger >= rise) continue;
+        if (is_true(kernel, current->blocker)) continue;
+        uint32_t place = current->clause;
+        if (!current->is_binary) {
+            sd_clause *clause = clause_at(kernel, place);
+            sd_literal *literals = clause->literals;
+            bool is_first = literals[0].side == (side ^ 1);
+            sd_literal other = current->blocker = literals[is_first];
+            visits++;
+            if (is_true(kernel, other)) continue;
+            uint32_t found = find_watch(kernel, clause);
+            if (found) {
+                sd_literal fresh = literals[found];
+                literals[found] = literals[!is_first];
+                literals[!is_first] = fresh;
+                watch(kernel, fresh, other, place, false);
+                kept--;
+                continue;
+            }
         }
+        holds = infer(kernel, current->blocker, because(SD_BY_CLAUSE, 0, place));
     }
-    return true;
+    kernel->work += lists->watch_count / 2 + 4 * visits;
+    while (next < end) *kept++ = *next++;
+    lists->watch_count = (uint32_t)(kept - lists->watches);
+    return holds;
 }
 
 /* Closes the gaps of dropped clauses. `resume` carries a clause's new place to its event. */
