@@ -38,25 +38,26 @@ SD_INLINE void tally_edge(tally *seen, sd_edge edge, const sd_point *points) {
         seen->least_square = edge.cost * edge.cost / square;
 }
 
+static void record_tally(sd_graph *graph, tally seen) {
+    graph->edge_count = graph->edges.count;
+    graph->least_cost = SD_MIN(seen.least, seen.greatest);
+    graph->greatest_cost = seen.greatest;
+    graph->mean_cost = seen.total / (double)SD_MAX(graph->edge_count, 1);
+    if (graph->points)
+        graph->cost_per_length = seen.least_square < INFINITY ? sqrt(seen.least_square) : 1;
+}
+
 static sd_status count_arcs(sd_run *run, sd_graph *graph) {
     SD_TRY(SD_ALLOC(run, graph->out.first, (size_t)sd_graph_size(graph) + 2));
     const sd_graph self = *graph; /* a copy, which no store can be taken to change */
-    tally seen = {.least = INFINITY, .least_square = INFINITY};
     for (size_t first = 0; first < self.edges.count; first += EDGES_PER_TICK) {
         SD_TRY(sd_tick(run, EDGES_PER_TICK));
         for (size_t i = first; i < SD_MIN(first + EDGES_PER_TICK, self.edges.count); i++) {
             sd_edge edge = self.edges.items[i];
             self.out.first[edge.from + 2]++;
             if (has_return(&self, edge)) self.out.first[edge.to + 2]++;
-            tally_edge(&seen, edge, self.points);
         }
     }
-    graph->edge_count = self.edges.count;
-    graph->least_cost = SD_MIN(seen.least, seen.greatest);
-    graph->greatest_cost = seen.greatest;
-    graph->mean_cost = seen.total / (double)SD_MAX(graph->edge_count, 1);
-    if (self.points)
-        graph->cost_per_length = seen.least_square < INFINITY ? sqrt(seen.least_square) : 1;
     return SD_OK;
 }
 
@@ -71,8 +72,10 @@ SD_INLINE sd_status place(sd_run *run, sd_graph *graph, sd_adjacency out, sd_edg
     return SD_OK;
 }
 
+/* Placing waits on memory, which hides the arithmetic of the tally. */
 static sd_status place_arcs(sd_run *run, sd_graph *graph) {
     const sd_graph self = *graph;
+    tally seen = {.least = INFINITY, .least_square = INFINITY};
     for (size_t first = 0; first < self.edges.count; first += EDGES_PER_TICK) {
         SD_TRY(sd_tick(run, EDGES_PER_TICK));
         for (size_t i = first; i < SD_MIN(first + EDGES_PER_TICK, self.edges.count); i++) {
@@ -81,8 +84,10 @@ static sd_status place_arcs(sd_run *run, sd_graph *graph) {
             SD_TRY(place(run, graph, self.out, edge, name));
             if (has_return(&self, edge))
                 SD_TRY(place(run, graph, self.out, (sd_edge){edge.to, edge.from, edge.cost}, name));
+            tally_edge(&seen, edge, self.points);
         }
     }
+    record_tally(graph, seen);
     return SD_OK;
 }
 
