@@ -43,8 +43,7 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
         SD_TRY(sd_grid_search_subgoals(problem, answer));
         if (sd_answer_survives_avoiding(problem, answer)) return SD_OK;
     }
-    if (sd_grid_is_plain(grid) && grid->has_diagonals && problem->goals.count == 1 &&
-        !problem->avoid.count)
+    if (sd_grid_suits_jumps(grid) && problem->goals.count == 1 && !problem->avoid.count)
         return sd_grid_search_jumps(problem, answer);
     return sd_grid_search_astar(problem, answer);
 }

@@ -19,6 +19,10 @@ static inline bool sd_grid_is_plain(const sd_grid *grid) {
            (!grid->has_diagonals || grid->free_sides == 2);
 }
 
+static inline bool sd_grid_suits_jumps(const sd_grid *grid) {
+    return sd_grid_is_plain(grid) && grid->has_diagonals;
+}
+
 /* A hierarchy over the corners of a plain grid's walls: a subgoal graph (Uras, Koenig and
  * Hernández, 2013). `*subgoals` stays NULL if it would cost too much. Searching pays no heed to
  * `avoid`. */

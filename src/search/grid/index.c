@@ -1,13 +1,13 @@
 #include "search/grid/grid_search.h"
 #include "search/grid/landmarks.h"
 
-/* A larger grid gets fewer, to keep the index within seconds and 300 MB. */
+/* A larger grid gets fewer, to keep the index within seconds and 300 MB. The fewest do not repay
+ * their reading in a search by jump points. */
 static size_t count_lanes(const sd_grid *grid) {
     uint32_t size = sd_grid_size(grid);
-    return size <= 1100 * 1100   ? SD_MOST_LANES
-           : size <= 2100 * 2100 ? 8
-           : size <= 4200 * 4200 ? 4
-                                 : 0;
+    if (size <= 1100 * 1100) return SD_MOST_LANES;
+    if (size <= 2100 * 2100) return 8;
+    return size <= 4200 * 4200 && !sd_grid_suits_jumps(grid) ? 4 : 0;
 }
 
 sd_status sd_grid_build_index(sd_run *run, sd_grid *grid) {
@@ -16,7 +16,7 @@ sd_status sd_grid_build_index(sd_run *run, sd_grid *grid) {
     if (sd_grid_is_plain(grid)) SD_TRY(sd_subgoals_build(run, grid, &index->subgoals));
     if (!index->subgoals && count_lanes(grid))
         SD_TRY(sd_landmarks_build(run, grid, count_lanes(grid), &index->landmarks));
-    if (!index->subgoals && sd_grid_is_plain(grid) && grid->has_diagonals)
+    if (!index->subgoals && sd_grid_suits_jumps(grid))
         SD_TRY(sd_jump_maps_build(run, grid, &index->jump_maps));
     grid->index = index;
     return SD_OK;
