@@ -85,8 +85,9 @@ static sd_status follow(const sd_problem *problem, const sd_space *space, const 
     return find_steps(problem, cheapest, route);
 }
 
+/* A goal's expression may be slow, so this ends at `deadline`, or very soon if that is past. */
 static sd_status find_generated_goal(const sd_problem *problem, const sd_space *space,
-                                     uint32_t count, uint32_t *goal) {
+                                     uint32_t count, int64_t deadline, uint32_t *goal) {
     const sd_state_set *goals = &problem->goals;
     size_t listed = space->is_tree ? 0 : SD_MIN(goals->count, LAST_STATES_TESTED);
     for (size_t i = 0; i < listed; i++) {
@@ -95,7 +96,8 @@ static sd_status find_generated_goal(const sd_problem *problem, const sd_space *
     }
     sd_run *run = problem->world->run;
     sd_status status = SD_OK;
-    run->deadline = sd_clock_now() + 5 * SD_MILLISECOND; /* a goal's expression may be slow */
+    int64_t soon = sd_clock_now() + 5 * SD_MILLISECOND;
+    run->deadline = SD_MAX(deadline, soon);
     for (uint32_t id = count - SD_MIN(count, LAST_STATES_TESTED);
          id < count && *goal == SD_NO_ID && status == SD_OK; id++) {
         bool is_goal = false;
@@ -116,9 +118,12 @@ sd_status sd_space_conclude(const sd_problem *problem, const sd_space *space,
     }
     if (status == SD_OK) status = follow(problem, space, parents, goal, cheapest, &answer->route);
     if (status == SD_STOPPED) {
-        sd_run_wrap_up(problem->world->run);
+        sd_run *run = problem->world->run;
+        /* What a limit on nodes gives must not depend on the machine's speed. */
+        int64_t deadline = run->stopped == SD_STOP_NODES ? run->deadline : 0;
+        sd_run_wrap_up(run);
         if (goal == SD_NO_ID)
-            SD_TRY(find_generated_goal(problem, space, (uint32_t)parents->count, &goal));
+            SD_TRY(find_generated_goal(problem, space, (uint32_t)parents->count, deadline, &goal));
         if (goal == SD_NO_ID) return SD_STOPPED;
         SD_TRY(follow(problem, space, parents, goal, cheapest, &answer->route));
     } else {

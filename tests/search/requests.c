@@ -168,6 +168,16 @@ TEST(a_limit_gives_the_cheapest_of_the_goals_generated) {
                      "{`status`: `feasible`, `cost`: 5}");
 }
 
+TEST(a_limit_on_nodes_finds_a_generated_goal_however_slow_its_test) {
+    expect_reply(
+        solve("search",
+              "{`model`: {`type`: `rules`, `state`: {`x`: {`min`: 0, `max`: 1000, `init`: 0}}, "
+              "`actions`: [{`name`: `go`, `for`: [`i in range(1, 1001)`], `set`: {`x`: `i`}}]}, "
+              "`goal`: `sum((x * j) %% 7 for j in range(5000)) > 0 and x == 1000`, "
+              "`algorithm`: `ucs`, `limits`: {`nodes`: 1, `time_ms`: 60000}}"),
+        "{`status`: `feasible`, `stopped`: `nodes`, `cost`: 1}");
+}
+
 TEST(a_node_written_in_two_ways_is_refused_unless_the_graph_is_stored) {
     const char *ends = "`start`: 0, `goal`: 9";
     expect_refusal(on_graph("`edges`: [[0, `b`], [` b `, 9]]", ends), "/model/edges",
