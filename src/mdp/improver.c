@@ -66,18 +66,28 @@ sd_status sd_improve(sd_improver *self) {
     return sd_sweep_run(self->run, &self->sweep, &self->change);
 }
 
-sd_status sd_improver_settle(sd_improver *self, sd_settling sweep, sd_change *change) {
+/* Estimates, from a sweep in place, how much further all values will rise. */
+static double shared_rise(sd_improver *self, sd_change change, bool has_same_policy) {
     const sd_bellman *problem = self->problem;
-    sweep.values = self->values;
-    sweep.is_backward = self->flow.onward > 0;
-    SD_TRY(sd_settle(self->run, sweep, change));
-    if (self->pace != SD_PACE_IN_PLACE || problem->may_end || !sd_flow_leaps(self->flow))
-        return SD_OK;
+    /* States that absorb take up a rise, as a discount does. If a sweep takes back more than the
+     * one before gave, the estimate was too large by about their ratio. */
+    double ratio = change.total / self->settled.total;
+    if (has_same_policy && ratio < -1 && isfinite(ratio) && change.high > self->settled.high)
+        self->leak += -ratio * (1 - problem->discount + self->leak);
+    self->settled = change;
     /* A backup has missed the rises of the states that were swept after it. */
     double unseen = problem->discount * (self->flow.moving - fabs(self->flow.onward)) / 2;
-    double rise = unseen * change->total / problem->sparse.states / (1 - problem->discount);
-    double *values = self->values;
-    for (size_t state = 0, count = problem->sparse.states; state < count; state++)
+    return unseen * change.total / problem->sparse.states / (1 - problem->discount + self->leak);
+}
+
+sd_status sd_improver_settle(sd_improver *self, sd_settling sweep, sd_change *change) {
+    double *values = sweep.values = self->values;
+    sweep.is_backward = self->flow.onward > 0;
+    SD_TRY(sd_settle(self->run, sweep, change));
+    if (self->pace != SD_PACE_IN_PLACE || self->problem->may_end || !sd_flow_leaps(self->flow))
+        return SD_OK;
+    double rise = shared_rise(self, *change, !sweep.policy);
+    for (size_t state = 0, count = self->problem->sparse.states; state < count; state++)
         values[state] += rise;
     return SD_OK;
 }
@@ -99,7 +109,9 @@ sd_status sd_improver_sweep(sd_improver *self, double goal, double target, sd_ch
     sd_finish finish = {0};
     double milestone = INFINITY;
     for (unsigned count = 0;; count++) {
+        double leak = self->leak;
         SD_TRY(sweep_at_pace(self, &chain, change));
+        if (self->leak > leak) milestone = INFINITY; /* an overshoot is no fault of the pace */
         double residual = sd_residual(&chain, *change);
         if (count == 0) finish.target = SD_MAX(goal * residual, target);
         if (sd_is_finished(&finish, &chain, *change)) return SD_OK;

@@ -24,7 +24,10 @@ typedef struct sd_improver {
     sd_sparse_builder chain;
     sd_change change; /* of the latest improvement */
     sd_pace pace;
-    sd_flow flow; /* of the chain that was last swept in place */
+    /* Of sweeps in place. */
+    sd_flow flow;
+    sd_change settled; /* by the latest */
+    double leak;       /* the chance, each step, that play seems to be absorbed */
 } sd_improver;
 
 /* Starts with the policy that takes the best rewards. */

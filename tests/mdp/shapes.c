@@ -111,6 +111,15 @@ static void forked(workshop *self, uint32_t state, uint32_t states) {
     }
 }
 
+/* Play ends in the first state, which only the rows show. */
+static void draining(workshop *self, uint32_t state, uint32_t states) {
+    for (int action = 0; action < 2; action++) {
+        move(self, state ? any(self, states) : 0, 0.875);
+        move(self, 0, 0.125);
+        choice(self, state ? sd_random_unit(&self->random) : 0, false);
+    }
+}
+
 /* Moves are too long for elimination, and go mostly onward. */
 static void drifting(workshop *self, uint32_t state, uint32_t states) {
     for (int action = 0; action < 3; action++) {
@@ -205,6 +214,7 @@ TEST(a_sparse_model_near_discount_1) { check_shape(sparse, 1000, 0.99, "krylov_p
 TEST(a_forked_model_near_discount_1) {
     check_shape(forked, 2000, 0.99, "modified_policy_iteration");
 }
+TEST(a_model_that_drains) { check_shape(draining, 2000, 0.999, "modified_policy_iteration"); }
 TEST(a_drifting_model) { check_shape(drifting, 3000, 0.9, "modified_policy_iteration"); }
 TEST(a_lopsided_model) { check_shape(lopsided, 1500, 0.8, "modified_policy_iteration"); }
 TEST(a_banded_model) { check_shape(banded, 300, 0.95, "policy_iteration"); }
