@@ -36,6 +36,7 @@ sources += files(
   'rl/features.c',
   'rl/kind.c',
   'rl/log_model.c',
+  'rl/log_spelling.c',
   'rl/result.c',
   'rl/settings.c',
   'rl/starts.c',

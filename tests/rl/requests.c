@@ -39,6 +39,31 @@ TEST(with_both_the_logs_teach_and_the_model_evaluates) {
                  "{`values`:[50,0],`evaluation`:{`mean`:3,`episodes`:5},`stats`:{`steps`:1}}");
 }
 
+TEST(stray_spaces_in_logs_are_refused) {
+    expect_refusal(solve("rl", "{`experience`:[[[`on`,0,1,` on `],[`on`,0,1,`off`]]]}"),
+                   "/experience", "\" on \" and \"on\" are different states");
+    expect_refusal(solve("rl", "{`experience`:[[[0,`go\\n`,1,1],[1,`go`,1,2]]]}"), "/experience",
+                   "and \"go\" are different actions");
+    static const char plans[] = "`experience`:[[[{`plan`:`pro `},0,1,{`plan`:`pro`}]]]";
+    expect_refusal(solve("rl", "{%s}", plans), "/experience", "are different states");
+    expect_refusal(solve("rl", "{%s,`features`:{`pro`:`plan == 'pro'`}}", plans), "/experience",
+                   "\"pro \" and \"pro\" are different values");
+    expect_refusal(solve("rl", "{`algorithm`:`td`,`experience`:[[[`on `,0,1,`off`]]],"
+                               "`initial`:{`version`:1,`values`:[[`on`,1,1]]}}"),
+                   "/experience", "are different states");
+}
+
+TEST(spaces_that_are_meant_are_let_be) {
+    expect_reply(solve("rl", "{`experience`:[[[`x  `,` `,1,` x `],[` x `,``,1,`  x`]]]}"),
+                 "{`states`:[`x  `,` x `,`  x`]}");
+    expect_reply(solve("rl", "{`experience`:[[[``,`a`,0,`a`],[`a`,`a `,1,`aa `]],"
+                             "[[`a`,` `,0,`a `]]]}"),
+                 "{`states`:[``,`a`,`aa `,`a `]}");
+    expect_reply(solve("rl", "{`algorithm`:`td`,`experience`:[[[`on `,0,1,`on`]]],"
+                             "`initial`:{`version`:1,`values`:[[`on`,1,1],[`on `,1,1]]}}"),
+                 "{`states`:[`on`,`on `]}");
+}
+
 TEST(faults_are_named_with_their_place) {
     static const struct {
         const char *members, *pointer, *detail;

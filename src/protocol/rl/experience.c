@@ -117,10 +117,14 @@ sd_status sd_rl_read_experience(sd_call *call) {
     task->experience.states.words = environment->world->words;
     SD_TRY(SD_RESERVE(call->run, task->experience.steps, 1));
     if (initial && !task->engine.is_linear) SD_TRY(sd_rl_show_checkpoint(call, initial));
+    const sd_logged_texts *texts = sd_rl_logged_texts(environment->world);
+    size_t known_states = texts ? texts->exact.list.count : 0;
+    size_t known_actions = environment->names.list.count;
     sd_rows episodes =
         sd_rows_of(call->reader, sd_get(call->request, "experience"), &experience_at);
     while (sd_rows_next(&episodes)) SD_TRY(read_episode(call, episodes.item, &episodes.at, cap));
     SD_TRY(episodes.status);
+    SD_TRY(sd_rl_check_spelling(call, known_states, known_actions));
     if (task->engine.is_linear && !sd_linear_learns_values(task->engine.linear))
         SD_TRY(check_keys(call));
     return sd_experience_close(call->run, &task->experience);

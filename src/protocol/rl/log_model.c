@@ -11,13 +11,14 @@
 
 typedef struct text_world {
     sd_world world;
-    sd_labels texts;
+    sd_logged_texts texts;
     sd_writer text;
+    bool has_padding;          /* in some string of `text` */
     SD_VEC(const char *) keys; /* a stack of the objects being written */
 } text_world;
 
 static void write_text_state(sd_world *world, const sd_word *state, sd_writer *out) {
-    sd_label text = ((text_world *)world)->texts.list.items[*state];
+    sd_label text = ((text_world *)world)->texts.exact.list.items[*state];
     sd_write_written(out, text.text, (size_t)text.number);
 }
 
@@ -26,14 +27,14 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 /* Writes `json` with its keys in order. */
-static sd_status spell(text_world *self, const json_t *json, const sd_path *at) {
+static sd_status spell(text_world *self, const json_t *json, bool trims) {
     sd_run *run = self->world.run;
     SD_TRY(sd_check_stack(run));
     SD_TRY(sd_tick(run, 2));
     if (json_is_array(json)) {
         sd_begin_array(&self->text);
         for (size_t i = 0; i < json_array_size(json); i++)
-            SD_TRY(spell(self, json_array_get(json, i), SD_INDEX(at, i)));
+            SD_TRY(spell(self, json_array_get(json, i), trims));
         sd_end_array(&self->text);
     } else if (json_is_object(json)) {
         size_t first = self->keys.count;
@@ -48,10 +49,14 @@ static sd_status spell(text_world *self, const json_t *json, const sd_path *at) 
         for (size_t i = first; i < end; i++) {
             key = self->keys.items[i];
             sd_key(&self->text, key);
-            SD_TRY(spell(self, json_object_get(json, key), SD_KEY(at, key)));
+            SD_TRY(spell(self, json_object_get(json, key), trims));
         }
         sd_end_object(&self->text);
         self->keys.count = first;
+    } else if (json_is_string(json)) {
+        sd_label label = sd_label_of(json), rest = sd_rl_trim(label);
+        self->has_padding |= rest.number < label.number;
+        sd_write_label(&self->text, trims ? rest : label);
     } else if (sd_is_int(json)) {
         sd_write_int(&self->text, sd_int(json));
     } else {
@@ -60,19 +65,34 @@ static sd_status spell(text_world *self, const json_t *json, const sd_path *at) 
     return SD_OK;
 }
 
+static sd_status add_text(text_world *self, const json_t *json, bool trims, uint32_t *id) {
+    sd_writer_clear(&self->text);
+    self->has_padding = false;
+    SD_TRY(spell(self, json, trims));
+    sd_label text = {sd_writer_text(&self->text), (int64_t)self->text.length};
+    if (self->text.failed) return sd_run_stop(self->world.run, SD_STOP_MEMORY);
+    return sd_labels_add(self->world.run, trims ? &self->texts.trimmed : &self->texts.exact, text,
+                         id);
+}
+
 static sd_status read_text_state(sd_world *world, const json_t *json, const sd_path *at,
                                  sd_word *state) {
     text_world *self = (text_world *)world;
     if (!json_is_string(json) && !sd_is_int(json) && !json_is_object(json) && !json_is_array(json))
         return sd_expected(world->run, json, "a state: a label or {variable: value}", at);
-    uint32_t id;
-    sd_writer_clear(&self->text);
-    SD_TRY(spell(self, json, at));
-    sd_label text = {sd_writer_text(&self->text), (int64_t)self->text.length};
-    if (self->text.failed) return sd_run_stop(world->run, SD_STOP_MEMORY);
-    SD_TRY(sd_labels_add(world->run, &self->texts, text, &id));
+    size_t known = self->texts.exact.list.count;
+    uint32_t id, trimmed;
+    SD_TRY(add_text(self, json, false, &id));
     *state = id;
+    if (id < known || !self->has_padding) return SD_OK;
+    SD_TRY(add_text(self, json, true, &trimmed));
+    if (trimmed == self->texts.padded.count) return SD_PUSH(world->run, self->texts.padded, id);
+    self->texts.padded.items[trimmed] = id;
     return SD_OK;
+}
+
+const sd_logged_texts *sd_rl_logged_texts(const sd_world *world) {
+    return world->ops->write_state == write_text_state ? &((const text_world *)world)->texts : NULL;
 }
 
 static void release_writer(void *writer) { sd_writer_release(writer); }
@@ -168,6 +188,8 @@ static sd_status note_logs(sd_call *call, inference *self) {
         SD_TRY(steps.status);
     }
     SD_TRY(episodes.status);
+    for (size_t i = 0; i < self->variables.count; i++)
+        SD_TRY(sd_rl_check_labels(call->run, &self->variables.items[i].symbols, 0, "values"));
     if (self->variables.count > 0) return SD_OK;
     return sd_invalid(call->run, &at, "expressions need a \"model\", or a step that shows a state");
 }

@@ -1,0 +1,72 @@
+/* Finds a logged state or action that stray spaces have split in two. */
+#include "protocol/rl/task.h"
+
+#include <ctype.h>
+
+sd_label sd_rl_trim(sd_label label) {
+    sd_label rest = label;
+    if (!label.text) return label;
+    while (rest.number && isspace((unsigned char)rest.text[0])) rest.text++, rest.number--;
+    while (rest.number && isspace((unsigned char)rest.text[rest.number - 1])) rest.number--;
+    return rest.number ? rest : label;
+}
+
+static sd_status refuse(sd_run *run, const char *one, const char *other, const char *nouns) {
+    return sd_invalid(run, SD_KEY(NULL, "experience"),
+                      "%s and %s are different %s: if they are one, spell it one way; if not, "
+                      "rename either",
+                      one, other, nouns);
+}
+
+sd_status sd_rl_check_labels(sd_run *run, const sd_labels *labels, size_t known,
+                             const char *nouns) {
+    for (size_t id = 0; id < labels->list.count; id++) {
+        sd_label label = labels->list.items[id], rest = sd_rl_trim(label);
+        SD_TRY(sd_tick(run, 1));
+        uint32_t twin = rest.number < label.number ? sd_labels_find(labels, rest) : SD_NO_ID;
+        if (twin != SD_NO_ID && SD_MAX(id, twin) >= known)
+            return refuse(run, sd_label_show(label).text,
+                          sd_label_show(labels->list.items[twin]).text, nouns);
+    }
+    return SD_OK;
+}
+
+/* Where most steps add to the end of a text, as in typing, its spaces are meant. */
+static sd_status find_typing(sd_run *run, const sd_experience *experience, const sd_labels *texts,
+                             bool *is_typing) {
+    size_t growing = 0;
+    for (size_t i = 0; i < experience->steps.count; i++) {
+        const sd_logged *step = &experience->steps.items[i];
+        sd_label from = texts->list.items[*sd_state_table_get(&experience->states, step->state)];
+        sd_label to = texts->list.items[*sd_state_table_get(&experience->states, step->next)];
+        SD_TRY(sd_tick(run, 1 + from.number / 64));
+        growing += *to.text == '"' && to.number > from.number &&
+                   memcmp(from.text, to.text, (size_t)from.number - 1) == 0;
+    }
+    *is_typing = 2 * growing > experience->steps.count;
+    return SD_OK;
+}
+
+static sd_status check_states(sd_world *world, const sd_logged_texts *texts, size_t known) {
+    for (size_t i = 0; i < texts->padded.count; i++) {
+        sd_label trimmed = texts->trimmed.list.items[i];
+        sd_word state = texts->padded.items[i], twin = sd_labels_find(&texts->exact, trimmed);
+        SD_TRY(sd_tick(world->run, 4 + trimmed.number / 16));
+        if (twin != SD_NO_ID && SD_MAX(state, twin) >= known)
+            return refuse(world->run, sd_state_show(world, &state).text,
+                          sd_state_show(world, &twin).text, "states");
+    }
+    return SD_OK;
+}
+
+sd_status sd_rl_check_spelling(sd_call *call, size_t known_states, size_t known_actions) {
+    const sd_rl_task *task = call->task;
+    const sd_environment *environment = &task->training.environment;
+    const sd_logged_texts *texts = sd_rl_logged_texts(environment->world);
+    bool is_typing = false;
+    if (environment->has_dynamics) return SD_OK; /* the model has judged each label */
+    if (texts) SD_TRY(find_typing(call->run, &task->experience, &texts->exact, &is_typing));
+    if (is_typing) return SD_OK;
+    if (texts) SD_TRY(check_states(environment->world, texts, known_states));
+    return sd_rl_check_labels(call->run, &environment->names, known_actions, "actions");
+}
