@@ -95,7 +95,10 @@ static sd_status refuse(sd_run *run, const json_error_t *fault, sd_text source, 
         if (source.bytes[i] == '\n') line++, column = 0;
         else column += (source.bytes[i] & 0xc0) != 0x80;
     }
-    sd_error_set(run->error, SD_MALFORMED, NULL, "not JSON: %s at ", fault->text);
+    /* jansson's own words for this one name a flag of its API. */
+    if (json_error_code(fault) == json_error_null_character)
+        sd_error_set(run->error, SD_MALFORMED, NULL, "a string may not hold \\u0000, as at ");
+    else sd_error_set(run->error, SD_MALFORMED, NULL, "not JSON: %s at ", fault->text);
     /* A text of one line may be any line of a batch. */
     if (memchr(source.bytes, '\n', source.length)) sd_error_append(run->error, "line %zu, ", line);
     sd_error_append(run->error, "column %zu", SD_MAX(column, 1));

@@ -46,6 +46,7 @@ TEST(text_that_is_not_json_gets_its_likely_cause) {
     expect_refused("`a`:[1,]", "", "no comma");
     expect_refused("\n// note\n`a`:1", "", "line 2, column 1; JSON has no comments");
     expect_refused("`a`:1,`a`:2", "", "duplicate");
+    expect_refused("`a`:`\\u0000`", "", "a string may not hold \\u0000, as at column");
     expect_refused("`a`:`caf\xe9`", "", "UTF-8");
     expect_refusal(solve_text("search", ""), "", "empty");
     static char deep[100001];
