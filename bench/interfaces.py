@@ -132,7 +132,9 @@ def routes(server: Daemon, kinds: list[str]) -> None:
 def growth(server: Daemon, kinds: list[str]) -> None:
     """The aim is at most twenty times the time and the memory: caches take their toll."""
     phases = ("read", "compile", "solve", "write and send", "MB")
-    title = f"Milliseconds at size {10 * LARGE:,}; a ratio of 1 is linear growth from {LARGE:,}"
+    title = (
+        f"Milliseconds at size {10 * LARGE:,}; ratios are linear growth from {LARGE:,} over ours"
+    )
     table(title, "model", *phases, "time", "memory")
     for (kind, model), make in WORKLOADS.items():
         if kind not in kinds:

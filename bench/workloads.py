@@ -75,8 +75,8 @@ def game_tree(size: int) -> Json:
 
     def node(leaves: int, player: str) -> Any:
         other = "min" if player == "max" else "max"
-        children = [node(leaves // 5, other) for _ in range(5)] if leaves >= 5 else None
-        return {"player": player, "children": children} if children else draw(-99, 99)
+        children = [node((leaves + i) // 5, other) for i in range(5)] if leaves >= 5 else None
+        return {"player": player, "children": children or [draw(-99, 99) for _ in range(leaves)]}
 
     return {"model": {"type": "tree", "root": node(size, "max")}}
 
