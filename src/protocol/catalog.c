@@ -33,8 +33,10 @@ const sd_type sd_catalog_type = {
 /* With no algorithm, all of the kind's. */
 static void write_models(sd_writer *out, const sd_kind *kind, const sd_algorithm *algorithm) {
     sd_begin_array(sd_key(out, "models"));
-    for (const sd_model_type *const *type = kind->models; *type; type++)
-        if (!algorithm || sd_algorithm_takes(algorithm, *type)) sd_write_string(out, (*type)->name);
+    const sd_model_type *type;
+    for (size_t i = 0; (type = sd_model_type_at(i)); i++)
+        if (sd_kind_takes(kind, type) && (!algorithm || sd_algorithm_takes(algorithm, type)))
+            sd_write_string(out, type->name);
     sd_end_array(out);
 }
 

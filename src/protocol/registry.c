@@ -8,6 +8,9 @@
 static const sd_kind *const kinds[] = {&sd_search_kind, &sd_csp_kind, &sd_game_kind, &sd_mdp_kind,
                                        &sd_rl_kind};
 
+#define TYPE_OF(name) &sd_##name##_type,
+static const sd_model_type *const models[] = {SD_EACH_MODEL(TYPE_OF)};
+
 const sd_kind *sd_kind_at(size_t index) { return index < SD_COUNT(kinds) ? kinds[index] : NULL; }
 
 const sd_kind *sd_kind_find(const char *name) {
@@ -18,20 +21,12 @@ const sd_kind *sd_kind_find(const char *name) {
 }
 
 const sd_model_type *sd_model_type_at(size_t index) {
-    const sd_kind *kind;
-    for (size_t i = 0; (kind = sd_kind_at(i)); i++) {
-        for (const sd_model_type *const *type = kind->models; *type; type++) {
-            size_t first = 0;
-            while (!sd_kind_takes(sd_kind_at(first), *type)) first++;
-            if (first == i && index-- == 0) return *type;
-        }
-    }
-    return NULL;
+    return index < SD_COUNT(models) ? models[index] : NULL;
 }
 
 bool sd_kind_takes(const sd_kind *kind, const sd_model_type *type) {
-    for (const sd_model_type *const *taken = kind->models; *taken; taken++)
-        if (*taken == type) return true;
+    for (const sd_kind *const *taker = type->kinds; *taker; taker++)
+        if (*taker == kind) return true;
     return false;
 }
 

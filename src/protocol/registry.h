@@ -12,7 +12,9 @@
 
 typedef struct sd_model_type {
     const char *name, *help;
-    const sd_field *fields; /* all but `type` */
+    const sd_field *fields;             /* all but `type` */
+    const struct sd_kind *const *kinds; /* SD_KINDS: those that take it */
+    const struct sd_domain *domain;     /* for `search`: its heuristics and its own `auto` */
     /* JSON to plain data in `reader->run`. The model keeps no pointer to the JSON, the run or `at`
      * (sd_copy_path), and once compiled and indexed it never changes. A type with a field
      * `constants` must apply `reader->constants`. */
@@ -29,6 +31,8 @@ typedef struct sd_model_type {
     sd_status (*open)(sd_run *run, const void *data, sd_world **world);
     sd_status (*read_state)(sd_world *world, const json_t *json, const sd_path *at, sd_word *state);
 } sd_model_type;
+
+#define SD_KINDS(...) ((const struct sd_kind *const[]){__VA_ARGS__, NULL})
 
 typedef struct sd_model {
     const sd_model_type *type;
@@ -62,7 +66,6 @@ typedef struct sd_call {
 
 typedef struct sd_kind {
     const char *name, *help;
-    const sd_model_type *const *models;
     bool model_optional;
     const sd_algorithm *algorithms; /* `auto` first */
     /* Fields beyond those of every request and result; extras are returned only if included. */
@@ -83,8 +86,14 @@ bool sd_wants(const sd_call *call, const char *name);
 sd_writer *sd_result(sd_call *call, const char *name);
 
 extern const sd_kind sd_search_kind, sd_csp_kind, sd_game_kind, sd_mdp_kind, sd_rl_kind;
-extern const sd_model_type sd_graph_type, sd_grid_type, sd_tiles_type, sd_rules_type, sd_csp_type,
-    sd_tree_type, sd_mnk_type, sd_table_type, sd_gridworld_type;
+
+/* Every model type, in the order of the reference. */
+#define SD_EACH_MODEL(MODEL)                                                                       \
+    MODEL(graph)                                                                                   \
+    MODEL(grid) MODEL(tiles) MODEL(csp) MODEL(tree) MODEL(mnk) MODEL(table) MODEL(gridworld)       \
+        MODEL(rules)
+#define SD_DECLARE_MODEL(name) extern const sd_model_type sd_##name##_type;
+SD_EACH_MODEL(SD_DECLARE_MODEL)
 
 /* Each returns NULL past the end, or for an unknown name. */
 const sd_kind *sd_kind_at(size_t index);

@@ -31,24 +31,25 @@ typedef struct search {
 
 static double cost_of(const search *s, uint32_t id) { return sd_distance_of(s->costs.items[id]); }
 
-/* Here and below, `layout` is SD_LAYOUT_NONE until the world has been listed. */
+/* Here and below, `topology` is SD_TOPOLOGY_NONE until the world has been listed. */
 SD_INLINE sd_status enqueue(search *s, const sd_word *state, uint32_t id, double g,
-                            sd_layout layout) {
+                            sd_topology topology) {
     double key = g, h;
     if (s->strategy.weight > 0) {
-        SD_TRY(sd_estimate_in(s->problem, s->metric, state, layout, &h));
+        SD_TRY(sd_estimate_in(s->problem, s->metric, state, topology, &h));
         key = s->strategy.ignores_cost ? h : g + s->strategy.weight * SD_MAX(h, 0);
     }
     return sd_frontier_push(s->run, &s->frontier, key,
-                            layout || s->may_list ? (uint32_t)*state : id, !layout && !s->may_list);
+                            topology || s->may_list ? (uint32_t)*state : id,
+                            !topology && !s->may_list);
 }
 
 SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t parent, double g,
-                          sd_layout layout) {
-    if (!layout && id == s->parents.count) {
+                          sd_topology topology) {
+    if (!topology && id == s->parents.count) {
         SD_TRY(SD_PUSH(s->run, s->costs, sd_nearness_of(g)));
         SD_TRY(SD_PUSH(s->run, s->parents, parent));
-        return enqueue(s, state, id, g, layout);
+        return enqueue(s, state, id, g, topology);
     }
     sd_nearness known = s->costs.items[id];
     if (sd_nearness_of(g) <= known || (s->strategy.ignores_cost && known)) return SD_OK;
@@ -62,7 +63,7 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t
     }
     s->costs.items[id] = sd_nearness_of(g);
     s->parents.items[id] = parent;
-    return enqueue(s, state, id, g, layout);
+    return enqueue(s, state, id, g, topology);
 }
 
 static bool orders_by_lower_bound(const sd_strategy *strategy) {
@@ -71,15 +72,15 @@ static bool orders_by_lower_bound(const sd_strategy *strategy) {
 
 /* Takes an entry off the frontier, and closes its state. `*id` is SD_NO_ID if there is nothing to
  * expand: the entry was stale, or a goal. */
-SD_INLINE sd_status take(search *s, double *key, uint32_t *id, sd_layout layout) {
+SD_INLINE sd_status take(search *s, double *key, uint32_t *id, sd_topology topology) {
     uint32_t taken;
     bool is_goal;
     *id = SD_NO_ID;
     SD_TRY(sd_frontier_pop(s->run, &s->frontier, key, &taken));
     sd_word word = taken;
-    if (!layout && s->may_list) taken = sd_space_find(&s->space, &word);
+    if (!topology && s->may_list) taken = sd_space_find(&s->space, &word);
     if (s->parents.items[taken] & CLOSED) return sd_tick(s->run, 1);
-    const sd_word *state = layout ? &word : sd_space_state(&s->space, taken);
+    const sd_word *state = topology ? &word : sd_space_state(&s->space, taken);
     SD_TRY(sd_is_goal(s->problem, state, &is_goal));
     if (is_goal) {
         s->goal = taken;
@@ -102,7 +103,7 @@ static sd_status fill_batch(search *s) {
     sd_batch_clear(&s->batch);
     do {
         uint32_t id;
-        SD_TRY(take(s, &key, &id, SD_LAYOUT_NONE));
+        SD_TRY(take(s, &key, &id, SD_TOPOLOGY_NONE));
         if (id != SD_NO_ID) SD_TRY(sd_batch_add(&s->batch, s->problem, &s->space, id));
     } while (may_share && s->goal == SD_NO_ID && sd_batch_has_room(&s->batch, &s->space) &&
              sd_frontier_has_tie(&s->frontier, key));
@@ -112,7 +113,7 @@ static sd_status fill_batch(search *s) {
 /* How much keys will grow by. Most worlds tell that only by their first steps. */
 static double usual_step(const search *s) {
     const sd_steps *steps = &s->batch.steps;
-    if (s->problem->layout == SD_LAYOUT_GRAPH) return sd_graph_of(s->problem->world)->mean_cost;
+    if (s->problem->topology == SD_TOPOLOGY_GRAPH) return sd_graph_of(s->problem->world)->mean_cost;
     double total = 0;
     for (size_t i = 0; i < steps->list.count; i++) total += steps->list.items[i].cost;
     return total / (double)SD_MAX(steps->list.count, 1);
@@ -129,7 +130,7 @@ static sd_status reach_batch(search *s) {
         for (; step < batch->ends[i]; step++) {
             SD_TRY(sd_batch_enter(batch, &s->space, step, &id));
             SD_TRY(reach(s, sd_batch_state(batch, &s->space, step), id, batch->ids[i],
-                         g + batch->steps.list.items[step].cost, SD_LAYOUT_NONE));
+                         g + batch->steps.list.items[step].cost, SD_TOPOLOGY_NONE));
         }
     }
     return SD_OK;
@@ -140,7 +141,7 @@ SD_INLINE unsigned find_gains(const search *s, sd_fan fan, uint32_t first, doubl
     unsigned gains = 0;
     for (uint32_t lane = fan.group; lane-- > 0;) {
         sd_arc step = sd_fan_step(fan, first + lane);
-        if (fan.layout == SD_LAYOUT_GRAPH && s->metric)
+        if (fan.topology == SD_TOPOLOGY_GRAPH && s->metric)
             __builtin_prefetch(s->metric->points + step.to);
         gains = 2 * gains + (sd_nearness_of(g + step.cost) > s->costs.items[step.to]);
     }
@@ -154,21 +155,21 @@ typedef struct outlook {
     sd_nearness cost;
 } outlook;
 
-SD_INLINE outlook look_out(const search *s, uint32_t state, sd_layout layout) {
-    sd_fan fan = sd_fan_of(s->problem, state, layout);
+SD_INLINE outlook look_out(const search *s, uint32_t state, sd_topology topology) {
+    sd_fan fan = sd_fan_of(s->problem, state, topology);
     return (outlook){state, find_gains(s, fan, 0, cost_of(s, state)), s->costs.items[state]};
 }
 
-SD_INLINE sd_status reach_fan(search *s, outlook from, sd_layout layout) {
-    sd_fan fan = sd_fan_of(s->problem, from.state, layout);
+SD_INLINE sd_status reach_fan(search *s, outlook from, sd_topology topology) {
+    sd_fan fan = sd_fan_of(s->problem, from.state, topology);
     double g = sd_distance_of(from.cost);
     for (uint32_t first = 0;;) {
         unsigned open = sd_fan_open(fan, first);
         s->answer->generated += sd_fan_count(open);
         for (open &= from.gains; open; open &= open - 1) {
             sd_arc step = sd_fan_step(fan, first + (uint32_t)__builtin_ctz(open));
-            sd_fan_prefetch(s->problem, step.to, layout);
-            SD_TRY(reach(s, &(sd_word){step.to}, step.to, from.state, g + step.cost, layout));
+            sd_fan_prefetch(s->problem, step.to, topology);
+            SD_TRY(reach(s, &(sd_word){step.to}, step.to, from.state, g + step.cost, topology));
         }
         if (SD_LIKELY((first += fan.group) >= fan.lanes)) return SD_OK;
         from.gains = find_gains(s, fan, first, g);
@@ -178,21 +179,21 @@ SD_INLINE sd_status reach_fan(search *s, outlook from, sd_layout layout) {
 
 /* Finding gains is a long chain of reads. Looking out from the likely next state, before reaching
  * from this one, lets the processor do both at once. */
-SD_INLINE sd_status sweep_fans(search *s, sd_layout layout) {
+SD_INLINE sd_status sweep_fans(search *s, sd_topology topology) {
     sd_queue *queue = &s->frontier.rest;
     for (outlook next = {SD_NO_ID}; goes_on(s);) {
         double key;
         uint32_t state;
-        SD_TRY(take(s, &key, &state, layout));
+        SD_TRY(take(s, &key, &state, topology));
         if (state == SD_NO_ID) continue;
         outlook from = next;
         if (from.state != state || from.cost != s->costs.items[state])
-            from = look_out(s, state, layout);
+            from = look_out(s, state, topology);
         if (!sd_queue_is_empty(queue)) {
             SD_TRY(sd_queue_settle(s->run, queue));
-            next = look_out(s, sd_queue_least(queue)->id, layout);
+            next = look_out(s, sd_queue_least(queue)->id, topology);
         }
-        SD_TRY(reach_fan(s, from, layout));
+        SD_TRY(reach_fan(s, from, topology));
     }
     return SD_OK;
 }
@@ -221,16 +222,16 @@ static sd_status list_world(search *s) {
 
 static sd_status sweep_listed(search *s) {
     SD_TRY(list_world(s));
-    return SD_BY_LAYOUT(s->problem->layout, sweep_fans, s);
+    return SD_BY_TOPOLOGY(s->problem->topology, sweep_fans, s);
 }
 
 static sd_status sweep(search *s) {
     uint32_t start, listed_from = UINT32_MAX;
-    if (s->problem->layout)
+    if (s->problem->topology)
         listed_from = sd_space_forgo_direct(&s->space, sizeof(sd_nearness) + sizeof(uint32_t));
     s->may_list = listed_from != UINT32_MAX;
     SD_TRY(sd_space_add(&s->space, s->problem->start, &start));
-    SD_TRY(reach(s, s->problem->start, start, start, 0, SD_LAYOUT_NONE));
+    SD_TRY(reach(s, s->problem->start, start, start, 0, SD_TOPOLOGY_NONE));
     do {
         SD_TRY(fill_batch(s));
         if (s->goal == SD_NO_ID) SD_TRY(reach_batch(s));

@@ -69,8 +69,8 @@ static sd_status reach_batch(search *s) {
     return SD_OK;
 }
 
-SD_INLINE sd_status reach_fan(search *s, uint32_t parent, sd_layout layout) {
-    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[parent], layout);
+SD_INLINE sd_status reach_fan(search *s, uint32_t parent, sd_topology topology) {
+    sd_fan fan = sd_fan_of(s->problem, s->space.table.states.items[parent], topology);
     for (uint32_t first = 0; first < fan.lanes; first += fan.group) {
         unsigned open = sd_fan_open(fan, first);
         for (uint32_t lane = 0; lane < fan.group; lane++) {
@@ -81,7 +81,7 @@ SD_INLINE sd_status reach_fan(search *s, uint32_t parent, sd_layout layout) {
         for (open &= sd_fan_unmarked(fan, first, s->space.direct); open; open &= open - 1) {
             sd_arc step = sd_fan_step(fan, first + (uint32_t)__builtin_ctz(open));
             uint32_t id;
-            sd_fan_prefetch(s->problem, step.to, layout);
+            sd_fan_prefetch(s->problem, step.to, topology);
             SD_TRY(sd_space_add_direct(&s->space, step.to, &id));
             SD_TRY(reach(s, id, parent, cost_of(s, parent) + step.cost));
         }
@@ -93,10 +93,10 @@ static bool goes_on(const search *s, uint32_t next) {
     return next < s->parents.count && s->goal == SD_NO_ID;
 }
 
-SD_INLINE sd_status sweep_fans(search *s, uint32_t next, sd_layout layout) {
+SD_INLINE sd_status sweep_fans(search *s, uint32_t next, sd_topology topology) {
     for (; goes_on(s, next); next++) {
         SD_TRY(take(s, next));
-        if (s->goal == SD_NO_ID) SD_TRY(reach_fan(s, next, layout));
+        if (s->goal == SD_NO_ID) SD_TRY(reach_fan(s, next, topology));
     }
     return SD_OK;
 }
@@ -106,8 +106,8 @@ static sd_status sweep(search *s) {
     SD_TRY(sd_space_add(&s->space, s->problem->start, &next));
     SD_TRY(reach(s, next, next, 0));
     while (goes_on(s, next)) {
-        if (s->problem->layout && s->space.direct)
-            return SD_BY_LAYOUT(s->problem->layout, sweep_fans, s, next);
+        if (s->problem->topology && s->space.direct)
+            return SD_BY_TOPOLOGY(s->problem->topology, sweep_fans, s, next);
         SD_TRY(fill_batch(s, &next));
         SD_TRY(reach_batch(s));
     }

@@ -112,23 +112,23 @@ SD_INLINE sd_status count_lanes(search *s, sd_fan fan, frame *opened) {
     return sd_tick(s->problem->world->run, fan.lanes);
 }
 
-SD_INLINE sd_status expand(search *s, const sd_word *state, double g, sd_layout layout) {
+SD_INLINE sd_status expand(search *s, const sd_word *state, double g, sd_topology topology) {
     sd_run *run = s->problem->world->run;
     double bound = s->strategy->bound == SD_BOUND_COST ? s->bound : NAN;
     frame opened = {0};
     SD_TRY(sd_count_expansion(s->problem, state, g, bound, s->answer));
-    SD_TRY(layout ? count_lanes(s, sd_fan_of(s->problem, *state, layout), &opened)
-                  : stack_steps(s, state, &opened));
+    SD_TRY(topology ? count_lanes(s, sd_fan_of(s->problem, *state, topology), &opened)
+                    : stack_steps(s, state, &opened));
     s->costs.count = s->path.count;
     if (s->strategy->bound == SD_BOUND_COST || run->trace) SD_TRY(SD_PUSH(run, s->costs, g));
     return SD_PUSH(run, s->path, opened);
 }
 
-SD_INLINE sd_status enter(search *s, const sd_word *entered, double g, sd_layout layout) {
+SD_INLINE sd_status enter(search *s, const sd_word *entered, double g, sd_topology topology) {
     sd_world *world = s->problem->world;
     sd_bound kind = s->strategy->bound;
     double depth = (double)(int64_t)s->path.count;
-    uint32_t words = layout ? 1 : world->words;
+    uint32_t words = topology ? 1 : world->words;
     SD_TRY(sd_tick(world->run, words));
     SD_TRY(SD_RESERVE(world->run, s->states, (s->path.count + 1) * words));
     sd_word *state = s->states.items + s->path.count * words;
@@ -142,12 +142,12 @@ SD_INLINE sd_status enter(search *s, const sd_word *entered, double g, sd_layout
     }
     if (kind == SD_BOUND_COST) {
         double h;
-        SD_TRY(sd_estimate_in(s->problem, s->metric, state, layout, &h));
+        SD_TRY(sd_estimate_in(s->problem, s->metric, state, topology, &h));
         if (cuts_off(s, g + SD_MAX(h, 0))) return SD_OK;
     }
     SD_TRY(sd_is_goal(s->problem, state, &s->found));
     if (s->found || (kind == SD_BOUND_DEPTH && cuts_off(s, depth + 1))) return SD_OK;
-    return expand(s, state, g, layout);
+    return expand(s, state, g, topology);
 }
 
 static double top_cost(const search *s) {
@@ -167,7 +167,7 @@ SD_INLINE sd_status take_step(search *s, frame *top) {
         SD_TRY(add_steps(s, state_at(s, s->path.count - 1), &(size_t){0}));
     size_t step = s->steps.list.count - top->count + top->taken++;
     return enter(s, s->steps.states.items + step * world->words,
-                 top_cost(s) + s->steps.list.items[step].cost, SD_LAYOUT_NONE);
+                 top_cost(s) + s->steps.list.items[step].cost, SD_TOPOLOGY_NONE);
 }
 
 /* A quick look that spares most calls of `enter`. */
@@ -178,8 +178,8 @@ SD_INLINE bool is_known_repeat(const search *s, uint32_t id, double g) {
 }
 
 /* The same as take_step, from a fan. */
-SD_INLINE sd_status take_lane(search *s, frame *top, sd_layout layout) {
-    sd_fan fan = sd_fan_of(s->problem, s->states.items[s->path.count - 1], layout);
+SD_INLINE sd_status take_lane(search *s, frame *top, sd_topology topology) {
+    sd_fan fan = sd_fan_of(s->problem, s->states.items[s->path.count - 1], topology);
     const uint32_t *direct = s->space.direct;
     sd_bound kind = s->strategy->bound;
     double g = top_cost(s);
@@ -192,25 +192,25 @@ SD_INLINE sd_status take_lane(search *s, frame *top, sd_layout layout) {
             sd_arc step = sd_fan_step(fan, lane);
             if (direct && kind && is_known_repeat(s, direct[step.to] - 1, g + step.cost)) continue;
             top->taken = lane + 1;
-            return enter(s, &(sd_word){step.to}, g + step.cost, layout);
+            return enter(s, &(sd_word){step.to}, g + step.cost, topology);
         }
     }
     s->path.count--;
     return SD_OK;
 }
 
-SD_INLINE sd_status descend(search *s, sd_layout layout) {
-    SD_TRY(enter(s, s->problem->start, 0, layout));
+SD_INLINE sd_status descend(search *s, sd_topology topology) {
+    SD_TRY(enter(s, s->problem->start, 0, topology));
     while (s->path.count && !s->found) {
         frame *top = &s->path.items[s->path.count - 1];
-        SD_TRY(layout ? take_lane(s, top, layout) : take_step(s, top));
+        SD_TRY(topology ? take_lane(s, top, topology) : take_step(s, top));
     }
     return SD_OK;
 }
 
 static sd_status run_round(search *s) {
-    sd_layout layout = s->problem->layout;
-    return layout ? SD_BY_LAYOUT(layout, descend, s) : descend(s, SD_LAYOUT_NONE);
+    sd_topology topology = s->problem->topology;
+    return topology ? SD_BY_TOPOLOGY(topology, descend, s) : descend(s, SD_TOPOLOGY_NONE);
 }
 
 static sd_status deepen(search *s) {
@@ -234,9 +234,9 @@ static sd_status deepen(search *s) {
 /* The step by which the path leaves its state at `depth`. */
 static sd_status step_on_path(search *s, size_t depth, sd_step *step) {
     uint32_t taken = s->path.items[depth].taken - 1;
-    if (s->problem->layout) {
+    if (s->problem->topology) {
         sd_arc arc =
-            sd_fan_step(sd_fan_of(s->problem, *state_at(s, depth), s->problem->layout), taken);
+            sd_fan_step(sd_fan_of(s->problem, *state_at(s, depth), s->problem->topology), taken);
         *step = (sd_step){arc.action, .cost = arc.cost};
         return SD_OK;
     }

@@ -13,7 +13,7 @@ typedef enum sd_heuristic_name {
 
 typedef struct sd_domain {
     bool goals_are_expressions;
-    sd_layout (*layout)(const sd_world *world);
+    sd_topology (*topology)(const sd_world *world);
 
     /* Each writes the state for a request that names none, or returns false. */
     bool (*default_start)(sd_world *world, sd_word *start);
@@ -34,4 +34,4 @@ typedef struct sd_domain {
     sd_status (*nearest)(const sd_problem *problem, sd_route *route);
 } sd_domain;
 
-extern const sd_domain sd_graph_domain, sd_grid_domain, sd_rules_domain, sd_tiles_domain;
+extern const sd_domain sd_graph_domain, sd_grid_domain, sd_tiles_domain;

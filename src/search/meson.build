@@ -29,7 +29,6 @@ sources += files(
   'metric.c',
   'problem.c',
   'queue.c',
-  'rules_domain.c',
   'solve.c',
   'space.c',
   'survey.c',

@@ -36,7 +36,7 @@ sd_status sd_metric_make(const sd_problem *problem, sd_heuristic_name name, doub
     SD_TRY(SD_ALLOC(world->run, self, 1));
     *self =
         (sd_metric_formula){{count == 1 ? measure_to_one : measure_to_nearest}, name, scale, count};
-    if (problem->layout == SD_LAYOUT_GRAPH) self->points = sd_graph_of(world)->points;
+    if (problem->topology == SD_TOPOLOGY_GRAPH) self->points = sd_graph_of(world)->points;
     SD_TRY(SD_ALLOC(world->run, self->goals, count));
     for (size_t i = 0; i < count; i++)
         self->goals[i] = locate(self, world, problem->goals.states.items[i]);

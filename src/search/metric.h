@@ -35,8 +35,8 @@ const sd_metric_formula *sd_metric_to_one_goal(const sd_formula *formula);
 
 /* sd_estimate, without a call on a graph if `metric`, from sd_metric_to_one_goal, is not NULL. */
 SD_INLINE sd_status sd_estimate_in(const sd_problem *problem, const sd_metric_formula *metric,
-                                   const sd_word *state, sd_layout layout, double *value) {
-    if (layout != SD_LAYOUT_GRAPH || !metric) return sd_estimate(problem, state, value);
+                                   const sd_word *state, sd_topology topology, double *value) {
+    if (topology != SD_TOPOLOGY_GRAPH || !metric) return sd_estimate(problem, state, value);
     *value = sd_metric_to_goal(metric, 0, metric->points[*state]);
     return SD_OK;
 }

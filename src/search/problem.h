@@ -59,12 +59,12 @@ typedef struct sd_heuristic {
 
 /* Whether a world is a graph or a grid, whose arrays a search may read (fan.h). Every word below
  * its `dense_states` is then a state. */
-typedef enum sd_layout {
-    SD_LAYOUT_NONE,
-    SD_LAYOUT_GRAPH,
-    SD_LAYOUT_GRID_4,
-    SD_LAYOUT_GRID_8,
-} sd_layout;
+typedef enum sd_topology {
+    SD_TOPOLOGY_NONE,
+    SD_TOPOLOGY_GRAPH,
+    SD_TOPOLOGY_GRID_4,
+    SD_TOPOLOGY_GRID_8,
+} sd_topology;
 
 typedef struct sd_problem {
     sd_world *world;
@@ -72,7 +72,7 @@ typedef struct sd_problem {
     sd_state_set goals;
     sd_state_set avoid; /* never entered; the start may be one, and is left */
     sd_heuristic heuristic;
-    sd_layout layout;
+    sd_topology topology;
 } sd_problem;
 
 SD_INLINE sd_status sd_is_goal(const sd_problem *problem, const sd_word *state, bool *is_goal) {

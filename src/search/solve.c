@@ -57,7 +57,7 @@ static sd_status examine_heuristic(sd_search *search) {
         SD_TRY(sd_check_heuristic_along(problem, &search->answer.route, &search->report));
         bool has_fallback = search->is_vouched || problem->heuristic.trust == SD_TRUST_DOUBTED;
         wants_check |=
-            problem->layout != SD_LAYOUT_NONE &&
+            problem->topology != SD_TOPOLOGY_NONE &&
             !(has_fallback && problem->world->dense_states > MOST_STATES_CHECKED_UNASKED);
     }
     if (!wants_check || search->report.admissible == SD_FAILS) return SD_OK;

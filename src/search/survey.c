@@ -199,7 +199,7 @@ static sd_status check(survey *s) {
 }
 
 sd_status sd_check_heuristic(const sd_problem *problem, sd_heuristic_report *report) {
-    survey s = {problem, problem->world, report, problem->layout != SD_LAYOUT_NONE,
+    survey s = {problem, problem->world, report, problem->topology != SD_TOPOLOGY_NONE,
                 .space = sd_space_of(problem->world, false)};
     sd_status status = check(&s);
     sd_space_release(&s.space);

@@ -19,7 +19,7 @@ static sd_word state_of(int node) {
 static void pose_directly(sd_run *run, const sd_model *model, sd_problem *problem) {
     const sd_domain *domain = plain.width ? &sd_grid_domain : &sd_graph_domain;
     EXPECT(!model->type->open(run, model->data, &problem->world), "no world");
-    problem->layout = domain->layout(problem->world);
+    problem->topology = domain->topology(problem->world);
     for (int node = 0; node < plain.node_count; node++) {
         sd_word state = state_of(node);
         if (plain.is_goal[node]) sd_state_set_add(problem->world, &problem->goals, &state);
@@ -64,7 +64,7 @@ SEEDED_TEST(fans_change_neither_the_route_nor_the_counts, 300) {
     sd_problem fast = {.start = &(sd_word){state_of(plain.start)}};
     pose_directly(&run, model, &fast);
     sd_problem general = fast;
-    general.layout = SD_LAYOUT_NONE;
+    general.topology = SD_TOPOLOGY_NONE;
     for (size_t i = 0; i < SD_COUNT(recipes); i++) {
         sd_answer one = answer_by(recipes[i].engine, &recipes[i].strategy, fast);
         sd_answer other = answer_by(recipes[i].engine, &recipes[i].strategy, general);

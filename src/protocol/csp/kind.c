@@ -71,7 +71,6 @@ const sd_kind sd_csp_kind = {
     "csp",
     "Finds an assignment that meets every constraint, the best one, or the reason why there is "
     "none.",
-    (const sd_model_type *const[]){&sd_csp_type, NULL},
     .algorithms = sd_csp_algorithms,
     .request = request,
     .result = result,

@@ -100,7 +100,11 @@ static void describe(const void *model, sd_writer *out) {
 }
 
 const sd_model_type sd_csp_type = {
-    "csp",   "Variables with domains, constraints on them, and perhaps an objective.",
-    fields,  read_model,
-    compile, .describe = describe,
+    .name = "csp",
+    .help = "Variables with domains, constraints on them, and perhaps an objective.",
+    .fields = fields,
+    .kinds = SD_KINDS(&sd_csp_kind),
+    .read = read_model,
+    .compile = compile,
+    .describe = describe,
 };

@@ -70,7 +70,6 @@ static const sd_algorithm algorithms[] = {
 const sd_kind sd_game_kind = {
     "game",
     "Games of perfect information: a position's value, and the best move.",
-    (const sd_model_type *const[]){&sd_tree_type, &sd_mnk_type, &sd_rules_type, NULL},
     .algorithms = algorithms,
     .request = SD_FIELDS(
         {"moves", SD_ARRAY(&action_type), "The actions played so far."},

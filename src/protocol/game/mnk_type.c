@@ -38,6 +38,7 @@ const sd_model_type sd_mnk_type = {
          "Stones fall to the lowest empty cell, and an action is a column rather than "
          "`[x, y]`.",
          "false"}),
+    .kinds = SD_KINDS(&sd_game_kind),
     .read = read_mnk,
     .compile = compile,
     .open = open_mnk,

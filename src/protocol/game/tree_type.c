@@ -162,6 +162,7 @@ const sd_model_type sd_tree_type = {
     "tree",
     "A game tree, given in full. A state is the list of actions that lead to it.",
     SD_FIELDS({"root", &node_type, "The first node.", .required = true}),
+    .kinds = SD_KINDS(&sd_game_kind),
     .read = read_tree,
     .describe = describe,
     .open = open_tree,

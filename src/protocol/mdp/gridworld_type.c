@@ -81,6 +81,7 @@ const sd_model_type sd_gridworld_type = {
     .help = "A maze in which moves may slip sideways and exits pay. A state is [x, y], from the "
             "top left. The actions are N, S, E and W, or on an exit only `exit`.",
     .fields = fields,
+    .kinds = SD_KINDS(&sd_mdp_kind, &sd_rl_kind),
     .read = read_gridworld,
     .compile = compile,
     .describe = describe,

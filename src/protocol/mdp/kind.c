@@ -93,8 +93,6 @@ const sd_kind sd_mdp_kind = {
     .help =
         "Solves a Markov decision process: each state's value, with a proved bound on its error, "
         "and a policy that earns it.",
-    .models =
-        (const sd_model_type *const[]){&sd_table_type, &sd_gridworld_type, &sd_rules_type, NULL},
     .algorithms = algorithms,
     .request = request,
     .result = result,

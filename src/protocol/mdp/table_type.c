@@ -324,6 +324,7 @@ const sd_model_type sd_table_type = {
     .help = "An MDP written out: a row for each outcome, or dense arrays. States and actions are "
             "labels.",
     .fields = fields,
+    .kinds = SD_KINDS(&sd_mdp_kind, &sd_rl_kind),
     .read = read_table,
     .compile = compile,
     .index = index_rows,

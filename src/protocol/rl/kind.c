@@ -155,13 +155,9 @@ static sd_status solve(sd_call *call) {
     return check_finite(call);
 }
 
-static const sd_model_type *const models[] = {&sd_table_type, &sd_gridworld_type, &sd_rules_type,
-                                              NULL};
-
 const sd_kind sd_rl_kind = {
     .name = "rl",
     .help = "Learns values or a policy by sampling an environment, or from logged experience.",
-    .models = models,
     .model_optional = true,
     .algorithms = sd_rl_algorithms,
     .request = request_fields,

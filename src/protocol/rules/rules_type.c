@@ -4,6 +4,7 @@
 #include "protocol/rules/scope_reader.h"
 #include "protocol/rules/start_reader.h"
 #include "protocol/value.h"
+#include "search/domain.h"
 
 enum { READS_STATE = SD_READS_VARIABLES, READS_BOTH = SD_READS_VARIABLES | SD_READS_NEXT };
 
@@ -176,6 +177,8 @@ const sd_model_type sd_rules_type = {
     .name = "rules",
     .help = "Any world, given by its variables and its actions, without listing its states.",
     .fields = fields,
+    .kinds = SD_KINDS(&sd_search_kind, &sd_game_kind, &sd_mdp_kind, &sd_rl_kind),
+    .domain = &(const sd_domain){.goals_are_expressions = true},
     .read = read_model,
     .compile = compile,
     .describe = describe,

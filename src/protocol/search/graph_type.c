@@ -134,6 +134,8 @@ const sd_model_type sd_graph_type = {
     .help =
         "Nodes joined by edges that have costs, such as a road network. A state is a node's label.",
     .fields = fields,
+    .kinds = SD_KINDS(&sd_search_kind),
+    .domain = &sd_graph_domain,
     .read = read_graph,
     .compile = compile,
     .index = build_index,

@@ -1,14 +1,6 @@
-/* The `search` kind: its models, algorithms and fields. */
+/* The `search` kind: its algorithms and fields. */
 #include "protocol/search/search.h"
 #include "protocol/value.h"
-
-/* Each NAME has an sd_NAME_type (registry.h) and an sd_NAME_domain (search/domain.h). */
-#define EACH_MODEL(MODEL) MODEL(graph) MODEL(grid) MODEL(tiles) MODEL(rules)
-
-#define TYPE_OF(name) &sd_##name##_type,
-#define DOMAIN_OF(name) &sd_##name##_domain,
-static const sd_model_type *const models[] = {EACH_MODEL(TYPE_OF) NULL};
-static const sd_domain *const domains[] = {EACH_MODEL(DOMAIN_OF)};
 
 typedef struct recipe {
     sd_engine *engine;
@@ -128,9 +120,7 @@ static const sd_field stats[] = {
 static sd_status prepare(sd_call *call) {
     sd_search *search = call->task;
     const recipe *chosen = call->algorithm->engine;
-    size_t model = 0;
-    while (models[model] != call->model->type) model++;
-    search->domain = domains[model];
+    search->domain = call->model->type->domain;
     if (chosen) {
         search->engine = chosen->engine;
         search->strategy = chosen->strategy;
@@ -159,7 +149,6 @@ static sd_status solve(sd_call *call) {
 const sd_kind sd_search_kind = {
     .name = "search",
     .help = "Finds a route: the actions that lead from a start to a goal, at the least cost.",
-    .models = models,
     .algorithms = algorithms,
     .request = request,
     .result = route,

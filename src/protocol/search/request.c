@@ -148,8 +148,9 @@ sd_status sd_search_read(sd_call *call, sd_search *search) {
         return sd_invalid(call->run, SD_KEY(NULL, "model"),
                           "search needs a model without chance, and this one has \"outcomes\"; "
                           "solve it as an mdp");
-    if (search->domain->layout) problem->layout = search->domain->layout(problem->world);
-    if (problem->layout == SD_LAYOUT_GRAPH && !call->model->is_stored) /* that must always open */
+    if (search->domain->topology) problem->topology = search->domain->topology(problem->world);
+    if (problem->topology == SD_TOPOLOGY_GRAPH &&
+        !call->model->is_stored) /* that must always open */
         SD_TRY(sd_graph_check_spelling(call->run, sd_graph_of(problem->world),
                                        SD_KEY(SD_KEY(NULL, "model"), "edges")));
     SD_TRY(SD_ALLOC(call->run, state, problem->world->words));

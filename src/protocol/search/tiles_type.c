@@ -2,6 +2,7 @@
 #include "protocol/check.h"
 #include "protocol/registry.h"
 #include "protocol/value.h"
+#include "search/domain.h"
 #include "search/tiles/puzzle.h"
 
 static const sd_field fields[] = {
@@ -85,6 +86,8 @@ const sd_model_type sd_tiles_type = {
     .help = "A sliding-tile puzzle. A state is the tiles by rows, with 0 for the blank, and an "
             "action is the blank's move: N, S, E or W.",
     .fields = fields,
+    .kinds = SD_KINDS(&sd_search_kind),
+    .domain = &sd_tiles_domain,
     .read = read_tiles,
     .index = index_tiles,
     .describe = describe,

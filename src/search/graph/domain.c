@@ -47,10 +47,10 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     return sd_graph_search_stepping(problem, answer);
 }
 
-static sd_layout layout(const sd_world *world) { return SD_LAYOUT_GRAPH; }
+static sd_topology topology(const sd_world *world) { return SD_TOPOLOGY_GRAPH; }
 
 const sd_domain sd_graph_domain = {
-    .layout = layout,
+    .topology = topology,
     .heuristic = make_heuristic,
     .solve = solve,
 };

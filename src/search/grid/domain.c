@@ -48,12 +48,12 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
     return sd_grid_search_astar(problem, answer);
 }
 
-static sd_layout layout(const sd_world *world) {
-    return sd_grid_of(world)->has_diagonals ? SD_LAYOUT_GRID_8 : SD_LAYOUT_GRID_4;
+static sd_topology topology(const sd_world *world) {
+    return sd_grid_of(world)->has_diagonals ? SD_TOPOLOGY_GRID_8 : SD_TOPOLOGY_GRID_4;
 }
 
 const sd_domain sd_grid_domain = {
-    .layout = layout,
+    .topology = topology,
     .default_start = default_start,
     .default_goal = default_goal,
     .admit = admit,
