@@ -103,16 +103,20 @@ def methods(server: Daemon, random: Random) -> None:
 
 
 def queens(server: Daemon, random: Random) -> None:
+    """Both start from a greedy permutation and repair it by swaps. Neither writes its answer."""
     diagonals = each("d in [-1, 1]", "all_different(q[i] + d * i for i in range(n))")
     for size in 100_000, 1_000_000:
         rules = ["all_different(q)", diagonals]
         model = csp_families.model({"n": size}, {"q": integers("n", "n - 1")}, rules)
         request = {"model": model, "algorithm": "min_conflicts", "seed": random.randrange(1000)}
-        reply = server.post("csp", request | {"omit": ["assignment"]})
-        assert reply.json["status"] == "feasible", reply.json
-        other = harness.run_baseline("local", "queens", 0, text=f"{size} 0 0")
-        case = f"`min_conflicts`: {size:,} queens, grounding included"
-        row(case, reply.solve_ms, "ms", "hand-written C", other["ms"], HAND_WRITTEN)
+        ours, theirs = math.inf, math.inf
+        for _ in range(3):
+            reply = server.post("csp", request | {"omit": ["assignment"]})
+            other = harness.run_baseline("local", "queens", 0, text=f"{size} 0 0")
+            assert reply.json["status"] == "feasible" and other["score"] == 0, (reply.json, other)
+            ours, theirs = min(ours, reply.solve_ms), min(theirs, other["ms"])
+        case = f"`min_conflicts`: {size:,} queens, grounding and check included"
+        row(case, ours, "ms", "hand-written C", theirs, HAND_WRITTEN)
 
 
 def auto(server: Daemon, random: Random) -> None:

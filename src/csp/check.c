@@ -1,6 +1,7 @@
 #include "csp/check.h"
 
 #include "csp/blame.h"
+#include "model/csp/bulk.h"
 
 typedef struct checker {
     sd_csp_blame blame;
@@ -20,8 +21,10 @@ static void add_to(sd_value *total, sd_value amount, int sign) {
 static sd_status check_binding(sd_eval *eval, sd_term when, void *context) {
     checker *c = context;
     const sd_csp_entry *entry = c->blame.entry;
-    sd_value holds, amount;
-    SD_TRY(sd_eval_test(eval, entry->require, &holds));
+    sd_value holds = sd_value_bool(true), amount;
+    bool is_confirmed = false;
+    SD_TRY(sd_csp_confirm_in_bulk(eval, entry->require, &is_confirmed));
+    if (!is_confirmed) SD_TRY(sd_eval_test(eval, entry->require, &holds));
     if (entry->penalty) SD_TRY(sd_eval_number(eval, entry->penalty, &amount));
     if (holds.integer) return SD_OK;
     if (!entry->penalty) return sd_invalid(eval->run, entry->at, "this constraint is broken");

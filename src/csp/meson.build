@@ -71,6 +71,7 @@ sources += files(
   'local/forecast.c',
   'local/gap.c',
   'local/genetic.c',
+  'local/greedy.c',
   'local/hill_climbing.c',
   'local/min_conflicts.c',
   'local/moves.c',

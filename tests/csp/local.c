@@ -30,10 +30,9 @@ static void expect_one_forecast(sd_local_search *search, uint32_t variable) {
 /* After each move, kept or taken back, the state must be what a full evaluation gives. */
 static sd_status wander(sd_local_search *search) {
     sd_local_state *state = &search->state;
-    const sd_csp_model *model = state->model;
+    const sd_csp_model *model = state->model, *unfolded = state->problem->model;
     sd_csp_value *values;
-    SD_TRY(SD_ALLOC(search->run, values, model->node_count));
-    SD_TRY(sd_local_start_greedy(search));
+    SD_TRY(SD_ALLOC(search->run, values, unfolded->node_count));
     for (int step = 0; step < 200; step++) {
         uint32_t variable = sd_local_any_variable(search);
         uint64_t index = sd_random_below(&search->random, sd_local_move_count(search, variable));
@@ -57,7 +56,8 @@ static sd_status wander(sd_local_search *search) {
         SD_TRY(sd_csp_evaluate_all(search->run, model, values, state->scratch));
         EXPECT(memcmp(values, state->values, model->node_count * sizeof *values) == 0,
                "a stale node");
-        bool holds = sd_csp_holds(model, values);
+        SD_TRY(sd_csp_evaluate_all(search->run, unfolded, values, state->scratch));
+        bool holds = sd_csp_holds(unfolded, values);
         for (uint32_t v = 0; v < model->variable_count; v++)
             holds &= sd_csp_domain_has(&state->problem->domains[v], values[v].integer);
         EXPECT(holds == (state->conflicts == 0) && holds == (state->broken.count == 0),
@@ -77,7 +77,7 @@ static void expect_faithful_state(const sd_model *loaded, const sd_csp_domain *d
     sd_run_init(&run, &error);
     run.seed = (uint64_t)seed;
     EXPECT(sd_csp_answer_init(&run, &problem, &answer) == SD_OK, "no memory");
-    ck_assert_int_eq(sd_local_solve(&run, &problem, &answer, wander), SD_OK);
+    ck_assert_int_eq(sd_local_solve(&run, &problem, &answer, sd_local_start_greedy, wander), SD_OK);
     sd_run_release(&run);
 }
 
@@ -149,6 +149,25 @@ SEEDED_TEST(moves_of_an_assignment_problem_are_foreseen_exactly, 20) {
     forecasts = 0;
     expect_faithful_state(loaded, NULL, seed);
     ck_assert_int_eq(forecasts, 200);
+    sd_model_free(loaded);
+    sd_run_release(&run);
+}
+
+/* One shifted operand is read elsewhere too, one list is too sparse to tally, and one is negated.
+ */
+SEEDED_TEST(moves_see_through_shifted_operands, 20) {
+    const char *text = text_of(
+        "{`type`: `csp`, `variables`: {`x`: {`shape`: 6, `min`: 0, `max`: 11}}, `constraints`: ["
+        "`%s`, `all_different(%d * x[i] + i for i in range(6))`, `all_different(3 - x[i] for i in "
+        "range(3))`, `all_different([x[0], x[0] + 1, x[1] * x[2] - 4, 7, 9000 * x[3] - 5])`,"
+        "`not all_different([x[4] + 1, x[5] + 2, x[0] - x[1]])`], `minimize`: `abs(3 - x[1])`}",
+        seed % 2 ? "all_different(x)" : "x[0] != 5", draw(random, -3, 3) | 1);
+    sd_model *loaded;
+    sd_error error;
+    sd_run run;
+    sd_run_init(&run, &error);
+    ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &loaded), SD_OK);
+    expect_faithful_state(loaded, NULL, seed);
     sd_model_free(loaded);
     sd_run_release(&run);
 }

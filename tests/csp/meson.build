@@ -1,6 +1,7 @@
 parts = files(
   'agreement.c',
   'brute_force.c',
+  'bulk.c',
   'formula.c',
   'ground.c',
   'local.c',

@@ -162,5 +162,5 @@ static sd_status anneal(sd_local_search *search) {
 }
 
 sd_status sd_local_annealing(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    return sd_local_solve(run, problem, answer, anneal);
+    return sd_local_solve(run, problem, answer, sd_local_start_random, anneal);
 }

@@ -118,5 +118,5 @@ static sd_status evolve(sd_local_search *search) {
 }
 
 sd_status sd_local_genetic(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
-    return sd_local_solve(run, problem, answer, evolve);
+    return sd_local_solve(run, problem, answer, sd_local_start_random, evolve);
 }

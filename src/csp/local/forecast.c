@@ -127,8 +127,7 @@ static sd_status analyse(analyst *a, uint32_t variable) {
     uint32_t cost = state->problem->optimises ? state->model->cost : SD_NO_ID;
     a->domain = &state->problem->domains[variable];
     a->matches.count = a->shares.count = 0;
-    a->is_plain = a->domain->size > 0 && a->domain->size <= SD_LOCAL_MOST_LISTED &&
-                  variable != cost && !state->nodes[variable].is_graded &&
+    a->is_plain = variable != cost && !state->nodes[variable].is_graded &&
                   a->entries + a->domain->size < MOST_ENTRIES;
     EACH_EDGE(edge, state, variable) {
         a->is_plain &= edge->parent != cost || state->nodes[cost].op == SD_CSP_LINEAR;
@@ -161,6 +160,8 @@ static sd_status keep(analyst *a, sd_local_forecaster *forecaster, sd_local_outl
 static sd_status analyse_all(analyst *a, sd_local_forecaster *forecaster) {
     for (uint32_t variable = 0; variable < a->state->model->variable_count; variable++) {
         SD_TRY(sd_tick(a->scratch, 1));
+        uint64_t size = a->state->problem->domains[variable].size;
+        if (size == 0 || size > SD_LOCAL_MOST_LISTED) continue;
         SD_TRY(analyse(a, variable));
         if (a->is_plain) SD_TRY(keep(a, forecaster, &forecaster->outlooks[variable]));
     }

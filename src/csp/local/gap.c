@@ -13,7 +13,7 @@ typedef struct sd_local_event {
 
 sd_status sd_local_gap_init(sd_local_state *state) {
     size_t most = 0;
-    for (uint32_t id = 0; id < state->model->node_count; id++)
+    for (uint32_t id = state->model->variable_count; id < state->model->node_count; id++)
         if (sd_csp_is_global(state->model->nodes[id].op))
             most = SD_MAX(most, state->model->nodes[id].count);
     return SD_ALLOC(state->run, state->events, most);
@@ -49,7 +49,8 @@ static double overload(sd_local_state *state, const sd_csp_node *node) {
 }
 
 static double repeats(sd_local_state *state, const sd_csp_node *node) {
-    for (uint32_t i = 0; i < node->count; i++) state->events[i].time = operand(state, node, i);
+    for (uint32_t i = 0; i < node->count; i++)
+        state->events[i].time = sd_csp_viewed(node->views, i, operand(state, node, i));
     qsort(state->events, node->count, sizeof *state->events, earlier_first);
     uint32_t count = 0;
     for (uint32_t i = 1; i < node->count; i++)
@@ -95,7 +96,7 @@ int64_t sd_local_gap(sd_local_state *state, uint32_t id) {
     case SD_CSP_LESS_EQUAL: gap = distance(state, node); break;
     case SD_CSP_AND:
     case SD_CSP_OR: gap = combined(state, node); break;
-    case SD_CSP_ALL_DIFFERENT: gap = own->counts ? (double)own->total : repeats(state, node); break;
+    case SD_CSP_ALL_DIFFERENT: gap = own->tally ? (double)own->total : repeats(state, node); break;
     case SD_CSP_NO_OVERLAP:
     case SD_CSP_CUMULATIVE: gap = overload(state, node); break;
     case SD_CSP_CIRCUIT: gap = unvisited(state, node); break;

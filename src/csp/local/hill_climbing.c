@@ -33,11 +33,11 @@ static sd_status climb_and_restart(sd_local_search *search) {
         if (sd_local_is_done(search, restarts < 0 ? PATIENCE : UINT64_MAX, PATIENCE_FACTOR) ||
             search->answer->stats.restarts == (uint64_t)restarts)
             return SD_OK;
-        SD_TRY(sd_local_start_random(search, false));
+        SD_TRY(sd_local_start_random(search));
     }
 }
 
 sd_status sd_local_hill_climbing(sd_run *run, const sd_csp_problem *problem,
                                  sd_csp_answer *answer) {
-    return sd_local_solve(run, problem, answer, climb_and_restart);
+    return sd_local_solve(run, problem, answer, sd_local_start_random, climb_and_restart);
 }

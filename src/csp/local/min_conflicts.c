@@ -41,8 +41,6 @@ static sd_status step(sd_local_search *search) {
 }
 
 static sd_status repair(sd_local_search *search) {
-    if (!search->state.problem->hint) SD_TRY(sd_local_start_greedy(search));
-    SD_TRY(sd_local_offer(search, true));
     sd_writer *event = sd_trace_begin(search->run, "start");
     if (event) sd_local_end_event(search, event);
     while (!sd_local_is_done(search, PATIENCE, PATIENCE_FACTOR)) SD_TRY(step(search));
@@ -51,5 +49,5 @@ static sd_status repair(sd_local_search *search) {
 
 sd_status sd_local_min_conflicts(sd_run *run, const sd_csp_problem *problem,
                                  sd_csp_answer *answer) {
-    return sd_local_solve(run, problem, answer, repair);
+    return sd_local_solve(run, problem, answer, sd_local_start_greedy, repair);
 }

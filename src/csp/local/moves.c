@@ -21,12 +21,14 @@ static sd_local_order *order_of(const sd_local_search *search, uint32_t variable
 }
 
 /* Whether an operand helps to break its node; for most nodes, any might. */
-static bool is_culprit(const sd_local_state *state, uint32_t id, uint32_t operand) {
+static bool is_culprit(const sd_local_state *state, uint32_t id, uint32_t index) {
     const sd_local_node *own = &state->nodes[id];
-    if (state->model->nodes[operand].op == SD_CSP_CONSTANT) return false;
-    if (own->counts && own->total)
-        return own->counts[state->values[operand].integer - own->least] > 1;
-    return state->model->nodes[id].op != SD_CSP_AND || !own->gap || !state->values[operand].integer;
+    uint32_t operand = state->model->nodes[id].operands[index];
+    int64_t value = state->values[operand].integer;
+    bool helps = own->tally && own->total
+                     ? own->tally->counts[sd_local_tally_place(own->tally, index, value)] > 1
+                     : own->op != SD_CSP_AND || !own->gap || !value;
+    return helps && state->nodes[operand].op != SD_CSP_CONSTANT;
 }
 
 uint32_t sd_local_blame(sd_local_search *search, uint32_t id) {
@@ -37,7 +39,7 @@ uint32_t sd_local_blame(sd_local_search *search, uint32_t id) {
         uint32_t index = below(search, node->count), skipped = 0;
         if (node->op == SD_CSP_ELEMENT)
             index = below(search, 2) ? 0 : 1 + (uint32_t)state->values[node->operands[0]].integer;
-        for (; skipped < node->count && !is_culprit(state, id, node->operands[index]); skipped++)
+        for (; skipped < node->count && !is_culprit(state, id, index); skipped++)
             index = index + 1 < node->count ? index + 1 : 0;
         search->run->fuel -= skipped;
         id = node->operands[index];

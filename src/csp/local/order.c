@@ -83,8 +83,8 @@ static sd_status add_order(sd_local_state *state, sd_local_orders *orders, uint3
             orders->seats[variable].order = SD_NO_ID;
             continue;
         }
-        state->nodes[variable].is_required =
-            domains[variable].size < state->model->domains[variable].size;
+        if (domains[variable].size < state->model->domains[variable].size)
+            sd_local_require(state, variable);
         order.ascends =
             !order.count || (order.ascends && order.variables[order.count - 1] < variable);
         orders->seats[variable].index = order.count;
@@ -103,7 +103,8 @@ sd_status sd_local_find_orders(sd_local_state *state, sd_local_orders *orders) {
         for (uint32_t i = 0; i < model->constraint_count; i++) {
             const sd_csp_node *node = &model->nodes[model->constraints[i].node];
             SD_TRY(sd_tick(state->run, 1 + node->count));
-            if (node->op == by_preference[pass] && node->count > 1 && seat(model, orders, node))
+            if (node->op == by_preference[pass] && node->count > 1 && !node->views &&
+                seat(model, orders, node))
                 SD_TRY(add_order(state, orders, model->constraints[i].node));
         }
     }

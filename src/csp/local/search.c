@@ -20,7 +20,7 @@ static sd_status prepare(sd_local_search *search, const sd_csp_problem *problem)
 }
 
 sd_status sd_local_solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,
-                         sd_local_method *method) {
+                         sd_local_method *start, sd_local_method *method) {
     const sd_csp_model *model = problem->model;
     sd_local_search search = {
         .run = run,
@@ -31,7 +31,7 @@ sd_status sd_local_solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answ
     if (sd_csp_is_settled(answer)) return SD_OK;
     if (problem->optimises) sd_csp_raise_bound(run, answer, model->nodes[model->cost].min);
     SD_TRY(prepare(&search, problem));
-    SD_TRY(sd_local_start_random(&search, true));
+    SD_TRY(problem->hint ? sd_local_start_hinted(&search) : start(&search));
     SD_TRY(sd_local_offer(&search, true));
     answer->is_exhausted = search.movable.count == 0;
     return sd_csp_is_settled(answer) ? SD_OK : method(&search);

@@ -38,10 +38,11 @@ static inline bool sd_local_better(sd_local_score a, sd_local_score b) {
     return a.conflicts < b.conflicts || (a.conflicts == b.conflicts && a.cost < b.cost);
 }
 
-/* A method's own loop. It starts on a loaded state, with at least one movable variable. */
 typedef sd_status sd_local_method(sd_local_search *search);
+/* Runs `method`, on a loaded state with at least one movable variable. That state is the hint's if
+ * there is one, and otherwise what `start` makes. */
 sd_status sd_local_solve(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer,
-                         sd_local_method *method);
+                         sd_local_method *start, sd_local_method *method);
 
 /* Reports the state if it is a solution that is wanted. Unless `at_once`, a big model's better
  * solutions are reported only now and then, as each is copied. */
@@ -52,14 +53,21 @@ bool sd_local_is_done(const sd_local_search *search, uint64_t patience, uint64_t
 /* Adds `conflicts`, any `objective`, and a small model's `values`, and ends the event. */
 void sd_local_end_event(sd_local_search *search, sd_writer *event);
 
-/* start.c. Each replaces the whole assignment. */
-sd_status sd_local_start_random(sd_local_search *search, bool takes_hint);
-/* Places the variables in turn, each where it least conflicts with those before it. */
-sd_status sd_local_start_greedy(sd_local_search *search);
+/* start.c. The first two replace the whole assignment, and load the state. */
+sd_status sd_local_start_random(sd_local_search *search);
+/* What the hint leaves open is random. */
+sd_status sd_local_start_hinted(sd_local_search *search);
+/* Shuffles an order's items. */
+sd_status sd_local_shuffle(sd_local_search *search, sd_local_order *order);
+sd_csp_value sd_local_random_value(sd_local_search *search, uint32_t variable);
 /* Loads the state, taking the variables of orders from the orders' items. */
 sd_status sd_local_load_orders(sd_local_search *search);
 /* Where a real variable is looked for: its bounds, or a stretch near them if it lacks one. */
 sd_gene sd_local_real_range(const sd_csp_domain *domain);
+
+/* greedy.c: places the variables in turn, each where it least conflicts with those before it, and
+ * loads the state, which must not have been loaded before. */
+sd_status sd_local_start_greedy(sd_local_search *search);
 
 /* moves.c */
 typedef enum sd_local_move_kind {

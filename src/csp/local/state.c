@@ -1,11 +1,13 @@
 #include "csp/local/state.h"
 
 #include "model/csp/evaluate.h"
+#include "model/csp/views.h"
 
 #include <string.h>
 
 sd_status sd_local_state_init(sd_run *run, const sd_csp_problem *problem, sd_local_state *state) {
-    const sd_csp_model *model = problem->model;
+    const sd_csp_model *model;
+    SD_TRY(sd_csp_fold_views(run, problem->model, &model));
     *state = (sd_local_state){.run = run, .problem = problem, .model = model};
     SD_TRY(SD_ALLOC(run, state->values, model->node_count));
     SD_TRY(SD_ALLOC(run, state->nodes, model->node_count + 1));
@@ -15,27 +17,29 @@ sd_status sd_local_state_init(sd_run *run, const sd_csp_problem *problem, sd_loc
     return sd_local_gap_init(state);
 }
 
-static sd_status add_counters(sd_local_state *state, const sd_csp_node *node, sd_local_node *own) {
+static sd_status add_tally(sd_local_state *state, const sd_csp_node *node, sd_local_node *own) {
     int64_t least = SD_CSP_HUGE, most = -SD_CSP_HUGE;
     for (uint32_t i = 0; i < node->count; i++) {
         const sd_csp_node *operand = &state->model->nodes[node->operands[i]];
-        least = SD_MIN(least, operand->min.integer);
-        most = SD_MAX(most, operand->max.integer);
+        int64_t first = sd_csp_viewed(node->views, i, operand->min.integer),
+                last = sd_csp_viewed(node->views, i, operand->max.integer);
+        least = SD_MIN(least, SD_MIN(first, last));
+        most = SD_MAX(most, SD_MAX(first, last));
     }
     if (least > most || most - least > 4096 + 64 * (int64_t)node->count) return SD_OK;
-    own->least = least;
-    own->count_range = (size_t)(most - least + 1);
-    return SD_ALLOC(state->run, own->counts, own->count_range);
+    size_t size = (size_t)(most - least + 1);
+    SD_TRY(sd_alloc(state->run, &own->tally, 1, sizeof *own->tally + size * sizeof(int64_t)));
+    *own->tally = (sd_local_tally){node->views, least, size};
+    return SD_OK;
 }
 
 static sd_status mark_graded(sd_local_state *state) {
     const sd_csp_model *model = state->model;
     for (uint32_t i = 0; i < model->constraint_count; i++)
-        state->nodes[model->constraints[i].node].is_required = true;
-    for (uint32_t id = model->node_count; id-- > 0;) {
+        sd_local_require(state, model->constraints[i].node);
+    for (uint32_t id = model->node_count; id-- > model->variable_count;) {
         const sd_csp_node *node = &model->nodes[id];
         SD_TRY(sd_tick(state->run, 1 + node->count));
-        state->nodes[id].is_graded |= state->nodes[id].is_required;
         if (!state->nodes[id].is_graded || (node->op != SD_CSP_AND && node->op != SD_CSP_OR))
             continue;
         for (uint32_t i = 0; i < node->count; i++) state->nodes[node->operands[i]].is_graded = true;
@@ -52,7 +56,7 @@ static bool only_tests(const sd_local_state *state, uint32_t id) {
 
 /* Fills each node's edges from their end: with those to tests, or with the others. */
 static sd_status add_edges(sd_local_state *state, bool to_tests) {
-    for (uint32_t id = 0; id < state->model->node_count; id++) {
+    for (uint32_t id = state->model->variable_count; id < state->model->node_count; id++) {
         const sd_csp_node *node = &state->model->nodes[id];
         SD_TRY(sd_tick(state->run, 1 + node->count));
         if (state->nodes[id].is_kept || only_tests(state, id) != to_tests) continue;
@@ -72,7 +76,7 @@ sd_status sd_local_link(sd_local_state *state) {
     sd_run *run = state->run;
     SD_TRY(mark_graded(state));
     uint32_t top = 0;
-    for (uint32_t id = 0; id < model->node_count; id++) {
+    for (uint32_t id = model->variable_count; id < model->node_count; id++) {
         const sd_csp_node *node = &model->nodes[id];
         nodes[id].op = node->op;
         if (nodes[id].is_kept) continue;
@@ -82,7 +86,7 @@ sd_status sd_local_link(sd_local_state *state) {
             nodes[id].level = SD_MAX(nodes[id].level, nodes[node->operands[i]].level + 1);
         }
         top = SD_MAX(top, nodes[id].level);
-        if (node->op == SD_CSP_ALL_DIFFERENT) SD_TRY(add_counters(state, node, &nodes[id]));
+        if (node->op == SD_CSP_ALL_DIFFERENT) SD_TRY(add_tally(state, node, &nodes[id]));
     }
     for (uint32_t id = 0, end = 0; id <= model->node_count; id++)
         nodes[id].first_test = nodes[id].first_edge = end += nodes[id].first_edge;
@@ -112,25 +116,24 @@ static void note_if_broken(sd_local_state *state, uint32_t id) {
     }
 }
 
-void sd_local_clear_counts(sd_local_state *state, uint32_t id) {
-    sd_local_node *own = &state->nodes[id];
-    memset(own->counts, 0, own->count_range * sizeof *own->counts);
-    own->total = 0;
-}
-
 static sd_csp_value load_value(sd_local_state *state, uint32_t id) {
     const sd_csp_node *node = &state->model->nodes[id];
     sd_local_node *own = &state->nodes[id];
     if (own->is_kept) return (sd_csp_value){1};
-    if (!own->counts) {
+    sd_local_tally *tally = own->tally;
+    if (!tally) {
         sd_csp_value value = sd_csp_evaluate(node, state->values, state->scratch);
         own->total = value.integer;
         return value;
     }
-    sd_local_clear_counts(state, id);
-    for (uint32_t i = 0; i < node->count; i++)
-        own->total += own->counts[state->values[node->operands[i]].integer - own->least]++ > 0;
-    return (sd_csp_value){own->total == 0};
+    int64_t repeats = 0;
+    memset(tally->counts, 0, tally->size * sizeof *tally->counts);
+    for (uint32_t i = 0; i < node->count; i++) {
+        int64_t value = state->values[node->operands[i]].integer;
+        repeats += tally->counts[sd_local_tally_place(tally, i, value)]++ > 0;
+    }
+    own->total = repeats;
+    return (sd_csp_value){repeats == 0};
 }
 
 sd_status sd_local_load(sd_local_state *state) {
@@ -160,8 +163,9 @@ SD_INLINE void update_parent(sd_local_state *state, sd_local_edge edge, int64_t 
         uint64_t weight = (uint64_t)state->model->nodes[edge.parent].weights[edge.operand];
         assign(state, &own->total,
                (int64_t)((uint64_t)own->total + weight * ((uint64_t) new - (uint64_t)old)));
-    } else if (own->counts) {
-        int64_t *left = &own->counts[old - own->least], *joined = &own->counts[new - own->least];
+    } else if (own->tally) {
+        int64_t *left = &own->tally->counts[sd_local_tally_place(own->tally, edge.operand, old)],
+                *joined = &own->tally->counts[sd_local_tally_place(own->tally, edge.operand, new)];
         assign(state, left, *left - 1);
         assign(state, &own->total, own->total - (*left > 0) + (*joined > 0));
         assign(state, joined, *joined + 1);
@@ -242,8 +246,8 @@ sd_status sd_local_settle(sd_local_state *state) {
         sd_local_node *own = &state->nodes[id];
         state->queues[level] = own->next_queued;
         own->is_queued = false;
-        int64_t value = own->counts ? own->total == 0 : own->total;
-        if (own->op != SD_CSP_LINEAR && !own->counts) {
+        int64_t value = own->tally ? own->total == 0 : own->total;
+        if (own->op != SD_CSP_LINEAR && !own->tally) {
             if (node->count > 8 && node->op != SD_CSP_ELEMENT)
                 SD_TRY(sd_tick(state->run, node->count));
             value = sd_csp_evaluate(node, state->values, state->scratch).integer;

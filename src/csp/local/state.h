@@ -10,6 +10,20 @@ typedef struct sd_local_edge {
     uint32_t operand;
 } sd_local_edge;
 
+/* How many operands of an all_different have each value. */
+typedef struct sd_local_tally {
+    const sd_csp_view *views; /* the node's */
+    int64_t least;            /* the value that counts[0] is for */
+    size_t size;
+    int64_t counts[];
+} sd_local_tally;
+
+/* Where in `counts` an operand of this value is counted. */
+static inline uint64_t sd_local_tally_place(const sd_local_tally *tally, uint32_t operand,
+                                            int64_t value) {
+    return (uint64_t)(sd_csp_viewed(tally->views, operand, value) - tally->least);
+}
+
 typedef struct sd_local_node {
     uint32_t first_edge; /* its edges end where the next node's begin */
     uint32_t first_test; /* those from here on lead to tests of equality */
@@ -17,14 +31,12 @@ typedef struct sd_local_node {
     uint32_t next_queued;
     uint8_t op;
     bool is_queued;
-    bool is_required; /* its gap counts as conflicts */
-    bool is_graded;   /* its gap is kept */
-    bool is_kept;     /* the moves keep it true, so it is never evaluated */
-    int64_t gap;      /* how far it is from true */
-    int64_t total;    /* of a linear node: its value to be; of an all_different: the repeats */
-    int64_t *counts; /* of an all_different over a small range: how many operands have each value */
-    int64_t least;   /* the value that counts[0] is for */
-    size_t count_range;
+    bool is_required;      /* its gap counts as conflicts */
+    bool is_graded;        /* its gap is kept */
+    bool is_kept;          /* the moves keep it true, so it is never evaluated */
+    int64_t gap;           /* how far it is from true */
+    int64_t total;         /* of a linear node: its value to be; of an all_different: the repeats */
+    sd_local_tally *tally; /* of an all_different over a small range */
 } sd_local_node;
 
 typedef struct sd_local_saved {
@@ -35,10 +47,10 @@ typedef struct sd_local_saved {
 typedef struct sd_local_state {
     sd_run *run;
     const sd_csp_problem *problem;
-    const sd_csp_model *model;
-    sd_csp_value *values;    /* by node, so the variables first */
-    int64_t conflicts;       /* the sum of the required nodes' gaps: 0 for a solution */
-    SD_VEC(uint32_t) broken; /* the required nodes with a gap, as last committed */
+    const sd_csp_model *model; /* the problem's, with its views folded */
+    sd_csp_value *values;      /* by node, so the variables first */
+    int64_t conflicts;         /* the sum of the required nodes' gaps: 0 for a solution */
+    SD_VEC(uint32_t) broken;   /* the required nodes with a gap, as last committed */
 
     sd_local_node *nodes;
     sd_local_edge *edges;
@@ -50,15 +62,15 @@ typedef struct sd_local_state {
     struct sd_local_event *events;
 } sd_local_state;
 
-/* Allocates the state. Then mark nodes `is_kept`, and variables that may stray from their domains
- * `is_required`, and call sd_local_link. */
+/* Allocates the state. Then mark nodes `is_kept`, require the variables that may stray from their
+ * domains, and call sd_local_link. */
 sd_status sd_local_state_init(sd_run *run, const sd_csp_problem *problem, sd_local_state *state);
+static inline void sd_local_require(sd_local_state *state, uint32_t id) {
+    state->nodes[id].is_required = state->nodes[id].is_graded = true;
+}
 sd_status sd_local_link(sd_local_state *state);
 /* Works everything out afresh from the variables in `values`. */
 sd_status sd_local_load(sd_local_state *state);
-
-/* Empties the counts of one all_different. */
-void sd_local_clear_counts(sd_local_state *state, uint32_t id);
 
 /* Set some variables, each once; settle; then commit or undo. */
 sd_status sd_local_set(sd_local_state *state, uint32_t variable, sd_csp_value value);

@@ -157,6 +157,17 @@ uint32_t sd_csp_make_int(sd_csp_builder *builder, int64_t value) {
     return intern(builder, &(sd_csp_node){SD_CSP_CONSTANT, .min = {value}, .max = {value}});
 }
 
+uint32_t sd_csp_make_view(sd_csp_builder *builder, uint32_t variable, int64_t weight,
+                          int64_t offset) {
+    if (weight == 1 && offset == 0) return variable;
+    const sd_csp_node *node = sd_csp_node_at(builder, variable);
+    int64_t first = weight * node->min.integer + offset, last = weight * node->max.integer + offset;
+    if (first == last) return sd_csp_make_int(builder, first);
+    return intern(builder,
+                  &(sd_csp_node){SD_CSP_LINEAR, .count = 1, &variable, .min = {SD_MIN(first, last)},
+                                 .max = {SD_MAX(first, last)}, offset, .weights = &weight});
+}
+
 uint32_t sd_csp_make_real(sd_csp_builder *builder, double value) {
     sd_csp_value real = {.real = value};
     return sd_csp_intern(builder, &(sd_csp_node){SD_CSP_CONSTANT, true, .min = real, .max = real});

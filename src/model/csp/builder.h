@@ -83,6 +83,9 @@ void sd_csp_sum_add_constant(sd_csp_builder *builder, sd_csp_sum *sum, __int128 
 uint32_t sd_csp_sum_end(sd_csp_builder *builder, const sd_csp_sum *sum);
 /* `weight * a + offset`. */
 uint32_t sd_csp_make_affine(sd_csp_builder *builder, uint32_t a, int64_t weight, int64_t offset);
+/* The same, and quicker, for a variable. It and the two numbers must fit 32 bits. */
+uint32_t sd_csp_make_view(sd_csp_builder *builder, uint32_t variable, int64_t weight,
+                          int64_t offset);
 
 /* Refuses the model for a value past SD_CSP_HUGE, and returns the constant 0. */
 uint32_t sd_csp_refuse_range(sd_csp_builder *builder);

@@ -17,27 +17,26 @@ static int compare_pairs(const void *a, const void *b) {
     return first ? first : compare_words((const int64_t *)a + 1, (const int64_t *)b + 1);
 }
 
-static bool all_different(const sd_csp_node *node, const sd_csp_value *values, int64_t *scratch) {
-    uint32_t count = node->count;
+/* Uses `spare`, which is as long as the list, and may reorder the list. */
+static bool are_distinct(int64_t *list, uint32_t count, int64_t *spare) {
     int64_t low = SD_CSP_HUGE, high = -SD_CSP_HUGE;
     for (uint32_t i = 0; i < count; i++) {
-        low = SD_MIN(low, OPERAND(i));
-        high = SD_MAX(high, OPERAND(i));
+        low = SD_MIN(low, list[i]);
+        high = SD_MAX(high, list[i]);
     }
     if (count > 0 && (high - low) / 64 < count) {
-        uint64_t *seen = (uint64_t *)scratch;
+        uint64_t *seen = (uint64_t *)spare;
         for (int64_t word = 0; word <= (high - low) / 64; word++) seen[word] = 0;
         for (uint32_t i = 0; i < count; i++) {
-            uint64_t rank = (uint64_t)(OPERAND(i) - low), bit = UINT64_C(1) << rank % 64;
+            uint64_t rank = (uint64_t)(list[i] - low), bit = UINT64_C(1) << rank % 64;
             if (seen[rank / 64] & bit) return false;
             seen[rank / 64] |= bit;
         }
         return true;
     }
-    for (uint32_t i = 0; i < count; i++) scratch[i] = OPERAND(i);
-    qsort(scratch, count, sizeof *scratch, compare_words);
+    qsort(list, count, sizeof *list, compare_words);
     for (uint32_t i = 1; i < count; i++)
-        if (scratch[i - 1] == scratch[i]) return false;
+        if (list[i - 1] == list[i]) return false;
     return true;
 }
 
@@ -75,14 +74,18 @@ static bool fits_capacity(const sd_csp_node *node, const sd_csp_value *values, i
 }
 
 /* The walk from 0 first returns after n steps only if it meets every place. */
-static bool is_circuit(const sd_csp_node *node, const sd_csp_value *values) {
+static bool is_circuit(const int64_t *list, uint32_t count) {
     int64_t place = 0;
-    for (uint32_t steps = 1; steps <= node->count; steps++) {
-        place = OPERAND(place);
-        if (place < 0 || place >= node->count) return false;
-        if (place == 0) return steps == node->count;
+    for (uint32_t steps = 1; steps <= count; steps++) {
+        place = list[place];
+        if (place < 0 || place >= count) return false;
+        if (place == 0) return steps == count;
     }
-    return node->count == 0;
+    return count == 0;
+}
+
+bool sd_csp_list_holds(sd_csp_op op, int64_t *list, uint32_t count) {
+    return op == SD_CSP_CIRCUIT ? is_circuit(list, count) : are_distinct(list, count, list + count);
 }
 
 double sd_csp_evaluate_real(sd_csp_op op, const sd_csp_node *node, const sd_csp_value *values) {
@@ -161,11 +164,14 @@ static int64_t evaluate_integer(const sd_csp_node *node, const sd_csp_value *val
     case SD_CSP_LESS_EQUAL: return compare(node, values);
     case SD_CSP_MEMBER: return sd_csp_domain_has(node->set, OPERAND(0));
     case SD_CSP_NOT: return !OPERAND(0);
-    case SD_CSP_ALL_DIFFERENT: return all_different(node, values, scratch);
+    case SD_CSP_ALL_DIFFERENT:
+    case SD_CSP_CIRCUIT:
+        for (uint32_t i = 0; i < node->count; i++)
+            scratch[i] = sd_csp_viewed(node->views, i, OPERAND(i));
+        return sd_csp_list_holds(node->op, scratch, node->count);
     case SD_CSP_TABLE: return is_row(node, values);
     case SD_CSP_NO_OVERLAP:
     case SD_CSP_CUMULATIVE: return fits_capacity(node, values, scratch);
-    case SD_CSP_CIRCUIT: return is_circuit(node, values);
     case SD_CSP_DEFINED: return isfinite(sd_csp_evaluate_real(node->checked, node, values)) != 0;
     default: return to_integer(node, values);
     }

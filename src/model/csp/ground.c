@@ -1,5 +1,6 @@
 /* Grounding: the evaluator turns each binding of each entry into terms. These are lowered to nodes
  * a batch at a time and then forgotten, so that they stay in the cache however big the model is. */
+#include "model/csp/bulk.h"
 #include "model/csp/lower.h"
 #include "model/csp/scaling.h"
 #include "model/csp/source.h"
@@ -9,6 +10,7 @@ enum { BATCH_TERMS = 2048 };
 typedef struct requirement {
     sd_term term;
     uint32_t origin;
+    uint32_t node; /* if the term is SD_TRUE: what is required instead, which is ground already */
 } requirement;
 
 /* The terms from `first` on, which come from the expression `at`. */
@@ -61,7 +63,8 @@ static sd_status push_parts(grounder *g, uint32_t origin, uint32_t id, bool is_r
 }
 
 static sd_status add_constraints(grounder *g, requirement required) {
-    uint32_t root = sd_csp_truth_of(&g->lowering, required.term);
+    uint32_t root =
+        required.term == SD_TRUE ? required.node : sd_csp_truth_of(&g->lowering, required.term);
     for (uint32_t id = root;; id = g->stack.items[--g->stack.count]) {
         bool is_conjunction;
         SD_TRY(sd_tick(g->scratch, 2));
@@ -146,14 +149,17 @@ static sd_status ground_test(sd_eval *eval, const sd_expr *expr, sd_term *holds)
 static sd_status ground_binding(sd_eval *eval, sd_term when, void *context) {
     grounder *g = context;
     sd_terms *terms = &g->evaluator.terms;
-    uint32_t origin = g->origin++;
-    sd_term holds;
+    uint32_t origin = g->origin++, node = SD_NO_ID;
+    sd_term holds = SD_TRUE;
     if (origin == 2 * SD_CSP_MAX_TURNS) /* the estimate was far out */
         return sd_invalid(
             eval->run, g->entry->at,
             "the model is too big to ground: it has over %u bindings, and the limit is %d", origin,
             SD_CSP_MAX_TURNS);
-    SD_TRY(ground_test(eval, g->entry->require, &holds));
+    if (when == SD_TRUE && !g->entry->penalty)
+        SD_TRY(sd_csp_ground_in_bulk(eval, g->entry->require, &g->lowering.builder, &node));
+    if (node == SD_NO_ID) SD_TRY(ground_test(eval, g->entry->require, &holds));
+    else SD_TRY(SD_PUSH(g->scratch, g->requirements, (requirement){SD_TRUE, origin, node}));
     if (when != SD_TRUE) holds = sd_term_op(terms, SD_OP_OR, sd_term_not(terms, when), holds);
     if (g->entry->penalty) {
         sd_value amount;

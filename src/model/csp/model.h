@@ -90,6 +90,11 @@ typedef enum sd_csp_op {
     SD_CSP_ROUND, /* halves go to the even neighbour */
 } sd_csp_op;
 
+/* Stands for `weight * operand + offset`. */
+typedef struct sd_csp_view {
+    int32_t weight, offset;
+} sd_csp_view;
+
 typedef struct sd_csp_node {
     uint8_t op; /* an sd_csp_op */
     bool is_real;
@@ -105,6 +110,8 @@ typedef struct sd_csp_node {
         const sd_csp_table *table;
         const sd_csp_domain *set;
         sd_csp_op checked;
+        /* Of an all_different: one for each operand. NULL but in a model made by views.h. */
+        const sd_csp_view *views;
     };
 } sd_csp_node;
 
@@ -139,6 +146,11 @@ typedef struct sd_csp_model {
 
 static inline bool sd_csp_is_global(sd_csp_op op) {
     return op >= SD_CSP_ALL_DIFFERENT && op <= SD_CSP_CIRCUIT;
+}
+
+/* What an all_different with these `views` makes of a value of one of its operands. */
+static inline int64_t sd_csp_viewed(const sd_csp_view *views, uint32_t operand, int64_t value) {
+    return views ? views[operand].weight * value + views[operand].offset : value;
 }
 
 static inline sd_csp_domain sd_csp_range(int64_t min, int64_t max) {

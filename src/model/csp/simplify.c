@@ -56,8 +56,19 @@ static void set_widest_bounds(const sd_csp_builder *builder, sd_csp_node *node) 
         node->min = (sd_csp_value){0}; /* as an integer or as a real */
 }
 
+/* The operands' bounds tell nothing of a global's, unless all are constants. */
+static bool is_open_global(const sd_csp_builder *builder, const sd_csp_node *node) {
+    for (uint32_t i = 0; sd_csp_is_global(node->op) && i < node->count; i++)
+        if (!sd_csp_is_constant(builder, node->operands[i])) return true;
+    return false;
+}
+
 uint32_t sd_csp_make(sd_csp_builder *builder, sd_csp_node node) {
     bool are_constants = false;
+    if (is_open_global(builder, &node)) {
+        set_widest_bounds(builder, &node);
+        return sd_csp_intern(builder, &node);
+    }
     if (builder->status != SD_OK ||
         !sd_csp_builder_ok(builder, gather(builder, &node, &are_constants)))
         return builder->zero;
