@@ -50,6 +50,20 @@ TEST(alike_colours_are_not_tried_in_every_order) {
         "{`status`: `infeasible`}");
 }
 
+/* The Mycielski graph of a 5-cycle, joined to 8 pairs that are all joined, needs 12 colours. */
+TEST(a_hint_leaves_the_fewest_colours_as_easy_to_prove) {
+    json_t *reply = solve(
+        "csp", "{`model`: {`type`: `csp`, `variables`: {`c`: {`shape`: 27, `min`: 0, `max`: 19}},"
+               "`constraints`: [{`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"
+               "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"
+               "{`for`: [`i in range(11, 27)`, `j in range(i)`],"
+               "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}], `minimize`: `max(c) + 1`},"
+               "`hint`: {`c`: [19, 18, 19, 18, 17, 16, 16, 16, 16, 16, 15,"
+               "7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0]},"
+               "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}");
+    expect_reply(reply, "{`status`: `optimal`, `objective`: 12}");
+}
+
 /* The sizes come in threes that fill a bin exactly, which first fit does not find. */
 TEST(a_packing_is_solved_without_a_search) {
     json_t *reply = solve_model(

@@ -203,13 +203,13 @@ static sd_keyed *order_members(const symmetry *self) {
     return order;
 }
 
-/* As they first appear in the hint, so that it need not be renamed; the others ascend. */
-static bool order_values(sd_compiler *compiler, sd_alike *alike) {
+/* With `follows_hint`, as they first appear there, so that it need not be renamed. Others ascend. */
+static bool order_values(sd_compiler *compiler, sd_alike *alike, bool follows_hint) {
     const sd_csp_problem *problem = compiler->problem;
     bool is_placed[SD_MOST_ALIKE] = {0};
     uint32_t placed = 0;
     if (!SD_NEW(compiler->kernel, alike->order, alike->values.size)) return false;
-    for (uint32_t i = 0; problem->hint && i < alike->count; i++) {
+    for (uint32_t i = 0; follows_hint && i < alike->count; i++) {
         if (!problem->is_hinted[alike->variables[i]]) continue;
         int64_t value = problem->hint[alike->variables[i]].integer;
         bool *own = &is_placed[sd_csp_domain_rank(&alike->values, value)];
@@ -267,7 +267,6 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
         self.is_required[model->constraints[i].node] = true;
     uint32_t count = find_members(&self), indicators = 0;
     self.largest = find_largest(&self, count);
-    if (self.largest != SD_NO_ID && compiler->problem->hint) return; /* the order must ascend */
     if (count < 2 || !are_only_compared(&self, &indicators)) return;
     if (indicators > 0 &&
         !(index_nodes(&self) && is_symmetry(&self, SWAP) && is_symmetry(&self, ROTATION)))
@@ -277,6 +276,7 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
     if (!order || !SD_NEW(compiler->kernel, alike->variables, count)) return;
     for (uint32_t i = 0; i < count; i++) alike->variables[i] = order[i].id;
     *alike = (sd_alike){alike->variables, count, self.values};
-    if (order_values(compiler, alike)) post_precedence(compiler, alike);
+    bool follows_hint = compiler->problem->hint && self.largest == SD_NO_ID;
+    if (order_values(compiler, alike, follows_hint)) post_precedence(compiler, alike);
     else alike->count = 0;
 }

@@ -79,8 +79,8 @@ static sd_status follow(sd_run *run, const sd_csp_problem *problem, const sd_pac
     SD_TRY(SD_ALLOC(run, values, size));
     for (uint32_t variable = 0; variable < problem->model->variable_count; variable++)
         values[variable] = problem->domains[variable].min;
-    for (int64_t last = SD_CSP_HUGE, cost;
-         work < WORK_PER_NODE * size && !sd_packer_is_spent(packer);) {
+    for (int64_t last = SD_CSP_HUGE, cost; work < WORK_PER_NODE * size;) {
+        if (sd_packer_is_spent(packer) || sd_csp_has_enough(answer)) break;
         SD_TRY(sd_run_poll(run));
         if (!sd_packer_run(packer, &work, work + SLICE_PER_NODE * size, values)) continue;
         sd_run slice;

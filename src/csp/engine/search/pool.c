@@ -17,7 +17,8 @@ sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem
     size_t count = problem->model->variable_count;
     SD_TRY(SD_ALLOC(run, pool->values, 2 * count));
     pool->start = problem->hint;
-    if (repeats && !problem->hint)
+    pool->is_in_start = repeats || !problem->hint ? NULL : problem->is_hinted;
+    if (repeats)
         pool->start = memcpy(pool->values + count, answer->best, count * sizeof *answer->best);
     return SD_OK;
 }

@@ -9,7 +9,8 @@
 typedef struct sd_pool {
     const sd_csp_problem *problem;
     sd_engine_options options;
-    const sd_csp_value *start; /* the hint, else a solution from before, else NULL */
+    const sd_csp_value *start; /* the best solution from before, else the hint, else NULL */
+    const bool *is_in_start;   /* by variable; NULL if all are */
     sd_run *run;               /* the parent of every search's run */
     unsigned threads;
     struct sd_squad *squads[SD_STRATEGIES]; /* NULL for a strategy whose searches work alone */

@@ -50,9 +50,8 @@ static void plan_reduction(sd_worker *worker) {
 }
 
 static void follow_start(sd_worker *worker) {
-    const sd_csp_problem *problem = worker->pool->problem;
-    sd_guide_to_values(worker->guide, &worker->tree.program, worker->pool->start,
-                       problem->hint ? problem->is_hinted : NULL);
+    const sd_pool *pool = worker->pool;
+    sd_guide_to_values(worker->guide, &worker->tree.program, pool->start, pool->is_in_start);
     worker->tree.order.guide = worker->guide;
     worker->tree.order.is_hinted = true;
 }
