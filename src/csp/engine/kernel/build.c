@@ -26,7 +26,7 @@ static bool reserve_sides(sd_kernel *kernel, size_t more) {
 }
 
 sd_status sd_kernel_init(sd_kernel *kernel, sd_run *run) {
-    *kernel = (sd_kernel){.run = run, .head = 1};
+    *kernel = (sd_kernel){.run = run, .head = 1, .round = 1};
     SD_TRY(SD_PUSH(run, kernel->trail, (sd_event){.old = INT64_MIN}));
     sd_kernel_variable(kernel, 0, 0);
     return run->halted ? SD_STOPPED : SD_OK;
@@ -69,7 +69,7 @@ sd_domain *sd_kernel_domain(sd_kernel *kernel, sd_side side, const sd_csp_domain
         side = copy;
     }
     uint32_t count = (uint32_t)kept.size;
-    *domain = (sd_domain){domain->alive, count, count, side, kernel->side_count, true, kept};
+    *domain = (sd_domain){domain->alive, count, count, side, kernel->side_count, true, 0, kept};
     kernel->lists[side].domain = kernel->lists[side ^ 1].domain = domain;
     for (uint32_t rank = 0; rank < count; rank++) {
         sd_flag flag = sd_kernel_variable(kernel, count == 1, 1);

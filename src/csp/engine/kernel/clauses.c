@@ -36,7 +36,7 @@ SD_INLINE void watch(sd_kernel *kernel, sd_literal literal, sd_literal blocker, 
     if (SD_UNLIKELY(lists->watch_count == lists->watch_capacity) && !grow_watches(kernel, lists))
         return;
     lists->watches[lists->watch_count++] =
-        (sd_watch){1 - literal.bound, blocker, place & INT32_MAX, is_binary};
+        (sd_watch){1 - literal.bound, blocker, 2 * place + is_binary};
 }
 
 void sd_clauses_watch(sd_kernel *kernel, uint32_t place) {
@@ -72,8 +72,8 @@ bool sd_clauses_propagate(sd_kernel *kernel, sd_side side, int64_t old, int64_t 
         *current = *next++;
         if ((uint64_t)bound - (uint64_t)current->trigger >= rise) continue;
         if (is_true(kernel, current->blocker)) continue;
-        uint32_t place = current->clause;
-        if (!current->is_binary) {
+        uint32_t place = current->clause / 2;
+        if (!is_pair(current)) {
             sd_clause *clause = clause_at(kernel, place);
             sd_literal *literals = clause->literals;
             bool is_first = literals[0].side == (side ^ 1);
@@ -160,7 +160,7 @@ void sd_clauses_reduce(sd_kernel *kernel) {
 static void unwatch_from(sd_side_lists *lists, size_t place) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < lists->watch_count; i++)
-        if (lists->watches[i].clause < place) lists->watches[kept++] = lists->watches[i];
+        if (lists->watches[i].clause / 2 < place) lists->watches[kept++] = lists->watches[i];
     lists->watch_count = kept;
 }
 

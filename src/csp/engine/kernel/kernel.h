@@ -28,9 +28,9 @@ typedef enum sd_reason_kind {
     SD_BY_PROPAGATOR, /* `id`, which gets `data` back */
 } sd_reason_kind;
 
+/* Not bit fields: gcc stores those a byte at a time and reads them back, which stalls. */
 typedef struct sd_reason {
-    uint32_t kind : 4, id : 28;
-    uint32_t data;
+    uint32_t kind, id, data;
 } sd_reason;
 
 /* One rise of a lower bound. Its place on the trail is its time; place 0 stands for the root. */
@@ -57,8 +57,10 @@ typedef SD_VEC(uint32_t) sd_clause_list;
 typedef struct sd_watch {
     int64_t trigger;    /* the bound that makes the watched literal false */
     sd_literal blocker; /* another literal of the clause */
-    uint32_t clause : 31, is_binary : 1;
+    uint32_t clause;    /* twice its place, plus 1 if it has two literals */
 } sd_watch;
+
+static inline bool is_pair(const sd_watch *watch) { return watch->clause % 2; }
 
 /* If `guard`, then to >= from + weight. Edge 2k + 1 is edge 2k seen from the other sides. */
 typedef struct sd_edge {
@@ -97,6 +99,7 @@ typedef struct sd_domain {
     sd_side side;
     sd_flag first;      /* of rank 0; the other flags follow */
     bool tracks_bounds; /* else nothing reads the bounds, and they move only when it is fixed */
+    uint64_t woke_in;   /* the `round` in which a loss last woke its subscribers */
     sd_csp_domain values;
 } sd_domain;
 
@@ -219,6 +222,7 @@ struct sd_kernel {
     sd_hook *hooks;
     uint32_t *hook_sources; /* by hook: the edge or the triple that it comes of */
     sd_queue row_queue, queues[SD_PRIORITIES];
+    uint64_t round; /* from 1; changes whenever a propagator leaves its queue */
 
     bool is_infeasible; /* found so while it was built */
     sd_literal failed;  /* the last conflict: this was inferred, and is false */
@@ -342,7 +346,7 @@ SD_INLINE bool sift(sd_kernel *kernel, sd_sieve *sieve, sd_flag flag, bool is_du
 }
 
 static inline sd_reason because(sd_reason_kind kind, uint32_t id, uint32_t data) {
-    return (sd_reason){kind & 15, id & 0xfffffff, data};
+    return (sd_reason){kind, id, data};
 }
 
 /* The reason of a propagator that will explain itself when asked. */

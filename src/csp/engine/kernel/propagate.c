@@ -124,7 +124,9 @@ SD_INLINE bool follow_domain(sd_kernel *kernel, const sd_side_lists *lists, sd_s
     if (!(side & 1)) return sd_domain_on_choice(kernel, domain, lists->rank);
     domain->alive[lists->rank / 64] &= ~bit(lists->rank);
     domain->size--;
-    wake_subscribers(kernel, &kernel->lists[domain->side], SD_ON_VALUE);
+    if (domain->woke_in != kernel->round)
+        wake_subscribers(kernel, &kernel->lists[domain->side], SD_ON_VALUE);
+    domain->woke_in = kernel->round;
     return sd_domain_on_removal(kernel, domain, lists->rank);
 }
 
@@ -206,6 +208,7 @@ SD_INLINE bool run_next(sd_kernel *kernel, bool *is_done) {
     for (sd_queue *queue = kernel->queues; queue < kernel->queues + SD_PRIORITIES; queue++) {
         if (is_empty(queue)) continue;
         if (kernel->level == 0 && queue > kernel->queues) settle_root(kernel);
+        kernel->round++;
         return run_propagator(kernel, kernel->propagators.items[dequeue(queue)]);
     }
     *is_done = true;
@@ -264,6 +267,7 @@ void sd_kernel_backtrack(sd_kernel *kernel, uint32_t level) {
     kernel->head = SD_MIN(kernel->head, start.events);
     kernel->premises.count = kernel->sealed = start.premises;
     kernel->levels.count = kernel->level = level;
+    kernel->round++;
     while (!is_empty(&kernel->row_queue)) dequeue(&kernel->row_queue);
     for (int priority = 0; priority < SD_PRIORITIES; priority++)
         while (!is_empty(&kernel->queues[priority])) dequeue(&kernel->queues[priority]);

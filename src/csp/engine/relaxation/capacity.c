@@ -62,7 +62,7 @@ static int64_t load_after(const survey *self, uint32_t from, uint32_t to) {
     sd_side load = self->loads[to];
     int64_t least = kernel->lower[load];
     for (const sd_watch *at = lists->watches; at < lists->watches + lists->watch_count; at++)
-        if (at->is_binary && at->blocker.side == load) least = SD_MAX(least, at->blocker.bound);
+        if (is_pair(at) && at->blocker.side == load) least = SD_MAX(least, at->blocker.bound);
     for (uint32_t at = lists->hooks[SD_ON_GUARD]; at < lists->hooks[SD_ON_GUARD + 1]; at++) {
         const sd_hook *hook = &kernel->hooks[at];
         if (hook->target == load) least = SD_MAX(least, kernel->lower[hook->other] + hook->weight);

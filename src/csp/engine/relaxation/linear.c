@@ -127,7 +127,7 @@ static sd_flag common_consequence(const sd_kernel *kernel, const sd_row *row, ui
         if ((side & 1) || !is_flag(kernel, side)) break;
         for (const sd_watch *at = lists->watches; at < lists->watches + lists->watch_count; at++) {
             sd_flag flag = at->blocker.side;
-            if (!at->is_binary || !is_flag(kernel, flag) || (i > 0 && tallies[flag] != stamp + i))
+            if (!is_pair(at) || !is_flag(kernel, flag) || (i > 0 && tallies[flag] != stamp + i))
                 continue;
             if (i + 1 == row->count) return flag;
             tallies[flag] = stamp + i + 1;
