@@ -53,14 +53,15 @@ TEST(alike_colours_are_not_tried_in_every_order) {
 /* The Mycielski graph of a 5-cycle, joined to 8 pairs that are all joined, needs 12 colours. */
 TEST(a_hint_leaves_the_fewest_colours_as_easy_to_prove) {
     json_t *reply = solve(
-        "csp", "{`model`: {`type`: `csp`, `variables`: {`c`: {`shape`: 27, `min`: 0, `max`: 19}},"
-               "`constraints`: [{`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"
-               "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"
-               "{`for`: [`i in range(11, 27)`, `j in range(i)`],"
-               "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}], `minimize`: `max(c) + 1`},"
-               "`hint`: {`c`: [19, 18, 19, 18, 17, 16, 16, 16, 16, 16, 15,"
-               "7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0]},"
-               "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}");
+        "csp",
+        "{`model`: {`type`: `csp`, `variables`: {`c`: {`shape`: 27, `min`: 0, `max`: 19}},"
+        "`constraints`: [{`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"
+        "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"
+        "{`for`: [`i in range(11, 27)`, `j in range(i)`],"
+        "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}], `minimize`: `max(c) + 1`},"
+        "`hint`: {`c`: [19, 18, 19, 18, 17, 16, 16, 16, 16, 16, 15,"
+        "7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0]},"
+        "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}");
     expect_reply(reply, "{`status`: `optimal`, `objective`: 12}");
 }
 
@@ -109,6 +110,33 @@ TEST(large_tables_are_counted) {
                   "`table([x[0], x[1], x[2]], rows)`, `table([x[3], x[2], x[0]], rows)`,"
                   "`table([x[1], x[3], x[2]], rows)`]}, `algorithm`: `%s`, `solutions`: `count`}",
                   rows, algorithms[i]);
+        EXPECT(expected > 0 && number_at(reply, "/count") == (double)expected, "not %ld", expected);
+        expect_reply(reply, "{`stopped`: `finished`}");
+    }
+}
+
+/* Rows are listed once they are few. These take three words of values each, and start as many. */
+TEST(tables_are_counted_as_their_rows_dwindle) {
+    enum { N = 23, ARITY = 6 };
+    static int rows[N * N][ARITY];
+    int64_t expected = 0;
+    for (int r = 0; r < N * N; r++)
+        for (int i = 0; i < ARITY; i++) rows[r][i] = (r / N * (i * i + 1) + r * i) % N;
+    for (int r = 0; r < N * N; r++)
+        for (int s = 0; s < N * N; s++)
+            expected +=
+                rows[r][4] == rows[s][1] && rows[r][5] == rows[s][3] && rows[r][0] < rows[s][5];
+    const char *algorithms[] = {"portfolio", "learning"};
+    for (size_t i = 0; i < SD_COUNT(algorithms); i++) {
+        json_t *reply = solve(
+            "csp",
+            "{`model`: {`type`: `csp`, `define`: {`rows`: `[[(r // 23 * (i * i + 1) + r * i) %% 23"
+            " for i in range(6)] for r in range(529)]`},"
+            "`variables`: {`x`: {`shape`: [2, 6], `min`: 0, `max`: 22}}, `constraints`: ["
+            "`table(x[0], rows) and table(x[1], rows)`,"
+            "`x[0][4] == x[1][1] and x[0][5] == x[1][3] and x[0][0] < x[1][5]`]},"
+            "`algorithm`: `%s`, `solutions`: `count`}",
+            algorithms[i]);
         EXPECT(expected > 0 && number_at(reply, "/count") == (double)expected, "not %ld", expected);
         expect_reply(reply, "{`stopped`: `finished`}");
     }

@@ -203,7 +203,8 @@ static sd_keyed *order_members(const symmetry *self) {
     return order;
 }
 
-/* With `follows_hint`, as they first appear there, so that it need not be renamed. Others ascend. */
+/* With `follows_hint`, as they first appear there, so that it need not be renamed. Others ascend.
+ */
 static bool order_values(sd_compiler *compiler, sd_alike *alike, bool follows_hint) {
     const sd_csp_problem *problem = compiler->problem;
     bool is_placed[SD_MOST_ALIKE] = {0};

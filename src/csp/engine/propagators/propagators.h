@@ -15,7 +15,7 @@ void sd_post_lookup(sd_kernel *kernel, sd_view result, sd_domain *index, const i
 /* result == cells[rank of row * count of columns + rank of column]. */
 void sd_post_matrix(sd_kernel *kernel, sd_view result, sd_domain *row, sd_domain *column,
                     const int64_t *cells);
-/* The ranks of the domains are one of the rows, each `count` long. */
+/* The ranks of the domains are one of the rows, which differ and are `count` long. */
 void sd_post_table(sd_kernel *kernel, sd_domain **domains, uint32_t count, const uint32_t *rows,
                    size_t row_count);
 

@@ -2,13 +2,18 @@
  * bitset, and each value has a bitset of the rows that hold it. Domain consistent.
  *
  * The bitsets come in blocks of 256 rows, which vector instructions take at once. Each run stacks a
- * new copy of the blocks that are not empty, so backtracking has only their place to restore. */
+ * new copy of the blocks that are not empty, so backtracking has only their place to restore.
+ *
+ * Once few rows are left, it is quicker to go through them than through the values (Ullmann's
+ * simple tabular reduction). If a block has a bit for each value, the stack then lists the rows,
+ * each as the set of its values, after the union of them all. */
 #include "csp/engine/propagators/propagators.h"
 
 enum {
     BLOCK_WORDS = 4,
     BLOCK_ROWS = 64 * BLOCK_WORDS,
-    LOOSE_SUPPORTS = 3,
+    LOOSE_SUPPORTS = 2,
+    MOST_LISTED = 128,
     FEW_PARTS = 8, /* are looked through faster than a support is looked up */
 };
 
@@ -18,13 +23,15 @@ typedef uint64_t half __attribute__((vector_size(4 * BLOCK_WORDS)));
 /* Some possible rows, and by value the rows of that block that hold it. */
 typedef struct part {
     block rows;
-    const block *supports;
+    const block *supports; /* after these come the values of each row, in `row_words` each */
 } part;
 
 typedef struct column {
     sd_domain *domain;
     size_t first;   /* its ranks are the table's values from this one on */
     uint64_t *seen; /* the living values when the rows were last updated */
+    block lane;     /* its values as a set; they lie in one word */
+    uint32_t place; /* of rank 0 there */
 } column;
 
 /* Revises a table while it is loose: after the others, and for as long as that pays. */
@@ -39,12 +46,15 @@ typedef struct table {
     bool (*revise)(sd_kernel *kernel, struct table *self);
     column *columns;
     uint32_t count, block_count;
-    size_t row_count, value_count;
-    block *supports;    /* by block, then value */
+    uint32_t row_words;                    /* of a set of values; 0 if the rows are never listed */
+    size_t row_count, value_count, stride; /* the latter from one block's supports to the next's */
+    block *supports;                       /* by block, then value */
     uint32_t *residues; /* by value: the place of the part in which it was last supported */
-    block *unexplained; /* scratch, by block */
+    part *unexplained;  /* scratch */
     SD_VEC(part) stack;
+    SD_VEC(block) lists;
     uint64_t top;   /* where the possible rows start in the stack, times 2^32, plus their parts */
+    uint64_t list;  /* likewise in the lists, or 0 while they are too many */
     double density; /* the share of all combinations that are rows */
     bool has_run;
 } table;
@@ -56,6 +66,75 @@ SD_INLINE bool meet(const block *one, const block *other) {
     } both = {*one & *other};
     half folded = both.halves[0] | both.halves[1];
     return (folded[0] | folded[1]) != 0;
+}
+
+SD_INLINE bool remove_values(sd_kernel *kernel, table *self, uint32_t index, uint32_t word,
+                             uint64_t lost) {
+    for (; lost; lost &= lost - 1)
+        if (!infer(kernel,
+                   lowered(flag_of(self->columns[index].domain, 64 * word + lowest_bit(lost))),
+                   later(&self->base, index)))
+            return false;
+    return true;
+}
+
+/* Makes a list the current one, and removes the values that are not in its union. */
+SD_INLINE bool adopt_list(sd_kernel *kernel, table *self, size_t start, uint32_t count) {
+    if (count == 0) return infer(kernel, SD_FALSE, later(&self->base, self->count));
+    save(kernel, &self->list);
+    self->list = (uint64_t)start << 32 | count;
+    const uint64_t *held = (const uint64_t *)&self->lists.items[start];
+    for (uint32_t i = 0; i < self->count; i++) {
+        const column *of = &self->columns[i];
+        uint64_t lost = of->domain->alive[0] & ~(held[of->place / 64] >> of->place % 64);
+        if (!remove_values(kernel, self, i, 0, lost)) return false;
+    }
+    return true;
+}
+
+SD_INLINE bool revise_list(sd_kernel *kernel, table *self) {
+    uint32_t count = (uint32_t)self->list, kept = 0;
+    size_t start = self->list >> 32, next = kernel->level > 0 ? start + 1 + count : start;
+    block gone = {0}, held = {0};
+    for (const column *of = self->columns; of < self->columns + self->count; of++)
+        gone |= of->lane & ~of->domain->alive[0] << of->place % 64;
+    if (!meet(&gone, &self->lists.items[start])) return true;
+    if (SD_RESERVE(kernel->run, self->lists, next + 1 + count) != SD_OK) return false;
+    block *from = self->lists.items + start + 1, *to = self->lists.items + next + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        to[kept] = from[i];
+        kept += !meet(&from[i], &gone);
+    }
+    for (uint32_t i = 0; i < kept; i++) held |= to[i];
+    to[-1] = held;
+    kernel->work += 2 + count / 4;
+    return adopt_list(kernel, self, next, kept);
+}
+
+SD_INLINE bool are_few(const table *self, const part *parts, uint32_t count) {
+    if (self->row_words == 0 || count > MOST_LISTED) return false;
+    int rows = 0;
+    for (const part *own = parts; own < parts + count; own++)
+        for (int word = 0; word < BLOCK_WORDS; word++)
+            rows += __builtin_popcountll(own->rows[word]);
+    return rows <= MOST_LISTED;
+}
+
+/* The words past `row_words` hold rubbish, which no column reads. */
+SD_INLINE bool start_list(sd_kernel *kernel, table *self, const part *parts, uint32_t count) {
+    if (SD_RESERVE(kernel->run, self->lists, 1 + MOST_LISTED) != SD_OK) return false;
+    block *to = self->lists.items + 1, held = {0};
+    uint32_t listed = 0;
+    for (const part *own = parts; own < parts + count; own++) {
+        const uint64_t *values = (const uint64_t *)(own->supports + self->value_count);
+        for (size_t word = 0; word < BLOCK_WORDS; word++)
+            for (uint64_t rest = own->rows[word]; rest; rest &= rest - 1)
+                held |= to[listed++] =
+                    *(const block *)(values + (64 * word + lowest_bit(rest)) * self->row_words);
+    }
+    to[-1] = held;
+    kernel->work += 2 * count + listed / 2;
+    return adopt_list(kernel, self, 0, listed);
 }
 
 /* Adds to `held` the rows that hold some of 64 values. */
@@ -118,10 +197,7 @@ SD_INLINE bool filter(sd_kernel *kernel, table *self, const part *parts, uint32_
                                          of->domain->alive[word]);
         if (lost) save(kernel, &of->seen[word]);
         of->seen[word] &= ~lost;
-        for (; lost; lost &= lost - 1)
-            if (!infer(kernel, lowered(flag_of(of->domain, 64 * word + lowest_bit(lost))),
-                       later(&self->base, index)))
-                return false;
+        if (!remove_values(kernel, self, index, word, lost)) return false;
     }
     return true;
 }
@@ -134,6 +210,7 @@ SD_INLINE bool has_changed(const column *of) {
 }
 
 SD_INLINE bool revise(sd_kernel *kernel, table *self) {
+    if (self->list) return revise_list(kernel, self);
     uint32_t changes = self->has_run ? 0 : 2, changed = 0, count = (uint32_t)self->top;
     size_t start = self->top >> 32, next = kernel->level > 0 ? start + count : start;
     if (SD_RESERVE(kernel->run, self->stack, next + count) != SD_OK) return false;
@@ -147,6 +224,7 @@ SD_INLINE bool revise(sd_kernel *kernel, table *self) {
     }
     if (count == 0) return infer(kernel, SD_FALSE, later(&self->base, self->count));
     if (changes == 0) return true;
+    if (are_few(self, parts, count)) return start_list(kernel, self, parts, count);
     save(kernel, &self->top);
     self->top = (uint64_t)next << 32 | count;
     for (uint32_t i = 0; i < self->count; i++) {
@@ -188,19 +266,19 @@ static bool propagate_loose(sd_kernel *kernel, sd_propagator *base) {
     return self->revise(kernel, self);
 }
 
-static const block *support_of(const table *self, uint32_t index, size_t value) {
-    return &self->supports[index * self->value_count + value];
-}
-
-/* Accounts for the rows that hold a value (or that do not), and tells if any had not been. */
-static bool strike(sd_kernel *kernel, table *self, size_t value, uint64_t inversion) {
+/* Keeps those of the parts' rows that lack a value (or that hold it). Tells if that is not all. */
+static bool strike(sd_kernel *kernel, part *parts, uint32_t *count, size_t value,
+                   uint64_t inversion) {
     block struck = {0};
-    for (uint32_t i = 0; i < self->block_count; i++) {
-        block hit = self->unexplained[i] & (*support_of(self, i, value) ^ inversion);
-        self->unexplained[i] ^= hit;
+    uint32_t kept = 0;
+    for (const part *own = parts, *end = parts + *count; own < end; own++) {
+        block hit = own->rows & (own->supports[value] ^ inversion), rest = own->rows ^ hit;
+        parts[kept] = (part){rest, own->supports};
+        kept += meet(&rest, &rest);
         struck |= hit;
     }
-    kernel->work += 1 + self->block_count;
+    kernel->work += 1 + *count;
+    *count = kept;
     return meet(&struck, &struck);
 }
 
@@ -209,33 +287,34 @@ static void fill(uint64_t *set, size_t count) {
     if (count % 64) set[count / 64] = bit((uint32_t)count) - 1;
 }
 
-static void fill_block(const table *self, uint32_t index, block *rows) {
-    *rows = (block){0};
-    fill((uint64_t *)rows, SD_MIN(self->row_count - (size_t)index * BLOCK_ROWS, BLOCK_ROWS));
+static void fill_part(const table *self, uint32_t index, part *whole) {
+    *whole = (part){.supports = self->supports + index * self->stride};
+    fill((uint64_t *)&whole->rows,
+         SD_MIN(self->row_count - (size_t)index * BLOCK_ROWS, BLOCK_ROWS));
 }
 
 /* Covers the rows that held the value (in a conflict, all rows) with choices, then removals. */
 static void explain(sd_kernel *kernel, sd_propagator *base, sd_literal literal, uint32_t data,
                     uint32_t time) {
     table *self = (table *)base;
-    for (uint32_t i = 0; i < self->block_count; i++) {
-        if (data == self->count) fill_block(self, i, &self->unexplained[i]);
-        else
-            self->unexplained[i] =
-                *support_of(self, i, self->columns[data].first + kernel->lists[literal.side].rank);
-    }
+    part *parts = self->unexplained;
+    uint32_t count = self->block_count;
+    for (uint32_t i = 0; i < count; i++) fill_part(self, i, &parts[i]);
+    if (data < self->count)
+        strike(kernel, parts, &count, self->columns[data].first + kernel->lists[literal.side].rank,
+               UINT64_MAX);
     for (uint32_t i = 0; i < self->count; i++) {
         const column *of = &self->columns[i];
         uint32_t rank = i == data ? SD_NO_ID : chosen_at(kernel, of->domain, time);
-        if (rank != SD_NO_ID && strike(kernel, self, of->first + rank, UINT64_MAX))
+        if (rank != SD_NO_ID && strike(kernel, parts, &count, of->first + rank, UINT64_MAX))
             premise(kernel, raised(flag_of(of->domain, rank)));
     }
     for (uint32_t i = 0; i < self->count; i++) {
         const column *of = &self->columns[i];
         if (i == data || chosen_at(kernel, of->domain, time) != SD_NO_ID) continue;
-        for (uint32_t rank = 0; rank < of->domain->count; rank++) {
+        for (uint32_t rank = 0; rank < of->domain->count && count > 0; rank++) {
             sd_literal gone = lowered(flag_of(of->domain, rank));
-            if (was_true(kernel, gone, time) && strike(kernel, self, of->first + rank, 0))
+            if (was_true(kernel, gone, time) && strike(kernel, parts, &count, of->first + rank, 0))
                 premise(kernel, gone);
         }
     }
@@ -251,16 +330,31 @@ static bool add_column(sd_kernel *kernel, table *self, column *added, sd_domain 
     return true;
 }
 
+/* Returns how many words a set of values takes, or 0 if a block cannot hold one. */
+static uint32_t place_columns(table *self) {
+    uint32_t end = 0;
+    for (column *of = self->columns; of < self->columns + self->count; of++) {
+        of->place = end % 64 + of->domain->count > 64 ? 64 * words_for(end) : end;
+        end = of->place + of->domain->count;
+        if (of->domain->count > 64 || end > BLOCK_ROWS) return 0;
+        of->lane[of->place / 64] = of->seen[0] << of->place % 64;
+    }
+    return words_for(end);
+}
+
 static void add_rows(sd_kernel *kernel, table *self, const uint32_t *ranks) {
     for (uint32_t index = 0; index < self->block_count; index++) {
-        block *supports = self->supports + index * self->value_count;
+        block *supports = self->supports + index * self->stride;
+        uint64_t *values = (uint64_t *)(supports + self->value_count);
         size_t count = SD_MIN(self->row_count - (size_t)index * BLOCK_ROWS, BLOCK_ROWS);
         if (sd_tick(kernel->run, (int64_t)count * self->count) != SD_OK) return;
-        self->stack.items[index].supports = supports;
-        fill_block(self, index, &self->stack.items[index].rows);
-        for (uint32_t row = 0; row < count; row++)
-            for (const column *of = self->columns; of < self->columns + self->count; of++)
-                ((uint64_t *)&supports[of->first + *ranks++])[row / 64] |= bit(row);
+        fill_part(self, index, &self->stack.items[index]);
+        for (uint32_t row = 0; row < count; row++, values += self->row_words)
+            for (const column *of = self->columns; of < self->columns + self->count; of++) {
+                uint32_t rank = *ranks++;
+                ((uint64_t *)&supports[of->first + rank])[row / 64] |= bit(row);
+                if (self->row_words) values[of->place / 64] |= bit(of->place + rank);
+            }
     }
 }
 
@@ -283,7 +377,11 @@ void sd_post_table(sd_kernel *kernel, sd_domain **domains, uint32_t count, const
     self->top = self->block_count = (uint32_t)((row_count + BLOCK_ROWS - 1) / BLOCK_ROWS);
     for (uint32_t i = 0; i < count; i++)
         if (!add_column(kernel, self, &self->columns[i], domains[i])) return;
-    if (SD_NEW(kernel, self->supports, self->block_count * self->value_count) &&
+    self->row_words = place_columns(self);
+    size_t listed_words = SD_MIN(row_count, BLOCK_ROWS) * self->row_words;
+    self->stride =
+        self->value_count + listed_words / BLOCK_WORDS + 2; /* a row is read as a block */
+    if (SD_NEW(kernel, self->supports, self->block_count * self->stride) &&
         SD_NEW(kernel, self->residues, self->value_count) &&
         SD_NEW(kernel, self->unexplained, self->block_count) &&
         SD_RESERVE(kernel->run, self->stack, self->block_count + 1) == SD_OK)
