@@ -1,7 +1,5 @@
 #include "csp/components.h"
 
-#include "core/trace.h"
-
 #define SHORTEST_TURN (50 * SD_MILLISECOND)
 #define LATE_LISTING (10 * SD_MILLISECOND)
 
@@ -63,12 +61,9 @@ static sd_status pass_on(sd_run *run, void *context, const sd_csp_value *values,
 /* Gives the solver a turn on a part, until `deadline`. Sets `*stopped` to what ended it. */
 static sd_status take_turn(assembly *a, const part *p, sd_csp_answer *answer, int64_t deadline,
                            sd_stop *stopped) {
-    sd_writer *step = sd_csp_is_settled(answer) ? NULL : sd_trace_begin(a->run, "component");
-    if (step) {
-        sd_csp_write_variables(sd_key(step, "variables"), a->problem->model, p->sub.variables,
+    if (!sd_csp_is_settled(answer))
+        sd_csp_trace_variables(a->run, "component", a->problem->model, p->sub.variables,
                                p->sub.model.variable_count);
-        sd_trace_end(a->run);
-    }
     sd_run turn;
     SD_TRY(sd_tick(a->run, 64));
     sd_run_fork(a->run, &turn);
@@ -195,8 +190,10 @@ static sd_status make_parts(assembly *a, const sd_csp_selection *components) {
     SD_TRY(sd_csp_walk_init(a->run, problem->model, &walk));
     SD_TRY(SD_ALLOC(a->run, a->parts, a->count));
     SD_TRY(SD_ALLOC(a->run, a->values, problem->model->variable_count));
-    for (uint32_t v = 0; v < problem->model->variable_count; v++)
+    for (uint32_t v = 0; v < problem->model->variable_count; v++) {
+        SD_TRY(sd_tick(a->run, 1));
         a->values[v] = problem->domains[v].min;
+    }
     for (uint32_t i = 0; i < a->count; i++) {
         part *p = &a->parts[i];
         p->whole = a;

@@ -155,6 +155,7 @@ static sd_status regroup(shrinker *s, bool by_entry) {
     for (size_t i = 0; i < s->groups.count; i++) {
         uint32_t last = SD_NO_ID;
         for (uint32_t c = s->groups.items[i].first; c < s->groups.items[i].end; c++) {
+            SD_TRY(sd_tick(s->run, 1));
             uint32_t key = model->constraints[c].origin;
             if (by_entry) key = sd_csp_entry_of(model->source, key);
             if (key != last) SD_TRY(SD_PUSH(s->run, finer, (group){c}));

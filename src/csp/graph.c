@@ -98,6 +98,9 @@ sd_status sd_csp_graph_build(sd_run *run, const sd_csp_problem *problem, double 
 
 sd_status sd_csp_leaders_init(sd_run *run, uint32_t count, uint32_t **leaders) {
     SD_TRY(SD_ALLOC(run, *leaders, count));
-    for (uint32_t i = 0; i < count; i++) (*leaders)[i] = i;
+    for (uint32_t i = 0; i < count; i++) {
+        SD_TRY(sd_tick(run, 1));
+        (*leaders)[i] = i;
+    }
     return SD_OK;
 }

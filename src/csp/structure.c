@@ -59,6 +59,7 @@ static sd_status start(shrinking *s, double most_combinations) {
     SD_TRY(SD_ALLOC(s->run, s->is_gone, count));
     SD_TRY(SD_ALLOC(s->run, s->degrees, count));
     for (uint32_t v = 0; v < count; v++) {
+        SD_TRY(sd_tick(s->run, 1));
         s->degrees[v] = (uint32_t)s->graph.neighbours[v].count;
         s->is_gone[v] = sd_csp_is_fixed(s->problem, v);
         if (s->is_gone[v]) ordering->order[ordering->fixed++] = v;
@@ -70,6 +71,7 @@ static sd_status start(shrinking *s, double most_combinations) {
 /* Leaves come off first; with none, the busiest variable joins the cutset. */
 static sd_status offer_for_cutset(shrinking *s, uint32_t v) {
     double key = s->degrees[v] <= 1 ? -INFINITY : -(double)s->degrees[v];
+    SD_TRY(sd_tick(s->run, 2));
     return sd_heap_push(s->run, &s->heap, (sd_heap_entry){key, v, s->degrees[v]});
 }
 
@@ -95,6 +97,7 @@ static sd_status choose_cutset(shrinking *s, sd_csp_ids *cutset) {
 /* Adds a variable to the forest, unless two of its neighbours lie in one tree of it. */
 static sd_status try_to_plant(shrinking *s, uint32_t v, uint32_t *leaders, uint32_t *seen_by) {
     const sd_csp_ids *neighbours = &s->graph.neighbours[v];
+    SD_TRY(sd_tick(s->run, 1 + (int64_t)neighbours->count));
     for (size_t i = 0; i < neighbours->count; i++) {
         if (s->is_gone[neighbours->items[i]]) continue;
         uint32_t *seen = &seen_by[sd_csp_leader(leaders, neighbours->items[i])];
@@ -104,7 +107,7 @@ static sd_status try_to_plant(shrinking *s, uint32_t v, uint32_t *leaders, uint3
     s->is_gone[v] = false;
     for (size_t i = 0; i < neighbours->count; i++)
         if (!s->is_gone[neighbours->items[i]]) sd_csp_unite(leaders, v, neighbours->items[i]);
-    return sd_tick(s->run, 1 + (int64_t)neighbours->count);
+    return SD_OK;
 }
 
 /* Leaves only the fixed variables and the cutset gone. */

@@ -10,6 +10,7 @@ sources += files(
   'csp/lower.c',
   'csp/lower_index.c',
   'csp/names.c',
+  'csp/pairs.c',
   'csp/part.c',
   'csp/relation.c',
   'csp/scaling.c',

@@ -4,6 +4,7 @@ parts = files(
   'bulk.c',
   'formula.c',
   'ground.c',
+  'limits.c',
   'local.c',
   'replies.c',
   'requests.c',

@@ -16,9 +16,11 @@ typedef struct evolution {
 static sd_status describe_genome(evolution *self, sd_genome_shape *shape) {
     sd_local_search *search = self->search;
     sd_run *run = search->run;
-    for (size_t i = 0; i < search->movable.count; i++)
+    for (size_t i = 0; i < search->movable.count; i++) {
+        SD_TRY(sd_tick(run, 1));
         if (search->orders.seats[search->movable.items[i]].order == SD_NO_ID)
             SD_TRY(SD_PUSH(run, self->loose, search->movable.items[i]));
+    }
     sd_gene_order *orders;
     SD_TRY(SD_ALLOC(run, orders, search->orders.list.count));
     *shape = (sd_genome_shape){NULL, self->loose.count, orders, search->orders.list.count};
@@ -30,6 +32,7 @@ static sd_status describe_genome(evolution *self, sd_genome_shape *shape) {
     SD_TRY(SD_ALLOC(run, genes, shape->length));
     for (size_t i = 0; i < self->loose.count; i++) {
         const sd_csp_domain *domain = &search->state.problem->domains[self->loose.items[i]];
+        SD_TRY(sd_tick(run, 1));
         genes[i] = domain->size ? (sd_gene){0, (double)(domain->size - 1), true}
                                 : sd_local_real_range(domain);
     }
@@ -60,8 +63,10 @@ static sd_status express(evolution *self, const double *genome) {
     }
     for (size_t i = 0; i < search->orders.list.count; i++) {
         sd_local_order *order = &search->orders.list.items[i];
-        for (uint32_t position = 0; position < order->size; position++)
+        for (uint32_t position = 0; position < order->size; position++) {
+            SD_TRY(sd_tick(search->run, 1));
             sd_local_order_swap(order, position, order->positions[(size_t)*genome++]);
+        }
     }
     return sd_local_load_orders(search);
 }

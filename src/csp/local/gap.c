@@ -2,27 +2,12 @@
  * to follow where counting broken constraints would give it a plateau. */
 #include "csp/local/state.h"
 
+#include "model/csp/pairs.h"
+
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #define GAPS_IN_A_REAL 0x1p10 /* a unit between reals counts as this many conflicts */
-
-typedef struct sd_local_event {
-    int64_t time, load;
-} sd_local_event;
-
-sd_status sd_local_gap_init(sd_local_state *state) {
-    size_t most = 0;
-    for (uint32_t id = state->model->variable_count; id < state->model->node_count; id++)
-        if (sd_csp_is_global(state->model->nodes[id].op))
-            most = SD_MAX(most, state->model->nodes[id].count);
-    return SD_ALLOC(state->run, state->events, most);
-}
-
-static int earlier_first(const void *left, const void *right) {
-    const sd_local_event *a = left, *b = right;
-    return (a->time > b->time) - (a->time < b->time);
-}
 
 static int64_t operand(const sd_local_state *state, const sd_csp_node *node, uint32_t index) {
     return state->values[node->operands[index]].integer;
@@ -32,38 +17,39 @@ static int64_t operand(const sd_local_state *state, const sd_csp_node *node, uin
 static double overload(sd_local_state *state, const sd_csp_node *node) {
     bool is_unary = node->op == SD_CSP_NO_OVERLAP;
     uint32_t tasks = node->count / (is_unary ? 2 : 3);
-    sd_local_event *events = state->events;
+    sd_csp_pair *events = (sd_csp_pair *)state->scratch; /* times, and changes of load */
     for (uint32_t i = 0; i < tasks; i++) {
         int64_t start = operand(state, node, i);
         int64_t demand = is_unary ? 1 : operand(state, node, 2 * tasks + i);
-        events[2 * i] = (sd_local_event){start, demand};
-        events[2 * i + 1] = (sd_local_event){start + operand(state, node, tasks + i), -demand};
+        events[2 * i] = (sd_csp_pair){start, demand};
+        events[2 * i + 1] = (sd_csp_pair){start + operand(state, node, tasks + i), -demand};
     }
-    qsort(events, 2 * tasks, sizeof *events, earlier_first);
+    if (sd_csp_sort_pairs(state->run, events, 2 * (size_t)tasks) != SD_OK) return 1;
     double excess = is_unary ? -1 : -(double)operand(state, node, 3 * tasks), area = 0;
     for (uint32_t i = 0; i + 1 < 2 * tasks; i++) {
-        excess += (double)events[i].load;
-        if (excess > 0) area += excess * ((double)events[i + 1].time - (double)events[i].time);
+        excess += (double)events[i].value;
+        if (excess > 0) area += excess * ((double)events[i + 1].key - (double)events[i].key);
     }
     return area;
 }
 
 static double repeats(sd_local_state *state, const sd_csp_node *node) {
-    for (uint32_t i = 0; i < node->count; i++)
-        state->events[i].time = sd_csp_viewed(node->views, i, operand(state, node, i));
-    qsort(state->events, node->count, sizeof *state->events, earlier_first);
+    sd_csp_pair *pairs = (sd_csp_pair *)state->scratch;
     uint32_t count = 0;
-    for (uint32_t i = 1; i < node->count; i++)
-        count += state->events[i].time == state->events[i - 1].time;
+    for (uint32_t i = 0; i < node->count; i++)
+        pairs[i] = (sd_csp_pair){sd_csp_viewed(node->views, i, operand(state, node, i))};
+    if (sd_csp_sort_pairs(state->run, pairs, node->count) != SD_OK) return 1;
+    for (uint32_t i = 1; i < node->count; i++) count += pairs[i].key == pairs[i - 1].key;
     return count;
 }
 
 /* How many places the walk from 0 leaves out. */
 static double unvisited(sd_local_state *state, const sd_csp_node *node) {
-    for (uint32_t i = 0; i < node->count; i++) state->events[i].load = false;
+    bool *is_met = memset(state->scratch, false, node->count);
     uint32_t left = node->count;
-    for (int64_t at = 0; at >= 0 && at < node->count && !state->events[at].load; left--) {
-        state->events[at].load = true;
+    for (int64_t at = 0; at >= 0 && at < node->count && !is_met[at]; left--) {
+        if (sd_tick(state->run, 1) != SD_OK) break;
+        is_met[at] = true;
         at = operand(state, node, (uint32_t)at);
     }
     return left;

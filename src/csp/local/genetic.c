@@ -27,17 +27,21 @@ static void swap(double *a, double *b) {
     *b = kept;
 }
 
-static void randomise(sd_genetic *genetic, double *genome) {
+static sd_status randomise(sd_run *run, sd_genetic *genetic, double *genome) {
     const sd_genome_shape *shape = &genetic->shape;
-    for (size_t i = 0; i < shape->length; i++)
+    for (size_t i = 0; i < shape->length; i++) {
+        SD_TRY(sd_tick(run, 1));
         genome[i] = sd_gene_random(&shape->genes[i], &genetic->random);
+    }
     for (size_t k = 0; k < shape->order_count; k++) {
         double *order = genome + shape->orders[k].first;
         for (size_t i = 0; i < shape->orders[k].count; i++) {
+            SD_TRY(sd_tick(run, 1));
             order[i] = (double)i;
             swap(&order[i], &order[sd_random_below(&genetic->random, i + 1)]);
         }
     }
+    return sd_tick(run, 1);
 }
 
 sd_status sd_genetic_start(sd_run *run, const sd_genetic_settings *settings,
@@ -52,10 +56,8 @@ sd_status sd_genetic_start(sd_run *run, const sd_genetic_settings *settings,
     SD_TRY(SD_ALLOC(run, genetic->fitness, size));
     SD_TRY(SD_ALLOC(run, genetic->ranks, size));
     SD_TRY(SD_ALLOC(run, genetic->taken, shape->length));
-    for (size_t member = 0; member < size; member++) {
-        SD_TRY(sd_tick(run, 1 + (int64_t)shape->length));
-        randomise(genetic, sd_genetic_genome(genetic, member));
-    }
+    for (size_t member = 0; member < size; member++)
+        SD_TRY(randomise(run, genetic, sd_genetic_genome(genetic, member)));
     return SD_OK;
 }
 
@@ -108,12 +110,15 @@ static void cross_order(sd_genetic *genetic, double *child, const double *other,
 }
 
 /* Swaps two places, or reverses what lies between them. */
-static void mutate_order(sd_random *random, double *order, size_t count, size_t place) {
+static sd_status mutate_order(sd_run *run, sd_random *random, double *order, size_t count,
+                              size_t place) {
     size_t other = sd_random_below(random, count);
     size_t low = SD_MIN(place, other), high = SD_MAX(place, other);
     bool reverses = sd_random_bits(random) & 1;
+    SD_TRY(sd_tick(run, 1 + (int64_t)(high - low) / 16));
     if (!reverses) swap(&order[low], &order[high]);
     for (; reverses && low < high; low++, high--) swap(&order[low], &order[high]);
+    return SD_OK;
 }
 
 double sd_gene_mutate(const sd_gene *gene, double value, sd_random *random) {
@@ -126,7 +131,7 @@ double sd_gene_mutate(const sd_gene *gene, double value, sd_random *random) {
     return clamp(gene, value + (gene->whole ? copysign(ceil(fabs(step)), step) : step));
 }
 
-static void make_child(sd_genetic *genetic, double *child) {
+static sd_status make_child(sd_run *run, sd_genetic *genetic, double *child) {
     const sd_genome_shape *shape = &genetic->shape;
     sd_random *random = &genetic->random;
     double mutation = genetic->settings.mutation;
@@ -141,7 +146,7 @@ static void make_child(sd_genetic *genetic, double *child) {
             if (other) cross_order(genetic, child + i, other + i, count);
             for (size_t place = 0; place < count; place++)
                 if (sd_random_unit(random) < mutation)
-                    mutate_order(random, child + i, count, place);
+                    SD_TRY(mutate_order(run, random, child + i, count, place));
             i += count;
             continue;
         }
@@ -153,18 +158,16 @@ static void make_child(sd_genetic *genetic, double *child) {
         if (sd_random_unit(random) < mutation) child[i] = sd_gene_mutate(gene, child[i], random);
         i++;
     }
+    return SD_OK;
 }
 
 sd_status sd_genetic_breed(sd_run *run, sd_genetic *genetic) {
     size_t length = genetic->shape.length, elite = (size_t)genetic->settings.elite;
-    /* A mutation of a permutation may reverse most of it. */
-    double reversals = genetic->shape.order_count ? genetic->settings.mutation * (double)length : 0;
-    int64_t work = 4 + (int64_t)((double)length * (1 + reversals / 16));
     rank(genetic);
     for (size_t i = 0; i < genetic->size; i++) {
-        SD_TRY(sd_tick(run, work));
+        SD_TRY(sd_tick(run, 4 + (int64_t)length));
         double *child = genetic->children + i * length;
-        if (i >= elite) make_child(genetic, child);
+        if (i >= elite) SD_TRY(make_child(run, genetic, child));
         else
             memcpy(child, sd_genetic_genome(genetic, genetic->ranks[i].member),
                    length * sizeof *child);

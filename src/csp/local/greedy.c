@@ -81,8 +81,8 @@ SD_INLINE sd_status weigh(const placer *p, uint32_t variable, bool has_chain, in
     for (uint32_t id = variable; has_chain;) {
         *conflicts += state->nodes[id].is_required && !values[id].integer;
         if (!(id = p->next[id])) break;
-        SD_TRY(sd_tick(state->run, 1 + state->model->nodes[id].count));
-        values[id] = sd_csp_evaluate(&state->model->nodes[id], values, state->scratch);
+        SD_TRY(sd_csp_evaluate_in(state->run, &state->model->nodes[id], values, state->scratch,
+                                  &values[id]));
     }
     for (const mark *m = p->marks.items; m < p->marks.items + p->marks.count; m++) {
         uint64_t bit = bit_of(m, has_chain ? values[m->node].integer : value);

@@ -17,10 +17,12 @@ static void unseat(sd_local_orders *orders, const sd_csp_node *node, uint32_t co
 }
 
 /* Seats the operands in the next order, if they are distinct free variables of one domain. */
-static bool seat(const sd_csp_model *model, sd_local_orders *orders, const sd_csp_node *node) {
+static bool seat(sd_local_state *state, sd_local_orders *orders, const sd_csp_node *node) {
+    const sd_csp_model *model = state->model;
     for (uint32_t i = 0; i < node->count; i++) {
         uint32_t id = node->operands[i];
-        if (id >= model->variable_count || orders->seats[id].order != SD_NO_ID ||
+        if (sd_tick(state->run, 1) != SD_OK || id >= model->variable_count ||
+            orders->seats[id].order != SD_NO_ID ||
             !same_domain(&model->domains[id], &model->domains[node->operands[0]])) {
             unseat(orders, node, i);
             return false;
@@ -45,8 +47,10 @@ static sd_status remove_pinned(sd_local_state *state, const sd_csp_node *node, s
         is_taken[rank] = true;
     }
     uint64_t size = 0;
-    for (uint64_t rank = 0; rank < pool->size; rank++)
+    for (uint64_t rank = 0; rank < pool->size; rank++) {
+        SD_TRY(sd_tick(state->run, 1));
         if (!is_taken[rank]) values[size++] = sd_csp_domain_at(pool, rank);
+    }
     *pool = (sd_csp_domain){{values[0]}, {values[size ? size - 1 : 0]}, values, size};
     return SD_OK;
 }
@@ -76,8 +80,12 @@ static sd_status add_order(sd_local_state *state, sd_local_orders *orders, uint3
     SD_TRY(SD_ALLOC(run, order.variables, node->count));
     SD_TRY(SD_ALLOC(run, order.items, order.size));
     SD_TRY(SD_ALLOC(run, order.positions, order.size));
-    for (uint32_t i = 0; i < order.size; i++) order.items[i] = order.positions[i] = i;
+    for (uint32_t i = 0; i < order.size; i++) {
+        SD_TRY(sd_tick(run, 1));
+        order.items[i] = order.positions[i] = i;
+    }
     for (uint32_t i = 0; i < node->count; i++) {
+        SD_TRY(sd_tick(run, 1));
         uint32_t variable = node->operands[i];
         if (!order.is_tour && domains[variable].size == 1) {
             orders->seats[variable].order = SD_NO_ID;
@@ -98,13 +106,16 @@ sd_status sd_local_find_orders(sd_local_state *state, sd_local_orders *orders) {
     const sd_csp_model *model = state->model;
     const sd_csp_op by_preference[] = {SD_CSP_CIRCUIT, SD_CSP_ALL_DIFFERENT};
     SD_TRY(SD_ALLOC(state->run, orders->seats, model->variable_count));
-    for (uint32_t i = 0; i < model->variable_count; i++) orders->seats[i].order = SD_NO_ID;
+    for (uint32_t i = 0; i < model->variable_count; i++) {
+        SD_TRY(sd_tick(state->run, 1));
+        orders->seats[i].order = SD_NO_ID;
+    }
     for (size_t pass = 0; pass < SD_COUNT(by_preference); pass++) {
         for (uint32_t i = 0; i < model->constraint_count; i++) {
             const sd_csp_node *node = &model->nodes[model->constraints[i].node];
             SD_TRY(sd_tick(state->run, 1 + node->count));
             if (node->op == by_preference[pass] && node->count > 1 && !node->views &&
-                seat(model, orders, node))
+                seat(state, orders, node))
                 SD_TRY(add_order(state, orders, model->constraints[i].node));
         }
     }

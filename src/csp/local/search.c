@@ -12,9 +12,11 @@ static sd_status prepare(sd_local_search *search, const sd_csp_problem *problem)
     SD_TRY(sd_local_find_orders(state, &search->orders));
     /* With many orders, no one of them is the whole cost. */
     if (search->orders.list.count == 1) SD_TRY(sd_local_find_arcs(state, &search->orders, 0));
-    for (uint32_t variable = 0; variable < problem->model->variable_count; variable++)
+    for (uint32_t variable = 0; variable < problem->model->variable_count; variable++) {
+        SD_TRY(sd_tick(search->run, 1));
         if (sd_local_can_move(search, variable))
             SD_TRY(SD_PUSH(search->run, search->movable, variable));
+    }
     SD_TRY(sd_local_link(state));
     return sd_local_forecaster_init(state, &search->forecaster);
 }

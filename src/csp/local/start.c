@@ -19,9 +19,11 @@ sd_csp_value sd_local_random_value(sd_local_search *search, uint32_t variable) {
 }
 
 /* Follows the hint as far as it agrees with the order. */
-static void arrange_as_hinted(const sd_csp_problem *problem, sd_local_order *order) {
+static sd_status arrange_as_hinted(sd_run *run, const sd_csp_problem *problem,
+                                   sd_local_order *order) {
     if (order->is_tour) sd_local_order_swap(order, 0, order->positions[0]);
     for (uint32_t position = 0; position + order->is_tour < order->count; position++) {
+        SD_TRY(sd_tick(run, 1));
         uint32_t variable = order->variables[order->is_tour ? order->items[position] : position];
         int64_t value = problem->hint[variable].integer;
         if (!problem->is_hinted[variable] || !sd_csp_domain_has(&order->pool, value)) continue;
@@ -29,6 +31,7 @@ static void arrange_as_hinted(const sd_csp_problem *problem, sd_local_order *ord
         if (!order->is_tour || from > position)
             sd_local_order_swap(order, position + order->is_tour, from);
     }
+    return SD_OK;
 }
 
 sd_status sd_local_load_orders(sd_local_search *search) {
@@ -36,6 +39,7 @@ sd_status sd_local_load_orders(sd_local_search *search) {
         const sd_local_order *order = &search->orders.list.items[i];
         for (uint32_t position = 0; position < order->count; position++) {
             sd_csp_value value;
+            SD_TRY(sd_tick(search->run, 1));
             uint32_t variable = sd_local_order_reads(order, position, &value);
             search->state.values[variable] = value;
         }
@@ -63,7 +67,7 @@ static sd_status start(sd_local_search *search, bool takes_hint) {
     for (size_t i = 0; i < search->orders.list.count; i++) {
         sd_local_order *order = &search->orders.list.items[i];
         SD_TRY(sd_local_shuffle(search, order));
-        if (takes_hint) arrange_as_hinted(problem, order);
+        if (takes_hint) SD_TRY(arrange_as_hinted(search->run, problem, order));
     }
     return sd_local_load_orders(search);
 }

@@ -13,13 +13,13 @@ sd_status sd_local_state_init(sd_run *run, const sd_csp_problem *problem, sd_loc
     SD_TRY(SD_ALLOC(run, state->nodes, model->node_count + 1));
     SD_TRY(SD_ALLOC(run, state->broken_place, model->node_count));
     SD_TRY(SD_RESERVE(run, state->broken, model->constraint_count + model->variable_count));
-    SD_TRY(sd_csp_scratch(run, model, &state->scratch));
-    return sd_local_gap_init(state);
+    return sd_csp_scratch(run, model, &state->scratch);
 }
 
 static sd_status add_tally(sd_local_state *state, const sd_csp_node *node, sd_local_node *own) {
     int64_t least = SD_CSP_HUGE, most = -SD_CSP_HUGE;
     for (uint32_t i = 0; i < node->count; i++) {
+        SD_TRY(sd_tick(state->run, 1));
         const sd_csp_node *operand = &state->model->nodes[node->operands[i]];
         int64_t first = sd_csp_viewed(node->views, i, operand->min.integer),
                 last = sd_csp_viewed(node->views, i, operand->max.integer);
@@ -58,9 +58,10 @@ static bool only_tests(const sd_local_state *state, uint32_t id) {
 static sd_status add_edges(sd_local_state *state, bool to_tests) {
     for (uint32_t id = state->model->variable_count; id < state->model->node_count; id++) {
         const sd_csp_node *node = &state->model->nodes[id];
-        SD_TRY(sd_tick(state->run, 1 + node->count));
+        SD_TRY(sd_tick(state->run, 1));
         if (state->nodes[id].is_kept || only_tests(state, id) != to_tests) continue;
         for (uint32_t i = 0; i < node->count; i++) {
+            SD_TRY(sd_tick(state->run, 1));
             sd_local_node *operand = &state->nodes[node->operands[i]];
             state->edges[--operand->first_edge] =
                 (sd_local_edge){id, to_tests ? node->operands[1 - i] : i};
@@ -80,16 +81,19 @@ sd_status sd_local_link(sd_local_state *state) {
         const sd_csp_node *node = &model->nodes[id];
         nodes[id].op = node->op;
         if (nodes[id].is_kept) continue;
-        SD_TRY(sd_tick(run, 1 + node->count));
+        SD_TRY(sd_tick(run, 1));
         for (uint32_t i = 0; i < node->count; i++) {
+            SD_TRY(sd_tick(run, 1));
             nodes[node->operands[i]].first_edge++;
             nodes[id].level = SD_MAX(nodes[id].level, nodes[node->operands[i]].level + 1);
         }
         top = SD_MAX(top, nodes[id].level);
         if (node->op == SD_CSP_ALL_DIFFERENT) SD_TRY(add_tally(state, node, &nodes[id]));
     }
-    for (uint32_t id = 0, end = 0; id <= model->node_count; id++)
+    for (uint32_t id = 0, end = 0; id <= model->node_count; id++) {
+        SD_TRY(sd_tick(run, 1));
         nodes[id].first_test = nodes[id].first_edge = end += nodes[id].first_edge;
+    }
     SD_TRY(SD_ALLOC(run, state->edges, nodes[model->node_count].first_edge));
     SD_TRY(SD_ALLOC(run, state->queues, top + 1));
     SD_TRY(add_edges(state, true));
@@ -116,32 +120,38 @@ static void note_if_broken(sd_local_state *state, uint32_t id) {
     }
 }
 
-static sd_csp_value load_value(sd_local_state *state, uint32_t id) {
-    const sd_csp_node *node = &state->model->nodes[id];
-    sd_local_node *own = &state->nodes[id];
-    if (own->is_kept) return (sd_csp_value){1};
+static sd_status count_repeats(sd_local_state *state, const sd_csp_node *node, sd_local_node *own) {
     sd_local_tally *tally = own->tally;
-    if (!tally) {
-        sd_csp_value value = sd_csp_evaluate(node, state->values, state->scratch);
-        own->total = value.integer;
-        return value;
-    }
     int64_t repeats = 0;
     memset(tally->counts, 0, tally->size * sizeof *tally->counts);
     for (uint32_t i = 0; i < node->count; i++) {
+        SD_TRY(sd_tick(state->run, 1));
         int64_t value = state->values[node->operands[i]].integer;
         repeats += tally->counts[sd_local_tally_place(tally, i, value)]++ > 0;
     }
     own->total = repeats;
-    return (sd_csp_value){repeats == 0};
+    return sd_tick(state->run, (int64_t)tally->size / 64);
+}
+
+SD_INLINE sd_status load_value(sd_local_state *state, uint32_t id) {
+    const sd_csp_node *node = &state->model->nodes[id];
+    sd_local_node *own = &state->nodes[id];
+    sd_csp_value *value = &state->values[id];
+    if (own->is_kept || own->tally) {
+        if (own->tally) SD_TRY(count_repeats(state, node, own));
+        value->integer = own->total == 0;
+    } else {
+        SD_TRY(sd_csp_evaluate_in(state->run, node, state->values, state->scratch, value));
+        own->total = value->integer;
+    }
+    return SD_OK;
 }
 
 sd_status sd_local_load(sd_local_state *state) {
     state->conflicts = 0;
     for (uint32_t id = 0; id < state->model->node_count; id++) {
         sd_local_node *own = &state->nodes[id];
-        SD_TRY(sd_tick(state->run, 1 + state->model->nodes[id].count));
-        if (id >= state->model->variable_count) state->values[id] = load_value(state, id);
+        SD_TRY(id < state->model->variable_count ? sd_tick(state->run, 1) : load_value(state, id));
         if (own->is_graded) own->gap = gap_of(state, id);
         if (!own->is_required) continue;
         state->conflicts += own->gap;
@@ -246,13 +256,10 @@ sd_status sd_local_settle(sd_local_state *state) {
         sd_local_node *own = &state->nodes[id];
         state->queues[level] = own->next_queued;
         own->is_queued = false;
-        int64_t value = own->tally ? own->total == 0 : own->total;
-        if (own->op != SD_CSP_LINEAR && !own->tally) {
-            if (node->count > 8 && node->op != SD_CSP_ELEMENT)
-                SD_TRY(sd_tick(state->run, node->count));
-            value = sd_csp_evaluate(node, state->values, state->scratch).integer;
-        }
-        SD_TRY(change(state, id, value));
+        sd_csp_value value = {own->tally ? own->total == 0 : own->total};
+        if (own->op != SD_CSP_LINEAR && !own->tally)
+            SD_TRY(sd_csp_evaluate_in(state->run, node, state->values, state->scratch, &value));
+        SD_TRY(change(state, id, value.integer));
     }
     return sd_tick(state->run, level / 16);
 }

@@ -59,7 +59,6 @@ typedef struct sd_local_state {
     SD_VEC(sd_local_saved) trail;
     SD_VEC(uint32_t) regraded;
     int64_t *scratch;
-    struct sd_local_event *events;
 } sd_local_state;
 
 /* Allocates the state. Then mark nodes `is_kept`, require the variables that may stray from their
@@ -98,6 +97,6 @@ static inline double sd_local_cost(const sd_local_state *state) {
 
 #define SD_LOCAL_WIDEST_GAP (1 << 30) /* so that their sum fits */
 
-/* gap.c: how far a false node is from true, from 1 up; its operands are up to date. */
+/* gap.c: how far a false node is from true, from 1 up; its operands are up to date. If the run
+ * stops meanwhile, it is any such number. */
 int64_t sd_local_gap(sd_local_state *state, uint32_t id);
-sd_status sd_local_gap_init(sd_local_state *state);

@@ -1,14 +1,8 @@
 #include "csp/textbook/filter.h"
 #include "csp/textbook/textbook.h"
-
-#include <stdlib.h>
+#include "model/csp/pairs.h"
 
 enum { MOST_COMBINATIONS = 256 };
-
-typedef struct candidate {
-    uint32_t rank;
-    size_t ruled_out; /* of the neighbours' values */
-} candidate;
 
 /* Candidates are listed a word of ranks at a time, as a long domain is seldom tried to its end. */
 typedef struct frame {
@@ -28,7 +22,8 @@ typedef struct search {
     uint32_t fixed_count;
     bool checks_wide; /* there are constraints on three or more, and no AC-3 */
     frame *frames;
-    SD_VEC(candidate) candidates;
+    SD_VEC(sd_csp_pair)
+    candidates; /* how many of the neighbours' values a rank rules out, and it */
 } search;
 
 /* With no filter, the orderings still need to know which values are legal. So the domains are
@@ -97,28 +92,21 @@ static uint32_t choose_variable(const search *s, uint32_t depth) {
     return (uint32_t)best;
 }
 
-static int compare_candidates(const void *left, const void *right) {
-    const candidate *a = left, *b = right;
-    if (a->ruled_out != b->ruled_out) return a->ruled_out < b->ruled_out ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
-}
-
 /* Sorts the frame's candidates from `first` on. */
 static sd_status sort_by_harm(search *s, const frame *top, size_t first) {
     bool was_silent = s->filter.is_silent;
     s->filter.is_silent = true;
     for (size_t i = first; i < top->end; i++) {
         SD_TRY(sd_tick(s->network->run, 8));
-        assign(s, top->variable, s->candidates.items[i].rank);
+        assign(s, top->variable, (uint32_t)s->candidates.items[i].value);
         SD_TRY(sd_csp_forward_check(&s->filter, top->variable));
         for (size_t k = top->trail_length; k < s->filter.trail.count; k++)
-            s->candidates.items[i].ruled_out += sd_csp_count_bits(s->filter.trail.items[k].ranks);
+            s->candidates.items[i].key += sd_csp_count_bits(s->filter.trail.items[k].ranks);
         sd_csp_restore(&s->filter, top->trail_length);
         s->network->variables[top->variable].is_assigned = false;
     }
     s->filter.is_silent = was_silent;
-    qsort(s->candidates.items + first, top->end - first, sizeof(candidate), compare_candidates);
-    return SD_OK;
+    return sd_csp_sort_pairs(s->network->run, s->candidates.items + first, top->end - first);
 }
 
 static uint32_t hinted_rank(const search *s, uint32_t v) {
@@ -139,7 +127,7 @@ SD_INLINE sd_status add_candidates(search *s, frame *top, uint32_t word, uint64_
     SD_TRY(SD_RESERVE(s->network->run, s->candidates, top->end + 64));
     ranks &= variable->present[word];
     if (!tracks_domains(s)) SD_TRY(keep_legal(s, variable, word, &ranks));
-    SD_EACH_BIT(bit, ranks) s->candidates.items[top->end++] = (candidate){64 * word + bit, 0};
+    SD_EACH_BIT(bit, ranks) s->candidates.items[top->end++] = (sd_csp_pair){0, 64 * word + bit};
     return SD_OK;
 }
 
@@ -184,7 +172,7 @@ static sd_status advance(search *s, frame *top, bool *has_value) {
         }
         bool agrees = true;
         SD_TRY(sd_tick(s->network->run, 1));
-        assign(s, top->variable, s->candidates.items[top->next++].rank);
+        assign(s, top->variable, (uint32_t)s->candidates.items[top->next++].value);
         if (s->checks_wide) SD_TRY(check_wide(s, top->variable, &agrees));
         if (!agrees) {
             s->network->variables[top->variable].is_assigned = false;
@@ -230,10 +218,14 @@ static sd_status prepare(search *s) {
     uint32_t count = network->model->variable_count;
     SD_TRY(SD_ALLOC(network->run, s->frames, count));
     SD_TRY(SD_ALLOC(network->run, s->order, count));
-    for (uint32_t v = 0; v < count; v++)
+    for (uint32_t v = 0; v < count; v++) {
+        SD_TRY(sd_tick(network->run, 1));
         if (sd_csp_is_fixed(problem, v)) s->order[s->fixed_count++] = v;
-    for (uint32_t v = 0, placed = s->fixed_count; v < count; v++)
+    }
+    for (uint32_t v = 0, placed = s->fixed_count; v < count; v++) {
+        SD_TRY(sd_tick(network->run, 1));
         if (!sd_csp_is_fixed(problem, v)) s->order[placed++] = v;
+    }
     for (size_t f = 0; f < network->factors.count; f++)
         s->checks_wide |= network->factors.items[f].arity > 2 && s->params->filter != SD_CSP_AC3;
     if (!problem->optimises) return SD_OK;

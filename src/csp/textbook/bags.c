@@ -212,7 +212,10 @@ sd_status sd_csp_layout_init(sd_run *run, const sd_csp_problem *problem,
     SD_TRY(SD_ALLOC(run, layout->marginals, count));
     SD_TRY(SD_ALLOC(run, layout->bags, count));
     SD_TRY(SD_ALLOC(run, b.places, count));
-    for (uint32_t i = 0; i < count; i++) b.places[ordering->order[i]].position = i;
+    for (uint32_t i = 0; i < count; i++) {
+        SD_TRY(sd_tick(run, 1));
+        b.places[ordering->order[i]].position = i;
+    }
     SD_TRY(deal_factors(&b));
     SD_TRY(form_bags(&b));
     SD_TRY(fill_levels(&b));

@@ -124,17 +124,20 @@ static sd_status add_variables(sd_csp_network *network) {
 static sd_status link_factors(sd_csp_network *network) {
     sd_csp_factor *first = network->factors.items;
     for (size_t f = 0; f < network->factors.count; f++)
-        for (uint32_t i = 0; i < first[f].arity; i++)
+        for (uint32_t i = 0; i < first[f].arity; i++) {
+            SD_TRY(sd_tick(network->run, 1));
             network->variables[first[f].scope[i]].degree++;
+        }
     SD_TRY(add_variables(network));
     for (size_t f = 0; f < network->factors.count; f++) {
         sd_csp_factor *factor = &first[f];
-        SD_TRY(sd_tick(network->run, 1 + (int64_t)factor->arity));
+        SD_TRY(sd_tick(network->run, 1));
         factor->first_arc = (uint32_t)network->arc_count;
         network->arc_count += factor->arity;
         if (factor->arity == 0) network->constant_cost = sd_csp_factor_cost(network, factor);
         for (uint32_t i = 0; i < factor->arity; i++) {
             sd_csp_variable *variable = &network->variables[factor->scope[i]];
+            SD_TRY(sd_tick(network->run, 1));
             variable->arcs[variable->degree++] = sd_csp_arc_of(factor, i);
         }
     }
@@ -145,8 +148,10 @@ sd_status sd_csp_network_init(sd_run *run, const sd_csp_problem *problem, bool h
                               sd_csp_network *network) {
     const sd_csp_model *model = problem->model;
     uint32_t widest = 0;
-    for (uint32_t i = model->variable_count; i < model->node_count; i++)
+    for (uint32_t i = model->variable_count; i < model->node_count; i++) {
+        SD_TRY(sd_tick(run, 1));
         if (model->nodes[i].op == SD_CSP_CUMULATIVE) widest = SD_MAX(widest, model->nodes[i].count);
+    }
     *network = (sd_csp_network){.run = run, .problem = problem, .model = model};
     SD_TRY(SD_ALLOC(run, network->variables, model->variable_count));
     SD_TRY(SD_ALLOC(run, network->values, model->node_count));
@@ -209,12 +214,13 @@ sd_writer *sd_csp_trace_arc(const sd_csp_network *network, uint32_t variable,
 
 void sd_csp_trace_removed(const sd_csp_network *network, sd_writer *step, uint32_t variable,
                           uint32_t word, uint64_t ranks) {
-    SD_EACH_BIT(bit, ranks)
+    SD_EACH_BIT(bit, sd_csp_trace_has_room(network->run) ? ranks : 0)
         sd_csp_write_value(step, network->model, variable,
                            sd_csp_value_at(&network->variables[variable], 64 * word + bit));
 }
 
 void sd_csp_end_arc(const sd_csp_network *network, sd_writer *step) {
+    if (!sd_csp_trace_has_room(network->run)) return;
     sd_end_array(step);
     sd_trace_end(network->run);
 }

@@ -64,7 +64,8 @@ static bool has_no_short_loop(const sd_csp_network *network, const sd_csp_node *
     return true;
 }
 
-/* Evaluates the constraint on the part of each task that runs wherever the task is put. */
+/* Evaluates the constraint on the part of each task that runs wherever the task is put. At
+ * a limit nothing is refuted. */
 static bool sure_parts_fit(const sd_csp_network *network, const sd_csp_node *node) {
     sd_csp_value *relaxed = network->relaxed_values;
     uint32_t tasks = node->count / 3;
@@ -77,7 +78,9 @@ static bool sure_parts_fit(const sd_csp_network *network, const sd_csp_node *nod
     relaxed[3 * tasks] = OF(3 * tasks).max;
     sd_csp_node copy = *node;
     copy.operands = network->relaxed_operands;
-    return sd_csp_evaluate(&copy, relaxed, network->scratch).integer;
+    bool fits = false;
+    return sd_csp_test_global(network->run, &copy, relaxed, network->scratch, &fits) != SD_OK ||
+           fits;
 }
 
 static bool is_refuted(const sd_csp_network *network, const sd_csp_node *node) {

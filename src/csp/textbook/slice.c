@@ -59,11 +59,13 @@ static void add_up(const slicer *s, const sd_csp_node *node, int64_t *restrict o
 static sd_status evaluate_in_turn(const slicer *s, const sd_csp_node *node, int64_t *out) {
     sd_csp_network *network = s->network;
     for (uint32_t lane = 0; lane < s->lane_count; lane++) {
-        SD_TRY(sd_tick(network->run, node->count));
+        sd_csp_value value;
+        network->run->fuel -= node->count;
         for (uint32_t i = 0; i < node->count; i++)
             if (s->lanes_of[node->operands[i]])
                 network->values[node->operands[i]].integer = s->lanes_of[node->operands[i]][lane];
-        out[lane] = sd_csp_evaluate(node, network->values, network->scratch).integer;
+        SD_TRY(sd_csp_evaluate_in(network->run, node, network->values, network->scratch, &value));
+        out[lane] = value.integer;
     }
     return SD_OK;
 }

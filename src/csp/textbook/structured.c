@@ -1,7 +1,6 @@
 /* `tree`, `cutset` and `tree_decomposition`: one dynamic program (bags.h), on three orderings.
  * For each assignment of the conditioned variables, messages go up, and solutions are then read off
  * from the roots down. */
-#include "core/trace.h"
 #include "csp/textbook/textbook.h"
 #include "csp/textbook/walk.h"
 
@@ -52,6 +51,7 @@ static sd_status list_owned(program *p) {
     SD_TRY(SD_ALLOC(p->run, p->owned, count));
     SD_TRY(SD_ALLOC(p->run, p->opened, count));
     for (sd_csp_bag *bag = p->layout.bags; bag < p->layout.bags + p->layout.bag_count; bag++) {
+        SD_TRY(sd_tick(p->run, bag->count));
         p->opened[p->owned_count] = bag;
         for (uint32_t i = bag->shared; i < bag->count; i++)
             p->owned[p->owned_count++] = bag->levels[i];
@@ -99,13 +99,9 @@ sd_status sd_csp_tree(sd_run *run, const sd_csp_problem *problem, sd_csp_answer 
 sd_status sd_csp_cutset(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     sd_csp_ordering ordering;
     SD_TRY(sd_csp_order_by_cutset(run, problem, &ordering));
-    sd_writer *step = ordering.conditioned > ordering.fixed ? sd_trace_begin(run, "cutset") : NULL;
-    if (step) {
-        sd_csp_write_variables(sd_key(step, "variables"), problem->model,
-                               ordering.order + ordering.fixed,
+    if (ordering.conditioned > ordering.fixed)
+        sd_csp_trace_variables(run, "cutset", problem->model, ordering.order + ordering.fixed,
                                ordering.conditioned - ordering.fixed);
-        sd_trace_end(run);
-    }
     return solve(run, problem, &ordering, answer);
 }
 

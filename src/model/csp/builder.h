@@ -5,6 +5,7 @@
  * not check each one. */
 #pragma once
 #include "model/csp/bounds.h"
+#include "model/csp/pairs.h"
 #include "model/csp/part.h"
 
 typedef struct sd_csp_builder {
@@ -26,7 +27,7 @@ typedef struct sd_csp_builder {
     uint32_t *spare_operands; /* the unused ends of chunks */
     int64_t *spare_weights;
     size_t operand_room, weight_room;
-    SD_VEC(sd_csp_term) terms; /* of the sums being made */
+    SD_VEC(sd_csp_pair) terms; /* of the sums being made: nodes, and their weights */
     sd_csp_ids ids, identity;
     SD_VEC(int64_t) numbers;
     SD_VEC(sd_csp_interval) intervals;

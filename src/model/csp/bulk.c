@@ -49,7 +49,8 @@ sd_status sd_csp_confirm_in_bulk(sd_eval *eval, const sd_expr *requirement, bool
     for (; count < list.count && sd_csp_read_lanes(&list, count, &lanes); count += lanes.count)
         memcpy(values + count, lanes.offsets, lanes.count * sizeof *values);
     if (count == list.count)
-        *holds = sd_csp_list_holds((sd_csp_op)requirement->root->function->tag, values, count);
+        SD_TRY(sd_csp_test_list(eval->run, (sd_csp_op)requirement->root->function->tag, values,
+                                count, holds));
     sd_block_free(values);
     return SD_OK;
 }

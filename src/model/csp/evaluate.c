@@ -1,43 +1,39 @@
 #include "model/csp/evaluate.h"
 
 #include "expr/op.h"
+#include "model/csp/pairs.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+enum { CUT_EVERY = 256 };
+
 #define OPERAND(i) (values[node->operands[i]].integer)
 
-static int compare_words(const void *a, const void *b) {
-    int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
-    return (x > y) - (x < y);
-}
-
-static int compare_pairs(const void *a, const void *b) {
-    int first = compare_words(a, b);
-    return first ? first : compare_words((const int64_t *)a + 1, (const int64_t *)b + 1);
-}
-
-/* Uses `spare`, which is as long as the list, and may reorder the list. */
-static bool are_distinct(int64_t *list, uint32_t count, int64_t *spare) {
+static sd_status are_distinct(sd_run *run, int64_t *list, uint32_t count, bool *holds) {
     int64_t low = SD_CSP_HUGE, high = -SD_CSP_HUGE;
+    *holds = false;
     for (uint32_t i = 0; i < count; i++) {
         low = SD_MIN(low, list[i]);
         high = SD_MAX(high, list[i]);
     }
     if (count > 0 && (high - low) / 64 < count) {
-        uint64_t *seen = (uint64_t *)spare;
+        uint64_t *seen = (uint64_t *)list + count;
         for (int64_t word = 0; word <= (high - low) / 64; word++) seen[word] = 0;
         for (uint32_t i = 0; i < count; i++) {
             uint64_t rank = (uint64_t)(list[i] - low), bit = UINT64_C(1) << rank % 64;
-            if (seen[rank / 64] & bit) return false;
+            if (seen[rank / 64] & bit) return SD_OK;
             seen[rank / 64] |= bit;
         }
-        return true;
+    } else {
+        sd_csp_pair *pairs = (sd_csp_pair *)list;
+        for (uint32_t i = count; i-- > 0;) pairs[i] = (sd_csp_pair){list[i]};
+        SD_TRY(sd_csp_sort_pairs(run, pairs, count));
+        for (uint32_t i = 1; i < count; i++)
+            if (pairs[i - 1].key == pairs[i].key) return SD_OK;
     }
-    qsort(list, count, sizeof *list, compare_words);
-    for (uint32_t i = 1; i < count; i++)
-        if (list[i - 1] == list[i]) return false;
-    return true;
+    *holds = true;
+    return SD_OK;
 }
 
 static bool is_row(const sd_csp_node *node, const sd_csp_value *values) {
@@ -55,37 +51,76 @@ static bool is_row(const sd_csp_node *node, const sd_csp_value *values) {
 }
 
 /* Sweeps over (time, change of load), with ends before starts. Serves no_overlap too. */
-static bool fits_capacity(const sd_csp_node *node, const sd_csp_value *values, int64_t *events) {
+static sd_status fits_capacity(sd_run *run, const sd_csp_node *node, const sd_csp_value *values,
+                               sd_csp_pair *events, bool *holds) {
     bool is_unary = node->op == SD_CSP_NO_OVERLAP;
     uint32_t tasks = node->count / (is_unary ? 2 : 3);
     int64_t capacity = is_unary ? 1 : OPERAND(3 * tasks), load = 0;
     size_t used = 0;
     for (uint32_t i = 0; i < tasks; i++) {
         int64_t duration = OPERAND(tasks + i), demand = is_unary ? 1 : OPERAND(2 * tasks + i);
+        SD_TRY(sd_csp_tick_any(run, 1));
         if (duration == 0 || demand == 0) continue;
-        events[used++] = OPERAND(i);
-        events[used++] = demand;
-        events[used++] = OPERAND(i) + duration;
-        events[used++] = -demand;
+        events[used++] = (sd_csp_pair){OPERAND(i), demand};
+        events[used++] = (sd_csp_pair){OPERAND(i) + duration, -demand};
     }
-    qsort(events, used / 2, 2 * sizeof *events, compare_pairs);
-    for (size_t i = 0; i < used && load <= capacity; i += 2) load += events[i + 1];
-    return load <= capacity;
+    SD_TRY(sd_csp_sort_pairs(run, events, used));
+    for (size_t i = 0; i < used && load <= capacity; i++) load += events[i].value;
+    *holds = load <= capacity;
+    return SD_OK;
 }
 
-/* The walk from 0 first returns after n steps only if it meets every place. */
-static bool is_circuit(const int64_t *list, uint32_t count) {
+/* The walk from 0 first returns after n steps only if it meets every place. It is cut at every so
+ * many places, and the stretches are walked side by side, so that their cache misses overlap. */
+static sd_status is_circuit(sd_run *run, int64_t *list, uint32_t count, bool *holds) {
+    uint32_t cuts = (count + CUT_EVERY - 1) / CUT_EVERY, steps = 0;
+    int64_t *walkers = list + count; /* the cuts whose entries do not yet lead to a cut */
+    *holds = false;
+    for (uint32_t i = 0; i < cuts; i++) walkers[i] = (int64_t)i * CUT_EVERY;
+    for (uint32_t walking = cuts, kept; walking > 0; walking = kept) {
+        SD_TRY(sd_csp_tick_any(run, walking));
+        if ((steps += walking) > count) return SD_OK;
+        kept = 0;
+        for (uint32_t i = 0; i < walking; i++) {
+            int64_t place = list[walkers[i]];
+            if (place < 0 || place >= count) return SD_OK;
+            if (place % CUT_EVERY == 0) continue;
+            list[walkers[i]] = list[place];
+            walkers[kept++] = walkers[i];
+        }
+    }
     int64_t place = 0;
-    for (uint32_t steps = 1; steps <= count; steps++) {
+    for (uint32_t met = 1; met <= cuts; met++) {
         place = list[place];
-        if (place < 0 || place >= count) return false;
-        if (place == 0) return steps == count;
+        if ((place == 0) != (met == cuts)) return SD_OK;
     }
-    return count == 0;
+    *holds = steps == count;
+    return SD_OK;
 }
 
-bool sd_csp_list_holds(sd_csp_op op, int64_t *list, uint32_t count) {
-    return op == SD_CSP_CIRCUIT ? is_circuit(list, count) : are_distinct(list, count, list + count);
+sd_status sd_csp_test_list(sd_run *run, sd_csp_op op, int64_t *list, uint32_t count, bool *holds) {
+    return op == SD_CSP_CIRCUIT ? is_circuit(run, list, count, holds)
+                                : are_distinct(run, list, count, holds);
+}
+
+sd_status sd_csp_test_global(sd_run *run, const sd_csp_node *node, const sd_csp_value *values,
+                             int64_t *scratch, bool *holds) {
+    if (node->op == SD_CSP_NO_OVERLAP || node->op == SD_CSP_CUMULATIVE)
+        return fits_capacity(run, node, values, (sd_csp_pair *)scratch, holds);
+    if (node->op == SD_CSP_TABLE) {
+        *holds = is_row(node, values);
+        return SD_OK;
+    }
+    for (uint32_t i = 0; i < node->count; i++) {
+        SD_TRY(sd_csp_tick_any(run, 1));
+        scratch[i] = sd_csp_viewed(node->views, i, OPERAND(i));
+    }
+    return sd_csp_test_list(run, node->op, scratch, node->count, holds);
+}
+
+static bool global_holds(const sd_csp_node *node, const sd_csp_value *values, int64_t *scratch) {
+    bool holds = false;
+    return sd_csp_test_global(NULL, node, values, scratch, &holds) == SD_OK && holds;
 }
 
 double sd_csp_evaluate_real(sd_csp_op op, const sd_csp_node *node, const sd_csp_value *values) {
@@ -164,14 +199,11 @@ static int64_t evaluate_integer(const sd_csp_node *node, const sd_csp_value *val
     case SD_CSP_LESS_EQUAL: return compare(node, values);
     case SD_CSP_MEMBER: return sd_csp_domain_has(node->set, OPERAND(0));
     case SD_CSP_NOT: return !OPERAND(0);
-    case SD_CSP_ALL_DIFFERENT:
-    case SD_CSP_CIRCUIT:
-        for (uint32_t i = 0; i < node->count; i++)
-            scratch[i] = sd_csp_viewed(node->views, i, OPERAND(i));
-        return sd_csp_list_holds(node->op, scratch, node->count);
     case SD_CSP_TABLE: return is_row(node, values);
+    case SD_CSP_ALL_DIFFERENT:
     case SD_CSP_NO_OVERLAP:
-    case SD_CSP_CUMULATIVE: return fits_capacity(node, values, scratch);
+    case SD_CSP_CUMULATIVE:
+    case SD_CSP_CIRCUIT: return global_holds(node, values, scratch);
     case SD_CSP_DEFINED: return isfinite(sd_csp_evaluate_real(node->checked, node, values)) != 0;
     default: return to_integer(node, values);
     }
@@ -197,17 +229,17 @@ sd_csp_value sd_csp_evaluate(const sd_csp_node *node, const sd_csp_value *values
 
 sd_status sd_csp_scratch(sd_run *run, const sd_csp_model *model, int64_t **scratch) {
     size_t widest = 1;
-    for (uint32_t i = model->variable_count; i < model->node_count; i++)
+    for (uint32_t i = model->variable_count; i < model->node_count; i++) {
+        SD_TRY(sd_tick(run, 1));
         if (sd_csp_is_global(model->nodes[i].op)) widest = SD_MAX(widest, model->nodes[i].count);
+    }
     return SD_ALLOC(run, *scratch, 2 * widest);
 }
 
 sd_status sd_csp_evaluate_all(sd_run *run, const sd_csp_model *model, sd_csp_value *values,
                               int64_t *scratch) {
-    for (uint32_t i = model->variable_count; i < model->node_count; i++) {
-        SD_TRY(sd_tick(run, 1 + (int64_t)model->nodes[i].count));
-        values[i] = sd_csp_evaluate(&model->nodes[i], values, scratch);
-    }
+    for (uint32_t i = model->variable_count; i < model->node_count; i++)
+        SD_TRY(sd_csp_evaluate_in(run, &model->nodes[i], values, scratch, &values[i]));
     return SD_OK;
 }
 

@@ -32,6 +32,7 @@ static sd_status check_sort(const call *c, sd_value value) {
 }
 
 static sd_status add_operand(call *c, sd_value value) {
+    SD_TRY(sd_tick(&c->scratch, 1));
     SD_TRY(check_sort(c, value));
     if (!value.is_term && (value.integer >= SD_CSP_HUGE || value.integer <= -SD_CSP_HUGE))
         return refuse(c, "takes integers below 2^62 in magnitude");
@@ -42,7 +43,6 @@ static sd_status add_operand(call *c, sd_value value) {
 static sd_status add_list(call *c, sd_value collection, bool is_first) {
     sd_list list;
     SD_TRY(sd_eval_items(c->eval, c->node, collection, &list));
-    SD_TRY(sd_tick(c->eval->run, list.count));
     if (is_first) {
         c->present = list.present;
         c->count = list.count;
@@ -69,30 +69,38 @@ static sd_status evaluate_known(call *c, size_t first_size, sd_value *result) {
     SD_TRY(SD_ALLOC(&c->scratch, scratch, 2 * (size_t)count));
     *result = sd_value_bool(false);
     for (uint32_t i = 0; i < count; i++) {
+        SD_TRY(sd_tick(&c->scratch, 1));
         identity[i] = i;
         values[i].integer = c->operands.items[i].integer;
         if (i >= first_size && values[i].integer < 0) return SD_OK;
     }
     sd_csp_node node = {(uint8_t)c->function->tag, .count = count, identity};
-    *result = sd_value_bool(sd_csp_evaluate(&node, values, scratch).integer);
+    bool holds = false;
+    SD_TRY(sd_csp_test_global(&c->scratch, &node, values, scratch, &holds));
+    *result = sd_value_bool(holds);
     return SD_OK;
 }
 
 static sd_status operand_terms(call *c, sd_term **items) {
     SD_TRY(SD_ALLOC(&c->scratch, *items, c->operands.count));
-    for (size_t i = 0; i < c->operands.count; i++)
+    for (size_t i = 0; i < c->operands.count; i++) {
+        SD_TRY(sd_tick(&c->scratch, 1));
         (*items)[i] = sd_value_term(c->eval->terms, c->operands.items[i]);
+    }
     return SD_OK;
 }
 
 /* An item that is filtered out takes a value of its own, below all the others. */
-static void set_absent_apart(const call *c, sd_term *items) {
+static sd_status set_absent_apart(call *c, sd_term *items) {
     sd_terms *terms = c->eval->terms;
     int64_t below = 0;
     for (uint32_t i = 0; i < c->count; i++)
         below = SD_MIN(below, SD_MAX(sd_term_range(terms, items[i]).low, -SD_CSP_HUGE));
-    for (uint32_t i = 0; i < c->count; i++)
+    for (uint32_t i = 0; i < c->count; i++) {
+        SD_TRY(sd_tick(&c->scratch, 1));
         items[i] = sd_term_if(terms, c->present[i], items[i], sd_term_int(terms, below - 1 - i));
+    }
+    return SD_OK;
 }
 
 static sd_status make_term(call *c, sd_value *result) {
@@ -100,11 +108,12 @@ static sd_status make_term(call *c, sd_value *result) {
     sd_term *items, holds = SD_TRUE;
     uint32_t count = (uint32_t)c->operands.count;
     SD_TRY(operand_terms(c, &items));
-    if (c->present && c->function->tag == SD_CSP_ALL_DIFFERENT) set_absent_apart(c, items);
+    if (c->present && c->function->tag == SD_CSP_ALL_DIFFERENT) SD_TRY(set_absent_apart(c, items));
     for (uint32_t i = c->count; i < count; i++) {
         if (sd_term_range(terms, items[i]).high < 0 && sd_term_is_constant(terms, items[i]) &&
             !c->present)
             return refuse(c, "takes no negative duration, demand or capacity");
+        SD_TRY(sd_tick(&c->scratch, 2));
         bool is_capacity = i == 3 * c->count;
         if (c->present && !is_capacity)
             items[i] = sd_term_if(terms, c->present[i % c->count], items[i], SD_FALSE);

@@ -17,7 +17,7 @@ typedef struct sd_csp_lowering {
     sd_csp_ids nodes;     /* by term; 0 until it is lowered */
     SD_VEC(struct sd_csp_pending) stack;
     sd_csp_ids operands;
-    SD_VEC(sd_csp_term) tests; /* a node, and a constant that it is compared with */
+    SD_VEC(sd_csp_pair) tests; /* a node, and a constant that it is compared with */
     SD_VEC(int64_t) members;
     sd_labels lookup_keys, set_keys;
     SD_VEC(sd_csp_lookup) lookups;

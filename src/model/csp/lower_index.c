@@ -135,12 +135,6 @@ uint32_t sd_csp_lower_element(sd_csp_lowering *l, const sd_term_node *term) {
                        (sd_csp_node){SD_CSP_ELEMENT, term->is_real, .count = count + 1, operands});
 }
 
-static int compare_tests(const void *left, const void *right) {
-    const sd_csp_term *a = left, *b = right;
-    if (a->node != b->node) return a->node < b->node ? -1 : 1;
-    return (a->weight > b->weight) - (a->weight < b->weight);
-}
-
 /* The one set of the current `members`. */
 static sd_status find_set(sd_csp_lowering *l, const sd_csp_domain **found) {
     size_t count = l->members.count, bytes = count * sizeof(int64_t);
@@ -185,18 +179,18 @@ sd_status sd_csp_merge_tests(sd_csp_lowering *l) {
         if (node->op == SD_CSP_EQUAL && !node->compares_reals &&
             sd_csp_is_constant(builder, node->operands[1])) {
             int64_t value = sd_csp_node_at(builder, node->operands[1])->min.integer;
-            SD_TRY(SD_PUSH(builder->scratch, l->tests, (sd_csp_term){node->operands[0], value}));
+            SD_TRY(SD_PUSH(builder->scratch, l->tests, (sd_csp_pair){node->operands[0], value}));
         } else {
             l->operands.items[kept++] = l->operands.items[i];
         }
     }
-    const sd_csp_term *tests = l->tests.items;
-    if (l->tests.count > 1) qsort(l->tests.items, l->tests.count, sizeof *tests, compare_tests);
+    const sd_csp_pair *tests = l->tests.items;
+    SD_TRY(sd_csp_sort_pairs(builder->scratch, l->tests.items, l->tests.count));
     for (size_t i = 0; i < l->tests.count;) {
-        uint32_t subject = tests[i].node;
-        for (l->members.count = 0; i < l->tests.count && tests[i].node == subject; i++)
-            if (l->members.count == 0 || tests[i].weight != tests[i - 1].weight)
-                SD_TRY(SD_PUSH(builder->scratch, l->members, tests[i].weight));
+        uint32_t subject = (uint32_t)tests[i].key;
+        for (l->members.count = 0; i < l->tests.count && tests[i].key == subject; i++)
+            if (l->members.count == 0 || tests[i].value != tests[i - 1].value)
+                SD_TRY(SD_PUSH(builder->scratch, l->members, tests[i].value));
         SD_TRY(make_test(l, subject, &l->operands.items[kept++]));
     }
     l->operands.count = kept;

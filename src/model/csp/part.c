@@ -142,6 +142,7 @@ static sd_status copy_variables(sd_run *run, const sd_csp_walk *walk, sd_csp_mod
     SD_TRY(SD_ALLOC(run, numbers, walk->variable_count));
     SD_TRY(SD_ALLOC(run, originals, walk->variable_count));
     for (uint32_t i = 0; i < walk->variable_count; i++) {
+        SD_TRY(sd_tick(run, 1));
         numbers[i] = walk->found[i];
         domains[i] = whole->domains[numbers[i]];
         originals[i] = whole->originals ? whole->originals[numbers[i]] : numbers[i];

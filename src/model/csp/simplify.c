@@ -213,7 +213,7 @@ static void add_term(sd_csp_builder *builder, uint32_t node, wide weight) {
     if (is_huge(weight)) sd_csp_refuse_range(builder);
     else if (sd_csp_builder_ok(builder, sd_tick(builder->scratch, 1)))
         builder->status =
-            SD_PUSH(builder->scratch, builder->terms, (sd_csp_term){node, (int64_t)weight});
+            SD_PUSH(builder->scratch, builder->terms, (sd_csp_pair){node, (int64_t)weight});
 }
 
 void sd_csp_sum_add(sd_csp_builder *builder, sd_csp_sum *sum, uint32_t node, wide weight) {
@@ -231,36 +231,35 @@ void sd_csp_sum_add(sd_csp_builder *builder, sd_csp_sum *sum, uint32_t node, wid
     }
 }
 
-static int compare_terms(const void *left, const void *right) {
-    const sd_csp_term *a = left, *b = right;
-    return (a->node > b->node) - (a->node < b->node);
-}
-
-static void sort_terms(sd_csp_term *terms, size_t count) {
+/* Most sums come in order, or in reverse. */
+static sd_status sort_terms(sd_run *run, sd_csp_pair *terms, size_t count) {
     size_t rising = 1, falling = 1;
-    while (rising < count && terms[rising - 1].node <= terms[rising].node) rising++;
-    while (falling < count && terms[falling - 1].node >= terms[falling].node) falling++;
-    if (rising >= count) return;
-    if (falling < count) qsort(terms, count, sizeof *terms, compare_terms);
-    for (size_t i = 0; falling == count && i < count / 2; i++) {
-        sd_csp_term swapped = terms[i];
+    while (rising < count && terms[rising - 1].key <= terms[rising].key) rising++;
+    while (falling < count && terms[falling - 1].key >= terms[falling].key) falling++;
+    if (rising >= count) return SD_OK;
+    if (falling < count) return sd_csp_sort_pairs(run, terms, count);
+    for (size_t i = 0; i < count / 2; i++) {
+        sd_csp_pair swapped = terms[i];
         terms[i] = terms[count - 1 - i];
         terms[count - 1 - i] = swapped;
     }
+    return SD_OK;
 }
 
-/* Adds up the weights of each operand, into `ids` and `numbers`. Returns false on overflow. */
-static bool merge_terms(sd_csp_builder *builder, sd_csp_term *terms, size_t count,
+/* Adds up the weights of each operand, into `ids` and `numbers`. Returns false on overflow, or at a
+ * limit. */
+static bool merge_terms(sd_csp_builder *builder, sd_csp_pair *terms, size_t count,
                         sd_csp_node *node) {
     wide reach = llabs(node->offset);
-    sort_terms(terms, count);
+    if (!sd_csp_builder_ok(builder, sort_terms(builder->scratch, terms, count))) return false;
     for (size_t i = 0; i < count;) {
-        uint32_t id = terms[i].node;
+        uint32_t id = (uint32_t)terms[i].key;
         const sd_csp_node *operand = sd_csp_node_at(builder, id);
         wide weight = 0;
-        while (i < count && terms[i].node == id) weight += terms[i++].weight;
+        while (i < count && terms[i].key == id) weight += terms[i++].value;
         if (weight == 0) continue;
-        if (is_huge(weight)) return false;
+        if (is_huge(weight) || !sd_csp_builder_ok(builder, sd_tick(builder->scratch, 1)))
+            return false;
         int64_t min = operand->min.integer, max = operand->max.integer;
         reach += (weight < 0 ? -weight : weight) * SD_MAX(-min, max);
         if (is_huge(reach)) return false;
