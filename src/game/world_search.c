@@ -10,6 +10,7 @@ typedef struct frame {
     sd_actions actions;
     sd_steps steps;
     SD_VEC(uint64_t) ranks; /* a move's promise above its choice; 0 once taken */
+    SD_VEC(sd_word) key;    /* where the table is layered */
     struct frame *deeper;
 } frame;
 
@@ -21,7 +22,7 @@ typedef struct searcher {
     sd_status status;
     const sd_game *game;
     double low, high; /* of any value, evaluations included */
-    bool saw_cycle;
+    bool saw_cycle, is_layered;
     uint64_t hits, misses; /* in the table, by the current search */
     frame root;
     uint32_t history[2][HISTORY_SLOTS]; /* the work that each side's action has cut short */
@@ -35,6 +36,8 @@ typedef struct position {
     uint32_t best;
     frame *lists;
     const struct position *parent;
+    const sd_word *key; /* in the table, */
+    uint64_t key_hash;  /* with its hash */
 } position;
 
 typedef struct move_list {
@@ -66,6 +69,35 @@ static bool recall(const searcher *self, const sd_memo *memo, int depth, rating 
     return !is_fixed && !(self->saw_cycle && memo->is_proved);
 }
 
+/* At a fixed depth, a position that lines of several lengths reach has a value for each. So a key
+ * is the state and a layer: 0 for the deepest memo, and for any other its depth. */
+static bool needs_layers(const sd_game *game) { return game->depth != SD_NO_DEPTH && !game->mnk; }
+
+static void find_in_layer(const searcher *self, position *at, int layer, sd_memo *memo) {
+    uint32_t words = self->game->world->words;
+    sd_word *key = at->lists->key.items;
+    for (uint32_t i = 0; i < words; i++) key[i] = at->state[i];
+    key[words] = (sd_word)layer;
+    at->key = key;
+    at->key_hash = sd_hash_words(key, words + 1);
+    sd_memo_find(self->table, key, at->key_hash, memo);
+}
+
+/* Also sets the key under which the position is to be remembered. */
+SD_INLINE sd_status find_memo(const searcher *self, position *at, int depth, sd_memo *memo) {
+    if (!self->is_layered) {
+        sd_memo_find(self->table, at->key, at->key_hash, memo);
+        return SD_OK;
+    }
+    SD_TRY(SD_RESERVE(self->run, at->lists->key, self->table->key_words));
+    find_in_layer(self, at, 0, memo);
+    if (depth == 0 || memo->depth <= depth) return SD_OK;
+    sd_memo deepest = *memo;
+    find_in_layer(self, at, depth, memo);
+    if (!memo->bound) *memo = deepest; /* for its move */
+    return SD_OK;
+}
+
 static sd_status rank_moves(searcher *self, const position *at, uint32_t hint, move_list *moves) {
     frame *lists = at->lists;
     *moves = (move_list){.count = (uint32_t)lists->actions.count};
@@ -91,7 +123,7 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
         return true;
     }
     sd_memo memo;
-    sd_memo_find(self->table, at->state, at->hash, &memo);
+    if (!succeeds(self, find_memo(self, at, depth, &memo))) return true;
     self->hits += memo.bound != SD_NO_BOUND;
     self->misses += memo.bound == SD_NO_BOUND;
     if (memo.bound) watch_for_cycle(self, at);
@@ -143,7 +175,8 @@ static sd_status find_side(const searcher *self, position *at) {
 static sd_status enter(const searcher *self, const sd_word *state, const position *parent,
                        frame *lists, position *at) {
     uint32_t words = self->game->world->words;
-    *at = (position){state, sd_hash_words(state, words), 1, NO_MOVE, lists, parent};
+    uint64_t hash = sd_hash_words(state, words);
+    *at = (position){state, hash, 1, NO_MOVE, lists, parent, state, hash};
     SD_TRY(sd_tick(self->run, words));
     return find_side(self, at);
 }
@@ -219,7 +252,7 @@ OPERATION void remember(searcher *self, const position *at, int depth, rating fo
         bound = SD_EXACT;
     sd_memo memo = {found.value,    at->best,  (int16_t)depth,
                     (uint8_t)bound, work & 31, found.is_proved};
-    succeeds(self, sd_memo_store(self->table, at->state, at->hash, memo));
+    succeeds(self, sd_memo_store(self->table, at->key, at->key_hash, memo));
 }
 
 static sd_status rate(void *context, const sd_word *state, int depth, sd_rating *result) {
@@ -240,6 +273,7 @@ static sd_status open_searcher(const sd_game *game, sd_memo_table *table, void *
     self->run = game->world->run;
     self->table = table;
     self->game = game;
+    self->is_layered = needs_layers(game);
     self->low = fmin(game->low, game->evaluation_low);
     self->high = fmax(game->high, game->evaluation_high);
     *context = self;
@@ -247,7 +281,7 @@ static sd_status open_searcher(const sd_game *game, sd_memo_table *table, void *
 }
 
 static sd_status make_table(const sd_game *game, sd_memo_table *table) {
-    return sd_memo_table_init(game->world->run, game->world->words, table);
+    return sd_memo_table_init(game->world->run, game->world->words + needs_layers(game), table);
 }
 
 const sd_rater sd_world_rater = {make_table, open_searcher, rate};

@@ -236,6 +236,28 @@ TEST(few_positions_are_solved_with_chance_too) {
     expect_reply(reply, "{`status`: `optimal`, `algorithm`: `memoised`}");
 }
 
+/* A move takes one or two steps, or by chance three more, so a position comes up at many depths. */
+TEST(a_fixed_depth_values_a_position_once_for_each_depth) {
+    enum { DEPTH = 16, FARTHEST = 5 * DEPTH };
+    double worth[FARTHEST + 1];
+    for (int x = 0; x <= FARTHEST; x++) worth[x] = x * x % 11;
+    for (int ply = DEPTH; ply-- > 0;)
+        for (int x = 0; x <= 5 * ply; x++)
+            worth[x] =
+                (ply % 2 ? fmin : fmax)(worth[x + 1] + worth[x + 4], worth[x + 2] + worth[x + 5]) /
+                2;
+    json_t *reply = solve(
+        "game",
+        "{`model`: {`type`: `rules`, `player`: `turn`, `utility`: 0, `state`: {"
+        "`x`: {`min`: 0, `max`: 99, `init`: 0}, `turn`: {`min`: 0, `max`: 1, `init`: 0}},"
+        "`actions`: [{`name`: `go`, `for`: [`n in [1, 2]`], `outcomes`: [{`for`: [`m in [0, 3]`],"
+        "`p`: 0.5, `set`: {`x`: `x + n + m`, `turn`: `1 - turn`}}]}]}, `evaluation`: `x * x %% 11`,"
+        "`params`: {`depth`: %d}, `limits`: {`nodes`: 100000}}",
+        DEPTH);
+    EXPECT(fabs(number_at(reply, "/value") - worth[0]) < 1e-9, "the value");
+    expect_reply(reply, "{`stopped`: `finished`}");
+}
+
 TEST(players_with_their_own_utilities_are_solved) {
     static const char *const algorithms[] = {"auto", "maxn", "mcts"};
     for (size_t i = 0; i < SD_COUNT(algorithms); i++)
