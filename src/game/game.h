@@ -4,6 +4,7 @@
  * in every world of a model. Each solver improves an answer in place, so that a run that stops
  * leaves the best found so far. */
 #pragma once
+#include "model/expr_formula.h"
 #include "model/mnk.h"
 #include "model/tree.h"
 
@@ -124,12 +125,17 @@ SD_INLINE sd_status sd_game_utility(const sd_game *game, const sd_word *state, d
     return SD_OK;
 }
 
+SD_INLINE sd_status sd_game_evaluate_one(const sd_game *game, const sd_word *state,
+                                         uint32_t utility, double *value) {
+    const sd_formula *formula = game->evaluation ? game->evaluation[utility] : NULL;
+    if (formula) return sd_formula_of(formula, game->world, state, value);
+    *value = 0;
+    return SD_OK;
+}
+
 SD_INLINE sd_status sd_game_evaluate(const sd_game *game, const sd_word *state, double *values) {
-    for (uint32_t i = 0; i < game->world->utilities; i++) {
-        const sd_formula *formula = game->evaluation ? game->evaluation[i] : NULL;
-        values[i] = 0;
-        if (formula) SD_TRY(formula->number(formula, game->world, state, NULL, &values[i]));
-    }
+    for (uint32_t i = 0; i < game->world->utilities; i++)
+        SD_TRY(sd_game_evaluate_one(game, state, i, &values[i]));
     return SD_OK;
 }
 

@@ -15,6 +15,18 @@ sd_status sd_expr_formula_compile(sd_run *run, const sd_scope *scope, const char
                                   sd_formula_use use, const sd_path *at, sd_read_fn *read,
                                   void *context, sd_expr_formula *formula);
 
+/* Any formula's `number` of a state, for a loop that would feel the call. */
+SD_INLINE sd_status sd_formula_of(const sd_formula *formula, sd_world *world, const sd_word *state,
+                                  double *value) {
+    const sd_compiled *direct = formula->direct;
+    if (direct && direct->real_cell != SD_NO_ID) {
+        *value = sd_real_of_bits((int64_t)state[direct->real_cell]);
+        return SD_OK;
+    }
+    if (direct && SD_LIKELY(sd_compiled_number(world->run, direct, state, value))) return SD_OK;
+    return formula->number(formula, world, state, NULL, value);
+}
+
 static inline sd_label sd_expr_formula_label(const sd_expr_formula *formula, sd_value value) {
     if (value.sort != SD_SORT_SYMBOL) return (sd_label){NULL, value.integer};
     return sd_scope_symbol_text(&formula->scope, value.integer);

@@ -46,6 +46,8 @@ typedef struct sd_formula {
     /* Set instead for SD_FORMULA_LABEL, such as a policy. The text belongs to the formula. */
     sd_status (*label)(const struct sd_formula *self, sd_world *world, const sd_word *state,
                        sd_label *value);
+    /* If not NULL, its cells are the state's words, and where it runs it gives `number`. */
+    const struct sd_compiled *direct;
     bool reads_next;
     bool has_range; /* if so, `number` lies from `low` to `high` in every state */
     double low, high;

@@ -272,6 +272,17 @@ static sd_status plan_tries(generator *self, sd_rules_code *code) {
     return SD_OK;
 }
 
+static sd_status code_any(generator *self, sd_rules_code *code) {
+    code->any = code_opening(self);
+    sd_term is_open = SD_FALSE;
+    for (uint32_t i = 0; i < code->ground_actions; i++)
+        is_open = sd_term_op(self->terms, SD_OP_OR, is_open, self->ground.actions.items[i].guard);
+    sd_code_advance(self->coder, 0, is_open);
+    sd_code_end(self->coder);
+    code->has_any = true;
+    return SD_OK;
+}
+
 static sd_status code_lists(generator *self, sd_rules_code *code) {
     const sd_world *world = &self->rules->world;
     bool is_game = self->rules->utilities.count > 0;
@@ -282,7 +293,7 @@ static sd_status code_lists(generator *self, sd_rules_code *code) {
     if (!code->index) SD_TRY(code_whole_list(self, SD_LIST_ACTIONS, code));
     bool tries = is_game && (code->index ? self->ground.has_rolled_actions
                                          : code->ground_actions > FEW_ACTIONS);
-    if (!code->index && !tries) return SD_OK;
+    if (!code->index && !tries) return is_game ? code_any(self, code) : SD_OK;
     code->opening = code_opening(self);
     sd_code_advance(self->coder, 0, SD_TRUE);
     sd_code_end(self->coder);

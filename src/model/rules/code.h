@@ -72,8 +72,10 @@ typedef struct sd_rules_code {
      * it alone. */
     const sd_guard_index *index;
     sd_routine opening, each[SD_LISTINGS], whole[SD_LISTINGS];
-    /* In a game, one legal action is sought by trying this many bindings, through `opening` and
-     * `each`, before all are listed. */
+    bool has_any;   /* in a game with few actions, */
+    sd_routine any; /* which writes a byte if one of them is legal */
+    /* In other games, one legal action is sought by trying this many bindings, through `opening`
+     * and `each`, before all are listed. */
     uint32_t tries;
     uint32_t least_for_tries; /* legal actions; fewer are listed faster than drawn */
     sd_screen *screens;       /* one for each ground action */

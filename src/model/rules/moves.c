@@ -124,6 +124,21 @@ static sd_status list_legal(sd_rules_world *world, const sd_word *state) {
     return world->base.ops->actions(&world->base, state, &world->legal);
 }
 
+__attribute__((noinline)) static sd_status has_listed(sd_rules_world *world, const sd_word *state,
+                                                      bool *result) {
+    SD_TRY(list_legal(world, state));
+    *result = world->legal.count > 0;
+    return SD_OK;
+}
+
+static sd_status has_one_of_few(sd_world *base, const sd_word *state, bool *result) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    sd_action key;
+    sd_listed found = sd_rules_ask(world, world->code->any, state, 0, &key);
+    *result = found == SD_LISTS_ONE;
+    return SD_LIKELY(found != SD_GAVE_UP) ? SD_OK : has_listed(world, state, result);
+}
+
 /* Neighbouring states have most of their actions in common. */
 static sd_status has_actions(sd_world *base, const sd_word *state, bool *result) {
     sd_rules_world *world = (sd_rules_world *)base;
@@ -137,9 +152,7 @@ static sd_status has_actions(sd_world *base, const sd_word *state, bool *result)
         if (found == SD_LISTS_ONE) return SD_OK;
         if (++world->last_legal == world->code->ground_actions) world->last_legal = 0;
     }
-    SD_TRY(list_legal(world, state));
-    *result = world->legal.count > 0;
-    return SD_OK;
+    return has_listed(world, state, result);
 }
 
 static sd_status draw_from_list(sd_rules_world *world, const sd_word *state, sd_random *random,
@@ -180,7 +193,8 @@ SD_INLINE sd_bound_code code_of(const sd_rules_world *world, sd_action action) {
                                                        : (sd_bound_code){0};
 }
 
-static sd_status outcomes(sd_world *base, const sd_word *state, sd_action action, sd_steps *steps) {
+__attribute__((noinline)) static sd_status outcomes(sd_world *base, const sd_word *state,
+                                                    sd_action action, sd_steps *steps) {
     sd_rules_world *world = (sd_rules_world *)base;
     sd_bound_code bound = code_of(world, action);
     size_t first = steps->list.count;
@@ -197,6 +211,20 @@ static sd_status outcomes(sd_world *base, const sd_word *state, sd_action action
         steps->list.items[i].action = action;
     if (succeeds) return sd_tick(base->run, 0);
     sd_steps_cut(base, steps, first);
+    return sd_interpret_outcomes(world, state, action, steps);
+}
+
+/* For a program with no rolled action. Whatever is out of the ordinary goes the long way. */
+static sd_status plain_outcomes(sd_world *base, const sd_word *state, sd_action action,
+                                sd_steps *steps) {
+    sd_rules_world *world = (sd_rules_world *)base;
+    if (SD_UNLIKELY(action >= world->code->labels.list.count))
+        return outcomes(base, state, action, steps);
+    const sd_action_code *code = &world->code->by_label[action];
+    if (SD_UNLIKELY(code->pieces.count || !sd_rules_has_room(world, steps, code->most_outcomes)))
+        return outcomes(base, state, action, steps);
+    if (sd_rules_run_into_steps(world, code->outcomes, state, 0, steps))
+        return sd_tick(base->run, 0);
     return sd_interpret_outcomes(world, state, action, steps);
 }
 
@@ -259,7 +287,8 @@ void sd_rules_choose_moves(const sd_rules_code *code, sd_world_ops *ops) {
     ops->actions = is_plain ? list_actions : actions_with_care;
     ops->random_action = code && code->tries ? random_action : NULL;
     ops->has_actions = ops->random_action && !code->rolled ? has_actions : NULL;
-    ops->outcomes = outcomes;
+    if (code && code->has_any) ops->has_actions = has_one_of_few;
+    ops->outcomes = code && !code->rolled ? plain_outcomes : outcomes;
     ops->sample = sample;
     ops->weight = weight;
 }

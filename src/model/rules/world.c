@@ -109,12 +109,6 @@ static sd_status formula_of_step(const sd_formula *formula, sd_world *base, cons
     return evaluate(base, compiled_of(formula), pair, next, result);
 }
 
-static sd_status formula_of_cell(const sd_formula *formula, sd_world *base, const sd_word *state,
-                                 const sd_word *next, double *result) {
-    *result = sd_real_of_bits((int64_t)state[compiled_of(formula)->real_cell]);
-    return SD_OK;
-}
-
 static sd_status formula_label(const sd_formula *formula, sd_world *base, const sd_word *state,
                                sd_label *result) {
     sd_value value;
@@ -135,9 +129,9 @@ static sd_status compile_formula(sd_world *base, const char *source, sd_formula_
     SD_TRY(sd_expr_formula_compile(base->run, &rules->scope, source, use, at, sd_walk_read_packed,
                                    (void *)&rules->layout, made));
     if (made->base.reads_next) made->base.number = formula_of_step;
-    else if (made->compiled.real_cell != SD_NO_ID) made->base.number = formula_of_cell;
     else if (made->base.number && made->compiled.program && made->compiled.parts.count)
         made->base.number = formula_in_parts;
+    else made->base.direct = &made->compiled;
     return SD_OK;
 }
 

@@ -35,6 +35,11 @@ sd_status sd_rules_note_listed(sd_rules_world *world, sd_action action, bool *is
 /* Divides the probabilities of the steps from `first` on by their sum, and returns that. */
 double sd_rules_normalise(sd_steps *steps, size_t first);
 
+SD_INLINE bool sd_rules_has_room(const sd_rules_world *world, const sd_steps *steps, size_t count) {
+    return steps->list.count + count < steps->list.capacity &&
+           steps->states.count + (count + 1) * world->base.words <= steps->states.capacity;
+}
+
 SD_INLINE sd_status sd_rules_reserve_steps(sd_rules_world *world, sd_steps *steps, size_t count) {
     SD_TRY(SD_RESERVE(world->base.run, steps->list, steps->list.count + count + 1));
     return SD_RESERVE(world->base.run, steps->states,
