@@ -82,9 +82,6 @@ static sd_status list_actions(sd_world *world, const sd_word *state, sd_actions 
     return SD_OK;
 }
 
-/* The first of the two directions at right angles to `direction`. */
-static sd_action sideways(sd_action direction) { return ~direction & 2; }
-
 static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action action,
                                sd_steps *steps) {
     const sd_gridworld *grid = grid_in(world);
@@ -96,7 +93,8 @@ static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action 
         *next = *state;
         return SD_OK;
     }
-    sd_action directions[MOST_OUTCOMES] = {action, sideways(action), sideways(action) + 1};
+    sd_action side = sd_gridworld_sideways(action);
+    sd_action directions[MOST_OUTCOMES] = {action, side, side + 1};
     for (int i = 0; i < MOST_OUTCOMES; i++) {
         sd_step step = {.action = action,
                         .probability = i == 0 ? 1 - grid->noise : grid->noise / 2,
@@ -117,11 +115,8 @@ static sd_status sample(sd_world *world, const sd_word *state, sd_action action,
         *next = *state;
         return SD_OK;
     }
-    double drawn = sd_random_unit(random);
-    sd_action slip = sideways(action) + (drawn < grid->noise / 2);
     *step = (sd_step){.action = action, .reward = grid->living_reward};
-    sd_action slips = -(sd_action)(drawn < grid->noise); /* a mask: a branch would often miss */
-    *next = cell->neighbour[action ^ ((action ^ slip) & slips)];
+    *next = sd_gridworld_move(grid, *state, action, random);
     return SD_OK;
 }
 

@@ -27,6 +27,18 @@ typedef struct sd_gridworld {
     double noise, living_reward;
 } sd_gridworld;
 
+/* The first of the two directions at right angles to `direction`. */
+static inline sd_action sd_gridworld_sideways(sd_action direction) { return ~direction & 2; }
+
+/* Draws the state that a move enters, from a state that is no exit. */
+SD_INLINE uint32_t sd_gridworld_move(const sd_gridworld *grid, sd_word state, sd_action direction,
+                                     sd_random *random) {
+    double drawn = sd_random_unit(random);
+    sd_action slip = sd_gridworld_sideways(direction) + (drawn < grid->noise / 2);
+    sd_action slips = -(sd_action)(drawn < grid->noise); /* a mask: a branch would often miss */
+    return grid->cells.items[state].neighbour[direction ^ ((direction ^ slip) & slips)];
+}
+
 /* Fills `state_at` and the neighbours, given all else. */
 sd_status sd_gridworld_link(sd_run *run, sd_gridworld *grid);
 

@@ -104,20 +104,20 @@ static sd_status sweep(sd_tabular *learner) {
     return SD_OK;
 }
 
-sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit) {
-    const sd_arrival *arrival = &visit->arrival;
+sd_status sd_adp_update(sd_tabular *learner, uint32_t place, uint32_t id, double reward,
+                        uint32_t next) {
     const sd_training *training = learner->training;
-    learner->threshold = SD_MAX(learner->threshold, SWEEP_PRECISION * fabs(arrival->reward));
+    learner->threshold = SD_MAX(learner->threshold, SWEEP_PRECISION * fabs(reward));
     if (!training->settings.known_transitions) {
-        sd_pair *pair = &learner->table.pairs.items[visit->pair];
-        double later = arrival->done ? 0 : learner->table.places.items[arrival->next].value;
-        double target = arrival->reward + learner->model.discount * later;
-        pair->q += (target - pair->q) / learner->model.of_pair.items[visit->pair].total;
+        sd_pair *pair = &learner->table.pairs.items[id];
+        double later = next == SD_NO_ID ? 0 : learner->table.places.items[next].value;
+        double target = reward + learner->model.discount * later;
+        pair->q += (target - pair->q) / learner->model.of_pair.items[id].total;
     }
-    SD_TRY(sd_adp_review(learner, visit->place));
+    SD_TRY(sd_adp_review(learner, place));
     /* A place that has just been met is worth what the exploration rule hopes. */
-    if (!arrival->done && sd_exploration_spreads(&training->settings.exploration))
-        SD_TRY(sd_adp_review(learner, arrival->next));
+    if (next != SD_NO_ID && sd_exploration_spreads(&training->settings.exploration))
+        SD_TRY(sd_adp_review(learner, next));
     return sweep(learner);
 }
 

@@ -11,8 +11,10 @@
 sd_status sd_adp_begin(sd_tabular *learner);
 /* Takes account of new Q-values in `place`. */
 sd_status sd_adp_review(sd_tabular *learner, uint32_t place);
-/* Takes account of a step that has been counted in the model, and sweeps. */
-sd_status sd_adp_update(sd_tabular *learner, const sd_tabular_step *visit);
+/* Takes account of a step that has been counted in the model, and sweeps. `next` is SD_NO_ID if it
+ * was `done`. */
+sd_status sd_adp_update(sd_tabular *learner, uint32_t place, uint32_t id, double reward,
+                        uint32_t next);
 /* Sets values, Q-values and the policy to those of the model. Untried actions take no part. */
 sd_status sd_adp_solve(sd_tabular *learner);
 

@@ -88,7 +88,10 @@ SD_INLINE sd_status play_episode(sd_tabular *learner, sd_tabular_method method, 
         sd_tabular_step visit = {.place = place, .pair = onward};
         SD_TRY(sd_training_count_step(learner->training));
         if (visit.pair == SD_NO_ID) SD_TRY(choose(learner, method, place, &random, &visit.pair));
-        SD_TRY(sd_q_table_take(table, place, visit.pair, &random, &visit.arrival));
+        /* A passive learner has no use for a pair's `last`, but to spare a costly world. */
+        SD_TRY(sd_tabular_is_passive(method) && !table->states
+                   ? sd_q_table_draw(table, place, visit.pair, &random, &visit.arrival)
+                   : sd_q_table_take(table, place, visit.pair, &random, &visit.arrival));
         place = visit.arrival.next;
         bool has_ended = visit.arrival.done || table->places.items[place].count == 0;
         onward = SD_NO_ID;

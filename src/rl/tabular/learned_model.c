@@ -10,51 +10,29 @@ static sd_status make_room(sd_run *run, sd_learned_model *model, uint32_t pair, 
     return SD_RESERVE(run, model->arcs, model->arcs.count + 1);
 }
 
-static uint32_t end_of(const sd_arrival *arrival) { return 2 * arrival->next + arrival->done + 1; }
-
-/* For an arc that is new, or not among its pair's first. */
-__attribute__((noinline)) static sd_status find_or_add(sd_run *run, sd_learned_model *model,
-                                                       uint32_t place, uint32_t pair,
-                                                       const sd_arrival *arrival, uint32_t *id) {
-    SD_TRY(make_room(run, model, pair, arrival->next));
+sd_status sd_learned_find(sd_run *run, sd_learned_model *model, uint32_t place, uint32_t pair,
+                          uint32_t next, bool done, uint32_t *id) {
+    SD_TRY(make_room(run, model, pair, next));
     sd_first_arcs *first = &model->first_arcs.items[pair];
     uint32_t slot = 0;
     *id = (uint32_t)model->arcs.count;
     while (slot < SD_FIRST_ARCS && first->ends[slot]) slot++;
     if (slot < SD_FIRST_ARCS) {
-        first->ends[slot] = end_of(arrival);
+        first->ends[slot] = sd_arc_end(next, done);
         first->ids[slot] = *id;
     } else {
-        uint64_t key = (uint64_t)pair << 32 | end_of(arrival);
+        uint64_t key = (uint64_t)pair << 32 | sd_arc_end(next, done);
         model->later_keys.words = 1;
         SD_TRY(sd_state_table_add(run, &model->later_keys, &key, &slot));
         if (slot == model->later_ids.count) model->later_ids.items[model->later_ids.count++] = *id;
         *id = model->later_ids.items[slot];
     }
     if (*id < model->arcs.count) return SD_OK;
-    uint32_t *of_pair = &model->of_pair.items[pair].first,
-             *into = &model->into.items[arrival->next];
+    uint32_t *of_pair = &model->of_pair.items[pair].first, *into = &model->into.items[next];
     model->arcs.items[model->arcs.count++] =
-        (sd_learned_arc){0, 0, place, pair, arrival->next, *of_pair, *into, arrival->done};
+        (sd_learned_arc){0, 0, place, pair, next, *of_pair, *into, done};
     *of_pair = *id;
-    if (!arrival->done) *into = *id;
-    return SD_OK;
-}
-
-sd_status sd_learned_add(sd_learned_model *model, const sd_q_table *table, uint32_t place,
-                         uint32_t pair, const sd_arrival *arrival, double count) {
-    uint32_t id = SD_NO_ID;
-    for (int i = 0; pair < model->first_arcs.count && i < SD_FIRST_ARCS; i++) {
-        const sd_first_arcs *first = &model->first_arcs.items[pair];
-        id &= first->ids[i] | -(uint32_t)(first->ends[i] != end_of(arrival));
-    }
-    if (id == SD_NO_ID)
-        SD_TRY(find_or_add(table->environment->world->run, model, place, pair, arrival, &id));
-    sd_learned_arc *arc = &model->arcs.items[id];
-    model->of_pair.items[pair].total += count;
-    arc->count += count;
-    if (arrival->reward != arc->reward)
-        arc->reward += (arrival->reward - arc->reward) * (count / arc->count);
+    if (!done) *into = *id;
     return SD_OK;
 }
 

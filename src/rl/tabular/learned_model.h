@@ -22,7 +22,7 @@ enum { SD_FIRST_ARCS = 4 };
 
 /* Finds a pair's first few arcs, which for most pairs is all, in one cache line. */
 typedef struct sd_first_arcs {
-    uint32_t ends[SD_FIRST_ARCS]; /* the place entered above `done`, plus 1; or 0 */
+    uint32_t ends[SD_FIRST_ARCS]; /* by sd_arc_end; or 0 */
     uint32_t ids[SD_FIRST_ARCS];
 } sd_first_arcs;
 
@@ -38,9 +38,33 @@ typedef struct sd_learned_model {
     sd_steps outcomes;     /* scratch */
 } sd_learned_model;
 
+static inline uint32_t sd_arc_end(uint32_t next, bool done) { return 2 * next + done + 1; }
+
+/* Behind sd_learned_add: finds or adds an arc that is not yet among its pair's first. */
+sd_status sd_learned_find(sd_run *run, sd_learned_model *model, uint32_t place, uint32_t pair,
+                          uint32_t next, bool done, uint32_t *id);
+
 /* Counts `arrival` as an outcome of `pair`, `count` times. */
-sd_status sd_learned_add(sd_learned_model *model, const sd_q_table *table, uint32_t place,
-                         uint32_t pair, const sd_arrival *arrival, double count);
+SD_INLINE sd_status sd_learned_add(sd_learned_model *model, const sd_q_table *table, uint32_t place,
+                                   uint32_t pair, const sd_arrival *arrival, double count) {
+    uint32_t id = SD_NO_ID, found, end = sd_arc_end(arrival->next, arrival->done);
+    for (int i = 0; pair < model->first_arcs.count && i < SD_FIRST_ARCS; i++) {
+        const sd_first_arcs *first = &model->first_arcs.items[pair];
+        id &= first->ids[i] | -(uint32_t)(first->ends[i] != end);
+    }
+    if (id == SD_NO_ID) {
+        SD_TRY(sd_learned_find(table->environment->world->run, model, place, pair, arrival->next,
+                               arrival->done, &found));
+        id = found;
+    }
+    sd_learned_arc *arc = &model->arcs.items[id];
+    model->of_pair.items[pair].total += count;
+    arc->count += count;
+    if (arrival->reward != arc->reward)
+        arc->reward += (arrival->reward - arc->reward) * (count / arc->count);
+    return SD_OK;
+}
+
 /* Copies the world's own outcomes for each pair of `place`. It may add places. */
 sd_status sd_learned_copy(sd_learned_model *model, sd_q_table *table, uint32_t place);
 

@@ -1,6 +1,5 @@
 #include "rl/tabular/q_table.h"
 
-#include "model/gridworld.h"
 #include "rl/tabular/ranking.h"
 
 bool sd_q_table_lists(const sd_world *world) {
@@ -82,6 +81,7 @@ sd_status sd_q_table_open(sd_q_table *table, sd_training *training) {
         return SD_OK;
     }
     table->rows = sd_table_of(world);
+    table->grid = world->has_chance ? sd_gridworld_of(world) : NULL;
     size_t pairs =
         table->rows ? table->rows->rows.choices : SD_GRIDWORLD_EXIT * world->dense_states;
     SD_TRY(SD_RESERVE(world->run, table->places, world->dense_states));

@@ -4,6 +4,7 @@
  * A table's or a gridworld's places are its states, by index. Any other world's are added as they
  * are met. From logs they are the logs' states, each with the actions shown there. */
 #pragma once
+#include "model/gridworld.h"
 #include "model/table.h"
 #include "rl/training.h"
 
@@ -55,10 +56,11 @@ typedef struct sd_q_table {
     SD_VEC(sd_move) moves; /* by pair */
     /* By pair: the place that it is sure to enter, if the episode goes on there; else SD_NO_ID. */
     SD_VEC(uint32_t) shortcuts;
-    sd_state_table *states; /* by place; NULL where a place is its state's one word */
-    const sd_table *rows;   /* if the world is a table */
-    bool is_closed;         /* a new place gets no pairs, as the logs show it none */
-    bool is_ranked;         /* the learner's values are Q-values: see ranking.h */
+    sd_state_table *states;   /* by place; NULL where a place is its state's one word */
+    const sd_table *rows;     /* if the world is a table */
+    const sd_gridworld *grid; /* if it is one whose moves may slip */
+    bool is_closed;           /* a new place gets no pairs, as the logs show it none */
+    bool is_ranked;           /* the learner's values are Q-values: see ranking.h */
     bool is_passive;
     bool skips_idling; /* see sd_q_table_idles */
     bool has_sides;    /* places note who minimises */
@@ -111,8 +113,14 @@ SD_INLINE bool sd_q_table_idles(const sd_q_table *table, uint32_t place, uint32_
 SD_INLINE sd_status sd_q_table_draw(sd_q_table *table, uint32_t place, uint32_t pair,
                                     sd_random *random, sd_arrival *arrival) {
     const sd_table *rows = table->rows;
+    const sd_place *here = &table->places.items[place];
+    if (table->grid && SD_LIKELY(here->count > 1)) {
+        *arrival = (sd_arrival){table->grid->living_reward,
+                                sd_gridworld_move(table->grid, place, pair - here->first, random)};
+        return SD_OK;
+    }
     if (rows) {
-        uint32_t choice = rows->rows.first_choice[place] + pair - table->places.items[place].first;
+        uint32_t choice = rows->rows.first_choice[place] + pair - here->first;
         uint32_t row = sd_table_draw(rows, choice, random);
         const uint32_t *entry = &rows->rows.first_entry[choice];
         *arrival = (sd_arrival){rows->row_reward[row], rows->rows.target[row], rows->row_done[row],

@@ -39,8 +39,11 @@ static sd_status write_trace(const sd_tabular *learner, const sd_tabular_step *v
     return sd_tick(run, (int64_t)table->places.count);
 }
 
+/* What is not inlined gets a copy of the step, so that the step itself can stay in registers. */
 SD_INLINE sd_status trace(const sd_tabular *learner, const sd_tabular_step *visit) {
-    return SD_UNLIKELY(learner->training->run->trace) ? write_trace(learner, visit) : SD_OK;
+    if (SD_LIKELY(!learner->training->run->trace)) return SD_OK;
+    sd_tabular_step copy = *visit;
+    return write_trace(learner, &copy);
 }
 
 /* Q(s,a) += alpha (r + discount Q(s',a') - Q(s,a)), where a' is `onward` or else the best. */
@@ -96,9 +99,9 @@ SD_INLINE sd_status extend_path(sd_tabular *learner, const sd_tabular_step *visi
 }
 
 /* Adds each visit's reward-to-go to its state's mean, from the end of the path backwards. */
-static sd_status average_path(sd_tabular *learner, const sd_arrival *end) {
+static sd_status average_path(sd_tabular *learner, bool done, uint32_t end) {
     sd_place *places = learner->table.places.items;
-    double to_go = end->done ? 0 : places[end->next].value;
+    double to_go = done ? 0 : places[end].value;
     while (learner->path.count > 0) {
         const sd_tabular_step *visit = &learner->path.items[--learner->path.count];
         sd_place *here = &places[visit->place];
@@ -122,14 +125,15 @@ SD_INLINE sd_status update(sd_tabular *learner, sd_tabular_method method,
     switch (method) {
     case SD_DIRECT_EVALUATION:
         SD_TRY(extend_path(learner, visit));
-        return is_last ? average_path(learner, &visit->arrival) : SD_OK;
+        return is_last ? average_path(learner, visit->arrival.done, visit->arrival.next) : SD_OK;
     case SD_PASSIVE_TD:
     case SD_ACTIVE_TD: update_value(learner, method, visit); break;
     case SD_PASSIVE_ADP:
     case SD_ACTIVE_ADP:
         /* Unless the learner acts on its values, they can wait for the final solve. */
         if ((method == SD_ACTIVE_ADP && !training->experience) || training->run->trace)
-            SD_TRY(sd_adp_update(learner, visit));
+            SD_TRY(sd_adp_update(learner, visit->place, visit->pair, visit->arrival.reward,
+                                 visit->arrival.done ? SD_NO_ID : visit->arrival.next));
         break;
     case SD_Q_LEARNING: update_q(learner, visit, SD_NO_ID); break;
     case SD_SARSA: update_q(learner, visit, onward); break;
