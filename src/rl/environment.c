@@ -32,16 +32,12 @@ sd_status sd_actor_open(sd_actor *actor, const sd_environment *environment, sd_w
     return SD_ALLOC(world->run, actor->worth, sd_payoff_count(world));
 }
 
-SD_INLINE sd_status arrive(sd_actor *actor, bool done) {
-    sd_world *world = actor->world;
-    actor->legal.count = 0;
+sd_status sd_actor_end(sd_actor *actor, bool done) {
     if (done) {
-        memset(actor->worth, 0, sd_payoff_count(world) * sizeof *actor->worth);
+        memset(actor->worth, 0, sd_payoff_count(actor->world) * sizeof *actor->worth);
         return SD_OK;
     }
-    SD_TRY(world->ops->actions(world, actor->state, &actor->legal));
-    if (actor->legal.count > 0) return SD_OK;
-    SD_TRY(sd_terminal_worth(world, actor->state, actor->worth));
+    SD_TRY(sd_terminal_worth(actor->world, actor->state, actor->worth));
     actor->earned += actor->weight * actor->worth[0];
     return SD_OK;
 }
@@ -54,31 +50,7 @@ sd_status sd_actor_begin(sd_actor *actor, sd_random random) {
     SD_TRY(sd_tick(actor->world->run, 4));
     SD_TRY(sd_environment_start(actor->environment, actor->world, &actor->random, actor->state));
     actor->optimum = sd_environment_optimum(actor->environment, actor->state);
-    return arrive(actor, false);
-}
-
-sd_status sd_actor_step(sd_actor *actor, uint32_t index, double *reward) {
-    sd_world *world = actor->world;
-    sd_word *next = actor->previous;
-    sd_step step;
-    SD_TRY(world->ops->sample(world, actor->state, actor->legal.items[index], &actor->random, &step,
-                              next));
-    actor->previous = actor->state;
-    actor->state = next;
-    actor->steps++;
-    actor->earned += actor->weight * step.reward;
-    actor->weight *= actor->environment->discount;
-    *reward = step.reward;
-    return arrive(actor, step.done);
-}
-
-sd_status sd_actor_follow(sd_actor *actor, uint32_t *index) {
-    const sd_given_policy *policy = &actor->environment->policy;
-    if (policy->choose)
-        return policy->choose(policy->context, actor->world, actor->state, actor->legal.items,
-                              actor->legal.count, index);
-    *index = (uint32_t)sd_random_below(&actor->random, actor->legal.count);
-    return SD_OK;
+    return sd_actor_arrive(actor, false);
 }
 
 sd_status sd_actor_look_up(sd_actor *actor, sd_action action, sd_labels *names, uint32_t *name) {

@@ -88,15 +88,44 @@ typedef struct sd_actor {
 
 sd_status sd_actor_open(sd_actor *actor, const sd_environment *environment, sd_world *world);
 sd_status sd_actor_begin(sd_actor *actor, sd_random random);
+
+/* These two are behind sd_actor_step. */
+sd_status sd_actor_end(sd_actor *actor, bool done);
+SD_INLINE sd_status sd_actor_arrive(sd_actor *actor, bool done) {
+    actor->legal.count = 0;
+    if (!done) SD_TRY(actor->world->ops->actions(actor->world, actor->state, &actor->legal));
+    return SD_LIKELY(actor->legal.count > 0) ? SD_OK : sd_actor_end(actor, done);
+}
+
 /* Takes the legal action with this index. */
-sd_status sd_actor_step(sd_actor *actor, uint32_t index, double *reward);
+SD_INLINE sd_status sd_actor_step(sd_actor *actor, uint32_t index, double *reward) {
+    sd_world *world = actor->world;
+    sd_word *next = actor->previous;
+    sd_step step;
+    SD_TRY(world->ops->sample(world, actor->state, actor->legal.items[index], &actor->random, &step,
+                              next));
+    actor->previous = actor->state;
+    actor->state = next;
+    actor->steps++;
+    actor->earned += actor->weight * step.reward;
+    actor->weight *= actor->environment->discount;
+    *reward = step.reward;
+    return sd_actor_arrive(actor, step.done);
+}
 
 static inline bool sd_actor_goes_on(const sd_actor *actor) {
     return actor->legal.count > 0 && actor->steps < actor->environment->max_steps;
 }
 
 /* The index of the action that the environment's policy takes now. */
-sd_status sd_actor_follow(sd_actor *actor, uint32_t *index);
+SD_INLINE sd_status sd_actor_follow(sd_actor *actor, uint32_t *index) {
+    const sd_given_policy *policy = &actor->environment->policy;
+    if (policy->choose)
+        return policy->choose(policy->context, actor->world, actor->state, actor->legal.items,
+                              actor->legal.count, index);
+    *index = (uint32_t)sd_random_below(&actor->random, actor->legal.count);
+    return SD_OK;
+}
 
 sd_status sd_actor_look_up(sd_actor *actor, sd_action action, sd_labels *names, uint32_t *name);
 

@@ -98,6 +98,26 @@ SEEDED_TEST(least_squares_agrees_with_adp, 20) {
     json_decref(steps);
 }
 
+/* Features are kept by state only where the states are few. */
+TEST(unused_states_change_no_weight) {
+    static const char *const learners[] = {"approximate_td", "least_squares", "approximate_q",
+                                           "policy_search"};
+    for (size_t i = 0; i < SD_COUNT(learners); i++) {
+        json_t *replies[2];
+        for (int is_vast = 0; is_vast < 2; is_vast++)
+            replies[is_vast] = learn(parse(
+                "{`model`:{`type`:`rules`,`state`:{`x`:{`min`:0,`max`:%d,`init`:3}},"
+                "`actions`:[{`name`:`go`,`for`:[`d in [-1, 1]`],`set`:{`x`:`x + d`},`reward`:`x`}],"
+                "`terminal`:`x %% 7 == 0`},`features`:{`x`:`x / 7`,`odd`:`x %% 2`},"
+                "`algorithm`:`%s`,`episodes`:50,`max_steps`:30}",
+                is_vast ? 1 << 30 : 7, learners[i]));
+        EXPECT(json_equal(find(replies[0], "/weights"), find(replies[1], "/weights")), "%s",
+               learners[i]);
+        json_decref(replies[0]);
+        json_decref(replies[1]);
+    }
+}
+
 TEST(divergence_is_explained) {
     expect_refusal(solve("rl", "{" WALK ",`algorithm`:`approximate_q`,`params`:{`alpha`:1},"
                                "`features`:{`x`:`10 * x + 5`}}"),

@@ -62,6 +62,10 @@ sd_status sd_descent_step(sd_linear_learner *learner, const sd_component *terms,
     if (!(fabs(error) <= DIVERGED * SD_MAX(learner->largest_reward, 1)))
         return sd_descent_refuse(learner);
     double step = step_size(learner, terms, count) * error;
+    if (!learner->eligibility && learner->training->settings.alpha.is_given) {
+        for (size_t i = 0; i < count; i++) weights[terms[i].index] += step * terms[i].value;
+        return SD_OK;
+    }
     if (!learner->eligibility) {
         for (size_t i = 0; i < count; i++)
             weights[terms[i].index] += step * terms[i].value * leveller(learner, terms[i].feature);

@@ -1,5 +1,7 @@
 #include "rl/linear/features.h"
 
+#include "model/expr_formula.h"
+
 static sd_status lay_out_tiles(sd_run *run, const sd_feature *feature) {
     for (uint32_t j = feature->axis_count, stride = 1; j-- > 0; stride *= feature->bins + 1) {
         sd_axis *axis = &feature->axes[j];
@@ -31,7 +33,8 @@ sd_status sd_features_add(sd_run *run, sd_features *features, sd_feature feature
 
 SD_INLINE sd_status measure(const sd_feature *feature, const sd_formula *formula, sd_world *world,
                             const sd_word *state, const sd_word *next, double *value) {
-    SD_TRY(formula->number(formula, world, state, next, value));
+    SD_TRY(next ? formula->number(formula, world, state, next, value)
+                : sd_formula_of(formula, world, state, value));
     if (SD_LIKELY(isfinite(*value))) return SD_OK;
     return sd_invalid(world->run, feature->at, "this feature is not a finite number in state %s",
                       sd_state_show(world, state).text);

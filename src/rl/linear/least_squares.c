@@ -36,9 +36,32 @@ sd_status sd_sums_copy(sd_run *run, sd_sums *to, const sd_sums *from) {
     return SD_OK;
 }
 
+static void subtract(double *restrict row, const double *restrict pivot, double factor,
+                     size_t count) {
+    for (size_t i = 0; i < count; i++) row[i] -= factor * pivot[i];
+}
+
+/* Where each weight has a term, and they are in order, a step adds to whole rows. */
+static sd_status add_dense(sd_linear_learner *learner, const sd_component *from,
+                           const sd_component *to, double reward) {
+    const sd_sums sums = learner->sums;
+    double discount = learner->training->environment.discount, *rise = learner->rise;
+    for (size_t i = 0; i < sums.size; i++)
+        rise[i] = (to ? discount * to[i].value : 0) - from[i].value;
+    for (size_t i = 0; i < sums.size; i++) {
+        double credit = learner->eligibility ? learner->eligibility[i] : from[i].value;
+        if (credit == 0) continue;
+        sums.vector[i] += credit * reward;
+        subtract(sums.matrix + i * sums.size, rise, credit, sums.size);
+    }
+    return sd_tick(learner->training->run, (int64_t)(sums.size * (1 + sums.size / 4)));
+}
+
 sd_status sd_sums_add(sd_linear_learner *learner, const sd_component *from, const sd_component *to,
                       size_t count, double reward) {
     sd_sums *sums = &learner->sums;
+    if (learner->method == SD_LEAST_SQUARES_VALUES && count == sums->size)
+        return add_dense(learner, from, to, reward);
     double discount = learner->training->environment.discount;
     const double *eligibility = learner->eligibility;
     for (size_t i = 0; i < (eligibility ? sums->size : count); i++) {
@@ -64,11 +87,6 @@ static void swap_rows(double *a, double *b, size_t count) {
         a[i] = b[i];
         b[i] = kept;
     }
-}
-
-static void subtract(double *restrict row, const double *restrict pivot, double factor,
-                     size_t count) {
-    for (size_t i = 0; i < count; i++) row[i] -= factor * pivot[i];
 }
 
 /* Gaussian elimination with partial pivoting, which skips the many zeros of tile codings. The

@@ -24,10 +24,11 @@ sd_status sd_linear_open(sd_linear_learner *learner, sd_training *training, sd_l
     SD_TRY(SD_ALLOC(run, learner->scales, features->list.count));
     SD_TRY(SD_ALLOC(run, learner->from, features->active + features->shared_size));
     SD_TRY(SD_ALLOC(run, learner->to, features->active + features->shared_size));
+    SD_TRY(SD_ALLOC(run, learner->rise, features->active));
     if (training->settings.lambda > 0)
         SD_TRY(SD_ALLOC(run, learner->eligibility, features->row_size));
     for (size_t i = 0; i < SD_COUNT(learner->situations); i++)
-        SD_TRY(sd_situation_open(run, &learner->situations[i], features));
+        SD_TRY(sd_situation_open(training->environment.world, &learner->situations[i], features));
     SD_TRY(sd_actor_open(&learner->actor, &training->environment, training->environment.world));
     return sd_linear_widen(learner);
 }
@@ -126,7 +127,7 @@ static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *
     sd_situation *situation = actor->scratch;
     if (SD_UNLIKELY(!situation)) {
         SD_TRY(SD_ALLOC(actor->world->run, situation, 1));
-        SD_TRY(sd_situation_open(actor->world->run, situation, learner->features));
+        SD_TRY(sd_situation_open(actor->world, situation, learner->features));
         actor->scratch = situation;
     }
     SD_TRY(sd_situation_actor(situation, actor, NULL));

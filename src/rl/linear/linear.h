@@ -47,6 +47,7 @@ typedef struct sd_linear_learner {
     sd_actor actor;
     sd_situation situations[2];
     sd_component *from, *to; /* of an option */
+    double *rise;            /* least squares' room for the change in each term */
     double *eligibility;     /* one row's; NULL unless lambda is above 0 */
     double alpha;
 } sd_linear_learner;

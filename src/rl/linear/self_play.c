@@ -83,10 +83,10 @@ static sd_status learn_move(sd_linear_learner *learner, const sd_component *from
     return sd_linear_trace(learner, actor->previous, "target", target);
 }
 
-static sd_status read_position(sd_linear_learner *learner, sd_component *terms) {
+static sd_status read_position(sd_linear_learner *learner, sd_situation *situation) {
     sd_actor *actor = &learner->actor;
     if (actor->legal.count == 0) return SD_OK;
-    return sd_features_read(learner->features, actor->world, actor->state, terms);
+    return sd_situation_enter(situation, actor->world, actor->state);
 }
 
 static sd_status play_game(sd_linear_learner *learner) {
@@ -95,11 +95,10 @@ static sd_status play_game(sd_linear_learner *learner) {
     uint64_t odds = sd_training_odds(training);
     SD_TRY(sd_descent_begin_episode(learner));
     SD_TRY(sd_actor_begin(actor, sd_training_random(training)));
-    SD_TRY(read_position(learner, learner->situations[0].terms));
+    SD_TRY(read_position(learner, &learner->situations[0]));
     sd_dice dice = sd_dice_from(&actor->random);
     for (unsigned side = 0; sd_actor_goes_on(actor); side ^= 1) {
-        sd_component *from = learner->situations[side].terms,
-                     *to = learner->situations[side ^ 1].terms;
+        sd_situation *from = &learner->situations[side], *to = &learner->situations[side ^ 1];
         double reward;
         SD_TRY(sd_training_count_step(training));
         bool is_random = sd_dice_explore(&dice, odds);
@@ -108,7 +107,8 @@ static sd_status play_game(sd_linear_learner *learner) {
         bool teaches = !is_random || actor->legal.count == 1 || odds >= sd_odds(1);
         SD_TRY(sd_actor_step(actor, index, &reward));
         SD_TRY(read_position(learner, to));
-        SD_TRY(teaches ? learn_move(learner, from, to, reward) : sd_descent_forget(learner));
+        SD_TRY(teaches ? learn_move(learner, from->terms, to->terms, reward)
+                       : sd_descent_forget(learner));
     }
     return sd_training_record(training, actor->earned, 0);
 }

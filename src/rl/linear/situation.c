@@ -1,16 +1,23 @@
 #include "rl/linear/situation.h"
 
-sd_status sd_situation_open(sd_run *run, sd_situation *situation, const sd_features *features) {
+enum { MOST_KEPT_BYTES = 1 << 20 }; /* more would miss the cache, and cost as much as they save */
+
+sd_status sd_situation_open(sd_world *world, sd_situation *situation, const sd_features *features) {
+    sd_run *run = world->run;
     *situation = (sd_situation){.features = features};
     SD_TRY(SD_RESERVE(run, situation->shared, 1));
-    return SD_ALLOC(run, situation->terms, features->active);
+    size_t room = SD_MIN(MOST_KEPT_BYTES, sd_memory_left(run) / 32 / run->threads);
+    uint64_t states = world->dense_states;
+    if (!states || states > room / (1 + features->active * sizeof *situation->kept))
+        return SD_ALLOC(run, situation->terms, features->active);
+    SD_TRY(SD_ALLOC(run, situation->is_kept, states));
+    SD_TRY(SD_ALLOC(run, situation->kept, states * features->active));
+    situation->terms = situation->kept;
+    return SD_OK;
 }
 
-sd_status sd_situation_read(sd_situation *situation, sd_world *world, const sd_word *state) {
+sd_status sd_situation_expect(sd_situation *situation, sd_world *world, const sd_word *state) {
     const sd_features *features = situation->features;
-    SD_TRY(sd_features_read(features, world, state, situation->terms));
-    SD_TRY(sd_tick(world->run, (int64_t)(situation->options.count * (1 + features->active / 8))));
-    if (features->shared_size == 0) return SD_OK;
     SD_TRY(SD_RESERVE(world->run, situation->shared,
                       situation->options.count * features->shared_size));
     for (size_t i = 0; i < situation->options.count; i++)
@@ -18,17 +25,6 @@ sd_status sd_situation_read(sd_situation *situation, sd_world *world, const sd_w
                                   &situation->outcomes,
                                   situation->shared.items + i * features->shared_size));
     return SD_OK;
-}
-
-sd_status sd_situation_actor(sd_situation *situation, sd_actor *actor, sd_labels *names) {
-    SD_TRY(SD_RESERVE(actor->world->run, situation->options, actor->legal.count));
-    situation->options.count = actor->legal.count;
-    for (size_t i = 0; i < actor->legal.count; i++) {
-        sd_move *option = &situation->options.items[i];
-        option->action = actor->legal.items[i];
-        SD_TRY(sd_actor_name(actor, option->action, names, &option->name));
-    }
-    return sd_situation_read(situation, actor->world, actor->state);
 }
 
 sd_leader sd_situation_best(const sd_situation *situation, const double *weights, size_t rows,

@@ -52,10 +52,10 @@ SD_INLINE sd_status learn_step(sd_linear_learner *learner, const transition *ste
                                          : SD_OK;
 }
 
-static sd_status look(sd_linear_learner *learner, sd_situation *situation) {
+SD_INLINE sd_status look(sd_linear_learner *learner, sd_situation *situation) {
     sd_actor *actor = &learner->actor;
     if (sd_linear_learns_values(learner->method))
-        return sd_features_read(learner->features, actor->world, actor->state, situation->terms);
+        return sd_situation_enter(situation, actor->world, actor->state);
     SD_TRY(sd_situation_actor(situation, actor, &learner->training->environment.names));
     bool has_new_name = learner->training->environment.names.list.count != learner->rows;
     return has_new_name ? sd_linear_widen(learner) : SD_OK;
