@@ -57,6 +57,7 @@ sources += files(
   'engine/search/pool.c',
   'engine/search/portfolio.c',
   'engine/search/relatives.c',
+  'engine/search/rents.c',
   'engine/search/scout.c',
   'engine/search/squad.c',
   'engine/search/tree.c',

@@ -76,15 +76,27 @@ TEST(a_packing_is_solved_without_a_search) {
     expect_reply(reply, "{`status`: `optimal`, `objective`: 20, `stats`: {`nodes`: 0}}");
 }
 
-TEST(a_packing_with_a_flag_for_each_bin_is_solved_at_once) {
-    json_t *reply = solve(
-        "csp", "{`model`: {`type`: `csp`, `minimize`: `sum(used)`, `variables`: {"
-               "`bin`: {`shape`: 90, `min`: 0, `max`: 39}, `used`: {`shape`: 40, `type`: `bool`}},"
-               "`constraints`: [{`for`: [`j in range(40)`], `require`:"
-               "`sum((40 + i // 3 * (i %% 3 - 1)) * (bin[i] == j) for i in range(90)) <= 120 * "
-               "used[j]`}]},"
-               "`algorithm`: `portfolio`, `limits`: {`nodes`: 80}}");
-    expect_reply(reply, "{`objective`: 30}");
+/* The sizes come in threes that fill a bin of 120. */
+static json_t *solve_packing(int bins, const char *variables, const char *limit, const char *cost) {
+    return solve(
+        "csp",
+        "{`model`: {`type`: `csp`, `minimize`: `%s`, `constants`: {`k`: %d}, `variables`: {"
+        "`bin`: {`shape`: 90, `min`: 0, `max`: `k - 1`}%s}, `define`: {"
+        "`count(j)`: `sum(b == j for b in bin)`,"
+        "`load(j)`: `sum((40 + i // 3 * (i %% 3 - 1)) * (bin[i] == j) for i in range(90))`},"
+        "`constraints`: [{`for`: [`j in range(k)`], `require`: `%s`}]},"
+        "`algorithm`: `portfolio`, `limits`: {`nodes`: 80}}",
+        cost, bins, variables, limit);
+}
+
+TEST(the_fewest_bins_are_proved_however_they_are_counted) {
+    const char *used = ", `used`: {`shape`: `k`, `type`: `bool`}";
+    expect_reply(solve_packing(40, used, "load(j) <= 120 * used[j]", "sum(used)"),
+                 "{`status`: `optimal`, `objective`: 30}");
+    expect_reply(solve_packing(40, "", "load(j) <= 120", "5 * sum(load(j) > 0 for j in range(k))"),
+                 "{`status`: `optimal`, `objective`: 150}");
+    expect_reply(solve_packing(40, "", "count(j) <= 3 and load(j) <= 120", "max(bin)"),
+                 "{`status`: `optimal`, `objective`: 29}");
 }
 
 /* Tables of several blocks of rows, over more values than a word has bits. */

@@ -138,9 +138,13 @@ sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *
         sd_packing *own = &found->items[found->count];
         SD_TRY(read_packing(run, problem, limits.items, limits.count, place, own));
         if (own->bin_count < 2) break;
-        found->count +=
-            own->item_count > own->bin_count && own->sizes[0] > own->sizes[own->item_count - 1];
+        if (own->item_count <= own->bin_count) continue;
+        if (found->count++ == 0 || !has_equal_sizes(&found->items[0])) continue;
+        sd_packing first = found->items[0];
+        found->items[0] = *own;
+        *own = first;
     }
+    if (found->count > 0 && has_equal_sizes(&found->items[0])) found->count = 0;
     SD_VEC_FREE(limits);
     return SD_OK;
 }

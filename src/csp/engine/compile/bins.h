@@ -23,7 +23,11 @@ typedef struct sd_packings {
     uint32_t count;
 } sd_packings;
 
-/* Finds those with more items than bins, and items of unequal sizes. Takes linear time. */
+static inline bool has_equal_sizes(const sd_packing *packing) {
+    return packing->sizes[0] == packing->sizes[packing->item_count - 1];
+}
+
+/* Finds those with more items than bins; the first has unequal sizes. Takes linear time. */
 sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *found);
 
 /* The `max` that the cost is, or is a positive multiple of plus a constant; else SD_NO_ID. */

@@ -21,6 +21,7 @@ typedef struct sd_compiled {
     bool is_numeric; /* it is added to or ordered against something that varies */
     bool is_inlined; /* into its first user; more would let shared logic grow exponentially */
     bool is_posted;  /* as a constraint */
+    uint32_t tests;  /* how many constants it is told apart from */
 } sd_compiled;
 
 typedef struct sd_compiler {

@@ -33,6 +33,9 @@ static void survey_node(sd_compiler *compiler, uint32_t node) {
         own->op == SD_CSP_LINEAR || own->op == SD_CSP_LESS || own->op == SD_CSP_LESS_EQUAL;
     for (uint32_t i = 0; is_arithmetic && compiled->scope[1] != SD_NO_ID && i < own->count; i++)
         compiler->compiled[own->operands[i]].is_numeric = true;
+    if ((own->op == SD_CSP_EQUAL || own->op == SD_CSP_NOT_EQUAL) &&
+        is_constant(compiler, own->operands[1]))
+        compiler->compiled[own->operands[0]].tests++;
     if (!is_constant(compiler, node)) return;
     sd_csp_value *values = compiler->evaluation.values;
     values[node] = sd_csp_evaluate(own, values, compiler->evaluation.scratch);

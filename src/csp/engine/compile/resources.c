@@ -154,7 +154,8 @@ void sd_compile_packing(sd_compiler *compiler, const sd_packing *packing) {
     sd_item *items;
     uint32_t count = 0;
     if ((uint64_t)packing->item_count * packing->bin_count > MOST_PACKING_FLAGS ||
-        !may_go_on(compiler) || !SD_NEW(kernel, items, packing->item_count))
+        has_equal_sizes(packing) || !may_go_on(compiler) ||
+        !SD_NEW(kernel, items, packing->item_count))
         return;
     for (uint32_t i = 0; i < packing->item_count; i++) {
         sd_item item = {domain_of(kernel, variable_side(packing->variables[i])), packing->sizes[i]};

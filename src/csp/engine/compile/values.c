@@ -1,5 +1,6 @@
 /* Literals about the value of a view. A variable gets a flag for each of its values only when
- * something asks for one; a wide one gets just the flags that are asked for. */
+ * something asks for one; a wide one gets just the flags that are asked for, unless that is most.
+ */
 #include "csp/engine/compile/compiler.h"
 
 enum { EQUALITY_KEY, BOUND_KEY };
@@ -34,7 +35,9 @@ sd_literal sd_compile_equals(sd_compiler *compiler, sd_view view, sd_wide value)
     sd_literal least = at_least(view, value), most = at_most(view, value);
     if (is_false(kernel, least) || is_false(kernel, most)) return SD_FALSE;
     bool is_binary = width(kernel, view.side) <= 1 && !domain_of(kernel, view.side);
-    if (!is_binary && sd_compile_is_listable(compiler, view, SD_FEW_VALUES)) {
+    uint32_t variable = variable_behind(compiler->program, view.side);
+    int64_t tests = variable == SD_NO_ID ? 0 : compiler->compiled[variable].tests;
+    if (!is_binary && sd_compile_is_listable(compiler, view, SD_MAX(SD_FEW_VALUES, 2 * tests))) {
         sd_choice choice;
         return sd_compile_choice(compiler, view, &choice) ? raised(choice_flag(choice, value))
                                                           : SD_FALSE;

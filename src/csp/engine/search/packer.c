@@ -256,23 +256,24 @@ static uint32_t count_needed(sd_packer *self, const sd_packing *packing) {
     return SD_MAX(filled, needed);
 }
 
-/* `ids` has each item's number, by variable. Returns false if the packing is of others. */
-static bool add_dimension(sd_packer *self, const sd_packing *packing, const uint32_t *ids) {
-    if (packing->item_count != self->packing.item_count || !packing->has_set_sizes ||
-        packing->bin_count != self->packing.bin_count)
-        return false;
-    for (uint32_t i = 0; i < packing->item_count; i++) {
-        if (ids[packing->variables[i]] == NOTHING) return false;
+/* Whether a packing is of the same bins, and of some of the items. `ids` is by variable. */
+static bool is_dimension(const sd_packer *self, const sd_packing *packing, const uint32_t *ids) {
+    bool is_alike = packing->has_set_sizes && packing->bin_count == self->packing.bin_count;
+    for (uint32_t i = 0; is_alike && i < packing->item_count; i++)
+        is_alike = ids[packing->variables[i]] != NOTHING;
+    for (uint32_t i = 0; is_alike && i < packing->bin_count; i++)
+        is_alike = packing->values[i] == self->packing.values[i];
+    return is_alike;
+}
+
+static void add_dimension(sd_packer *self, const sd_packing *packing, const uint32_t *ids) {
+    for (uint32_t i = 0; i < packing->item_count; i++)
         self->items[ids[packing->variables[i]]].sizes[self->dimensions] = packing->sizes[i];
-    }
-    for (uint32_t i = 0; i < packing->bin_count; i++) {
-        if (packing->values[i] != self->packing.values[i]) return false;
+    for (uint32_t i = 0; i < packing->bin_count; i++)
         self->bins[i].room[self->dimensions] = packing->capacities[i];
-    }
     uint32_t needed = count_needed(self, packing);
     self->dimensions++;
     self->needed = SD_MAX(self->needed, needed);
-    return true;
 }
 
 sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_packings *packings,
@@ -281,7 +282,7 @@ sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_pa
     sd_packer *self;
     uint32_t *ids;
     *packer = NULL;
-    if (packings->count == 0) return SD_OK;
+    if (packings->count == 0 || !first->has_set_sizes) return SD_OK;
     SD_TRY(SD_ALLOC(run, self, 1));
     *self = (sd_packer){run, problem, *first, .random = sd_random_seed(run->seed, seed),
                         .open = first->bin_count};
@@ -291,7 +292,8 @@ sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_pa
     for (uint32_t id = 1; id <= first->item_count; id++)
         ids[self->items[id].variable = first->variables[id - 1]] = id;
     for (uint32_t i = 0; i < packings->count; i++)
-        if (!add_dimension(self, &packings->items[i], ids)) return SD_OK;
+        if (is_dimension(self, &packings->items[i], ids))
+            add_dimension(self, &packings->items[i], ids);
     for (uint32_t id = 1; id <= first->item_count && !run->halted; id++)
         insert(self, id, find_bin(self, id));
     *packer = self;

@@ -10,7 +10,8 @@
 
 typedef struct sd_packer sd_packer;
 
-/* Leaves `*packer` NULL unless the packings are all of the same items, whose sizes are set. */
+/* Leaves `*packer` NULL unless the first packing's sizes are set. Others of its items are kept too.
+ */
 sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_packings *packings,
                          uint64_t seed, sd_packer **packer);
 /* Adds to `*work` until it reaches the limit, or no packing could be better. Returns whether it

@@ -1,6 +1,7 @@
 #include "csp/engine/search/portfolio.h"
 
 #include "csp/engine/search/beliefs.h"
+#include "csp/engine/search/rents.h"
 #include "csp/engine/search/walk.h"
 #include "csp/engine/search/worker.h"
 
@@ -243,10 +244,21 @@ static bool is_all_clauses(const sd_kernel *kernel) {
     return kernel->domains.count + kernel->rows.count + kernel->propagators.count == 0;
 }
 
+static sd_status bound_by_rents(portfolio *self) {
+    sd_program *program = &self->first.tree.program;
+    for (uint32_t i = 0; i < program->packings.count && !self->pool->is_done; i++) {
+        int64_t bound;
+        SD_TRY(sd_rents_bound(program, &program->packings.items[i], &bound));
+        sd_pool_raise_bound(self->pool, self->run, bound);
+    }
+    return SD_OK;
+}
+
 /* Compiles the first worker, and picks the strategies by what that shows. */
 static sd_status set_up(portfolio *self) {
     sd_pool *pool = self->pool;
     SD_TRY(sd_worker_init(&self->first, self->run, pool, self->thread, 0));
+    if (self->thread == 0 && pool->problem->optimises) SD_TRY(bound_by_rents(self));
     if (pool->is_done) return SD_OK;
     const sd_program *program = &self->first.tree.program;
     bool packs = program->packings.count > 0 && sd_rising_maximum(pool->problem->model) != SD_NO_ID;
