@@ -49,7 +49,7 @@ static sd_status wander(sd_local_search *search) {
                                 foreseen.cost == sd_local_cost(state)),
                "a forecast was wrong");
         EXPECT(!is_hopeless || sd_local_cost(state) > before, "a good move was called hopeless");
-        if (step % 3) sd_local_commit(state);
+        if (step % 3) sd_local_keep(search);
         else sd_local_retract(search, &move);
 
         memcpy(values, state->values, model->variable_count * sizeof *values);

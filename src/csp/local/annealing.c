@@ -65,7 +65,7 @@ static sd_status step(sd_local_search *search, double temperature, double price,
     }
     if (is_foreseen) SD_TRY(sd_local_try(search, &move));
     seen->uphill_taken += rise > 0;
-    sd_local_commit(state);
+    sd_local_keep(search);
     return sd_local_offer(search, false);
 }
 

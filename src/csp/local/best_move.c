@@ -43,6 +43,6 @@ sd_status sd_local_best_move(sd_local_search *search, uint32_t variable, uint64_
 
 sd_status sd_local_make(sd_local_search *search, const sd_local_move *move) {
     SD_TRY(sd_local_try(search, move));
-    sd_local_commit(&search->state);
+    sd_local_keep(search);
     return sd_local_offer(search, false);
 }

@@ -12,16 +12,22 @@ typedef struct ranked_share {
     sd_local_share share;
 } ranked_share;
 
+typedef struct pairing {
+    uint32_t other; /* a variable or a constant */
+    sd_local_match match;
+} pairing;
+
 typedef struct analyst {
     sd_local_state *state;
     sd_run *scratch;
     sd_state_table sums; /* numbers `limits` */
     SD_VEC(limits) limits;
     size_t entries;
+    SD_VEC(pairing) pairings;
     /* Of the variable at hand. */
+    uint32_t variable;
     const sd_csp_domain *domain;
     bool is_plain;
-    SD_VEC(sd_local_match) matches;
     SD_VEC(ranked_share) shares;
 } analyst;
 
@@ -88,7 +94,7 @@ static sd_status add_test(analyst *a, sd_local_edge test) {
     const sd_local_state *state = a->state;
     const sd_csp_node *other = &state->model->nodes[test.operand];
     int sign = state->nodes[test.parent].op == SD_CSP_EQUAL ? 1 : -1;
-    sd_local_match match = {test.operand, state->nodes[test.parent].is_required};
+    sd_local_match match = {a->variable, state->nodes[test.parent].is_required};
     a->is_plain &= other->op == SD_CSP_CONSTANT || other->op == SD_CSP_VARIABLE;
     EACH_EDGE(edge, state, test.parent) {
         const sd_csp_node *sum = &state->model->nodes[edge->parent];
@@ -104,7 +110,9 @@ static sd_status add_test(analyst *a, sd_local_edge test) {
         }
         if (!a->is_plain) break;
     }
-    return match.conflicts || match.cost ? SD_PUSH(a->scratch, a->matches, match) : SD_OK;
+    return match.conflicts || match.cost
+               ? SD_PUSH(a->scratch, a->pairings, (pairing){test.operand, match})
+               : SD_OK;
 }
 
 /* The variable is itself in a sum, or indexes a list of constants whose item is. */
@@ -126,7 +134,8 @@ static sd_status analyse(analyst *a, uint32_t variable) {
     const sd_local_state *state = a->state;
     uint32_t cost = state->problem->optimises ? state->model->cost : SD_NO_ID;
     a->domain = &state->problem->domains[variable];
-    a->matches.count = a->shares.count = 0;
+    a->variable = variable;
+    a->shares.count = 0;
     a->is_plain = variable != cost && !state->nodes[variable].is_graded &&
                   a->entries + a->domain->size < MOST_ENTRIES;
     EACH_EDGE(edge, state, variable) {
@@ -141,20 +150,59 @@ static sd_status analyse(analyst *a, uint32_t variable) {
 
 static sd_status keep(analyst *a, sd_local_forecaster *forecaster, sd_local_outlook *outlook) {
     sd_run *run = a->state->run;
-    sd_local_match *matches;
-    uint32_t *firsts;
-    SD_TRY(SD_ALLOC(run, matches, a->matches.count));
-    SD_TRY(SD_ALLOC(run, firsts, a->domain->size + 1));
+    SD_TRY(SD_ALLOC(run, outlook->prospects, a->domain->size + 1));
     SD_TRY(SD_RESERVE(run, forecaster->shares, forecaster->shares.count + a->shares.count));
-    for (size_t i = 0; i < a->matches.count; i++) matches[i] = a->matches.items[i];
-    for (size_t i = 0; i < a->shares.count; i++) firsts[a->shares.items[i].rank]++;
+    sd_local_prospect *own = outlook->prospects;
+    for (size_t i = 0; i < a->shares.count; i++) own[a->shares.items[i].rank].first_share++;
     for (uint64_t rank = 0; rank <= a->domain->size; rank++)
-        firsts[rank] = (uint32_t)(forecaster->shares.count += firsts[rank]);
-    for (size_t i = 0; i < a->shares.count; i++)
-        forecaster->shares.items[--firsts[a->shares.items[i].rank]] = a->shares.items[i].share;
-    *outlook = (sd_local_outlook){matches, (uint32_t)a->matches.count, firsts};
+        own[rank].first_share = (uint32_t)(forecaster->shares.count += own[rank].first_share);
+    for (const ranked_share *next = a->shares.items; next < a->shares.items + a->shares.count;
+         next++)
+        forecaster->shares.items[--own[next->rank].first_share] = next->share;
     a->entries += a->domain->size;
     return sd_tick(a->scratch, (int64_t)a->domain->size / 4);
+}
+
+/* Of a value in the domain. */
+SD_INLINE uint64_t rank_in(const sd_csp_domain *domain, int64_t value) {
+    return domain->values ? sd_csp_domain_rank(domain, value)
+                          : (uint64_t)(value - domain->min.integer);
+}
+
+/* Adds a match, `sign` times, to its follower's prospect of a value. */
+SD_INLINE void count_match(const sd_local_forecaster *forecaster, const sd_local_state *state,
+                           sd_local_match match, int64_t value, int sign) {
+    const sd_csp_domain *domain = &state->problem->domains[match.follower];
+    if (!sd_csp_domain_has(domain, value)) return;
+    sd_local_prospect *prospect =
+        &forecaster->outlooks[match.follower].prospects[rank_in(domain, value)];
+    prospect->conflicts += sign * match.conflicts;
+    prospect->cost += sign * match.cost;
+}
+
+/* Files each match with the variable that is followed. One with a constant is counted for good. */
+static sd_status file_matches(analyst *a, sd_local_forecaster *forecaster) {
+    const sd_csp_model *model = a->state->model;
+    sd_local_outlook *outlooks = forecaster->outlooks;
+    const pairing *first = a->pairings.items, *end = first + a->pairings.count;
+    uint32_t total = 0;
+    for (const pairing *p = first; p < end; p++) {
+        SD_TRY(sd_tick(a->scratch, 1));
+        if (p->other < model->variable_count) outlooks[p->other].match_count++;
+        else count_match(forecaster, a->state, p->match, model->nodes[p->other].min.integer, 1);
+    }
+    for (uint32_t variable = 0; variable < model->variable_count; variable++) {
+        SD_TRY(sd_tick(a->scratch, 1));
+        outlooks[variable].first_match = total += outlooks[variable].match_count;
+        outlooks[variable].followed = SD_CSP_HUGE; /* in no domain */
+    }
+    SD_TRY(SD_ALLOC(a->state->run, forecaster->matches, total));
+    while (end-- > first) {
+        SD_TRY(sd_tick(a->scratch, 1));
+        if (end->other < model->variable_count)
+            forecaster->matches[--outlooks[end->other].first_match] = end->match;
+    }
+    return SD_OK;
 }
 
 static sd_status analyse_all(analyst *a, sd_local_forecaster *forecaster) {
@@ -162,10 +210,12 @@ static sd_status analyse_all(analyst *a, sd_local_forecaster *forecaster) {
         SD_TRY(sd_tick(a->scratch, 1));
         uint64_t size = a->state->problem->domains[variable].size;
         if (size == 0 || size > SD_LOCAL_MOST_LISTED) continue;
+        size_t paired = a->pairings.count;
         SD_TRY(analyse(a, variable));
         if (a->is_plain) SD_TRY(keep(a, forecaster, &forecaster->outlooks[variable]));
+        else a->pairings.count = paired;
     }
-    return SD_OK;
+    return a->pairings.count ? file_matches(a, forecaster) : SD_OK;
 }
 
 sd_status sd_local_forecaster_init(sd_local_state *state, sd_local_forecaster *forecaster) {
@@ -176,17 +226,42 @@ sd_status sd_local_forecaster_init(sd_local_state *state, sd_local_forecaster *f
                        analyse_all(&(analyst){state, &scratch, {.words = 1}}, forecaster));
 }
 
+static void follow(sd_local_forecaster *forecaster, const sd_local_state *state, size_t variable) {
+    sd_local_outlook *outlook = &forecaster->outlooks[variable];
+    const sd_local_match *matches = forecaster->matches + outlook->first_match;
+    int64_t old = outlook->followed, value = outlook->followed = state->values[variable].integer;
+    for (uint32_t i = 0; i < outlook->match_count; i++) {
+        count_match(forecaster, state, matches[i], old, -1);
+        count_match(forecaster, state, matches[i], value, 1);
+    }
+    state->run->fuel -= outlook->match_count;
+}
+
+sd_status sd_local_follow_all(sd_local_forecaster *forecaster, const sd_local_state *state) {
+    for (uint32_t v = 0; forecaster->matches && v < state->model->variable_count; v++) {
+        SD_TRY(sd_tick(state->run, 1));
+        follow(forecaster, state, v);
+    }
+    return SD_OK;
+}
+
+void sd_local_follow_trail(sd_local_forecaster *forecaster, const sd_local_state *state) {
+    for (size_t i = 0; forecaster->matches && i < state->trail.count; i++) {
+        size_t node = ((uintptr_t)state->trail.items[i].place - (uintptr_t)state->values) /
+                      sizeof *state->values;
+        if (node < state->model->variable_count) follow(forecaster, state, node);
+    }
+}
+
 SD_INLINE int64_t gap_of(const sd_local_share *share, int64_t total) {
     return SD_MIN(SD_MAX(SD_MAX(share->low - total, total - share->high), 0), SD_LOCAL_WIDEST_GAP);
 }
 
-/* Adds a rank's shares to their sums, `sign` times. Returns the change in conflicts. */
-SD_INLINE int64_t shift(const sd_local_forecaster *forecaster, const sd_local_state *state,
-                        uint32_t variable, uint64_t rank, int sign) {
-    const uint32_t *first = forecaster->outlooks[variable].first_shares + rank;
+/* Adds a value's shares to their sums, `sign` times. Returns the change in conflicts. */
+SD_INLINE int64_t shift(const sd_local_forecaster *forecaster, const sd_local_prospect *prospect,
+                        int sign) {
     int64_t conflicts = 0;
-    state->run->fuel -= first[1] - first[0];
-    for (uint32_t i = first[0]; i < first[1]; i++) {
+    for (uint32_t i = prospect->first_share; i < prospect[1].first_share; i++) {
         const sd_local_share *share = &forecaster->shares.items[i];
         conflicts -= gap_of(share, *share->total);
         conflicts += gap_of(share, *share->total += sign * share->amount);
@@ -194,35 +269,29 @@ SD_INLINE int64_t shift(const sd_local_forecaster *forecaster, const sd_local_st
     return conflicts;
 }
 
-/* Of a value in the domain. */
-SD_INLINE uint64_t rank_in(const sd_csp_domain *domain, int64_t value) {
-    return domain->values ? sd_csp_domain_rank(domain, value)
-                          : (uint64_t)(value - domain->min.integer);
+SD_INLINE const sd_local_prospect *prospect_of(const sd_local_forecaster *forecaster,
+                                               const sd_local_state *state, uint32_t variable,
+                                               int64_t value) {
+    const sd_local_prospect *prospect =
+        &forecaster->outlooks[variable]
+             .prospects[rank_in(&state->problem->domains[variable], value)];
+    state->run->fuel -= prospect[1].first_share - prospect->first_share;
+    return prospect;
 }
 
-/* Sets the variable and the totals of its sums, and no other node. */
-SD_INLINE int64_t move_shares(const sd_local_forecaster *forecaster, sd_local_state *state,
-                              uint32_t variable, int64_t value) {
-    const sd_csp_domain *domain = &state->problem->domains[variable];
-    int64_t conflicts =
-        shift(forecaster, state, variable, rank_in(domain, state->values[variable].integer), -1);
-    state->values[variable].integer = value;
-    return conflicts + shift(forecaster, state, variable, rank_in(domain, value), 1);
+/* Moves a variable's shares from one value to another, and adds to `change` all but what they
+ * cost. */
+SD_INLINE void pretend(const sd_local_forecaster *forecaster, const sd_local_prospect *from,
+                       const sd_local_prospect *to, sd_local_change *change) {
+    change->conflicts += to->conflicts - from->conflicts + shift(forecaster, from, -1);
+    change->conflicts += shift(forecaster, to, 1);
+    change->cost += to->cost - from->cost;
 }
 
-SD_INLINE void pretend(const sd_local_forecaster *forecaster, sd_local_state *state,
-                       uint32_t variable, int64_t value, sd_local_change *change) {
-    const sd_local_outlook *outlook = &forecaster->outlooks[variable];
-    int64_t old = state->values[variable].integer;
-    for (uint32_t i = 0; i < outlook->match_count; i++) {
-        const sd_local_match *match = &outlook->matches[i];
-        int64_t other = state->values[match->other].integer,
-                sign = (other == value) - (other == old);
-        change->conflicts += sign * match->conflicts;
-        change->cost += sign * match->cost;
-    }
-    change->conflicts += move_shares(forecaster, state, variable, value);
-    state->run->fuel -= outlook->match_count / 8;
+SD_INLINE void take_back(const sd_local_forecaster *forecaster, const sd_local_prospect *from,
+                         const sd_local_prospect *to) {
+    shift(forecaster, to, -1);
+    shift(forecaster, from, 1);
 }
 
 /* What shares have added to the cost. */
@@ -234,48 +303,61 @@ static int64_t shifted_cost(const sd_local_state *state) {
 
 sd_local_change sd_local_forecast_set(const sd_local_forecaster *forecaster, sd_local_state *state,
                                       uint32_t variable, int64_t value) {
+    const sd_local_prospect *from = prospect_of(forecaster, state, variable,
+                                                state->values[variable].integer),
+                            *to = prospect_of(forecaster, state, variable, value);
     sd_local_change change = {0};
-    int64_t old = state->values[variable].integer;
-    pretend(forecaster, state, variable, value, &change);
+    pretend(forecaster, from, to, &change);
     change.cost += shifted_cost(state);
-    move_shares(forecaster, state, variable, old);
+    take_back(forecaster, from, to);
     return change;
 }
 
 void sd_local_forecast_all(const sd_local_forecaster *forecaster, sd_local_state *state,
                            uint32_t variable, sd_local_change *changes) {
-    const sd_local_outlook *outlook = &forecaster->outlooks[variable];
-    const sd_csp_domain *domain = &state->problem->domains[variable];
-    uint64_t old = rank_in(domain, state->values[variable].integer);
-    shift(forecaster, state, variable, old, -1);
-    for (uint64_t rank = 0; rank < domain->size; rank++) {
-        int64_t conflicts = shift(forecaster, state, variable, rank, 1);
-        changes[rank] = (sd_local_change){conflicts, shifted_cost(state)};
-        shift(forecaster, state, variable, rank, -1);
+    const sd_local_prospect *all = forecaster->outlooks[variable].prospects,
+                            *old = prospect_of(forecaster, state, variable,
+                                               state->values[variable].integer);
+    uint64_t size = state->problem->domains[variable].size;
+    int64_t conflicts = shift(forecaster, old, -1) - old->conflicts;
+    for (uint64_t rank = 0; rank < size; rank++) {
+        changes[rank].conflicts =
+            conflicts + all[rank].conflicts + shift(forecaster, &all[rank], 1);
+        changes[rank].cost = all[rank].cost - old->cost + shifted_cost(state);
+        shift(forecaster, &all[rank], -1);
     }
-    shift(forecaster, state, variable, old, 1);
-    for (const sd_local_match *match = outlook->matches;
-         match < outlook->matches + outlook->match_count; match++) {
-        int64_t other = state->values[match->other].integer;
-        if (!sd_csp_domain_has(domain, other)) continue;
-        changes[rank_in(domain, other)].conflicts += match->conflicts;
-        changes[rank_in(domain, other)].cost += match->cost;
+    shift(forecaster, old, 1);
+    state->run->fuel -= all[size].first_share - all->first_share;
+}
+
+/* What it would bring if two variables that have forecasts were equal. */
+static sd_local_change match_of(const sd_local_forecaster *forecaster, uint32_t a, uint32_t b) {
+    const sd_local_outlook *outlook = &forecaster->outlooks[a];
+    sd_local_change both = {0};
+    uint32_t place = outlook->first_match, end = place + outlook->match_count;
+    for (uint32_t count = outlook->match_count; count > 1; count -= count / 2)
+        place += forecaster->matches[place + count / 2 - 1].follower < b ? count / 2 : 0;
+    for (; place < end && forecaster->matches[place].follower == b; place++) {
+        both.conflicts += forecaster->matches[place].conflicts;
+        both.cost += forecaster->matches[place].cost;
     }
-    sd_local_change staying = changes[old];
-    for (uint64_t rank = 0; rank < domain->size; rank++)
-        changes[rank] = (sd_local_change){changes[rank].conflicts - staying.conflicts,
-                                          changes[rank].cost - staying.cost};
-    state->run->fuel -= outlook->match_count / 4;
+    return both;
 }
 
 sd_local_change sd_local_forecast_exchange(const sd_local_forecaster *forecaster,
                                            sd_local_state *state, uint32_t a, uint32_t b) {
-    sd_local_change change = {0};
     int64_t first = state->values[a].integer, second = state->values[b].integer;
-    pretend(forecaster, state, a, second, &change);
-    pretend(forecaster, state, b, first, &change);
+    const sd_local_prospect *a_from = prospect_of(forecaster, state, a, first),
+                            *a_to = prospect_of(forecaster, state, a, second),
+                            *b_from = prospect_of(forecaster, state, b, second),
+                            *b_to = prospect_of(forecaster, state, b, first);
+    /* Each one's prospect has it join the other, which in truth has left. */
+    sd_local_change both = match_of(forecaster, a, b),
+                    change = {-2 * both.conflicts, -2 * both.cost};
+    pretend(forecaster, a_from, a_to, &change);
+    pretend(forecaster, b_from, b_to, &change);
     change.cost += shifted_cost(state);
-    move_shares(forecaster, state, a, first);
-    move_shares(forecaster, state, b, second);
+    take_back(forecaster, b_from, b_to);
+    take_back(forecaster, a_from, a_to);
     return change;
 }

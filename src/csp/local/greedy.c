@@ -165,5 +165,6 @@ sd_status sd_local_start_greedy(sd_local_search *search) {
     SD_TRY(place_all(&p));
     sd_block_free(p.next);
     SD_VEC_FREE(p.marks);
-    return sd_local_load_orders(search);
+    SD_TRY(sd_local_load_orders(search));
+    return sd_local_follow_all(&search->forecaster, &search->state);
 }

@@ -60,7 +60,8 @@ sd_status sd_local_start_hinted(sd_local_search *search);
 /* Shuffles an order's items. */
 sd_status sd_local_shuffle(sd_local_search *search, sd_local_order *order);
 sd_csp_value sd_local_random_value(sd_local_search *search, uint32_t variable);
-/* Loads the state, taking the variables of orders from the orders' items. */
+/* Loads the state, taking the variables of orders from the orders' items. Forecasts do not follow.
+ */
 sd_status sd_local_load_orders(sd_local_search *search);
 /* Where a real variable is looked for: its bounds, or a stretch near them if it lacks one. */
 sd_gene sd_local_real_range(const sd_csp_domain *domain);
@@ -106,8 +107,12 @@ static inline bool sd_local_foresee(sd_local_search *search, const sd_local_move
     *score = sd_local_score_after(search, change);
     return true;
 }
-/* Makes the move; then call sd_local_commit or sd_local_retract. */
+/* Makes the move; then call sd_local_keep or sd_local_retract. */
 sd_status sd_local_try(sd_local_search *search, const sd_local_move *move);
+static inline void sd_local_keep(sd_local_search *search) {
+    sd_local_follow_trail(&search->forecaster, &search->state);
+    sd_local_commit(&search->state);
+}
 void sd_local_retract(sd_local_search *search, const sd_local_move *move);
 /* A random variable that a node depends on; for a broken constraint, one that is to blame. It may
  * have no choice, or be SD_NO_ID. */

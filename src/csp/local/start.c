@@ -69,7 +69,8 @@ static sd_status start(sd_local_search *search, bool takes_hint) {
         SD_TRY(sd_local_shuffle(search, order));
         if (takes_hint) SD_TRY(arrange_as_hinted(search->run, problem, order));
     }
-    return sd_local_load_orders(search);
+    SD_TRY(sd_local_load_orders(search));
+    return sd_local_follow_all(&search->forecaster, &search->state);
 }
 
 sd_status sd_local_start_random(sd_local_search *search) { return start(search, false); }
