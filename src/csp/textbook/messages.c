@@ -57,6 +57,12 @@ SD_INLINE sd_status count_ways(program *p, const sd_csp_bag *bag, const sd_csp_l
                                sd_count *total) {
     const sd_count *own = p->layout.marginals[last->variable].ways;
     bool is_alone = bag->count == bag->shared + 1 && !last->children;
+    if (is_alone && !p->has_long_counts) {
+        uint64_t sum = 0;
+        SD_EACH_BIT(bit, last->untried) sum += own[64 * (last->next_word - 1) + bit].small;
+        total->small += sum;
+        return SD_OK;
+    }
     SD_EACH_BIT(bit, last->untried) {
         uint32_t rank = p->network->variables[last->variable].rank =
             64 * (last->next_word - 1) + bit;
@@ -124,7 +130,8 @@ static sd_status absorb(program *p, sd_csp_bag *bag) {
         if (rank % 4096 == 4095) SD_TRY(sd_tick(p->run, 4096));
         SD_TRY(sd_count_multiply(p->run, &marginal->ways[rank], &bag->ways.items[rank]));
     }
-    return bag->all_ranks ? SD_OK : forget_ways(p, bag->ways.items, bag->ways.count);
+    return bag->all_ranks || !p->has_long_counts ? SD_OK
+                                                 : forget_ways(p, bag->ways.items, bag->ways.count);
 }
 
 /* Walks over all the bag's levels but the last, which is taken a word at a time. `size` is as for
@@ -176,14 +183,14 @@ static sd_status send_message(program *p, sd_csp_bag *bag) {
     sd_status status = fill_message(p, bag, &bag->is_fresh);
     first->present = present;
     SD_TRY(status);
-    for (const sd_csp_level *level = bag->levels + bag->shared; level < bag->levels + bag->count;
-         level++) {
+    for (const sd_csp_level *level = bag->levels + bag->shared;
+         level < bag->levels + bag->count && p->has_long_counts; level++) {
         SD_TRY(forget_ways(p, p->layout.marginals[level->variable].ways,
                            p->network->variables[level->variable].size));
         for (sd_csp_bag *child = level->children; child; child = child->sibling)
             SD_TRY(forget_ways(p, child->ways.items, child->ways.count));
     }
-    trace_bag(p, bag);
+    if (p->run->trace) trace_bag(p, bag);
     return SD_OK;
 }
 
@@ -204,7 +211,8 @@ static sd_status start_marginal(program *p, uint32_t v) {
         variable->present[word] = ranks;
         is_narrowed |= ranks != sd_csp_full_word(variable, word);
     }
-    sd_writer *step = is_narrowed ? sd_csp_trace_arc(p->network, v, NULL, 0) : NULL;
+    sd_writer *step =
+        is_narrowed && p->run->trace ? sd_csp_trace_arc(p->network, v, NULL, 0) : NULL;
     if (!step) return SD_OK;
     for (uint32_t word = 0; word < variable->words; word++)
         sd_csp_trace_removed(p->network, step, v, word,

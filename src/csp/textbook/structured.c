@@ -59,12 +59,21 @@ static sd_status list_owned(program *p) {
     return SD_OK;
 }
 
+/* Whether the owned variables have 2^63 assignments or more. */
+static bool are_many(const program *p) {
+    double ways = 1;
+    for (uint32_t i = 0; i < p->owned_count && ways < 0x1p63; i++)
+        ways *= p->network->variables[p->owned[i].variable].size;
+    return ways >= 0x1p63;
+}
+
 sd_status sd_csp_solve_along(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     const sd_csp_ordering *ordering = problem->params;
     program p = {.run = run, .problem = problem, .answer = answer};
     p.network = &p.layout.network;
     SD_TRY(sd_csp_layout_init(run, problem, ordering, &p.layout));
     SD_TRY(list_owned(&p));
+    p.has_long_counts = problem->counts && are_many(&p);
     walk w = {p.layout.conditioned, ordering->conditioned, .is_traced = true};
     if (problem->optimises) w.base = sd_csp_cost_offset(problem->model) + p.network->constant_cost;
     while (p.network->constant_cost != SD_CSP_BROKEN) {

@@ -12,6 +12,7 @@ typedef struct program {
     sd_csp_answer *answer;
     uint64_t *key;
     sd_count product;
+    bool has_long_counts; /* one in a message may pass 64 bits */
     /* For reading off: every owned level in order, and the bag that each is the first of. */
     sd_csp_level *owned;
     sd_csp_bag **opened;
