@@ -99,6 +99,21 @@ TEST(the_fewest_bins_are_proved_however_they_are_counted) {
                  "{`status`: `optimal`, `objective`: 29}");
 }
 
+TEST(loads_are_levelled) {
+    expect_reply(solve_packing(7, "", "true", "max(load(j) for j in range(k))"),
+                 "{`status`: `optimal`, `objective`: 515}");
+    expect_reply(solve_packing(9, ", `most`: {`min`: 0, `max`: 9999}",
+                               "load(j) <= most and count(j) == 10", "2 * most + 1"),
+                 "{`status`: `optimal`, `objective`: 801}");
+}
+
+TEST(a_packing_keeps_items_apart) {
+    expect_reply(solve_packing(40, "",
+                               "load(j) <= 120 and all_different(bin[2 * j + d] for d in range(4))",
+                               "max(bin)"),
+                 "{`status`: `optimal`, `objective`: 29, `stats`: {`nodes`: 0}}");
+}
+
 /* Tables of several blocks of rows, over more values than a word has bits. */
 TEST(large_tables_are_counted) {
     const char *rows = "[[a, b, (a * b + 7 * c) % 70] for a in range(70) for b in range(70)"

@@ -29,26 +29,46 @@ static bool is_item(const sd_csp_model *model, limit row, uint32_t term, uint32_
     return *variable < model->variable_count && constant->op == SD_CSP_CONSTANT;
 }
 
-/* Reads a constraint as the limit of a value. Returns false if it is none. */
-static bool read_limit(const sd_csp_model *model, uint32_t node, limit *row, int64_t *value) {
-    const sd_csp_node *own = &model->nodes[node];
+/* Whether it is of one value, which it sets. */
+static bool has_items(const sd_csp_model *model, limit row, int64_t *value) {
+    uint32_t variable;
+    if (row.load->op != SD_CSP_LINEAR || row.load->count < 2) return false;
+    /* Other terms, such as variables, tend to be first. */
+    return is_item(model, row, row.load->count - 1, &variable, value) ||
+           is_item(model, row, 0, &variable, value);
+}
+
+/* Reads a constraint, or past those an operand of the cost's `max`, as the limit of a value.
+ * Returns false if it is none. */
+static bool read_limit(const sd_csp_model *model, uint32_t id, limit *row, int64_t *value) {
+    if (id >= model->constraint_count) {
+        const sd_csp_node *most = &model->nodes[sd_rising_maximum(model)];
+        *row = (limit){&model->nodes[most->operands[id - model->constraint_count]], most, 1};
+        return has_items(model, *row, value);
+    }
+    const sd_csp_node *own = &model->nodes[model->constraints[id].node];
     if (own->op != SD_CSP_LESS_EQUAL && own->op != SD_CSP_LESS && own->op != SD_CSP_EQUAL)
         return false;
     for (int side = 0; side < 2; side++) {
         *row = (limit){&model->nodes[own->operands[side]], &model->nodes[own->operands[!side]],
                        side && own->op != SD_CSP_EQUAL ? -1 : 1, own->op == SD_CSP_LESS};
-        uint32_t variable;
-        if (row->load->op != SD_CSP_LINEAR || row->load->count < 2) continue;
-        uint32_t last = row->load->count - 1; /* other terms, such as variables, tend to be first */
-        if (is_item(model, *row, last, &variable, value) ||
-            is_item(model, *row, 0, &variable, value))
-            return true;
+        if (has_items(model, *row, value)) return true;
     }
     return false;
 }
 
 static sd_wide least_multiple(int64_t weight, const sd_csp_node *node) {
     return (sd_wide)weight * (weight > 0 ? node->min.integer : node->max.integer);
+}
+
+/* Whether the bin has one more of room for each one more of the cost's node. */
+static bool follows_cost(const sd_csp_model *model, limit row) {
+    uint32_t node = sd_rising_node(model);
+    if (node == SD_NO_ID) return false;
+    sd_wide weight = row.other == &model->nodes[node] ? -row.sign : 0;
+    for (uint32_t i = 0; i < row.load->count; i++)
+        if (row.load->operands[i] == node) weight += row.sign * row.load->weights[i];
+    return weight == -1;
 }
 
 /* Tallies the items of a bin, and returns its capacity. Other terms count as their least. */
@@ -97,12 +117,12 @@ static sd_status list_items(sd_run *run, const sd_csp_problem *problem, const ta
     return SD_OK;
 }
 
-/* `limits` has the nodes that limit each value, by value. Takes the one at `place` of each. */
+/* `limits` has those of each value, by value. Takes the one at `place` of each. */
 static sd_status read_packing(sd_run *run, const sd_csp_problem *problem, const sd_keyed *limits,
                               size_t count, size_t place, sd_packing *packing) {
     tally *tallies = NULL;
     bool is_modest = true;
-    *packing = (sd_packing){.has_set_sizes = true};
+    *packing = (sd_packing){.has_set_sizes = true, .is_levelled = problem->optimises};
     SD_TRY(SD_RESIZE(run, tallies, problem->model->variable_count));
     SD_TRY(SD_ALLOC(run, packing->values, count));
     SD_TRY(SD_ALLOC(run, packing->capacities, count));
@@ -115,6 +135,7 @@ static sd_status read_packing(sd_run *run, const sd_csp_problem *problem, const 
             continue;
         SD_TRY(sd_tick(run, row.load->count));
         sd_wide capacity = read_bin(problem, row, bin, packing->values[bin], tallies);
+        packing->is_levelled &= follows_cost(problem->model, row);
         is_modest &= capacity >= 0 && capacity <= SD_LARGEST_SIZE;
         packing->capacities[packing->bin_count++] = clamp_bound(capacity);
     }
@@ -127,9 +148,11 @@ sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *
     const sd_csp_model *model = problem->model;
     SD_VEC(sd_keyed) limits = {0};
     found->count = 0;
-    for (uint32_t i = 0; i < model->constraint_count; i++) {
+    uint32_t most = problem->optimises ? sd_rising_maximum(model) : SD_NO_ID;
+    uint32_t count = model->constraint_count + (most == SD_NO_ID ? 0 : model->nodes[most].count);
+    for (uint32_t i = 0; i < count; i++) {
         limit row;
-        sd_keyed own = {.id = model->constraints[i].node};
+        sd_keyed own = {.id = i};
         SD_TRY(sd_tick(run, 1));
         if (read_limit(model, own.id, &row, &own.key)) SD_TRY(SD_PUSH(run, limits, own));
     }
@@ -139,12 +162,23 @@ sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *
         SD_TRY(read_packing(run, problem, limits.items, limits.count, place, own));
         if (own->bin_count < 2) break;
         if (own->item_count <= own->bin_count) continue;
-        if (found->count++ == 0 || !has_equal_sizes(&found->items[0])) continue;
         sd_packing first = found->items[0];
+        found->count++;
+        if (has_equal_sizes(own) || !(has_equal_sizes(&first) || own->is_levelled)) continue;
         found->items[0] = *own;
         *own = first;
     }
     if (found->count > 0 && has_equal_sizes(&found->items[0])) found->count = 0;
     SD_VEC_FREE(limits);
     return SD_OK;
+}
+
+int64_t sd_packing_most_cut(const sd_packing *packing) {
+    int64_t room = 0, largest = 0;
+    for (uint32_t i = 0; i < packing->item_count; i++) room -= packing->sizes[i];
+    for (uint32_t i = 0; i < packing->bin_count; i++) {
+        room += packing->capacities[i];
+        largest = SD_MAX(largest, packing->capacities[i]);
+    }
+    return SD_MIN((int64_t)floor_divide(room, packing->bin_count), largest - packing->sizes[0]);
 }

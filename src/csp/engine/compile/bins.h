@@ -1,8 +1,8 @@
 /* csp/engine/compile/bins.h: finds bin packing in a ground model's sums of comparisons.
  *
- * A constraint `sum(size[i] * (bin[i] == b)) + rest <= 0` limits the value b. The first such limit
- * of each value make up one packing, the second ones another, and so on. Every solution of the
- * problem is a solution of each packing. */
+ * A constraint `sum(size[i] * (bin[i] == b)) + rest <= 0` limits the value b, and so does a cost
+ * that is the largest of such sums. The first such limit of each value make up one packing, the
+ * second ones another, and so on. Every solution of the problem is a solution of each packing. */
 #pragma once
 #include "csp/solver.h"
 
@@ -16,6 +16,7 @@ typedef struct sd_packing {
     /* The bins, by ascending value. */
     int64_t *values, *capacities;
     bool has_set_sizes; /* no item's size depends on its bin */
+    bool is_levelled;   /* the capacities are for the most of sd_rising_node, and fall with it */
 } sd_packing;
 
 typedef struct sd_packings {
@@ -30,11 +31,19 @@ static inline bool has_equal_sizes(const sd_packing *packing) {
 /* Finds those with more items than bins; the first has unequal sizes. Takes linear time. */
 sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *found);
 
-/* The `max` that the cost is, or is a positive multiple of plus a constant; else SD_NO_ID. */
-static inline uint32_t sd_rising_maximum(const sd_csp_model *model) {
+/* By how much at most all capacities could fall, and still hold the items. */
+int64_t sd_packing_most_cut(const sd_packing *packing);
+
+/* The node that the cost is, or is a positive multiple of plus a constant; else SD_NO_ID. */
+static inline uint32_t sd_rising_node(const sd_csp_model *model) {
     if (model->cost == SD_NO_ID) return SD_NO_ID;
     const sd_csp_node *cost = &model->nodes[model->cost];
     bool is_scaled = cost->op == SD_CSP_LINEAR && cost->count == 1 && cost->weights[0] > 0;
-    uint32_t node = is_scaled ? cost->operands[0] : model->cost;
-    return model->nodes[node].op == SD_CSP_MAX ? node : SD_NO_ID;
+    return is_scaled ? cost->operands[0] : model->cost;
+}
+
+/* The same, if it is a `max`. */
+static inline uint32_t sd_rising_maximum(const sd_csp_model *model) {
+    uint32_t node = sd_rising_node(model);
+    return node != SD_NO_ID && model->nodes[node].op == SD_CSP_MAX ? node : SD_NO_ID;
 }

@@ -12,22 +12,30 @@ enum {
     NODES_PER_VARIABLE = 4 /* of the search for the variables that are no items */
 };
 
-/* The least cost, if it grows with a `max` that takes in every item; else -SD_CSP_HUGE. */
+/* The cost where sd_rising_node has a value, or the nearest that it can have. */
+static sd_csp_value cost_at(const sd_csp_model *model, int64_t value) {
+    const sd_csp_node *node = &model->nodes[sd_rising_node(model)],
+                      *cost = &model->nodes[model->cost];
+    value = SD_MAX(node->min.integer, SD_MIN(value, node->max.integer));
+    return (sd_csp_value){node == cost ? value : cost->weights[0] * value + cost->offset};
+}
+
+/* For a cost that grows with the capacities, or with a `max` that takes in every item. */
 static sd_status bound_cost(sd_run *run, const sd_csp_model *model, const sd_packing *packing,
-                            int64_t last_bin, int64_t *bound) {
+                            int64_t last_bin, sd_csp_answer *answer) {
     uint32_t node = sd_rising_maximum(model);
-    const sd_csp_node *cost = &model->nodes[model->cost];
     bool *is_taken_in;
-    *bound = -SD_CSP_HUGE;
+    if (packing->is_levelled) {
+        int64_t most = model->nodes[sd_rising_node(model)].max.integer;
+        sd_csp_raise_bound(run, answer, cost_at(model, most - sd_packing_most_cut(packing)));
+    }
     if (node == SD_NO_ID) return SD_OK;
     SD_TRY(SD_ALLOC(run, is_taken_in, model->node_count));
     for (uint32_t i = 0; i < model->nodes[node].count; i++)
         is_taken_in[model->nodes[node].operands[i]] = true;
     for (uint32_t i = 0; i < packing->item_count; i++)
         if (!is_taken_in[packing->variables[i]]) return SD_OK;
-    last_bin =
-        SD_MAX(model->nodes[node].min.integer, SD_MIN(last_bin, model->nodes[node].max.integer));
-    *bound = node == model->cost ? last_bin : cost->weights[0] * last_bin + cost->offset;
+    sd_csp_raise_bound(run, answer, cost_at(model, last_bin));
     return SD_OK;
 }
 
@@ -98,12 +106,9 @@ static sd_status pack(sd_run *run, const sd_csp_problem *problem, sd_csp_answer 
     SD_TRY(sd_bins_find(run, problem, &packings));
     SD_TRY(sd_packer_init(run, problem, &packings, 0, &packer));
     if (!packer) return SD_OK;
-    if (problem->optimises) {
-        sd_csp_value bound;
+    if (problem->optimises)
         SD_TRY(bound_cost(run, problem->model, &packings.items[0], sd_packer_least_last_bin(packer),
-                          &bound.integer));
-        sd_csp_raise_bound(run, answer, bound);
-    }
+                          answer));
     return follow(run, problem, &packings.items[0], packer, answer);
 }
 

@@ -1,6 +1,7 @@
 #include "csp/engine/search/packer.h"
 
 #include "core/random.h"
+#include "csp/engine/kernel/sort.h"
 #include "csp/engine/propagators/propagators.h"
 
 enum {
@@ -15,11 +16,14 @@ enum {
 #define ROOM_STRAIN 0.3F
 #define HOT 0.016
 #define COLD 0.005
+#define GAP_STRAIN 0.1F /* when levelling, the root of the strain of a bin that is off by the gap  \
+                         */
 
 typedef struct item {
     int64_t sizes[SD_MOST_PACKINGS];
     uint32_t variable;
     uint32_t bin, next, previous; /* the items of a bin form a ring */
+    uint32_t feuds;               /* where its own start */
 } item;
 
 typedef struct bin {
@@ -46,16 +50,24 @@ struct sd_packer {
     uint32_t dimensions;
     float scales[SD_MOST_PACKINGS]; /* make the largest capacity 1 */
     sd_random random;
-    item *items; /* from 1 */
+    item *items;     /* from 1, and one more to end the feuds */
+    uint32_t *ids;   /* of the items, by variable */
+    sd_keyed *feuds; /* the constraints that keep items apart, by item */
     bin *bins;
     uint32_t open;     /* so many bins, from the first, may be used */
     uint32_t needed;   /* no packing takes fewer */
     uint32_t overfull; /* how many bins are */
+    bool levels;       /* it lowers the capacities, and keeps all bins open */
+    int64_t gap;       /* by how much more they could fall at most */
     uint64_t steps, work;
 };
 
 static uint32_t below(sd_packer *self, uint32_t bound) {
     return (uint32_t)sd_random_below(&self->random, bound);
+}
+
+static uint32_t item_of(const sd_packer *self, uint32_t node) {
+    return node < self->problem->model->variable_count ? self->ids[node] : NOTHING;
 }
 
 static bool is_overfull(const sd_packer *self, const bin *own) {
@@ -93,27 +105,48 @@ static void move(sd_packer *self, uint32_t id, uint32_t into) {
     insert(self, id, into);
 }
 
-static bool may_enter(const sd_packer *self, uint32_t id, uint32_t into) {
-    return id == NOTHING || sd_csp_domain_has(&self->problem->domains[self->items[id].variable],
-                                              self->packing.values[into]);
+/* Whether an item must be kept apart from one that is in a bin, and is not `leaving` it. */
+static bool meets_foe(sd_packer *self, uint32_t id, uint32_t into, const lot *leaving) {
+    for (uint32_t at = self->items[id].feuds; at < self->items[id + 1].feuds; at++) {
+        const sd_csp_node *feud = &self->problem->model->nodes[self->feuds[at].id];
+        self->work += feud->count;
+        for (uint32_t i = 0; i < feud->count; i++) {
+            uint32_t foe = item_of(self, feud->operands[i]);
+            if (self->items[foe].bin == into && foe != leaving->items[0] &&
+                foe != leaving->items[1])
+                return true;
+        }
+    }
+    return false;
 }
 
-static bool may_all_enter(const sd_packer *self, const lot *own, uint32_t into) {
-    return may_enter(self, own->items[0], into) && may_enter(self, own->items[1], into);
+static bool may_enter(sd_packer *self, uint32_t id, uint32_t into, const lot *leaving) {
+    return id == NOTHING || (sd_csp_domain_has(&self->problem->domains[self->items[id].variable],
+                                               self->packing.values[into]) &&
+                             !meets_foe(self, id, into, leaving));
 }
 
-/* The first open bin that an item fits, else the one that it overfills least, else SD_NO_ID. */
+static bool may_replace(sd_packer *self, const lot *own, uint32_t into, const lot *leaving) {
+    return may_enter(self, own->items[0], into, leaving) &&
+           may_enter(self, own->items[1], into, leaving);
+}
+
+/* The first open bin that an item fits (when levelling, the roomiest), else the one that it
+ * overfills least, else SD_NO_ID. */
 static uint32_t find_bin(sd_packer *self, uint32_t id) {
     uint32_t best = SD_NO_ID;
+    uint64_t work = self->work;
     float least = INFINITY;
-    for (uint32_t into = 0; into < self->open && least > 0; into++) {
+    for (uint32_t into = 0; into < self->open && (least > 0 || self->levels); into++) {
+        const int64_t *room = self->bins[into].room;
         float excess = 0;
         for (uint32_t i = 0; i < self->dimensions; i++)
-            excess += self->scales[i] *
-                      (float)SD_MAX(self->items[id].sizes[i] - self->bins[into].room[i], 0);
-        if (excess < least && may_enter(self, id, into)) least = excess, best = into;
+            excess += self->scales[i] * (float)SD_MAX(self->items[id].sizes[i] - room[i], 0);
+        bool is_better = excess < least ||
+                         (self->levels && excess == least && room[0] > self->bins[best].room[0]);
+        if (is_better && may_enter(self, id, into, &(lot){0})) least = excess, best = into;
     }
-    (void)sd_tick(self->run, self->open);
+    (void)sd_tick(self->run, (int64_t)(self->open + self->work - work));
     return best;
 }
 
@@ -137,8 +170,9 @@ SD_INLINE uint32_t list_lots(sd_packer *self, uint32_t of, lot lots[MOST_LOTS],
     return count;
 }
 
-SD_INLINE float strain(int64_t room, float scale) {
+SD_INLINE float strain(int64_t room, float scale, bool levels) {
     float share = (float)room * scale;
+    if (levels) return share * share;
     return sqrtf(SD_MAX(-share, share * (ROOM_STRAIN * ROOM_STRAIN)));
 }
 
@@ -153,23 +187,24 @@ static bool is_idle(const sd_packer *self, const lot *given, const lot *taken, i
 
 SD_INLINE void improve_trade(sd_packer *self, uint32_t from, const lot *offers,
                              uint32_t offer_count, uint32_t partner, trade *best,
-                             uint32_t dimensions) {
+                             uint32_t dimensions, bool levels) {
     lot returns[MOST_LOTS];
     uint32_t return_count = list_lots(self, partner, returns, dimensions);
     const int64_t *own = self->bins[from].room, *other = self->bins[partner].room;
     float before = 0;
     for (uint32_t i = 0; i < dimensions; i++)
-        before += strain(own[i], self->scales[i]) + strain(other[i], self->scales[i]);
+        before += strain(own[i], self->scales[i], levels && i == 0) +
+                  strain(other[i], self->scales[i], levels && i == 0);
     for (const lot *given = offers; given < offers + offer_count; given++)
         for (const lot *taken = returns; taken < returns + return_count; taken++) {
             float relief = before;
             for (uint32_t i = 0; i < dimensions; i++) {
                 int64_t shift = given->sizes[i] - taken->sizes[i];
-                relief -= strain(own[i] + shift, self->scales[i]) +
-                          strain(other[i] - shift, self->scales[i]);
+                relief -= strain(own[i] + shift, self->scales[i], levels && i == 0) +
+                          strain(other[i] - shift, self->scales[i], levels && i == 0);
             }
             if (relief > best->relief && !is_idle(self, given, taken, other[0] - own[0]) &&
-                may_all_enter(self, given, partner) && may_all_enter(self, taken, from))
+                may_replace(self, given, partner, taken) && may_replace(self, taken, from, given))
                 *best = (trade){relief, partner, *given, *taken};
         }
     self->work += 16 + offer_count * return_count * dimensions;
@@ -185,7 +220,7 @@ static uint32_t pick_bin(sd_packer *self) {
     }
 }
 
-SD_INLINE void step(sd_packer *self, uint32_t dimensions) {
+SD_INLINE void step(sd_packer *self, uint32_t dimensions, bool levels) {
     lot offers[MOST_LOTS];
     uint32_t from = pick_bin(self), offer_count = list_lots(self, from, offers, dimensions);
     uint64_t round = (uint64_t)STEPS_PER_ITEM * self->packing.item_count;
@@ -194,7 +229,7 @@ SD_INLINE void step(sd_packer *self, uint32_t dimensions) {
     for (int i = 0; i < PARTNERS; i++) {
         uint32_t partner = below(self, self->open);
         if (partner != from)
-            improve_trade(self, from, offers, offer_count, partner, &best, dimensions);
+            improve_trade(self, from, offers, offer_count, partner, &best, dimensions, levels);
     }
     for (int i = 0; i < 2; i++) {
         move(self, best.given.items[i], best.partner);
@@ -202,10 +237,24 @@ SD_INLINE void step(sd_packer *self, uint32_t dimensions) {
     }
 }
 
-/* Writes the packing, and empties the last bin that it uses. */
-static void take_packing(sd_packer *self, sd_csp_value *values) {
-    for (item *own = self->items + 1; own <= self->items + self->packing.item_count; own++)
-        values[own->variable].integer = self->packing.values[own->bin];
+static void cut_capacities(sd_packer *self, int64_t cut) {
+    self->overfull = 0;
+    for (bin *own = self->bins; own < self->bins + self->open; own++) {
+        own->room[0] -= cut;
+        self->overfull += is_overfull(self, own);
+    }
+    self->gap -= cut;
+    self->scales[0] = GAP_STRAIN / (float)(SD_MAX(self->gap, 0) + 1);
+}
+
+static void overfill_fullest_bin(sd_packer *self) {
+    int64_t least = INT64_MAX;
+    for (const bin *own = self->bins; own < self->bins + self->open; own++)
+        least = SD_MIN(least, own->room[0]);
+    cut_capacities(self, least + 1);
+}
+
+static void empty_last_bin(sd_packer *self) {
     do self->open--;
     while (self->bins[self->open].first == NOTHING);
     if (!self->problem->optimises) self->open = 0;
@@ -215,11 +264,21 @@ static void take_packing(sd_packer *self, sd_csp_value *values) {
         if (into == SD_NO_ID) self->needed = self->open + 1;
         else move(self, last->first, into);
     }
+}
+
+/* Writes the packing, and asks for a better one. */
+static void take_packing(sd_packer *self, sd_csp_value *values) {
+    for (item *own = self->items + 1; own <= self->items + self->packing.item_count; own++)
+        values[own->variable].integer = self->packing.values[own->bin];
+    if (self->levels) overfill_fullest_bin(self);
+    else empty_last_bin(self);
     self->steps = 0;
     self->work += self->packing.item_count;
 }
 
-bool sd_packer_is_spent(const sd_packer *packer) { return packer->open < packer->needed; }
+bool sd_packer_is_spent(const sd_packer *packer) {
+    return packer->open < packer->needed || packer->gap < 0;
+}
 
 bool sd_packer_run(sd_packer *packer, uint64_t *work, uint64_t work_limit, sd_csp_value *values) {
     bool has_found = false;
@@ -227,8 +286,9 @@ bool sd_packer_run(sd_packer *packer, uint64_t *work, uint64_t work_limit, sd_cs
         bool is_whole = packer->overfull == 0;
         packer->work = 1;
         if (is_whole) take_packing(packer, values);
-        else if (packer->dimensions == 1) step(packer, 1);
-        else step(packer, packer->dimensions);
+        else if (packer->levels) step(packer, packer->dimensions, true);
+        else if (packer->dimensions == 1) step(packer, 1, false);
+        else step(packer, packer->dimensions, false);
         has_found |= is_whole;
         *work += packer->work;
         if (sd_tick(packer->run, (int64_t)packer->work / 4) != SD_OK) break;
@@ -256,19 +316,19 @@ static uint32_t count_needed(sd_packer *self, const sd_packing *packing) {
     return SD_MAX(filled, needed);
 }
 
-/* Whether a packing is of the same bins, and of some of the items. `ids` is by variable. */
-static bool is_dimension(const sd_packer *self, const sd_packing *packing, const uint32_t *ids) {
+/* Whether a packing is of the same bins, and of some of the items. */
+static bool is_dimension(const sd_packer *self, const sd_packing *packing) {
     bool is_alike = packing->has_set_sizes && packing->bin_count == self->packing.bin_count;
     for (uint32_t i = 0; is_alike && i < packing->item_count; i++)
-        is_alike = ids[packing->variables[i]] != NOTHING;
+        is_alike = self->ids[packing->variables[i]] != NOTHING;
     for (uint32_t i = 0; is_alike && i < packing->bin_count; i++)
         is_alike = packing->values[i] == self->packing.values[i];
     return is_alike;
 }
 
-static void add_dimension(sd_packer *self, const sd_packing *packing, const uint32_t *ids) {
+static void add_dimension(sd_packer *self, const sd_packing *packing) {
     for (uint32_t i = 0; i < packing->item_count; i++)
-        self->items[ids[packing->variables[i]]].sizes[self->dimensions] = packing->sizes[i];
+        self->items[self->ids[packing->variables[i]]].sizes[self->dimensions] = packing->sizes[i];
     for (uint32_t i = 0; i < packing->bin_count; i++)
         self->bins[i].room[self->dimensions] = packing->capacities[i];
     uint32_t needed = count_needed(self, packing);
@@ -276,26 +336,53 @@ static void add_dimension(sd_packer *self, const sd_packing *packing, const uint
     self->needed = SD_MAX(self->needed, needed);
 }
 
+static sd_status list_feuds(sd_packer *self) {
+    const sd_csp_model *model = self->problem->model;
+    SD_VEC(sd_keyed) feuds = {0};
+    for (uint32_t i = 0; i < model->constraint_count; i++) {
+        const sd_csp_node *own = &model->nodes[model->constraints[i].node];
+        if (own->op != SD_CSP_NOT_EQUAL && own->op != SD_CSP_ALL_DIFFERENT) continue;
+        SD_TRY(sd_tick(self->run, 8 * (int64_t)own->count));
+        for (uint32_t j = 0; j < own->count; j++) {
+            sd_keyed feud = {item_of(self, own->operands[j]), model->constraints[i].node};
+            SD_TRY(SD_PUSH(self->run, feuds, feud));
+            self->items[feud.key + 1].feuds++;
+        }
+    }
+    sd_sort_keyed(self->feuds = feuds.items, feuds.count);
+    for (uint32_t id = 0; id <= self->packing.item_count; id++)
+        self->items[id + 1].feuds += self->items[id].feuds;
+    return SD_OK;
+}
+
 sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_packings *packings,
                          uint64_t seed, sd_packer **packer) {
     const sd_packing *first = &packings->items[0];
     sd_packer *self;
-    uint32_t *ids;
     *packer = NULL;
     if (packings->count == 0 || !first->has_set_sizes) return SD_OK;
     SD_TRY(SD_ALLOC(run, self, 1));
     *self = (sd_packer){run, problem, *first, .random = sd_random_seed(run->seed, seed),
                         .open = first->bin_count};
-    SD_TRY(SD_ALLOC(run, self->items, first->item_count + 1));
+    SD_TRY(SD_ALLOC(run, self->items, first->item_count + 2));
     SD_TRY(SD_ALLOC(run, self->bins, first->bin_count));
-    SD_TRY(SD_ALLOC(run, ids, problem->model->variable_count));
+    SD_TRY(SD_ALLOC(run, self->ids, problem->model->variable_count));
+    for (uint32_t id = 0; id <= first->item_count; id++) self->items[id].bin = SD_NO_ID;
     for (uint32_t id = 1; id <= first->item_count; id++)
-        ids[self->items[id].variable = first->variables[id - 1]] = id;
+        self->ids[self->items[id].variable = first->variables[id - 1]] = id;
     for (uint32_t i = 0; i < packings->count; i++)
-        if (is_dimension(self, &packings->items[i], ids))
-            add_dimension(self, &packings->items[i], ids);
-    for (uint32_t id = 1; id <= first->item_count && !run->halted; id++)
-        insert(self, id, find_bin(self, id));
+        if (is_dimension(self, &packings->items[i])) add_dimension(self, &packings->items[i]);
+    SD_TRY(list_feuds(self));
+    self->levels = first->is_levelled;
+    for (uint32_t id = 1; id <= first->item_count && !run->halted; id++) {
+        uint32_t into = find_bin(self, id);
+        if (into == SD_NO_ID) return SD_OK;
+        insert(self, id, into);
+    }
+    if (self->levels) {
+        self->gap = sd_packing_most_cut(first);
+        cut_capacities(self, 0);
+    }
     *packer = self;
     return sd_run_poll(run);
 }

@@ -261,7 +261,8 @@ static sd_status set_up(portfolio *self) {
     if (self->thread == 0 && pool->problem->optimises) SD_TRY(bound_by_rents(self));
     if (pool->is_done) return SD_OK;
     const sd_program *program = &self->first.tree.program;
-    bool packs = program->packings.count > 0 && sd_rising_maximum(pool->problem->model) != SD_NO_ID;
+    bool packs = program->packings.count > 0 && !program->packings.items[0].is_levelled &&
+                 sd_rising_maximum(pool->problem->model) != SD_NO_ID;
     self->first_turn =
         pool->options.is_restless ? RESTLESS_TURN : FIRST_TURN + program->kernel.work;
     self->footprint = self->run->arena.held;
