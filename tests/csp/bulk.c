@@ -152,3 +152,13 @@ TEST(long_rows_are_judged_for_repeats_and_short_tours) {
         json_decref(request);
     }
 }
+
+TEST(a_row_that_must_fail_is_blamed_on_its_own_binding) {
+    expect_reply(
+        solve(
+            "csp",
+            "{`model`: {`type`: `csp`, `variables`: {`g`: {`shape`: [2, 20], `min`: 0, `max`: 19},"
+            " `b`: {`min`: 0, `max`: 1}}, `constraints`: [{`for`: [`k in [0, 5, 0]`],"
+            " `require`: `all_different(g[b + k])`}]}, `include`: [`conflict`]}"),
+        "{`status`: `infeasible`, `conflict`: [{`for`: [{`k`: 5}]}]}");
+}

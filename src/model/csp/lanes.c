@@ -182,13 +182,18 @@ bool sd_csp_read_lanes(const sd_csp_long_list *list, uint32_t first, sd_csp_lane
            read_cells(&w, list->variable, lanes->offsets);
 }
 
+/* One that must fail gives a truth value. */
+static sd_status evaluate_part(sd_eval *eval, const sd_node *node, sd_value *value) {
+    return sd_eval_value(eval, &(sd_expr){node, eval->scope, node->at}, value);
+}
+
 static sd_status open_generator(sd_eval *eval, const sd_node *node, sd_csp_long_list *list) {
     const sd_clause *clause = node->clauses;
     if (clause->next || clause->pattern.parts || clause->source->kind != SD_NODE_BUILTIN ||
         strcmp(clause->source->builtin->name, "range") != 0)
         return SD_OK;
     sd_value range;
-    SD_TRY(sd_eval_node(eval, clause->source, &range));
+    SD_TRY(evaluate_part(eval, clause->source, &range));
     if (range.sort != SD_SORT_RANGE) return SD_OK;
     sd_span span = *range.span;
     if (is_small(span.start) && is_small(span.step) && is_small(span.length) &&
@@ -200,7 +205,7 @@ static sd_status open_generator(sd_eval *eval, const sd_node *node, sd_csp_long_
 
 static sd_status open_row(sd_eval *eval, const sd_node *node, sd_csp_long_list *list) {
     sd_value row;
-    SD_TRY(sd_eval_node(eval, node, &row));
+    SD_TRY(evaluate_part(eval, node, &row));
     if (row.sort != SD_SORT_ARRAY) return SD_OK;
     sd_view view = *row.view;
     uint32_t count = view.variable->shape[view.depth];
