@@ -241,6 +241,14 @@ TEST(each_method_places_queens_and_stops) {
             "{`status`:`feasible`,`stopped`:`finished`}");
 }
 
+TEST(a_greedy_start_that_needs_no_repair_is_traced) {
+    expect_reply(solve("csp",
+                       "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 30, `min`: 0,"
+                       " `max`: 1}}, `constraints`: [`all(x[i] != x[i + 1] for i in range(29))`]},"
+                       " `algorithm`: `min_conflicts`, `include`: [`trace`]}"),
+                 "{`stats`: {`nodes`: 0}, `trace`: [{`event`: `start`, `conflicts`: 0}]}");
+}
+
 TEST(a_search_of_reals_stops_when_it_only_creeps) {
     expect_reply(solve("csp",
                        "{`model`:{`type`:`csp`,`variables`:{`x`:{`type`:`real`}},"

@@ -40,14 +40,25 @@ static sd_status step(sd_local_search *search) {
     return SD_OK;
 }
 
-static sd_status repair(sd_local_search *search) {
+static void trace_start(sd_local_search *search) {
     sd_writer *event = sd_trace_begin(search->run, "start");
     if (event) sd_local_end_event(search, event);
+}
+
+/* It is traced here, as it may leave nothing to repair. */
+static sd_status start(sd_local_search *search) {
+    SD_TRY(sd_local_start_greedy(search));
+    trace_start(search);
+    return SD_OK;
+}
+
+static sd_status repair(sd_local_search *search) {
+    if (search->state.problem->hint) trace_start(search);
     while (!sd_local_is_done(search, PATIENCE, PATIENCE_FACTOR)) SD_TRY(step(search));
     return sd_local_offer(search, true);
 }
 
 sd_status sd_local_min_conflicts(sd_run *run, const sd_csp_problem *problem,
                                  sd_csp_answer *answer) {
-    return sd_local_solve(run, problem, answer, sd_local_start_greedy, repair);
+    return sd_local_solve(run, problem, answer, start, repair);
 }

@@ -53,21 +53,20 @@ bool sd_local_is_done(const sd_local_search *search, uint64_t patience, uint64_t
 /* Adds `conflicts`, any `objective`, and a small model's `values`, and ends the event. */
 void sd_local_end_event(sd_local_search *search, sd_writer *event);
 
-/* start.c. The first two replace the whole assignment, and load the state. */
+/* start.c. A start replaces the whole assignment, and loads the state. */
 sd_status sd_local_start_random(sd_local_search *search);
 /* What the hint leaves open is random. */
 sd_status sd_local_start_hinted(sd_local_search *search);
-/* Shuffles an order's items. */
 sd_status sd_local_shuffle(sd_local_search *search, sd_local_order *order);
 sd_csp_value sd_local_random_value(sd_local_search *search, uint32_t variable);
-/* Loads the state, taking the variables of orders from the orders' items. Forecasts do not follow.
- */
+/* Loads the state, taking the variables of orders from the orders' items. It leaves the forecasts
+ * as they were. */
 sd_status sd_local_load_orders(sd_local_search *search);
 /* Where a real variable is looked for: its bounds, or a stretch near them if it lacks one. */
 sd_gene sd_local_real_range(const sd_csp_domain *domain);
 
-/* greedy.c: places the variables in turn, each where it least conflicts with those before it, and
- * loads the state, which must not have been loaded before. */
+/* greedy.c: a start that places the variables in turn, each where it least conflicts with those
+ * before it. It must be the search's first. */
 sd_status sd_local_start_greedy(sd_local_search *search);
 
 /* moves.c */
