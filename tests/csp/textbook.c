@@ -242,3 +242,18 @@ SEEDED_TEST(domains_of_several_words_agree_with_plain_loops, 6) {
     ck_assert_int_eq(left, 0);
     json_decref(reply);
 }
+
+/* A ring of n has 2^n + 2 colourings, if n is even. Only the shorter has no count past 64 bits. */
+TEST(a_cutset_counts_short_and_long_alike) {
+    const char *const expected[] = {"{`count`: 1099511627778}",
+                                    "{`count`: `1180591620717411303426`}"};
+    for (int i = 0; i < 2; i++)
+        expect_reply(solve("csp",
+                           "{`model`: {`type`: `csp`, `constants`: {`n`: %d}, `variables`: {`x`: "
+                           "{`shape`: `n`,"
+                           " `min`: 0, `max`: 2}}, `constraints`: [`all(x[i - 1] != x[i %% n] for "
+                           "i in range(1, n + 1))`]},"
+                           " `algorithm`: `cutset`, `solutions`: `count`}",
+                           i ? 70 : 40),
+                     expected[i]);
+}
