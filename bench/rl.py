@@ -18,6 +18,8 @@ from workloads import WORKLOADS
 
 SEEDS = range(20)
 QUIET = {"omit": ["returns"], "limits": {"time_ms": 120000}}
+PASSIVE = "direct_evaluation", "td", "passive_adp"
+PASSIVE_WITH_FEATURES = "approximate_td", "least_squares"
 
 
 def example(name: str) -> Json:
@@ -40,6 +42,14 @@ def rate(daemon: Daemon, request: Json, runs: int) -> tuple[float, Json]:
     return reply.json["stats"]["steps"] / reply.solve_ms / 1000, reply.json
 
 
+def playing_rate(daemon: Daemon, weights: Json, episodes: int) -> float:
+    """Steps a second of CartPole by given weights, as the peers play it. Each step earns 1."""
+    request = example("cartpole") | {"initial": {"version": 1, "weights": weights}, "episodes": 0}
+    request["params"] = {"evaluation_episodes": episodes}
+    reply = min((daemon.post("rl", request) for _ in range(5)), key=lambda one: one.solve_ms)
+    return float(reply.json["evaluation"]["mean"] * episodes / reply.solve_ms / 1000)
+
+
 def compare(case: str, ours: float, name: str, answer: Json | None) -> None:
     harness.row(case, ours, "M steps/s", name, answer["rate"] / 1e6 if answer else None)
 
@@ -57,7 +67,8 @@ def speed(daemon: Daemon) -> None:
         compare("Q-learning on Taxi", ours, "numba", compiled)
         plain = peer("taxi_gymnasium", taxi | {"seconds": 1.5})
         compare("Q-learning on Taxi", ours, "Gymnasium + NumPy", plain)
-    ours, good = rate(daemon, example("cartpole") | {"episodes": 5000}, 3)
+    good = daemon.post("rl", example("cartpole") | {"episodes": 5000}).json
+    ours = playing_rate(daemon, good["weights"], 2000)
     played = replay(good, 200)
     compiled = peer("cartpole_numba", {"weights": good["weights"], "episodes": 2000})
     if compiled and abs(compiled["mean"] - good["evaluation"]["mean"]) > 10:
@@ -103,18 +114,25 @@ def named_requests() -> list[tuple[str, str, Json]]:
     ]
 
 
+def evaluated_by_c(algorithm: str) -> int:
+    """The episodes that bench/baselines/rl.c plays after learning, within its time."""
+    if algorithm in PASSIVE + PASSIVE_WITH_FEATURES:
+        return 0
+    return 100 if algorithm in ("approximate_q", "policy_search", "genetic") else 1000
+
+
 def score_of(algorithm: str, result: Json) -> float:
     """What bench/baselines/rl.c prints as its score."""
-    if algorithm in ("approximate_td", "least_squares"):
+    if algorithm in PASSIVE_WITH_FEATURES:
         return float(sum(w / 2**i for i, w in enumerate(result["weights"]["*"].values())))
-    is_passive = algorithm in ("direct_evaluation", "td", "passive_adp")
-    return float(result["value"] if is_passive else result["evaluation"]["mean"])
+    return float(result["value"] if algorithm in PASSIVE else result["evaluation"]["mean"])
 
 
 def named(daemon: Daemon) -> None:
     harness.heading("Each learner beside hand-written C")
     for algorithm, problem, request in named_requests():
-        ours, result = rate(daemon, request | QUIET | {"algorithm": algorithm}, 3)
+        params = request.get("params", {}) | {"evaluation_episodes": evaluated_by_c(algorithm)}
+        ours, result = rate(daemon, request | QUIET | {"algorithm": algorithm, "params": params}, 3)
         runs = [harness.run_baseline("rl", algorithm, request["episodes"]) for _ in range(3)]
         scores = score_of(algorithm, result), runs[0]["score"]
         assert abs(scores[0] - scores[1]) < 0.02 + 0.15 * abs(scores[1]), (algorithm, scores)
