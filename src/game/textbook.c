@@ -245,10 +245,11 @@ static void prune(walk *self, const frame *at, size_t first, window bounds) {
 SD_INLINE sd_status choose(walk *self, frame *at, int depth, window bounds, double *values,
                            shape known) {
     const bool is_root = !known.is_plain && !at->parent, prunes = self->settings.prunes;
-    double sign = at->mover.sign, one = 0, best = 0, *mean = known.is_single ? &one : at->mean;
+    double sign = at->mover.sign, one = 0, best = 0;
     if (!known.is_plain && self->settings.order != SD_ORDER_MODEL)
         SD_TRY(order_actions(self, at, depth));
     for (uint32_t i = 0; i < at->actions.count; i++) {
+        double *mean = known.is_single ? &one : i == 0 ? values : at->mean;
         SD_TRY(try_action(self, at, known.is_plain ? i : choice_at(self, at, i), depth, bounds,
                           mean, known));
         double value = mean[known.is_single ? 0 : at->mover.utility];
@@ -256,7 +257,7 @@ SD_INLINE sd_status choose(walk *self, frame *at, int depth, window bounds, doub
             self->answer->action_values[at->choice] = mean[0];
         if (i > 0 && sign * value <= best) continue;
         best = sign * value;
-        for (uint32_t k = 0; k < width_of(self, known); k++) values[k] = mean[k];
+        if (mean != values) memcpy(values, mean, width_of(self, known) * sizeof *values);
         SD_TRY(adopt_line(self, at));
         if (is_root) SD_TRY(publish(self, at, values));
         if (!prunes) continue;
