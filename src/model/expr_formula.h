@@ -19,10 +19,6 @@ sd_status sd_expr_formula_compile(sd_run *run, const sd_scope *scope, const char
 SD_INLINE sd_status sd_formula_of(const sd_formula *formula, sd_world *world, const sd_word *state,
                                   double *value) {
     const sd_compiled *direct = formula->direct;
-    if (direct && direct->real_cell != SD_NO_ID) {
-        *value = sd_real_of_bits((int64_t)state[direct->real_cell]);
-        return SD_OK;
-    }
     if (direct && SD_LIKELY(sd_compiled_number(world->run, direct, state, value))) return SD_OK;
     return formula->number(formula, world, state, NULL, value);
 }

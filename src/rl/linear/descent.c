@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* No true value is this many times the largest reward. */
-#define DIVERGED 1e8
-
 sd_status sd_descent_refuse(const sd_linear_learner *learner) {
     const sd_training *training = learner->training;
     bool blames_alpha = training->settings.alpha.is_given;
@@ -55,17 +52,9 @@ static double step_size(sd_linear_learner *learner, const sd_component *terms, s
     return learner->alpha / SD_MAX(norm, 1);
 }
 
-sd_status sd_descent_step(sd_linear_learner *learner, const sd_component *terms, size_t count,
-                          size_t start, double target) {
-    double *weights = learner->weights.items + start;
-    double error = target - sd_dot(terms, count, weights);
-    if (!(fabs(error) <= DIVERGED * SD_MAX(learner->largest_reward, 1)))
-        return sd_descent_refuse(learner);
+sd_status sd_descent_move(sd_linear_learner *learner, const sd_component *terms, size_t count,
+                          double *weights, double error) {
     double step = step_size(learner, terms, count) * error;
-    if (!learner->eligibility && learner->training->settings.alpha.is_given) {
-        for (size_t i = 0; i < count; i++) weights[terms[i].index] += step * terms[i].value;
-        return SD_OK;
-    }
     if (!learner->eligibility) {
         for (size_t i = 0; i < count; i++)
             weights[terms[i].index] += step * terms[i].value * leveller(learner, terms[i].feature);

@@ -21,8 +21,25 @@ static inline void sd_descent_note_reward(sd_linear_learner *learner, double rew
 }
 /* Fades the eligibility, if there is one, and adds the terms of a state to it. */
 sd_status sd_descent_credit(sd_linear_learner *learner, const sd_component *terms);
-/* Moves the sum of `terms` with the weights from `start` on towards `target`. */
-sd_status sd_descent_step(sd_linear_learner *learner, const sd_component *terms, size_t count,
-                          size_t start, double target);
 /* Refuses the request, and names the cure. */
 sd_status sd_descent_refuse(const sd_linear_learner *learner);
+
+/* Behind sd_descent_step. */
+sd_status sd_descent_move(sd_linear_learner *learner, const sd_component *terms, size_t count,
+                          double *weights, double error);
+
+/* No true value is this many times the largest reward. */
+#define SD_DIVERGED 1e8
+
+/* Moves the sum of `terms` with the weights from `start` on towards `target`. */
+SD_INLINE sd_status sd_descent_step(sd_linear_learner *learner, const sd_component *terms,
+                                    size_t count, size_t start, double target) {
+    double *weights = learner->weights.items + start;
+    double error = target - sd_dot(terms, count, weights), step = learner->alpha * error;
+    if (!(fabs(error) <= SD_DIVERGED * SD_MAX(learner->largest_reward, 1)))
+        return sd_descent_refuse(learner);
+    if (learner->eligibility || !learner->training->settings.alpha.is_given)
+        return sd_descent_move(learner, terms, count, weights, error);
+    for (size_t i = 0; i < count; i++) weights[terms[i].index] += step * terms[i].value;
+    return SD_OK;
+}

@@ -21,6 +21,8 @@ sd_status sd_features_add(sd_run *run, sd_features *features, sd_feature feature
                           "bins, or several tile codings with fewer axes each",
                           size, SD_MAX_ROW_WEIGHTS);
     feature.is_shared = feature.formula && feature.formula->reads_next;
+    const sd_compiled *direct = feature.formula ? feature.formula->direct : NULL;
+    feature.cell = direct ? direct->real_cell : SD_NO_ID;
     uint32_t *used = feature.is_shared ? &features->shared_size : &features->row_size;
     feature.first = *used;
     feature.size = (uint32_t)size;
@@ -65,8 +67,12 @@ sd_status sd_features_read(const sd_features *features, sd_world *world, const s
                            sd_component *terms) {
     const sd_feature *feature = features->list.items;
     for (uint32_t i = 0, count = (uint32_t)features->list.count; i < count; i++, feature++) {
-        if (feature->is_shared) continue;
-        if (feature->formula) {
+        if (feature->cell != SD_NO_ID) {
+            *terms++ =
+                (sd_component){sd_real_of_bits((int64_t)state[feature->cell]), feature->first, i};
+        } else if (feature->is_shared) {
+            continue;
+        } else if (feature->formula) {
             terms->index = feature->first;
             terms->feature = i;
             SD_TRY(measure(feature, feature->formula, world, state, NULL, &terms++->value));

@@ -28,6 +28,7 @@ typedef struct sd_feature {
     sd_axis *axes;
     uint32_t axis_count, tilings, bins;
     uint32_t first, size; /* of its weights, in a row or among the shared */
+    uint32_t cell;        /* the state's word that it is, if a real variable; else SD_NO_ID */
     bool is_shared;
 } sd_feature;
 
@@ -62,11 +63,11 @@ static inline size_t sd_row_start(const sd_features *features, size_t row) {
 /* Two sums, so that an addition need not wait for the one before. */
 SD_INLINE double sd_dot(const sd_component *terms, size_t count, const double *weights) {
     double even = 0, odd = 0;
-    const sd_component *end = terms + count;
-    for (; end - terms >= 2; terms += 2) {
+    const sd_component *end = terms + (count & ~(size_t)1);
+    for (; terms != end; terms += 2) {
         even += terms[0].value * weights[terms[0].index];
         odd += terms[1].value * weights[terms[1].index];
     }
-    if (terms < end) even += terms->value * weights[terms->index];
+    if (count & 1) even += terms->value * weights[terms->index];
     return even + odd;
 }

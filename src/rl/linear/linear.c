@@ -130,9 +130,24 @@ static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *
         SD_TRY(sd_situation_open(actor->world, situation, learner->features));
         actor->scratch = situation;
     }
-    SD_TRY(sd_situation_actor(situation, actor, NULL));
-    *index = sd_situation_best(situation, agent->weights, learner->rows, NULL).index;
-    return SD_OK;
+    const sd_features *features = learner->features;
+    if (features->shared_size) {
+        SD_TRY(sd_situation_actor(situation, actor, NULL));
+        *index = sd_situation_best(situation, agent->weights, learner->rows, NULL).index;
+        return SD_OK;
+    }
+    /* The same without a list of options, which would be a third of the work. */
+    sd_leader leader = SD_NO_LEADER;
+    SD_TRY(sd_situation_enter(situation, actor->world, actor->state));
+    for (uint32_t i = 0, row; i < actor->legal.count; i++) {
+        SD_TRY(sd_actor_name(actor, actor->legal.items[i], NULL, &row));
+        double q = row < learner->rows ? sd_dot(situation->terms, features->active,
+                                                agent->weights + (size_t)row * features->row_size)
+                                       : 0;
+        sd_leader_offer(&leader, i, q, NULL);
+    }
+    *index = leader.index;
+    return sd_tick(actor->world->run, (int64_t)actor->legal.count * (features->active / 8));
 }
 
 sd_agent sd_linear_agent(const sd_linear_learner *learner) {

@@ -23,18 +23,20 @@ static const sd_component *onward_terms(sd_linear_learner *learner, const sd_sit
     return learner->to;
 }
 
-SD_INLINE double onward_value(sd_linear_learner *learner, const sd_situation *to) {
-    if (sd_linear_learns_values(learner->method))
+SD_INLINE double onward_value(sd_linear_learner *learner, sd_linear_method method,
+                              const sd_situation *to) {
+    if (sd_linear_learns_values(method))
         return sd_dot(to->terms, learner->features->active, learner->weights.items);
     if (sd_linear_counts_tries(learner)) return sd_tries_outlook(learner, to);
     return sd_situation_best(to, learner->weights.items, learner->rows, NULL).score;
 }
 
-SD_INLINE sd_status learn_step(sd_linear_learner *learner, const transition *step) {
+SD_INLINE sd_status learn_step(sd_linear_learner *learner, sd_linear_method method,
+                               const transition *step) {
     const sd_features *features = learner->features;
     size_t count = features->active + features->shared_size;
     const sd_component *from = step->from->terms;
-    if (!sd_linear_learns_values(learner->method)) {
+    if (!sd_linear_learns_values(method)) {
         sd_situation_spread(step->from, step->option, learner->from);
         from = learner->from;
     }
@@ -42,19 +44,20 @@ SD_INLINE sd_status learn_step(sd_linear_learner *learner, const transition *ste
     double target = step->reward + discount * step->worth;
     sd_descent_note_reward(learner, target);
     if (learner->eligibility) SD_TRY(sd_descent_credit(learner, from));
-    if (sd_linear_adds_sums(learner->method))
+    if (sd_linear_adds_sums(method))
         return sd_sums_add(learner, from, step->to ? onward_terms(learner, step->to) : NULL, count,
                            target);
     if (sd_linear_counts_tries(learner)) sd_tries_add(learner, from);
-    if (step->to) target += discount * onward_value(learner, step->to);
+    if (step->to) target += discount * onward_value(learner, method, step->to);
     SD_TRY(sd_descent_step(learner, from, count, 0, target));
     return learner->training->run->trace ? sd_linear_trace(learner, step->state, "target", target)
                                          : SD_OK;
 }
 
-SD_INLINE sd_status look(sd_linear_learner *learner, sd_situation *situation) {
+SD_INLINE sd_status look(sd_linear_learner *learner, sd_linear_method method,
+                         sd_situation *situation) {
     sd_actor *actor = &learner->actor;
-    if (sd_linear_learns_values(learner->method))
+    if (sd_linear_learns_values(method))
         return sd_situation_enter(situation, actor->world, actor->state);
     SD_TRY(sd_situation_actor(situation, actor, &learner->training->environment.names));
     bool has_new_name = learner->training->environment.names.list.count != learner->rows;
@@ -64,7 +67,6 @@ SD_INLINE sd_status look(sd_linear_learner *learner, sd_situation *situation) {
 static sd_status choose(sd_linear_learner *learner, const sd_situation *situation, uint64_t odds,
                         uint32_t *option) {
     sd_actor *actor = &learner->actor;
-    if (sd_linear_learns_values(learner->method)) return sd_actor_follow(actor, option);
     sd_dice dice = sd_dice_from(&actor->random);
     if (sd_dice_explore(&dice, odds))
         *option = sd_dice_below(&dice, (uint32_t)situation->options.count);
@@ -77,26 +79,32 @@ static sd_status choose(sd_linear_learner *learner, const sd_situation *situatio
     return SD_OK;
 }
 
-static sd_status play_episode(sd_linear_learner *learner) {
+SD_INLINE sd_status play_episode(sd_linear_learner *learner, sd_linear_method method) {
     sd_training *training = learner->training;
     sd_actor *actor = &learner->actor;
     uint64_t odds = sd_training_odds(training);
     SD_TRY(sd_descent_begin_episode(learner));
     SD_TRY(sd_actor_begin(actor, sd_training_random(training)));
-    if (actor->legal.count > 0) SD_TRY(look(learner, &learner->situations[0]));
-    for (unsigned side = 0; sd_actor_goes_on(actor); side ^= 1) {
-        transition step = {.from = &learner->situations[side]};
+    sd_situation *here = &learner->situations[0], *there = &learner->situations[1];
+    if (actor->legal.count > 0) SD_TRY(look(learner, method, here));
+    while (sd_actor_goes_on(actor)) {
+        sd_situation *left = here;
+        transition step = {.from = left};
+        uint32_t option;
         SD_TRY(sd_training_count_step(training));
-        SD_TRY(choose(learner, step.from, odds, &step.option));
+        SD_TRY(sd_linear_learns_values(method) ? sd_actor_follow(actor, &option)
+                                               : choose(learner, left, odds, &option));
+        step.option = option;
         SD_TRY(sd_actor_step(actor, step.option, &step.reward));
         step.state = actor->previous;
         if (actor->legal.count > 0) {
-            SD_TRY(look(learner, &learner->situations[side ^ 1]));
-            step.to = &learner->situations[side ^ 1];
+            SD_TRY(look(learner, method, there));
+            step.to = here = there;
+            there = left;
         } else {
             step.worth = actor->worth[0];
         }
-        SD_TRY(learn_step(learner, &step));
+        SD_TRY(learn_step(learner, method, &step));
     }
     return sd_training_record(training, actor->earned, actor->optimum);
 }
@@ -119,7 +127,9 @@ static sd_status play(sd_linear_learner *learner) {
         int due = SD_MIN((int)(sd_training_progress(training) * POLICY_ROUNDS), POLICY_ROUNDS - 1);
         if (learner->method == SD_LEAST_SQUARES_Q && due > round) SD_TRY(improve_policy(learner));
         round = due;
-        SD_TRY(play_episode(learner));
+        /* The learner that does least in a step has a loop of its own. */
+        SD_TRY(learner->method == SD_APPROXIMATE_TD ? play_episode(learner, SD_APPROXIMATE_TD)
+                                                    : play_episode(learner, learner->method));
     }
     return SD_OK;
 }
@@ -175,7 +185,7 @@ static sd_status replay_step(sd_linear_learner *learner, const sd_logged *logged
         SD_TRY(look_back(learner, logged->next, shown[0], end, to));
         if (to->options.count > 0 || sd_linear_learns_values(learner->method)) step.to = to;
     }
-    return learn_step(learner, &step);
+    return learn_step(learner, learner->method, &step);
 }
 
 static sd_status replay_episode(void *context, const sd_logged *step, const sd_logged *end) {
