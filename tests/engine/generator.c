@@ -314,12 +314,14 @@ static uint32_t within_room(generator *self, uint32_t load, int64_t room) {
     }
 }
 
-/* Gives each variable a size, and each colour a room. Returns about how many colours are used. */
+/* Gives each variable a size, and each colour a room. Returns about how many colours are used,
+ * or the largest load. */
 static uint32_t add_bins(generator *self) {
     int64_t sizes[MOST_VARIABLES], total = 0, count = (int64_t)self->domains[0].size;
     for (uint32_t i = 0; i < self->count; i++) total += sizes[i] = between(self, 1, 6);
     int64_t room = total / count + between(self, 0, one_in(self, 3) ? total / 2 : 4);
     self->wording = below(self, 12);
+    uint32_t loads[MOST_VARIABLES];
     sd_csp_sum used = sd_csp_sum_begin(&self->builder);
     for (int64_t colour = 0; colour < count; colour++) {
         sd_csp_sum sum = sd_csp_sum_begin(&self->builder);
@@ -327,13 +329,14 @@ static uint32_t add_bins(generator *self) {
             sd_csp_sum_add(&self->builder, &sum,
                            binary(self, SD_CSP_EQUAL, i, number(self, colour)),
                            sizes[i] - (one_in(self, 200) ? 2 : 0));
-        uint32_t load = sd_csp_sum_end(&self->builder, &sum);
+        uint32_t load = loads[colour] = sd_csp_sum_end(&self->builder, &sum);
         self->constraints[self->constraint_count++].node =
             within_room(self, load, room - one_in(self, 12));
         sd_csp_sum_add(&self->builder, &used, binary(self, SD_CSP_LESS, number(self, 0), load),
                        1 + one_in(self, 12));
     }
-    return sd_csp_sum_end(&self->builder, &used);
+    uint32_t rent = sd_csp_sum_end(&self->builder, &used);
+    return one_in(self, 3) ? make(self, SD_CSP_MAX, loads, (uint32_t)count) : rent;
 }
 
 /* The colours are alike, unless one of a few details sets them apart. */
