@@ -348,9 +348,22 @@ static uint32_t colours(generator *self) {
     if (!one_in(self, 3)) used = add_bins(self);
     if (one_in(self, 6)) used = add_bins(self);
     if (one_in(self, 8)) require(self, boolean(self, 0));
+    while (one_in(self, 4))
+        require(self, binary(self, one_in(self, 2) ? SD_CSP_EQUAL : SD_CSP_NOT_EQUAL,
+                             variable(self), number(self, below(self, 3))));
     return one_in(self, 2) ? used
                            : sd_csp_make_affine(&self->builder, largest(self, one_in(self, 6)),
                                                 one_in(self, 6) ? -1 : 1, 1);
+}
+
+/* The last variable is the cost, and holds the colours down; now and then, not quite all. */
+static uint32_t capped_colours(generator *self) {
+    uint32_t cap = --self->count;
+    colours(self);
+    for (uint32_t i = one_in(self, 6); i < cap; i++)
+        self->constraints[self->constraint_count++].node = binary(self, SD_CSP_LESS_EQUAL, i, cap);
+    self->count++;
+    return sd_csp_make_affine(&self->builder, cap, one_in(self, 6) ? -1 : 2, 0);
 }
 
 static sd_csp_domain random_domain(generator *self, int64_t shared_size) {
@@ -387,7 +400,8 @@ bool generate_model(sd_run *run, sd_random *random, sd_csp_model *model) {
     add_variables(&self);
     self.constraints = allocate(&self, (size_t)2 * MOST_CONSTRAINTS, sizeof *self.constraints);
     if (sd_csp_builder_init(&self.builder, self.domains, self.count, 64) != SD_OK) return false;
-    uint32_t cost = themes[self.theme](&self);
+    bool is_capped = self.theme == COLOURS && one_in(&self, 5);
+    uint32_t cost = is_capped ? capped_colours(&self) : themes[self.theme](&self);
     *model = (sd_csp_model){self.count, .constraint_count = self.constraint_count,
                             .domains = self.domains, .cost = cost, .cost_scale = 1};
     return sd_csp_builder_finish(&self.builder, self.constraints, model) == SD_OK;

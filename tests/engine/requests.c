@@ -51,18 +51,26 @@ TEST(alike_colours_are_not_tried_in_every_order) {
 }
 
 /* The Mycielski graph of a 5-cycle, joined to 8 pairs that are all joined, needs 12 colours. */
-TEST(a_hint_leaves_the_fewest_colours_as_easy_to_prove) {
-    json_t *reply = solve(
-        "csp",
-        "{`model`: {`type`: `csp`, `variables`: {`c`: {`shape`: 27, `min`: 0, `max`: 19}},"
-        "`constraints`: [{`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"
-        "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"
-        "{`for`: [`i in range(11, 27)`, `j in range(i)`],"
-        "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}], `minimize`: `max(c) + 1`},"
-        "`hint`: {`c`: [19, 18, 19, 18, 17, 16, 16, 16, 16, 16, 15,"
-        "7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0]},"
-        "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}}");
+static void expect_twelve_colours(const char *constraint, const char *cost, const char *more) {
+    json_t *reply =
+        solve("csp",
+              "{`model`: {`type`: `csp`, `minimize`: `%s`, `variables`: {"
+              "`c`: {`shape`: 27, `min`: 0, `max`: 19}, `k`: {`min`: 1, `max`: 20}},"
+              "`constraints`: [`%s`, {`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"
+              "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"
+              "{`for`: [`i in range(11, 27)`, `j in range(i)`],"
+              "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}]},"
+              "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}%s}",
+              cost, constraint, more);
     expect_reply(reply, "{`status`: `optimal`, `objective`: 12}");
+}
+
+TEST(colours_stay_alike_under_a_hint_a_given_or_a_cap) {
+    const char *hint = ", `hint`: {`k`: 20, `c`: [19, 18, 19, 18, 17, 16, 16, 16, 16, 16, 15,"
+                       "7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0]}";
+    expect_twelve_colours("true", "max(c) + 1", hint);
+    expect_twelve_colours("c[0] == 0 and c[1] == 1", "max(c) + 1", "");
+    expect_twelve_colours("all(x < k for x in c)", "k", hint);
 }
 
 /* The sizes come in threes that fill a bin exactly, which first fit does not find. */

@@ -1,10 +1,12 @@
 /* Interchangeable values: colours, bins, rooms that are all alike.
  *
- * The variables that share one domain are taken together. A permutation of their values is a
+ * The variables that share one domain are taken together, with those of their values that no
+ * constraint or given names by itself. A permutation of the values is a
  * symmetry if it maps each node of the model to a node, each constraint to a constraint, and the
  * cost to itself. A swap and a rotation generate every permutation, so those two are tried. Then
  * some best solution meets the values in any set order (Law and Lee, CP 2004). If that ascends, the
- * cost may also grow with the largest value used, which such a solution keeps least. */
+ * cost may also grow with the largest value used, or one cap may hold them all down, as such a
+ * solution keeps the largest least. */
 #include "csp/engine/compile/compiler.h"
 #include "csp/engine/kernel/sort.h"
 
@@ -18,6 +20,7 @@ typedef struct symmetry {
     const sd_csp_model *model;
     sd_csp_domain values;
     uint32_t largest; /* the node that is the largest value used, if the cost is made of it */
+    uint32_t cap;     /* a constraint that holds a member below another node; all have its like */
     bool *is_member;  /* by node */
     bool *is_required;
     uint32_t *image;
@@ -25,6 +28,11 @@ typedef struct symmetry {
     SD_VEC(uint32_t) owners;
     sd_keyed *parts[2];
 } symmetry;
+
+static bool tells_apart(const sd_csp_node *node) {
+    return node->op == SD_CSP_EQUAL || node->op == SD_CSP_NOT_EQUAL ||
+           node->op == SD_CSP_ALL_DIFFERENT;
+}
 
 /* If the node compares a member with a constant, sets the member, and the constant's rank. */
 static bool is_indicator(const symmetry *self, uint32_t node, uint32_t *member, int64_t *rank) {
@@ -40,24 +48,71 @@ static bool is_indicator(const symmetry *self, uint32_t node, uint32_t *member, 
     return true;
 }
 
-/* Whether the members are only ever told apart. Counts the indicators. */
-static bool are_only_compared(const symmetry *self, uint32_t *indicators) {
+static bool is_cap(const symmetry *self, uint32_t node) {
+    const sd_csp_node *own = &self->model->nodes[node];
+    return (own->op == SD_CSP_LESS || own->op == SD_CSP_LESS_EQUAL) && self->is_required[node] &&
+           self->is_member[own->operands[0]] && !self->is_member[own->operands[1]];
+}
+
+/* Whether every member has the same cap, or none has any. Equal nodes are one, so none has two. */
+static bool find_cap(symmetry *self, uint32_t member_count) {
+    const sd_csp_node *nodes = self->model->nodes;
+    uint32_t count = 0;
+    for (uint32_t node = 0; node < self->model->node_count; node++) {
+        if (!is_cap(self, node)) continue;
+        if (count++ == 0) self->cap = node;
+        if (nodes[node].op != nodes[self->cap].op ||
+            nodes[node].operands[1] != nodes[self->cap].operands[1])
+            return false;
+    }
+    return count == 0 || count == member_count;
+}
+
+/* Whether the members are only ever told apart: from each other, or from what is fixed. */
+static bool are_only_compared(const symmetry *self) {
     for (uint32_t node = 0; node < self->model->node_count; node++) {
         const sd_csp_node *own = &self->model->nodes[node];
-        uint32_t members = 0, member;
-        int64_t rank;
+        uint32_t members = 0, givens = 0;
         for (uint32_t i = 0; i < own->count; i++) {
             members += self->is_member[own->operands[i]];
+            givens += is_constant(self->compiler, own->operands[i]);
             if (own->operands[i] == self->largest && node != self->model->cost) return false;
         }
-        bool compares = own->op == SD_CSP_EQUAL || own->op == SD_CSP_NOT_EQUAL ||
-                        own->op == SD_CSP_ALL_DIFFERENT || node == self->largest;
+        bool compares = tells_apart(own) || node == self->largest;
         if (self->is_required[node] && (self->is_member[node] || node == self->largest))
             return false;
-        if (is_indicator(self, node, &member, &rank)) ++*indicators;
-        else if (members > 0 && !(compares && members == own->count)) return false;
+        if (members > 0 && !is_cap(self, node) && !(compares && members + givens == own->count))
+            return false;
     }
     return self->model->cost == SD_NO_ID || !self->is_member[self->model->cost];
+}
+
+/* Leaves out each fixed value that a member is told apart from, unless by an indicator that is only
+ * part of a constraint or of the cost. Returns whether there are any of those. */
+static bool drop_named_values(symmetry *self, int64_t *kept) {
+    bool is_named[SD_MOST_ALIKE] = {0}, has_indicators = false;
+    for (uint32_t node = 0, member; node < self->model->node_count; node++) {
+        const sd_csp_node *own = &self->model->nodes[node];
+        int64_t rank;
+        bool has_member = false;
+        if (!tells_apart(own)) continue;
+        if (!self->is_required[node] && is_indicator(self, node, &member, &rank)) {
+            has_indicators = true;
+            continue;
+        }
+        for (uint32_t i = 0; i < own->count; i++) has_member |= self->is_member[own->operands[i]];
+        for (uint32_t i = 0; has_member && i < own->count; i++) {
+            if (self->is_member[own->operands[i]]) continue;
+            int64_t value = self->compiler->evaluation.values[own->operands[i]].integer;
+            if (sd_csp_domain_has(&self->values, value))
+                is_named[sd_csp_domain_rank(&self->values, value)] = true;
+        }
+    }
+    uint64_t count = 0;
+    for (uint32_t rank = 0; rank < self->values.size; rank++)
+        if (!is_named[rank]) kept[count++] = sd_csp_domain_at(&self->values, rank);
+    self->values = (sd_csp_domain){{kept[0]}, {kept[SD_MAX(count, 1) - 1]}, kept, count};
+    return has_indicators;
 }
 
 static bool is_commutative(const sd_csp_node *node) {
@@ -213,6 +268,7 @@ static bool order_values(sd_compiler *compiler, sd_alike *alike, bool follows_hi
     for (uint32_t i = 0; follows_hint && i < alike->count; i++) {
         if (!problem->is_hinted[alike->variables[i]]) continue;
         int64_t value = problem->hint[alike->variables[i]].integer;
+        if (!sd_csp_domain_has(&alike->values, value)) continue;
         bool *own = &is_placed[sd_csp_domain_rank(&alike->values, value)];
         if (!*own) alike->order[placed++] = value;
         *own = true;
@@ -244,32 +300,38 @@ static void post_precedence(sd_compiler *compiler, const sd_alike *alike) {
     }
 }
 
-/* Takes the domain of the first variable that could be one of several. Returns their count. */
+/* Takes the domain of the first variable that could be one of several. Returns their count.
+ * They are no amounts, though they look so if the cost is a variable that caps them. */
 static uint32_t find_members(symmetry *self) {
     const sd_csp_domain *domains = self->compiler->problem->domains;
-    uint32_t count = 0;
+    uint32_t count = 0, cost = sd_rising_node(self->model);
     for (uint32_t variable = 0; variable < self->model->variable_count; variable++) {
         const sd_csp_domain *own = &domains[variable];
         if (count == 0 && own->size > 1 && own->size <= SD_MOST_ALIKE &&
-            !self->compiler->compiled[variable].is_numeric)
+            (!self->compiler->compiled[variable].is_numeric || cost < self->model->variable_count))
             self->values = *own;
-        count += self->is_member[variable] = is_same_domain(own, &self->values);
+        count += self->is_member[variable] = variable != cost && is_same_domain(own, &self->values);
     }
     return count;
 }
 
 void sd_presolve_symmetry(sd_compiler *compiler) {
     const sd_csp_model *model = compiler->problem->model;
-    symmetry self = {compiler, model, .shapes.words = 1};
+    symmetry self = {compiler, model, .cap = SD_NO_ID, .shapes.words = 1};
+    int64_t *values;
     if (!SD_NEW(compiler->kernel, self.is_member, model->node_count) ||
         !SD_NEW(compiler->kernel, self.is_required, model->node_count))
         return;
     for (uint32_t i = 0; i < model->constraint_count; i++)
         self.is_required[model->constraints[i].node] = true;
-    uint32_t count = find_members(&self), indicators = 0;
+    uint32_t count = find_members(&self);
     self.largest = find_largest(&self, count);
-    if (count < 2 || !are_only_compared(&self, &indicators)) return;
-    if (indicators > 0 &&
+    if (count < 2 || !find_cap(&self, count) || !are_only_compared(&self) ||
+        !SD_NEW(compiler->kernel, values, self.values.size))
+        return;
+    bool has_indicators = drop_named_values(&self, values);
+    if (self.values.size < 2) return;
+    if (has_indicators &&
         !(index_nodes(&self) && is_symmetry(&self, SWAP) && is_symmetry(&self, ROTATION)))
         return;
     const sd_keyed *order = order_members(&self);
@@ -277,7 +339,7 @@ void sd_presolve_symmetry(sd_compiler *compiler) {
     if (!order || !SD_NEW(compiler->kernel, alike->variables, count)) return;
     for (uint32_t i = 0; i < count; i++) alike->variables[i] = order[i].id;
     *alike = (sd_alike){alike->variables, count, self.values};
-    bool follows_hint = compiler->problem->hint && self.largest == SD_NO_ID;
+    bool follows_hint = compiler->problem->hint && self.largest == SD_NO_ID && self.cap == SD_NO_ID;
     if (order_values(compiler, alike, follows_hint)) post_precedence(compiler, alike);
     else alike->count = 0;
 }

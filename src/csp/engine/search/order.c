@@ -88,7 +88,7 @@ static void guide_to_mirror_image(int64_t *guide, const sd_program *program) {
     uint32_t names[SD_MOST_ALIKE] = {0}, named = 0; /* by rank: the place in that order, from 1 */
     for (uint32_t i = 0; i < alike->count; i++) {
         sd_side side = variable_side(alike->variables[i]);
-        if (guide[side / 2] == SD_NO_PHASE) continue;
+        if (!sd_csp_domain_has(&alike->values, guide[side / 2])) continue;
         uint32_t *name = &names[sd_csp_domain_rank(&alike->values, guide[side / 2])];
         if (*name == 0) *name = ++named;
         guide_to_value(guide, &program->kernel, side, alike->order[*name - 1]);
