@@ -93,3 +93,11 @@ TEST(one_long_event_does_not_pass_the_cap_of_a_trace) {
                        " `include`: [`trace`]}"),
                  "{`domains`: {`x`: [0, 1, 2]}, `trace`: [], `trace_truncated`: true}");
 }
+
+TEST(consistency_needs_no_list_of_a_huge_domain) {
+    expect_reply(solve("csp", "{`model`: {`type`: `csp`, `variables`: {`x`: {`min`: 0, `max`: "
+                              "2e7}, `y`: {`min`: 0, `max`: 1}},"
+                              " `constraints`: [`y == 1`]}, `algorithm`: `consistency`,"
+                              " `omit`: [`domains`], `limits`: {`memory_mb`: 16}}"),
+                 "{`status`: `unknown`, `stopped`: `finished`}");
+}

@@ -203,30 +203,14 @@ static sd_status enforce(enforcer *e) {
     return SD_OK;
 }
 
-static sd_status list_remaining(const sd_csp_network *network, const sd_csp_remaining **domains) {
-    sd_csp_remaining *all;
-    SD_TRY(SD_ALLOC(network->run, all, network->model->variable_count));
-    for (uint32_t v = 0; v < network->model->variable_count; v++) {
-        const sd_csp_variable *variable = &network->variables[v];
-        int64_t *values;
-        SD_TRY(sd_tick(network->run, variable->size));
-        SD_TRY(SD_ALLOC(network->run, values, variable->left));
-        all[v].values = values;
-        for (uint32_t word = 0; word < variable->words; word++)
-            SD_EACH_BIT(bit, variable->present[word])
-                values[all[v].count++] = sd_csp_value_at(variable, 64 * word + bit).integer;
-    }
-    *domains = all;
-    return SD_OK;
-}
-
 /* With one value in each domain, there is one assignment left to judge. */
-static sd_status judge(sd_csp_network *network, const sd_csp_remaining *domains,
-                       sd_csp_answer *answer) {
+static sd_status judge(sd_csp_network *network, sd_csp_answer *answer) {
     const sd_csp_model *model = network->model;
     for (uint32_t v = 0; v < model->variable_count; v++) {
-        if (domains[v].count != 1) return SD_OK;
-        network->values[v].integer = domains[v].values[0];
+        const sd_csp_variable *variable = &network->variables[v];
+        if (variable->left != 1) return SD_OK;
+        SD_TRY(sd_tick(network->run, variable->words));
+        sd_csp_set_rank(network, v, sd_csp_next_present(variable, 0));
     }
     SD_TRY(sd_csp_evaluate_all(network->run, model, network->values, network->scratch));
     if (sd_csp_holds(model, network->values))
@@ -245,6 +229,6 @@ sd_status sd_csp_consistency(sd_run *run, const sd_csp_problem *problem, uint32_
     e.filter.most_combinations = MOST_COMBINATIONS;
     if (enforce(&e) == SD_STOPPED) sd_run_wrap_up(run);
     answer->is_exhausted = e.filter.is_wiped_out;
-    SD_TRY(list_remaining(e.network, domains));
-    return answer->is_exhausted ? SD_OK : judge(e.network, *domains, answer);
+    *domains = e.network->variables;
+    return answer->is_exhausted ? SD_OK : judge(e.network, answer);
 }

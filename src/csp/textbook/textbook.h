@@ -4,6 +4,7 @@
  * Below, n variables have at most d values each. */
 #pragma once
 #include "csp/structure.h"
+#include "csp/textbook/network.h"
 
 #define SD_CSP_MAX_LISTED_VALUES 50000000 /* of all domains together */
 
@@ -29,11 +30,9 @@ sd_csp_solver sd_csp_tree_decomposition;
 /* What those three do once they have their sd_csp_ordering, which is the params. */
 sd_csp_solver sd_csp_solve_along;
 
-/* The values that a variable has left, in the user's order. */
-typedef struct sd_csp_remaining {
-    uint32_t count;
-    const int64_t *values;
-} sd_csp_remaining;
+/* The values that a variable has left are its `present` ranks. They are not listed, which for a
+ * huge domain would take longer than a limit allows. */
+typedef sd_csp_variable sd_csp_remaining;
 
 #define SD_CSP_MAX_K 8
 

@@ -89,9 +89,10 @@ static void write_domains_of(sd_writer *out, const sd_csp_task *task, const sd_v
             write_domains_of(out, task, variable, axis + 1, next);
     } else {
         const sd_csp_remaining *domain = &task->domains[(*next)++];
-        for (uint32_t i = 0; i < domain->count; i++)
+        for (uint32_t rank = sd_csp_next_present(domain, 0); rank < domain->size;
+             rank = sd_csp_next_present(domain, rank + 1))
             sd_write_value(out, &task->data->source.scope,
-                           sd_value_known(variable->sort, domain->values[i]));
+                           sd_value_known(variable->sort, sd_csp_value_at(domain, rank).integer));
     }
     sd_end_array(out);
 }
