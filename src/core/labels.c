@@ -3,6 +3,7 @@
 #include "core/number.h"
 #include "core/suggest.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,6 +120,14 @@ sd_status sd_labels_renumber(sd_run *run, sd_labels *labels, const uint32_t *new
     SD_TRY(SD_RESIZE(run, labels->slots, (size_t)labels->mask + 1));
     memset(labels->slots, 0, ((size_t)labels->mask + 1) * sizeof *labels->slots);
     return fill(run, labels, labels->slots, labels->mask);
+}
+
+sd_label sd_label_trim(sd_label label) {
+    sd_label rest = label;
+    if (!label.text) return label;
+    while (rest.number && isspace((unsigned char)rest.text[0])) rest.text++, rest.number--;
+    while (rest.number && isspace((unsigned char)rest.text[rest.number - 1])) rest.number--;
+    return rest.number ? rest : label;
 }
 
 /* The id of the label that is spelt the same but is of the other type, or SD_NO_ID. */

@@ -16,6 +16,10 @@ static inline bool sd_label_equal(sd_label a, sd_label b) {
     return !a.text || memcmp(a.text, b.text, (size_t)a.number) == 0;
 }
 
+/* A label less the white space at its ends, unless that is all of it. Its text need not end in
+ * NUL. */
+sd_label sd_label_trim(sd_label label);
+
 /* Empty when zeroed. */
 typedef struct sd_labels {
     SD_VEC(sd_label) list;

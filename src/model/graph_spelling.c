@@ -12,11 +12,8 @@ static bool is_dead_end(const sd_graph *graph, uint32_t node) {
 /* The node that is named as this one is, less the spaces at its ends; or SD_NO_ID. One that leads
  * to this one is meant to differ, as in a graph of a text's prefixes. */
 static sd_status find_trimmed(sd_run *run, const sd_graph *graph, uint32_t node, uint32_t *twin) {
-    sd_label label = graph->nodes.list.items[node], rest = label;
-    while (rest.number && isspace((unsigned char)rest.text[0])) rest.text++, rest.number--;
-    while (rest.number && isspace((unsigned char)rest.text[rest.number - 1])) rest.number--;
-    *twin =
-        rest.number && rest.number < label.number ? sd_labels_find(&graph->nodes, rest) : SD_NO_ID;
+    sd_label label = graph->nodes.list.items[node], rest = sd_label_trim(label);
+    *twin = rest.number < label.number ? sd_labels_find(&graph->nodes, rest) : SD_NO_ID;
     if (*twin == SD_NO_ID) return SD_OK;
     uint32_t first = graph->out.first[*twin], end = graph->out.first[*twin + 1];
     for (uint32_t i = first; i < end; i++)

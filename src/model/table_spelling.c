@@ -11,14 +11,15 @@ static uint32_t count_actions(const sd_sparse *rows, uint32_t state) {
 /* The same for labels that differ only in case, in spaces at their ends, or as 1 and "1" do. */
 static uint64_t hash_loosely(sd_label label) {
     sd_shown digits;
-    const char *text = label.text ? label.text : (digits = sd_label_show(label)).text;
-    uint64_t hash = 0, trimmed = 0;
-    while (*text == ' ') text++;
-    for (; *text; text++) {
-        hash = sd_hash_word(hash + (uint64_t)tolower((unsigned char)*text));
-        if (*text != ' ') trimmed = hash;
+    if (!label.text) {
+        digits = sd_label_show(label);
+        label = (sd_label){digits.text, (int64_t)strlen(digits.text)};
     }
-    return trimmed;
+    label = sd_label_trim(label);
+    uint64_t hash = 0;
+    for (int64_t i = 0; i < label.number; i++)
+        hash = sd_hash_word(hash + (uint64_t)tolower((unsigned char)label.text[i]));
+    return hash;
 }
 
 typedef struct speller {

@@ -54,7 +54,7 @@ static sd_status spell(text_world *self, const json_t *json, bool trims) {
         sd_end_object(&self->text);
         self->keys.count = first;
     } else if (json_is_string(json)) {
-        sd_label label = sd_label_of(json), rest = sd_rl_trim(label);
+        sd_label label = sd_label_of(json), rest = sd_label_trim(label);
         self->has_padding |= rest.number < label.number;
         sd_write_label(&self->text, trims ? rest : label);
     } else if (sd_is_int(json)) {

@@ -1,16 +1,6 @@
 /* Finds a logged state or action that stray spaces have split in two. */
 #include "protocol/rl/task.h"
 
-#include <ctype.h>
-
-sd_label sd_rl_trim(sd_label label) {
-    sd_label rest = label;
-    if (!label.text) return label;
-    while (rest.number && isspace((unsigned char)rest.text[0])) rest.text++, rest.number--;
-    while (rest.number && isspace((unsigned char)rest.text[rest.number - 1])) rest.number--;
-    return rest.number ? rest : label;
-}
-
 static sd_status refuse(sd_run *run, const char *one, const char *other, const char *nouns) {
     return sd_invalid(run, SD_KEY(NULL, "experience"),
                       "%s and %s are different %s: if they are one, spell it one way; if not, "
@@ -21,7 +11,7 @@ static sd_status refuse(sd_run *run, const char *one, const char *other, const c
 sd_status sd_rl_check_labels(sd_run *run, const sd_labels *labels, size_t known,
                              const char *nouns) {
     for (size_t id = 0; id < labels->list.count; id++) {
-        sd_label label = labels->list.items[id], rest = sd_rl_trim(label);
+        sd_label label = labels->list.items[id], rest = sd_label_trim(label);
         SD_TRY(sd_tick(run, 1));
         uint32_t twin = rest.number < label.number ? sd_labels_find(labels, rest) : SD_NO_ID;
         if (twin != SD_NO_ID && SD_MAX(id, twin) >= known)

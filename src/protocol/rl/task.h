@@ -52,7 +52,7 @@ sd_status sd_rl_model_logs(sd_call *call);
 /* The states of such a model, as JSON. */
 typedef struct sd_logged_texts {
     sd_labels exact;         /* by state */
-    sd_labels trimmed;       /* of those that sd_rl_trim changes a string of */
+    sd_labels trimmed;       /* of those that sd_label_trim changes a string of */
     SD_VEC(uint32_t) padded; /* for each of the trimmed, the latest state that gave it */
 } sd_logged_texts;
 /* NULL if the world's states are not just their JSON. */
@@ -62,9 +62,6 @@ const sd_logged_texts *sd_rl_logged_texts(const sd_world *world);
  * the first so many, which a checkpoint has made known. */
 sd_status sd_rl_check_spelling(sd_call *call, size_t known_states, size_t known_actions);
 sd_status sd_rl_check_labels(sd_run *run, const sd_labels *labels, size_t known, const char *nouns);
-/* A label less the white space at its ends, unless that is all of it. The text may not end in NUL.
- */
-sd_label sd_rl_trim(sd_label label);
 
 /* experience.c */
 enum { SD_STEP_STATE, SD_STEP_ACTION, SD_STEP_REWARD, SD_STEP_NEXT, SD_STEP_DONE };
