@@ -75,8 +75,11 @@ def game_tree(size: int) -> Json:
 
     def node(leaves: int, player: str) -> Any:
         other = "min" if player == "max" else "max"
-        children = [node((leaves + i) // 5, other) for i in range(5)] if leaves >= 5 else None
-        return {"player": player, "children": children or [draw(-99, 99) for _ in range(leaves)]}
+        ways = min(5, leaves // 3)
+        if ways < 2:
+            return {"player": player, "children": [draw(-99, 99) for _ in range(leaves)]}
+        children = [node((leaves + i) // ways, other) for i in range(ways)]
+        return {"player": player, "children": children}
 
     return {"model": {"type": "tree", "root": node(size, "max")}}
 
