@@ -134,6 +134,7 @@ static void ask(trial *self, sd_csp_problem problem, sd_engine_options options) 
 static sd_engine_options random_options(sd_random *random, unsigned strategies) {
     return (sd_engine_options){
         .strategies = strategies,
+        .may_stray = sd_random_below(random, 2),
         .skips_presolve = sd_random_below(random, 4) == 0,
         .avoids_domains = sd_random_below(random, 4) == 0,
         .is_restless = sd_random_below(random, 2),

@@ -51,17 +51,19 @@ TEST(alike_colours_are_not_tried_in_every_order) {
 }
 
 /* The Mycielski graph of a 5-cycle, joined to 8 pairs that are all joined, needs 12 colours. */
+#define TWELVE_COLOURS                                                                             \
+    "{`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"                                         \
+    "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"            \
+    "{`for`: [`i in range(11, 27)`, `j in range(i)`],"                                             \
+    "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}"
+
 static void expect_twelve_colours(const char *constraint, const char *cost, const char *more) {
-    json_t *reply =
-        solve("csp",
-              "{`model`: {`type`: `csp`, `minimize`: `%s`, `variables`: {"
-              "`c`: {`shape`: 27, `min`: 0, `max`: 19}, `k`: {`min`: 1, `max`: 20}},"
-              "`constraints`: [`%s`, {`for`: [`i in range(5)`, `d in [1, 4]`], `require`:"
-              "`c[i] != c[(i + d) %% 5] and c[5 + i] != c[(i + d) %% 5] and c[5 + i] != c[10]`},"
-              "{`for`: [`i in range(11, 27)`, `j in range(i)`],"
-              "`require`: `i %% 2 == 0 and j == i - 1 or c[i] != c[j]`}]},"
-              "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}%s}",
-              cost, constraint, more);
+    json_t *reply = solve(
+        "csp",
+        "{`model`: {`type`: `csp`, `minimize`: `%s`, `constraints`: [`%s`," TWELVE_COLOURS "],"
+        "`variables`: {`c`: {`shape`: 27, `min`: 0, `max`: 19}, `k`: {`min`: 1, `max`: 20}}},"
+        "`algorithm`: `portfolio`, `limits`: {`nodes`: 2000}%s}",
+        cost, constraint, more);
     expect_reply(reply, "{`status`: `optimal`, `objective`: 12}");
 }
 
@@ -71,6 +73,24 @@ TEST(colours_stay_alike_under_a_hint_a_given_or_a_cap) {
     expect_twelve_colours("true", "max(c) + 1", hint);
     expect_twelve_colours("c[0] == 0 and c[1] == 1", "max(c) + 1", "");
     expect_twelve_colours("all(x < k for x in c)", "k", hint);
+}
+
+static json_t *solve_near_hint(int last_colour) {
+    return solve("csp",
+                 "{`model`: {`type`: `csp`, `variables`: {`c`: {`shape`: 27, `min`: 0, `max`: %d}},"
+                 "`constraints`: [" TWELVE_COLOURS
+                 "]}, `algorithm`: `portfolio`, `limits`: {`nodes`: 4000},"
+                 "`hint`: {`c`: [10, 10, 10, 9, 8, 11, 11, 11, 11, 11, 10,"
+                 "7, 7, 6, 6, 5, 5, 4, 4, 3, 3, 2, 2, 1, 1, 0, 0]}}",
+                 last_colour);
+}
+
+TEST(a_hint_is_followed_but_does_not_hold_up_a_refutation) {
+    expect_reply(solve_near_hint(10), "{`status`: `infeasible`}");
+    json_t *reply = solve_near_hint(11);
+    EXPECT(number_at(reply, "/assignment/c/11") == 7 && number_at(reply, "/assignment/c/26") == 0,
+           "far from the hint");
+    expect_reply(reply, "{`status`: `feasible`}");
 }
 
 /* The sizes come in threes that fill a bin exactly, which first fit does not find. */

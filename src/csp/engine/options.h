@@ -19,6 +19,7 @@ static inline bool proves(sd_strategy strategy) { return strategy <= SD_STRATEGY
 /* All zero by default. */
 typedef struct sd_engine_options {
     unsigned strategies; /* a bit for each to use; 0 picks them by the model's structure */
+    bool may_stray;      /* a solution far from the hint will do */
     bool skips_presolve;
     bool avoids_domains; /* compiles as if every domain were too large to list */
     bool is_restless;    /* restarts, forgets, simplifies and takes turns after every few steps */

@@ -138,7 +138,7 @@ static void compile_constraints(sd_compiler *compiler) {
         for (uint32_t i = 0; i < packings->count; i++)
             sd_compile_packing(compiler, &packings->items[i]);
     if (problem->optimises) compile_cost(compiler);
-    if (presolves && is_free_to_choose(problem) && may_go_on(compiler))
+    if (presolves && is_free_to_choose(problem, compiler->options) && may_go_on(compiler))
         sd_presolve_symmetry(compiler);
 }
 

@@ -62,9 +62,10 @@ static inline uint32_t variable_behind(const sd_program *program, sd_side side) 
     return variable < program->variable_count ? variable : SD_NO_ID;
 }
 
-/* Whether any one best solution will do. Without a cost, one near the hint is wanted. */
-static inline bool is_free_to_choose(const sd_csp_problem *problem) {
-    return problem->wanted == 1 && (!problem->hint || problem->optimises);
+/* Whether any one best solution will do. Without a cost, one near the hint is wanted at first. */
+static inline bool is_free_to_choose(const sd_csp_problem *problem,
+                                     const sd_engine_options *options) {
+    return problem->wanted == 1 && (!problem->hint || problem->optimises || options->may_stray);
 }
 
 /* Leaves the kernel ready for sd_kernel_start. If it is free to choose, may rule out some that

@@ -6,7 +6,6 @@ sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem
                        sd_csp_answer *answer) {
     *pool = (sd_pool){problem, .run = run, .threads = 1, .answer = answer,
                       .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (problem->params) pool->options = *(const sd_engine_options *)problem->params;
     /* A solution that was reported is found once more, to learn the compiler's variables in it. */
     bool repeats = answer->held > 0 && !wants_many(pool);
     pool->ceiling = problem->optimises ? answer->cutoff.integer - !repeats : SD_CSP_HUGE;
