@@ -120,28 +120,39 @@ def race_learning(daemon: Daemon, problems: list[Problem]) -> None:
             harness.line(problem.name, describe(ours), cell(ours), cell(theirs), ratio)
 
 
-def compare_threads(daemon: Daemon, problems: list[Problem]) -> None:
+def compare_threads(daemon: Daemon, title: str, problems: list[Problem]) -> None:
     """A search on two threads takes another path each time, so only the mean is aimed at."""
-    harness.table("Threads: ms to a proved answer", "problem", "answer", "one", "two", "ratio")
+    harness.table(f"Threads: ms for {title}", "problem", "answer", "one", "two", "ratio")
     ratios = []
     for problem in problems:
         one, two = (run_solverd(daemon, problem, LIMIT_SECONDS, threads=n) for n in (1, 2))
         check_agreement(problem, two, "one thread", one)
         ratios.append(counted_ms(one) / counted_ms(two))
         harness.line(problem.name, describe(one), cell(one), cell(two), f"{figure(ratios[-1])}x")
-    case = "two threads: long proofs and counts, geometric mean"
+    case = f"two threads: {title}, geometric mean"
     ratio = harness.compare(case, "one thread", geometric_mean(ratios), harness.THREADS)
     harness.line("geometric mean", "", "", "", ratio)
 
 
+def compare_costs(case: str, ours: Outcome, theirs: Outcome | None) -> str:
+    """The aim is a cost no higher than the peer's. Where that has none, there is no ratio."""
+    if not theirs or theirs.objective is None:
+        return ""
+    ratio = 0.0 if ours.objective is None else max(theirs.objective, 1) / max(ours.objective, 1)
+    return harness.compare(case, "CP-SAT", ratio, 1.0)
+
+
 def compare_objectives(daemon: Daemon, problems: list[Problem], is_full: bool) -> None:
-    harness.table("Large problems: the least cost found", "problem", "seconds", "solverd", "CP-SAT")
+    columns = ("problem", "seconds", "solverd", "CP-SAT", "ratio")
+    harness.table("Large problems: the least cost found", *columns)
     for problem in problems:
         level = csp_peers.LINEARIZATION_WHEN_LARGE[problem.family]
         for seconds in (1, 10) if is_full else (1,):
             ours = run_solverd(daemon, problem, seconds)
             theirs = csp_peers.cp_sat(problem, seconds, level)
-            harness.line(problem.name, seconds, describe(ours), describe(theirs) if theirs else "")
+            ratio = compare_costs(f"{problem.name}: the cost after {seconds} s", ours, theirs)
+            cells = [describe(ours), describe(theirs) if theirs else "", ratio]
+            harness.line(problem.name, seconds, *cells)
 
 
 def named(problems: list[Problem], prefixes: tuple[str, ...]) -> list[Problem]:
@@ -167,8 +178,9 @@ def main() -> None:
         if not wanted or "learning" in wanted:
             race_learning(daemon, named(public, csp_problems.FOR_LEARNING))
         if not wanted or "threads" in wanted:
-            long = [csp_problems.generated(csp_problems.LONG, seed + more) for more in (0, 1)]
-            compare_threads(daemon, sum(long, named(public, csp_problems.LONG_PUBLIC)))
+            for title, (sizes, names) in csp_problems.LONG.items():
+                drawn = [csp_problems.generated(sizes, seed + more) for more in (0, 1)]
+                compare_threads(daemon, title, sum(drawn, named(public, names)))
 
 
 if __name__ == "__main__":

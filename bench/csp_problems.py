@@ -35,15 +35,17 @@ SET_ASIDE: Sizes = {
 }
 LARGE: Sizes = {"jobshop": [(20, 20)], "roster": [(60, 30)], "routing": [(100, 10)]}
 LARGE |= {"packing": [(1000,)]}
-# Proofs that are long enough for a second thread to matter.
-LONG: Sizes = {
-    "knapsack": [(90, 8)],
-    "assignment": [(70, 8)],
-    "tables": [(26, 7, 44)],
-    "colour": [(160, 1200, 5)],
-    "jobshop": [(14, 14)],
+# Proofs that are long enough for a second thread to matter: generated ones, and public ones.
+LONG: dict[str, tuple[Sizes, tuple[str, ...]]] = {
+    "counts and refutations": (
+        {"crossword": [(5, 3000)], "colour": [(160, 1200, 5)]},
+        ("magic-4-count", "queens-13-count"),
+    ),
+    "proofs of an optimum": (
+        {"knapsack": [(90, 8)], "assignment": [(70, 8)], "jobshop": [(14, 14)]},
+        ("golomb-10",),
+    ),
 }
-LONG_PUBLIC = ("golomb-10", "magic-4-count", "queens-13-count")
 # What clause learning is for, and some that it is not.
 FOR_LEARNING = ("jobshop", "rcpsp", "quasigroup-25", "colour", "golomb-8", "csp-nurse-roster")
 
