@@ -3,6 +3,7 @@
 typedef struct table_world {
     sd_world base;
     const sd_table *table;
+    uint32_t last_found; /* by find_choice */
 } table_world;
 
 static const sd_table *table_in(const sd_world *world) {
@@ -30,12 +31,15 @@ static sd_status list_actions(sd_world *world, const sd_word *state, sd_actions 
     return SD_OK;
 }
 
-/* Actions are most often numbered as they are listed. */
-static uint32_t find_choice(const sd_sparse *rows, sd_word state, sd_action action) {
-    uint32_t choice = rows->first_choice[state], count = rows->first_choice[state + 1] - choice;
-    if (action < count && rows->action[choice + action] == action) return choice + action;
-    while (rows->action[choice] != action) choice++;
-    return choice;
+/* Actions are most often numbered as they are listed, or else asked for in that order. */
+static uint32_t find_choice(sd_world *world, sd_word state, sd_action action) {
+    table_world *self = (table_world *)world;
+    const sd_sparse *rows = &self->table->rows;
+    uint32_t first = rows->first_choice[state], count = rows->first_choice[state + 1] - first;
+    if (action < count && rows->action[first + action] == action) return first + action;
+    uint32_t at = self->last_found - first < count ? self->last_found - first : 0;
+    while (rows->action[first + at] != action) at = at + 1 < count ? at + 1 : 0;
+    return self->last_found = first + at;
 }
 
 static sd_step step_of(const sd_table *table, uint32_t choice, uint32_t row) {
@@ -49,7 +53,7 @@ static sd_step step_of(const sd_table *table, uint32_t choice, uint32_t row) {
 static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action action,
                                sd_steps *steps) {
     const sd_table *table = table_in(world);
-    uint32_t choice = find_choice(&table->rows, *state, action);
+    uint32_t choice = find_choice(world, *state, action);
     const uint32_t *range = table->rows.first_entry + choice;
     for (uint32_t row = range[0]; row < range[1]; row++) {
         sd_word *next;
@@ -62,7 +66,7 @@ static sd_status list_outcomes(sd_world *world, const sd_word *state, sd_action 
 static sd_status sample(sd_world *world, const sd_word *state, sd_action action, sd_random *random,
                         sd_step *step, sd_word *next) {
     const sd_table *table = table_in(world);
-    uint32_t choice = find_choice(&table->rows, *state, action);
+    uint32_t choice = find_choice(world, *state, action);
     uint32_t row = sd_table_draw(table, choice, random);
     *step = step_of(table, choice, row);
     *next = table->rows.target[row];

@@ -30,15 +30,27 @@ typedef struct survey {
     findings seen;
 } survey;
 
+/* Keeps a state if it has actions. They are listed only once, or a bandit would cost its arms
+ * squared. */
+static sd_status arrive(survey *self, const sd_word *state, bool *goes_on) {
+    sd_world *world = self->world;
+    uint32_t id = sd_state_table_find(&self->states, state);
+    *goes_on = id != SD_NO_ID;
+    if (*goes_on) return SD_OK;
+    self->onward.count = 0;
+    SD_TRY(world->ops->actions(world, state, &self->onward));
+    *goes_on = self->onward.count > 0;
+    if (*goes_on) SD_TRY(sd_state_table_add(world->run, &self->states, state, &id));
+    return sd_tick(world->run, (int64_t)self->onward.count);
+}
+
 static sd_status survey_outcome(survey *self, const sd_step *step, const sd_word *next) {
     sd_world *world = self->world;
-    uint32_t id;
-    self->onward.count = 0;
+    bool goes_on = false;
     self->worth[0] = 0;
-    if (!step->done) SD_TRY(world->ops->actions(world, next, &self->onward));
-    if (self->onward.count > 0) SD_TRY(sd_state_table_add(world->run, &self->states, next, &id));
-    else if (!step->done) SD_TRY(sd_terminal_worth(world, next, self->worth));
-    note(&self->seen, step->reward + self->worth[0], self->onward.count == 0);
+    if (!step->done) SD_TRY(arrive(self, next, &goes_on));
+    if (!step->done && !goes_on) SD_TRY(sd_terminal_worth(world, next, self->worth));
+    note(&self->seen, step->reward + self->worth[0], !goes_on);
     self->outcomes++;
     return sd_tick(world->run, 4);
 }
@@ -66,9 +78,10 @@ static sd_status survey_model(const sd_environment *environment, findings *seen)
     sd_random random = sd_random_seed(0, SD_STREAM_PILOT);
     SD_TRY(SD_ALLOC(run, self.state, world->words));
     SD_TRY(SD_ALLOC(run, self.worth, sd_payoff_count(world)));
-    for (uint32_t i = 0, id; i < SURVEYED_STARTS; i++) {
+    for (uint32_t i = 0; i < SURVEYED_STARTS; i++) {
+        bool goes_on;
         SD_TRY(sd_environment_start(environment, world, &random, self.state));
-        SD_TRY(sd_state_table_add(run, &self.states, self.state, &id));
+        SD_TRY(arrive(&self, self.state, &goes_on));
     }
     for (uint32_t id = 0; id < self.states.count && self.outcomes < SURVEYED_OUTCOMES; id++) {
         memcpy(self.state, sd_state_table_get(&self.states, id), world->words * sizeof(sd_word));

@@ -231,6 +231,15 @@ TEST(a_limit_leaves_an_evaluated_policy) {
         "{`status`:`approximate`,`stopped`:`time`}");
 }
 
+TEST(a_bandit_does_not_cost_its_arms_squared) {
+    expect_reply(solve("rl",
+                       "{`model`:{`type`:`rules`,`state`:{`x`:{`min`:0,`max`:1,`init`:0}},"
+                       "`actions`:[{`name`:`pull`,`for`:[`i in range(60000)`],`reward`:`i`}]},"
+                       "`algorithm`:`active_adp`,`episodes`:2,`max_steps`:1,`discount`:0.5,"
+                       "`params`:{`evaluation_episodes`:0}}"),
+                 "{`stopped`:`finished`,`stats`:{`steps`:2}}");
+}
+
 TEST(a_policy_leaves_a_loop_that_pays_nothing) {
     for (size_t i = 0; i < SD_COUNT(active); i++)
         expect_reply(

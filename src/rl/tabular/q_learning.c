@@ -3,7 +3,7 @@
 #include "rl/tabular/episodes.h"
 #include "rl/tabular/ranking.h"
 
-enum { STEPS_PER_TICK = 1024 };
+enum { STEPS_PER_TICK = 1024, PAIRS_PER_TICK = 1 << 20 }; /* a step may scan its place's pairs */
 
 /* What the compiler is told about a loop. */
 typedef struct shape {
@@ -92,7 +92,10 @@ SD_INLINE sd_status play_episode(sd_tabular *learner, episode *now, shape known)
     sd_run *run = training->run;
     for (uint64_t to_cap = training->environment.max_steps; to_cap > 0 && !now->has_ended;) {
         if (run->nodes >= run->node_limit) return sd_run_stop(run, SD_STOP_NODES);
-        uint64_t allowed = SD_MIN(SD_MIN(to_cap, STEPS_PER_TICK), run->node_limit - run->nodes);
+        uint64_t burst = known.is_narrow ? STEPS_PER_TICK
+                                         : SD_MIN(STEPS_PER_TICK,
+                                                  1 + PAIRS_PER_TICK / (1 + learner->table.widest));
+        uint64_t allowed = SD_MIN(SD_MIN(to_cap, burst), run->node_limit - run->nodes);
         uint64_t left = allowed;
         sd_status status = run_steps(learner, now, &left, known);
         uint64_t taken = allowed - left;

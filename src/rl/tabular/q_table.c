@@ -43,6 +43,7 @@ static sd_status prepare_place(sd_q_table *table, const sd_word *state, sd_place
     for (uint32_t i = 0; i < place->count; i++) {
         sd_move *move = &table->moves.items[table->pairs.count + i];
         move->action = actor->legal.items[i];
+        SD_TRY(sd_tick(world->run, 1));
         SD_TRY(sd_actor_name(actor, move->action, &table->environment->names, &move->name));
     }
     if (actor->legal.count == 0) {
