@@ -135,6 +135,16 @@ TEST(loads_are_levelled) {
                  "{`status`: `optimal`, `objective`: 801}");
 }
 
+TEST(the_largest_of_unlike_loads_comes_near_its_bound) {
+    json_t *reply = solve(
+        "csp", "{`model`: {`type`: `csp`, `variables`: {`on`: {`shape`: 200, `min`: 0, `max`: 7}},"
+               "`constraints`: [], `minimize`: `max(sum((10 + (j * j + 31 * j * m + 13 * m) %% 89)"
+               " * (on[j] == m) for j in range(200)) for m in range(8))`},"
+               "`algorithm`: `portfolio`, `limits`: {`nodes`: 15000}}");
+    EXPECT(number_at(reply, "/objective") < 1.5 * number_at(reply, "/bound"), "far from the bound");
+    json_decref(reply);
+}
+
 TEST(a_packing_keeps_items_apart) {
     expect_reply(solve_packing(40, "",
                                "load(j) <= 120 and all_different(bin[2 * j + d] for d in range(4))",

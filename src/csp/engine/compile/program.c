@@ -103,9 +103,39 @@ static void run_pass(sd_compiler *compiler, constraint_pass *pass) {
     }
 }
 
+/* The `max` of several sums that the cost is, give or take a constant; else SD_NO_ID. */
+static uint32_t largest_sum(const sd_compiler *compiler) {
+    const sd_csp_model *model = compiler->problem->model;
+    uint32_t node = sd_rising_maximum(model);
+    if (node == SD_NO_ID || (node != model->cost && model->nodes[model->cost].weights[0] != 1))
+        return SD_NO_ID;
+    for (uint32_t i = 0; i < model->nodes[node].count; i++) {
+        const sd_csp_node *operand = &model->nodes[model->nodes[node].operands[i]];
+        if (operand->op == SD_CSP_LINEAR && operand->count > 2) return node;
+    }
+    return SD_NO_ID;
+}
+
+/* As the cost, it need only be at least each operand. The sums then need no variables of their own,
+ * which local search could not move. */
+static void compile_as_cap(sd_compiler *compiler, uint32_t node) {
+    const sd_csp_node *own = &compiler->nodes[node];
+    sd_view cap =
+        side_view(sd_kernel_variable(compiler->kernel, own->min.integer, own->max.integer));
+    for (uint32_t i = 0; i < own->count && may_go_on(compiler); i++) {
+        sd_sum sum = begin_sum(compiler);
+        sd_sum_add_node(compiler, &sum, 1, own->operands[i]);
+        sd_sum_add_view(compiler, &sum, -1, cap);
+        sd_sum_post(compiler, SD_FLAG_TRUE, sum, SD_AT_MOST);
+    }
+    compiler->compiled[node].view = cap;
+    compiler->compiled[node].has_view = true;
+}
+
 static void compile_cost(sd_compiler *compiler) {
     sd_program *program = compiler->program;
-    uint32_t node = compiler->problem->model->cost;
+    uint32_t node = compiler->problem->model->cost, most = largest_sum(compiler);
+    if (most != SD_NO_ID && !compiler->compiled[most].has_view) compile_as_cap(compiler, most);
     sd_sum sum = begin_sum(compiler);
     sd_sum_add_node(compiler, &sum, 1, node);
     sd_sum_merge(compiler, &sum);
