@@ -114,6 +114,16 @@ static sd_status seat_worker(portfolio *self, seat *own) {
     return self->pool->is_done ? SD_OK : sd_worker_assign(own->worker, own->strategy);
 }
 
+/* Such a turn is free: a first dive with few conflicts, or a schedule that is shortened in strides,
+ * where neighbourhoods would creep. `cost` is the best from before it. */
+static bool goes_smoothly(const portfolio *self, const seat *own, int64_t cost) {
+    const sd_tree *tree = &own->worker->tree;
+    if (!proves(own->strategy) || tree->relaxation) return false;
+    if (self->pool->best_cost == SD_CSP_HUGE) return tree->conflicts < SMOOTH_CONFLICTS;
+    return tree->program.starts.count > 0 && self->pool->best_cost < cost &&
+           own->worker->stride > 0;
+}
+
 static sd_status take_turn(portfolio *self, seat *own, double length, bool climbs) {
     sd_pool *pool = self->pool;
     uint64_t before = own->worker ? own->worker->tree.program.kernel.work : 0;
@@ -128,10 +138,7 @@ static sd_status take_turn(portfolio *self, seat *own, double length, bool climb
     if (pool->best_cost < cost) own->gained_at = self->work;
     if (own->strategy == SD_STRATEGY_LEARNING && tree->conflicts > TELLING_CONFLICTS)
         self->locality = 1 - tree->glue / tree->depth;
-    /* A first dive that goes smoothly is not held up. */
-    bool is_diving = proves(own->strategy) && !tree->relaxation &&
-                     tree->conflicts < SMOOTH_CONFLICTS && pool->best_cost == SD_CSP_HUGE;
-    if (!climbs && !is_diving) own->used += work / share_of(self, own);
+    if (!climbs && !goes_smoothly(self, own, cost)) own->used += work / share_of(self, own);
     own->is_retired = own->worker->is_spent;
     return SD_OK;
 }
