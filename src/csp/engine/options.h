@@ -1,5 +1,5 @@
-/* csp/engine/options.h: what the engine may be told through `problem->params`. Requests cannot set
- * these; they let tests force each technique on models small enough for brute force. */
+/* csp/engine/options.h: how the engine is to go about a problem. Requests cannot set these. Tests
+ * do, through `problem->params`, to force each technique on models small enough for brute force. */
 #pragma once
 #include <stdbool.h>
 

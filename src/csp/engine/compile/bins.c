@@ -122,7 +122,7 @@ static sd_status read_packing(sd_run *run, const sd_csp_problem *problem, const 
                               size_t count, size_t place, sd_packing *packing) {
     tally *tallies = NULL;
     bool is_modest = true;
-    *packing = (sd_packing){.has_set_sizes = true, .is_levelled = problem->optimises};
+    *packing = (sd_packing){.largest = 1, .has_set_sizes = true, .is_levelled = problem->optimises};
     SD_TRY(SD_RESIZE(run, tallies, problem->model->variable_count));
     SD_TRY(SD_ALLOC(run, packing->values, count));
     SD_TRY(SD_ALLOC(run, packing->capacities, count));
@@ -138,6 +138,7 @@ static sd_status read_packing(sd_run *run, const sd_csp_problem *problem, const 
         packing->is_levelled &= follows_cost(problem->model, row);
         is_modest &= capacity >= 0 && capacity <= SD_LARGEST_SIZE;
         packing->capacities[packing->bin_count++] = clamp_bound(capacity);
+        packing->largest = SD_MAX(packing->largest, clamp_bound(capacity));
     }
     if (is_modest && packing->bin_count > 1) SD_TRY(list_items(run, problem, tallies, packing));
     sd_block_free(tallies);
@@ -174,11 +175,9 @@ sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *
 }
 
 int64_t sd_packing_most_cut(const sd_packing *packing) {
-    int64_t room = 0, largest = 0;
+    int64_t room = 0;
     for (uint32_t i = 0; i < packing->item_count; i++) room -= packing->sizes[i];
-    for (uint32_t i = 0; i < packing->bin_count; i++) {
-        room += packing->capacities[i];
-        largest = SD_MAX(largest, packing->capacities[i]);
-    }
-    return SD_MIN((int64_t)floor_divide(room, packing->bin_count), largest - packing->sizes[0]);
+    for (uint32_t i = 0; i < packing->bin_count; i++) room += packing->capacities[i];
+    return SD_MIN((int64_t)floor_divide(room, packing->bin_count),
+                  packing->largest - packing->sizes[0]);
 }

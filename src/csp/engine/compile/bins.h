@@ -15,6 +15,7 @@ typedef struct sd_packing {
     int64_t *sizes; /* the least that each has in any bin that it may go to */
     /* The bins, by ascending value. */
     int64_t *values, *capacities;
+    int64_t largest;    /* of the capacities; at least 1 */
     bool has_set_sizes; /* no item's size depends on its bin */
     bool is_levelled;   /* the capacities are for the most of sd_rising_node, and fall with it */
 } sd_packing;

@@ -16,8 +16,9 @@ enum {
 #define ROOM_STRAIN 0.3F
 #define HOT 0.016
 #define COLD 0.005
-#define GAP_STRAIN 0.1F /* when levelling, the root of the strain of a bin that is off by the gap  \
-                         */
+#define GAP_STRAIN                                                                                 \
+    0.1F /* when levelling, the root of the strain of a bin that is off by the gap                 \
+          */
 
 typedef struct item {
     int64_t sizes[SD_MOST_PACKINGS];
@@ -300,18 +301,14 @@ int64_t sd_packer_least_last_bin(const sd_packer *packer) {
     return packer->packing.values[SD_MIN(packer->needed, packer->packing.bin_count) - 1];
 }
 
-/* Also notes the largest capacity, for the dimension that is being added. */
 static uint32_t count_needed(sd_packer *self, const sd_packing *packing) {
-    int64_t total = 0, largest = 1;
+    int64_t total = 0;
     uint32_t filled = 0;
     uint64_t work = 0;
     for (uint32_t i = 0; i < packing->item_count; i++) total += packing->sizes[i];
-    for (uint32_t i = 0; i < packing->bin_count; total -= packing->capacities[i++]) {
-        largest = SD_MAX(largest, packing->capacities[i]);
-        filled += total > 0;
-    }
-    uint32_t needed = sd_packing_bins_needed(packing->sizes, packing->item_count, largest, &work);
-    self->scales[self->dimensions] = 1 / (float)largest;
+    for (; filled < packing->bin_count && total > 0; filled++) total -= packing->capacities[filled];
+    uint32_t needed =
+        sd_packing_bins_needed(packing->sizes, packing->item_count, packing->largest, &work);
     (void)sd_tick(self->run, (int64_t)work);
     return SD_MAX(filled, needed);
 }
@@ -332,7 +329,7 @@ static void add_dimension(sd_packer *self, const sd_packing *packing) {
     for (uint32_t i = 0; i < packing->bin_count; i++)
         self->bins[i].room[self->dimensions] = packing->capacities[i];
     uint32_t needed = count_needed(self, packing);
-    self->dimensions++;
+    self->scales[self->dimensions++] = 1 / (float)packing->largest;
     self->needed = SD_MAX(self->needed, needed);
 }
 

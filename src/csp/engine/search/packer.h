@@ -22,5 +22,5 @@ sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_pa
  * found a better one than ever; it has then set the items' `values`, which is by variable. */
 bool sd_packer_run(sd_packer *packer, uint64_t *work, uint64_t work_limit, sd_csp_value *values);
 bool sd_packer_is_spent(const sd_packer *packer);
-/* Every solution has an item in the bin of this value, or in a later one. */
+/* Before the first run: every solution has an item in the bin of this value, or in a later one. */
 int64_t sd_packer_least_last_bin(const sd_packer *packer);

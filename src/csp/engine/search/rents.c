@@ -48,12 +48,10 @@ static bool try_lowering(lease *self, sd_term term) {
 /* A free bin counts as the largest, with an item in it that makes up the difference. */
 static sd_status count_rented(const lease *self, uint32_t *least) {
     const sd_packing *packing = self->packing;
-    int64_t *sizes, largest = 1;
+    int64_t *sizes, largest = packing->largest;
     uint32_t count = packing->item_count;
     SD_TRY(SD_ALLOC(self->kernel->run, sizes, count + packing->bin_count));
     memcpy(sizes, packing->sizes, count * sizeof *sizes);
-    for (uint32_t bin = 0; bin < packing->bin_count; bin++)
-        largest = SD_MAX(largest, packing->capacities[bin]);
     for (uint32_t bin = 0; bin < packing->bin_count; bin++)
         if (!self->is_rented[bin]) sizes[count++] = largest - packing->capacities[bin];
     uint32_t needed = sd_packing_bins_needed(sizes, count, largest, &self->kernel->work);
