@@ -153,6 +153,22 @@ TEST(long_rows_are_judged_for_repeats_and_short_tours) {
     }
 }
 
+TEST(a_test_for_repeats_stops_at_a_limit) {
+    enum { COUNT = 1 << 15 };
+    static int64_t list[2 * COUNT];
+    for (int64_t gap = 1; gap <= 1000; gap *= 1000) {
+        sd_error error;
+        sd_run run;
+        bool is_distinct;
+        sd_run_init(&run, &error);
+        run.deadline = run.fuel = 0;
+        for (int i = 0; i < COUNT; i++) list[i] = i * gap;
+        ck_assert_int_eq(sd_csp_test_list(&run, SD_CSP_ALL_DIFFERENT, list, COUNT, &is_distinct),
+                         SD_STOPPED);
+        sd_run_release(&run);
+    }
+}
+
 TEST(a_row_that_must_fail_is_blamed_on_its_own_binding) {
     expect_reply(
         solve(

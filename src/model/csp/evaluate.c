@@ -6,9 +6,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CUT_EVERY = 256 };
+enum { CUT_EVERY = 256, TICK_EVERY = 4096 };
 
 #define OPERAND(i) (values[node->operands[i]].integer)
+
+/* Ticks for a loop whose turns are too short to tick in each. */
+SD_INLINE sd_status pace(sd_run *run, int64_t turn) {
+    return turn % TICK_EVERY == TICK_EVERY - 1 ? sd_csp_tick_any(run, TICK_EVERY) : SD_OK;
+}
 
 static sd_status are_distinct(sd_run *run, int64_t *list, uint32_t count, bool *holds) {
     int64_t low = SD_CSP_HUGE, high = -SD_CSP_HUGE;
@@ -19,15 +24,22 @@ static sd_status are_distinct(sd_run *run, int64_t *list, uint32_t count, bool *
     }
     if (count > 0 && (high - low) / 64 < count) {
         uint64_t *seen = (uint64_t *)list + count;
-        for (int64_t word = 0; word <= (high - low) / 64; word++) seen[word] = 0;
+        for (int64_t word = 0; word <= (high - low) / 64; word++) {
+            SD_TRY(pace(run, word));
+            seen[word] = 0;
+        }
         for (uint32_t i = 0; i < count; i++) {
+            SD_TRY(pace(run, i));
             uint64_t rank = (uint64_t)(list[i] - low), bit = UINT64_C(1) << rank % 64;
             if (seen[rank / 64] & bit) return SD_OK;
             seen[rank / 64] |= bit;
         }
     } else {
         sd_csp_pair *pairs = (sd_csp_pair *)list;
-        for (uint32_t i = count; i-- > 0;) pairs[i] = (sd_csp_pair){list[i]};
+        for (uint32_t i = count; i-- > 0;) {
+            SD_TRY(pace(run, i));
+            pairs[i] = (sd_csp_pair){list[i]};
+        }
         SD_TRY(sd_csp_sort_pairs(run, pairs, count));
         for (uint32_t i = 1; i < count; i++)
             if (pairs[i - 1].key == pairs[i].key) return SD_OK;
