@@ -44,6 +44,11 @@ TEST(stray_spaces_in_logs_are_refused) {
                    "/experience", "\" on \" and \"on\" are different states");
     expect_refusal(solve("rl", "{`experience`:[[[0,`go\\n`,1,1],[1,`go`,1,2]]]}"), "/experience",
                    "and \"go\" are different actions");
+    expect_refusal(solve("rl", "{`experience`:[[[1,`go `,1,`end`],[2,`go`,1,`end`]]]}"),
+                   "/experience", "are different actions");
+    expect_refusal(
+        solve("rl", "{`experience`:[[[{`n`:1},`go `,1,{`n`:10}],[{`n`:2},`go`,1,{`n`:20}]]]}"),
+        "/experience", "are different actions");
     static const char plans[] = "`experience`:[[[{`plan`:`pro `},0,1,{`plan`:`pro`}]]]";
     expect_refusal(solve("rl", "{%s}", plans), "/experience", "are different states");
     expect_refusal(solve("rl", "{%s,`features`:{`pro`:`plan == 'pro'`}}", plans), "/experience",
@@ -62,6 +67,15 @@ TEST(spaces_that_are_meant_are_let_be) {
     expect_reply(solve("rl", "{`algorithm`:`td`,`experience`:[[[`on `,0,1,`on`]]],"
                              "`initial`:{`version`:1,`values`:[[`on`,1,1],[`on `,1,1]]}}"),
                  "{`states`:[`on`,`on `]}");
+    static const char *const meant[] = {
+        "`experience`:[[[[],`the`,0,[`the`]],[[`the`],` the`,1,[`the`,` the`]]]]",
+        "`experience`:[[[{`typed`:`a`},` `,0,{`typed`:`a `}]]]",
+        "`experience`:[[[{`n`:1},`go`,0,{`n`:2}],[{`n`:2},`go `,1,{`n`:1}]]],`features`:{`n`:`n`},"
+        "`algorithm`:`approximate_q`,"
+        "`initial`:{`version`:1,`weights`:{`go`:{`n`:1},`go `:{`n`:2}}}",
+    };
+    for (size_t i = 0; i < SD_COUNT(meant); i++)
+        expect_reply(solve("rl", "{%s}", meant[i]), "{`status`:`approximate`}");
 }
 
 TEST(faults_are_named_with_their_place) {

@@ -189,7 +189,7 @@ static sd_status note_logs(sd_call *call, inference *self) {
     }
     SD_TRY(episodes.status);
     for (size_t i = 0; i < self->variables.count; i++)
-        SD_TRY(sd_rl_check_labels(call->run, &self->variables.items[i].symbols, 0, "values"));
+        SD_TRY(sd_rl_check_values(call->run, &self->variables.items[i].symbols));
     if (self->variables.count > 0) return SD_OK;
     return sd_invalid(call->run, &at, "expressions need a \"model\", or a step that shows a state");
 }

@@ -61,7 +61,8 @@ const sd_logged_texts *sd_rl_logged_texts(const sd_world *world);
 /* log_spelling.c: refuses a label that is another with white space around it, unless both are among
  * the first so many, which a checkpoint has made known. */
 sd_status sd_rl_check_spelling(sd_call *call, size_t known_states, size_t known_actions);
-sd_status sd_rl_check_labels(sd_run *run, const sd_labels *labels, size_t known, const char *nouns);
+/* The same for the values of a variable, of which a checkpoint knows none. */
+sd_status sd_rl_check_values(sd_run *run, const sd_labels *values);
 
 /* experience.c */
 enum { SD_STEP_STATE, SD_STEP_ACTION, SD_STEP_REWARD, SD_STEP_NEXT, SD_STEP_DONE };
