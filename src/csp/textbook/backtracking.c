@@ -22,8 +22,8 @@ typedef struct search {
     uint32_t fixed_count;
     bool checks_wide; /* there are constraints on three or more, and no AC-3 */
     frame *frames;
-    SD_VEC(sd_csp_pair)
-    candidates; /* how many of the neighbours' values a rank rules out, and it */
+    /* A value is a rank, and its key is how many of the neighbours' values that rules out. */
+    SD_VEC(sd_csp_pair) candidates;
 } search;
 
 /* With no filter, the orderings still need to know which values are legal. So the domains are
