@@ -146,10 +146,12 @@ TEST(the_largest_of_unlike_loads_comes_near_its_bound) {
 }
 
 TEST(a_packing_keeps_items_apart) {
-    expect_reply(solve_packing(40, "",
-                               "load(j) <= 120 and all_different(bin[2 * j + d] for d in range(4))",
-                               "max(bin)"),
-                 "{`status`: `optimal`, `objective`: 29, `stats`: {`nodes`: 0}}");
+    expect_reply(
+        solve_packing(
+            40, "",
+            "load(j) <= 120 and all_different(bin[2 * j + d] for d in range(4)) and bin[7] == 3",
+            "max(bin)"),
+        "{`status`: `optimal`, `objective`: 29, `stats`: {`nodes`: 0}}");
 }
 
 /* Tables of several blocks of rows, over more values than a word has bits. */

@@ -53,7 +53,7 @@ struct sd_packer {
     sd_random random;
     item *items;     /* from 1, and one more to end the feuds */
     uint32_t *ids;   /* of the items, by variable */
-    sd_keyed *feuds; /* the constraints that keep items apart, by item */
+    sd_keyed *feuds; /* the constraints that keep items apart, or pin one; by item */
     bin *bins;
     uint32_t open;     /* so many bins, from the first, may be used */
     uint32_t needed;   /* no packing takes fewer */
@@ -106,17 +106,23 @@ static void move(sd_packer *self, uint32_t id, uint32_t into) {
     insert(self, id, into);
 }
 
-/* Whether an item must be kept apart from one that is in a bin, and is not `leaving` it. */
+/* Whether a constraint keeps an item out of a bin, or apart from one there that is not `leaving`.
+ */
 static bool meets_foe(sd_packer *self, uint32_t id, uint32_t into, const lot *leaving) {
+    const sd_csp_node *nodes = self->problem->model->nodes;
     for (uint32_t at = self->items[id].feuds; at < self->items[id + 1].feuds; at++) {
-        const sd_csp_node *feud = &self->problem->model->nodes[self->feuds[at].id];
+        const sd_csp_node *feud = &nodes[self->feuds[at].id];
+        bool is_met = false;
         self->work += feud->count;
-        for (uint32_t i = 0; i < feud->count; i++) {
-            uint32_t foe = item_of(self, feud->operands[i]);
-            if (self->items[foe].bin == into && foe != leaving->items[0] &&
-                foe != leaving->items[1])
-                return true;
+        for (const uint32_t *node = feud->operands; node < feud->operands + feud->count; node++) {
+            uint32_t foe = item_of(self, *node);
+            if (foe != NOTHING)
+                is_met |= self->items[foe].bin == into && foe != leaving->items[0] &&
+                          foe != leaving->items[1];
+            else if (nodes[*node].op == SD_CSP_CONSTANT)
+                is_met |= nodes[*node].min.integer == self->packing.values[into];
         }
+        if (is_met != (feud->op == SD_CSP_EQUAL)) return true;
     }
     return false;
 }
@@ -338,7 +344,8 @@ static sd_status list_feuds(sd_packer *self) {
     SD_VEC(sd_keyed) feuds = {0};
     for (uint32_t i = 0; i < model->constraint_count; i++) {
         const sd_csp_node *own = &model->nodes[model->constraints[i].node];
-        if (own->op != SD_CSP_NOT_EQUAL && own->op != SD_CSP_ALL_DIFFERENT) continue;
+        bool pins = own->op == SD_CSP_EQUAL && model->nodes[own->operands[1]].op == SD_CSP_CONSTANT;
+        if (own->op != SD_CSP_NOT_EQUAL && own->op != SD_CSP_ALL_DIFFERENT && !pins) continue;
         SD_TRY(sd_tick(self->run, 8 * (int64_t)own->count));
         for (uint32_t j = 0; j < own->count; j++) {
             sd_keyed feud = {item_of(self, own->operands[j]), model->constraints[i].node};
@@ -364,9 +371,10 @@ sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_pa
     SD_TRY(SD_ALLOC(run, self->items, first->item_count + 2));
     SD_TRY(SD_ALLOC(run, self->bins, first->bin_count));
     SD_TRY(SD_ALLOC(run, self->ids, problem->model->variable_count));
-    for (uint32_t id = 0; id <= first->item_count; id++) self->items[id].bin = SD_NO_ID;
-    for (uint32_t id = 1; id <= first->item_count; id++)
-        self->ids[self->items[id].variable = first->variables[id - 1]] = id;
+    for (uint32_t id = 1; id <= first->item_count; id++) {
+        self->items[id] = (item){.variable = first->variables[id - 1], .bin = SD_NO_ID};
+        self->ids[first->variables[id - 1]] = id;
+    }
     for (uint32_t i = 0; i < packings->count; i++)
         if (is_dimension(self, &packings->items[i])) add_dimension(self, &packings->items[i]);
     SD_TRY(list_feuds(self));

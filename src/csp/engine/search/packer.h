@@ -6,8 +6,8 @@
  * gathers the room into gaps that items fit. If the cost is the capacity, it levels instead: it
  * lowers the capacity each time, and the strain is the square of the room.
  *
- * It keeps apart the items that must differ, but knows of no other constraint, so what it finds
- * must be checked. */
+ * It heeds `!=`, `all_different` and `==` with a constant, but knows of no other constraint, so
+ * what it finds must be checked. */
 #pragma once
 #include "csp/engine/compile/bins.h"
 
