@@ -95,15 +95,28 @@ static sd_status plan(sd_run *run, const sd_csp_problem *problem, double quick,
     return SD_OK;
 }
 
+/* A count that the engine does not finish is dropped, as the next method starts afresh. */
+static sd_status count_wholly(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
+    sd_csp_answer own;
+    SD_TRY(sd_csp_answer_init(run, problem, &own));
+    sd_status status = run_engine(run, problem, &own);
+    sd_csp_stats_add(&answer->stats, &own.stats);
+    SD_TRY(status);
+    if (own.held) SD_TRY(sd_csp_report_example(run, answer, own.best));
+    SD_TRY(sd_csp_tally(run, answer, &own.count));
+    answer->is_exhausted = true;
+    return SD_OK;
+}
+
 static sd_status try_structure(sd_run *run, const sd_csp_problem *problem, sd_csp_answer *answer) {
     double quick = QUICK_WORK + (double)QUICK_WORK_A_VARIABLE * problem->model->variable_count;
     sd_csp_ordering ordering;
     SD_TRY(plan(run, problem, quick, &ordering));
     if (!isfinite(ordering.work)) return SD_OK;
-    /* The engine often proves an optimum long before a large table is filled. */
-    if (problem->optimises && problem->wanted == 1 && ordering.work > quick)
-        SD_TRY(try_briefly(run, run_engine, problem, (uint64_t)(ordering.work / WORK_A_NODE), 1,
-                           answer));
+    /* The engine often proves an optimum, or counts a few, long before a large table is filled. */
+    if ((problem->counts || (problem->optimises && problem->wanted == 1)) && ordering.work > quick)
+        SD_TRY(try_briefly(run, problem->counts ? count_wholly : run_engine, problem,
+                           (uint64_t)(ordering.work / WORK_A_NODE), 1, answer));
     if (sd_csp_is_settled(answer)) return SD_OK;
     return run_method(run, ordering.is_forest ? "tree" : "tree_decomposition", sd_csp_solve_along,
                       problem, &ordering, answer);

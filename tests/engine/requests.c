@@ -209,6 +209,23 @@ TEST(tables_are_counted_as_their_rows_dwindle) {
     }
 }
 
+/* A band of 20 values: a decomposition is narrow, but its tables are large. */
+TEST(auto_counts_a_few_solutions_by_search_and_many_by_structure) {
+    const char *relations[] = {"==", "!="};
+    const char *replies[] = {"{`algorithm`: `portfolio`, `count`: 3}",
+                             "{`algorithm`: `tree_decomposition`, `count`: 2681615217}"};
+    for (size_t i = 0; i < SD_COUNT(relations); i++)
+        expect_reply(
+            solve("csp",
+                  "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 9, `min`: 0, `max`: 19}},"
+                  "`constraints`: [`x[0] + x[1] < 2`,{`for`: [`i in range(7)`], `require`: `x[i + "
+                  "2] %s (x[i] + x[i "
+                  "+ 1]) %% 20`}]},"
+                  "`solutions`: `count`}",
+                  relations[i]),
+            replies[i]);
+}
+
 /* Customers lie on a line from the depot, and a van takes three: the best trips end at 12, 9, 6, 3.
  */
 TEST(routes_with_a_capacity_are_proved) {
