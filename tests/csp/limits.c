@@ -101,3 +101,12 @@ TEST(consistency_needs_no_list_of_a_huge_domain) {
                               " `omit`: [`domains`], `limits`: {`memory_mb`: 16}}"),
                  "{`status`: `unknown`, `stopped`: `finished`}");
 }
+
+/* The first choice moves every other variable, and each move has a reason as long as the list. */
+TEST(one_run_of_a_propagator_does_not_outlast_the_deadline) {
+    expect_reply(solve("csp",
+                       "{`model`: {`type`: `csp`, `variables`: {`x`: {`shape`: 400000, `min`: 0,"
+                       " `max`: 1e12}}, `constraints`: [`all_different(x)`]},"
+                       " `algorithm`: `portfolio`, `limits`: {`time_ms`: 1000}}"),
+                 "{`status`: `unknown`, `stopped`: `time`}");
+}

@@ -105,7 +105,7 @@ static sd_status list_items(sd_run *run, const sd_csp_problem *problem, const ta
         packing->has_set_sizes &= tallies[variable].least == tallies[variable].most;
     }
     SD_TRY(sd_tick(run, problem->model->variable_count + 8 * (int64_t)count));
-    sd_sort_keyed(items, count);
+    SD_TRY(sd_sort_keyed(run, items, count));
     SD_TRY(SD_ALLOC(run, packing->variables, count));
     SD_TRY(SD_ALLOC(run, packing->sizes, count));
     for (uint32_t i = 0; i < count; i++) {
@@ -157,7 +157,7 @@ sd_status sd_bins_find(sd_run *run, const sd_csp_problem *problem, sd_packings *
         SD_TRY(sd_tick(run, 1));
         if (read_limit(model, own.id, &row, &own.key)) SD_TRY(SD_PUSH(run, limits, own));
     }
-    sd_sort_keyed(limits.items, limits.count);
+    SD_TRY(sd_sort_keyed(run, limits.items, limits.count));
     for (size_t place = 0; place < SD_MOST_PACKINGS && limits.count > 1; place++) {
         sd_packing *own = &found->items[found->count];
         SD_TRY(read_packing(run, problem, limits.items, limits.count, place, own));

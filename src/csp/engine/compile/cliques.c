@@ -44,7 +44,7 @@ static bool build(graph *self, const pair *pairs, size_t count, size_t label_cou
         self->vertices.items[self->vertex_of[label] - 1].key--;
     }
     size_t size = self->vertices.count;
-    sd_sort_keyed(self->vertices.items, size);
+    sd_sort_keyed(NULL, self->vertices.items, size);
     for (uint32_t i = 0; i < size; i++) self->vertex_of[self->vertices.items[i].id] = i;
     self->words = words_for(size);
     if (!SD_NEW(kernel, self->adjacent, size * self->words) ||

@@ -35,7 +35,7 @@ static bool sort_flags(sd_kernel *kernel, const sd_choice *choices, uint32_t cou
             flags[is_dense ? places[flag.key - least]++ : next++] = flag;
         }
     sd_block_free(places);
-    if (!is_dense && !is_halted(kernel)) sd_sort_keyed(flags, total);
+    if (!is_dense && !is_halted(kernel)) sd_sort_keyed(kernel->run, flags, total);
     return !is_halted(kernel);
 }
 
@@ -133,7 +133,7 @@ static bool column_choice(sd_compiler *compiler, sd_view view, const sd_csp_tabl
         return false;
     for (size_t row = 0; row < rows; row++)
         values[row] = table->cells[row * table->extents[1] + column].integer;
-    sort_values(values, rows);
+    if (sort_values(kernel->run, values, rows) != SD_OK) return false;
     for (size_t row = 0; row < rows; row++)
         if (count == 0 || values[count - 1] != values[row]) values[count++] = values[row];
     sd_csp_domain set = {{values[0]}, {values[count - 1]}, values, count};

@@ -47,7 +47,7 @@ static void add_linear(sd_compiler *compiler, sd_sum *sum, int64_t sign, const s
     if (SD_RESIZE(compiler->kernel->run, operands, node->count) != SD_OK) return;
     for (uint32_t i = 0; i < node->count; i++)
         operands[i] = (sd_keyed){sole_variable(compiler, node->operands[i]), i};
-    sd_sort_keyed(operands, node->count);
+    sd_sort_keyed(compiler->kernel->run, operands, node->count);
     sum->constant += (sd_wide)sign * node->offset;
     for (uint32_t first = 0, end = 0; first < node->count && may_go_on(compiler); first = end) {
         while (end < node->count && operands[end].key == operands[first].key) end++;

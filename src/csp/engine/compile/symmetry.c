@@ -146,7 +146,7 @@ static uint64_t describe(const symmetry *self, uint32_t node, permutation kind, 
             parts[i] =
                 (sd_keyed){own->op == SD_CSP_LINEAR ? own->weights[i] : 0,
                            kind == IDENTITY ? own->operands[i] : self->image[own->operands[i]]};
-        if (is_commutative(own)) sd_sort_keyed(parts, own->count);
+        if (is_commutative(own)) sd_sort_keyed(self->compiler->kernel->run, parts, own->count);
     }
     uint64_t hash = sd_hash_word(own->op + ((uint64_t)own->offset << 8));
     for (uint32_t i = 0; i < own->count; i++)
@@ -254,8 +254,8 @@ static sd_keyed *order_members(const symmetry *self) {
         order[self->compiler->clique.items[i]].key = INT64_MIN;
     for (uint32_t variable = 0; variable < model->variable_count; variable++)
         order[variable] = (sd_keyed){self->is_member[variable] ? order[variable].key : 1, variable};
-    sd_sort_keyed(order, model->variable_count);
-    return order;
+    return sd_sort_keyed(self->compiler->kernel->run, order, model->variable_count) == SD_OK ? order
+                                                                                             : NULL;
 }
 
 /* With `follows_hint`, as they first appear there, so that it need not be renamed. Others ascend.

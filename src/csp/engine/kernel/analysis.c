@@ -111,7 +111,7 @@ static void keep_strongest(const sd_kernel *kernel, sd_analysis *self, uint32_t 
     for (size_t i = 0; i < self->kept.count; i++)
         if (self->strongest[trail[times[i]].side] == times[i]) times[count++] = times[i];
     self->kept.count = count;
-    sd_sort_ids(times, count);
+    sd_sort_ids(NULL, times, count);
 }
 
 /* A literal is dropped only for earlier ones, so no two can be dropped for each other. */

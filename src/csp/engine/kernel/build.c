@@ -57,9 +57,8 @@ sd_domain *sd_kernel_domain(sd_kernel *kernel, sd_side side, const sd_csp_domain
     sd_csp_domain kept = within(values, kernel->lower[side], -kernel->lower[side ^ 1]);
     sd_domain *domain;
     if (kept.size == 0) kernel->is_infeasible = true;
-    if (kernel->is_infeasible || sd_tick(kernel->run, (int64_t)kept.size) != SD_OK ||
-        !reserve_sides(kernel, 2 * kept.size + 2) || !SD_NEW(kernel, domain, 1) ||
-        !SD_NEW(kernel, domain->alive, words_for(kept.size)) ||
+    if (kernel->is_infeasible || is_halted(kernel) || !reserve_sides(kernel, 2 * kept.size + 2) ||
+        !SD_NEW(kernel, domain, 1) || !SD_NEW(kernel, domain->alive, words_for(kept.size)) ||
         SD_PUSH(kernel->run, kernel->domains, domain) != SD_OK)
         return NULL;
     if (kernel->lists[side].domain) { /* a flag of another domain cannot have one; a copy can */
@@ -70,13 +69,14 @@ sd_domain *sd_kernel_domain(sd_kernel *kernel, sd_side side, const sd_csp_domain
     }
     uint32_t count = (uint32_t)kept.size;
     *domain = (sd_domain){domain->alive, count, count, side, kernel->side_count, true, 0, kept};
-    kernel->lists[side].domain = kernel->lists[side ^ 1].domain = domain;
     for (uint32_t rank = 0; rank < count; rank++) {
+        if (sd_tick(kernel->run, 1) != SD_OK) return NULL;
         sd_flag flag = sd_kernel_variable(kernel, count == 1, 1);
         kernel->lists[flag] = kernel->lists[flag ^ 1] =
             (sd_side_lists){.rank = rank, .domain = domain};
         domain->alive[rank / 64] |= bit(rank);
     }
+    kernel->lists[side].domain = kernel->lists[side ^ 1].domain = domain;
     sd_kernel_require(kernel, at_least(side_view(side), kept.min.integer));
     sd_kernel_require(kernel, at_most(side_view(side), kept.max.integer));
     return domain;
@@ -89,7 +89,7 @@ void sd_kernel_require(sd_kernel *kernel, sd_literal literal) {
 
 void sd_kernel_clause(sd_kernel *kernel, sd_literal *literals, size_t count) {
     (void)sd_tick(kernel->run, (int64_t)count);
-    sort_literals(literals, count);
+    sort_literals(kernel->run, literals, count);
     uint32_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         sd_literal literal = literals[i];
@@ -108,7 +108,7 @@ void sd_kernel_clause(sd_kernel *kernel, sd_literal *literals, size_t count) {
 
 void sd_kernel_group(sd_kernel *kernel, sd_flag *flags, size_t count, bool is_exact) {
     (void)sd_tick(kernel->run, (int64_t)count);
-    sd_sort_ids(flags, count);
+    sd_sort_ids(kernel->run, flags, count);
     uint32_t kept = 0;
     sd_flag chosen = SD_FLAG_FALSE;
     for (size_t i = 0; i < count; i++) {
@@ -134,7 +134,7 @@ void sd_kernel_clash(sd_kernel *kernel, const sd_domain *domain, const sd_domain
 
 size_t sd_kernel_merge_terms(const sd_kernel *kernel, sd_term *terms, size_t count,
                              sd_wide *limit) {
-    sort_terms(terms, count);
+    sort_terms(kernel->run, terms, count);
     size_t kept = 0;
     for (size_t i = 0; i < count;) {
         sd_side side = terms[i].side & ~1U;

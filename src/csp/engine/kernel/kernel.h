@@ -304,6 +304,15 @@ static inline size_t clause_words(size_t count) {
     return (sizeof(sd_clause) + count * sizeof(sd_literal)) / sizeof(uint32_t);
 }
 
+/* Tells the run of the work done. Returns false once halted. */
+bool sd_kernel_tick(sd_kernel *kernel);
+
+/* The same, if much has been done since the last time. */
+SD_INLINE bool is_in_time(sd_kernel *kernel) {
+    enum { WORK_PER_TICK = 2048 };
+    return SD_LIKELY(kernel->work - kernel->ticked <= WORK_PER_TICK) || sd_kernel_tick(kernel);
+}
+
 /* Inferring. */
 
 /* Makes `literal` true. Returns false, recording the conflict, if it is false. */
@@ -376,8 +385,9 @@ static inline sd_reason seal(sd_kernel *kernel) {
     return because(SD_BY_PREMISES, kernel->sealed - first, first);
 }
 
+/* Also false once halted: one propagator may find many long reasons in a row. */
 static inline bool conclude(sd_kernel *kernel, sd_literal literal) {
-    return infer(kernel, literal, seal(kernel));
+    return infer(kernel, literal, seal(kernel)) && is_in_time(kernel);
 }
 
 /* Has backtracking restore a cell that is about to change. */
@@ -397,8 +407,6 @@ bool sd_kernel_propagate(sd_kernel *kernel);
 bool sd_kernel_check_for_cycle(sd_kernel *kernel);
 /* Has a propagator run, though nothing changed. */
 void sd_kernel_wake(sd_kernel *kernel, const sd_propagator *propagator);
-/* Tells the run of the work done. Returns false once halted. */
-bool sd_kernel_tick(sd_kernel *kernel);
 
 /* Adds premises that imply `literal`, which was inferred (or one stronger) at `time`. */
 void sd_kernel_explain(sd_kernel *kernel, sd_literal literal, sd_reason reason, uint32_t time);

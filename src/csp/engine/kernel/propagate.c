@@ -4,7 +4,6 @@
 #include "csp/engine/kernel/domain.h"
 
 enum {
-    WORK_PER_TICK = 2048,
     EVENT_WORK = 4,
     IDLE_RUNS_PER_REST = 8, /* a redundant propagator skips one more turn for each so many */
     LONGEST_REST = 64,
@@ -218,7 +217,7 @@ SD_INLINE bool run_next(sd_kernel *kernel, bool *is_done) {
 bool sd_kernel_propagate(sd_kernel *kernel) {
     size_t patience = kernel->side_count + 256, left = patience;
     for (bool is_done = false; !is_done;) {
-        if (kernel->work - kernel->ticked > WORK_PER_TICK && !sd_kernel_tick(kernel)) return false;
+        if (!is_in_time(kernel)) return false;
         if (kernel->head == kernel->trail.count) {
             if (kernel->level == 0 && kernel->head > 4 * patience) settle_root(kernel);
             if (!run_next(kernel, &is_done)) return false;

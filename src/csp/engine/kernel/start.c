@@ -43,7 +43,7 @@ static bool tidy_row(const sd_kernel *kernel, sd_row *row) {
         else row->terms[kept++] = term;
     }
     row->count = kept;
-    sort_widest_first(row->terms, kept);
+    sort_widest_first(kernel->run, row->terms, kept);
     row->span = kept ? (sd_wide)row->terms[0].weight * row->terms[0].range : 0;
     row->is_triple = is_triple(kernel, row);
     return row->slack < total_span && !has_fallen(kernel, row->guard);
@@ -209,7 +209,7 @@ static bool prime(sd_kernel *kernel) {
     for (sd_side side = 0; side < kernel->side_count; side++) {
         sd_literal required = {kernel->lower[side], side};
         kernel->lower[side] = kernel->root[side];
-        if (!infer(kernel, required, fact)) return false;
+        if (sd_tick(kernel->run, 1) != SD_OK || !infer(kernel, required, fact)) return false;
     }
     /* There and back, which settles a chain of edges whichever way it was listed. */
     for (size_t i = 0, count = kernel->edges.count; i < 2 * count; i++) {

@@ -48,7 +48,7 @@ static const step *make_profile(sd_kernel *kernel, cumulative *self) {
         self->changes[changes++] = (sd_keyed){own->latest, 2 * id + 1};
         self->changes[changes++] = (sd_keyed){own->earliest + own->duration, 2 * id};
     }
-    sd_sort_keyed(self->changes, changes);
+    if (sd_sort_keyed(kernel->run, self->changes, changes) != SD_OK) return NULL;
     kernel->work += 2 * self->count + 4 * changes;
     const step *highest = NULL;
     sd_wide height = 0;
@@ -186,6 +186,6 @@ void sd_post_cumulative(sd_kernel *kernel, const sd_task *tasks, uint32_t count,
         sd_kernel_subscribe(kernel, &self->base, tasks[id].duration.side, SD_ON_BOUND);
         sd_kernel_subscribe(kernel, &self->base, tasks[id].demand.side, SD_ON_BOUND);
     }
-    sd_sort_keyed(self->changes, count);
+    sd_sort_keyed(kernel->run, self->changes, count);
     for (uint32_t i = 0; i < count; i++) self->order[i] = self->changes[i].id;
 }

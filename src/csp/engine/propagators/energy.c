@@ -137,8 +137,9 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
         sd_keyed *items = self->by_release[direction];
         for (uint32_t i = 0; i < self->count; i++)
             items[i].key = lower(kernel, self->jobs[items[i].id].start[direction]);
-        sd_sort_keyed(items, self->count);
-        if (!sweep(kernel, self, direction)) return false;
+        if (sd_sort_keyed(kernel->run, items, self->count) != SD_OK ||
+            !sweep(kernel, self, direction))
+            return false;
     }
     return true;
 }

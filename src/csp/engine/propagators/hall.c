@@ -30,11 +30,11 @@ static sd_view view_of(const hall *self, int is_negated, uint32_t id) {
     return is_negated ? negated(self->views[id]) : self->views[id];
 }
 
-static void sort_bounds(const sd_kernel *kernel, hall *self, int is_negated) {
+static bool sort_bounds(const sd_kernel *kernel, hall *self, int is_negated) {
     sd_keyed *items = self->by_lower[is_negated];
     for (uint32_t i = 0; i < self->count; i++)
         items[i].key = lower(kernel, view_of(self, is_negated, items[i].id));
-    sd_sort_keyed(items, self->count);
+    return sd_sort_keyed(kernel->run, items, self->count) == SD_OK;
 }
 
 static void make_buckets(hall *self, int is_negated) {
@@ -109,9 +109,8 @@ static bool raise_bounds(sd_kernel *kernel, hall *self, int is_negated) {
 static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     hall *self = (hall *)base;
     kernel->work += 24 * (uint64_t)self->count;
-    sort_bounds(kernel, self, false);
-    sort_bounds(kernel, self, true);
-    return raise_bounds(kernel, self, false) && raise_bounds(kernel, self, true);
+    return sort_bounds(kernel, self, false) && sort_bounds(kernel, self, true) &&
+           raise_bounds(kernel, self, false) && raise_bounds(kernel, self, true);
 }
 
 void sd_post_hall(sd_kernel *kernel, const sd_view *views, uint32_t count, bool is_redundant) {

@@ -71,7 +71,7 @@ void sd_post_lookup(sd_kernel *kernel, sd_view result, sd_domain *index, const i
     self->index = index;
     for (uint32_t rank = 0; rank < index->count; rank++)
         self->cells[rank] = (sd_keyed){cells[rank], flag_of(index, rank)};
-    sd_sort_keyed(self->cells, index->count);
+    sd_sort_keyed(kernel->run, self->cells, index->count);
     subscribe_bounds(kernel, &self->base, result);
     sd_kernel_subscribe(kernel, &self->base, index->side, SD_ON_VALUE);
 }

@@ -55,6 +55,7 @@ sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, 
     SD_TRY(SD_ALLOC(kernel->run, order->open, program->variable_count));
     for (uint32_t variable = 0; variable < count; variable++) {
         sd_standing *own = &order->standings[variable];
+        SD_TRY(sd_tick(kernel->run, 1));
         own->phase = SD_NO_PHASE;
         own->is_eligible = !model_first || variable_behind(program, 2 * variable) != SD_NO_ID;
     }
@@ -72,7 +73,7 @@ sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, 
         order->weights[variable] = 1 + noise + degree_of(kernel, variable_side(variable));
     }
     find_pulls(order);
-    return sd_tick(kernel->run, count);
+    return SD_OK;
 }
 
 static void guide_to_value(int64_t *guide, const sd_kernel *kernel, sd_side side, int64_t value) {

@@ -353,7 +353,7 @@ static sd_status list_feuds(sd_packer *self) {
             self->items[feud.key + 1].feuds++;
         }
     }
-    sd_sort_keyed(self->feuds = feuds.items, feuds.count);
+    SD_TRY(sd_sort_keyed(self->run, self->feuds = feuds.items, feuds.count));
     for (uint32_t id = 0; id <= self->packing.item_count; id++)
         self->items[id + 1].feuds += self->items[id].feuds;
     return SD_OK;

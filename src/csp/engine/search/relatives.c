@@ -178,7 +178,7 @@ static void free_near_values(sd_relatives *self) {
     for (size_t i = 0; i < count; i++)
         self->sorted[i] =
             (sd_keyed){value_in_solution(self, self->keys.items[i]), self->keys.items[i]};
-    sd_sort_keyed(self->sorted, count);
+    sd_sort_keyed(NULL, self->sorted, count);
     size_t middle = below(self, count), first = middle - SD_MIN(middle, self->wanted / 2);
     for (size_t i = SD_MIN(first, count - self->wanted); wants_more(self); i++)
         free_variable(self, self->sorted[i].id);
@@ -210,7 +210,7 @@ static void free_stretches(sd_relatives *self) {
             (sd_keyed){place == seed ? INT64_MIN : (int64_t)fmax(fmin(noisy, 1e18), -1e18), place};
         previous[successor_in_solution(self, tour, place)] = place;
     }
-    sd_sort_keyed(nearest, tour->count);
+    sd_sort_keyed(NULL, nearest, tour->count);
     for (uint32_t i = 0; i < tour->count && wants_more(self); i++) {
         uint32_t place = nearest[i].id,
                  variable = variable_behind(self->program, tour->successors[place].view.side);

@@ -74,7 +74,7 @@ sd_status sd_rents_bound(sd_program *program, const sd_packing *packing, int64_t
         if (is_halted(kernel)) return SD_STOPPED;
     }
     SD_TRY(count_rented(&self, &least));
-    sd_sort_keyed(self.rents, self.count);
+    SD_TRY(sd_sort_keyed(kernel->run, self.rents, self.count));
     for (uint32_t i = 0; i < SD_MIN(least, self.count); i++) total += self.rents[i].key;
     *bound = clamp_bound(total);
     return SD_OK;

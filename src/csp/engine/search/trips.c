@@ -126,7 +126,7 @@ static void recreate(sd_trips *self) {
     bool is_by_demand = below(self, 2);
     for (sd_keyed *own = self->torn; own < self->torn + self->torn_count; own++)
         own->key = below(self, 1024) - (is_by_demand ? 1024 * demand_of(self, own->id) : 0);
-    sd_sort_keyed(self->torn, self->torn_count);
+    sd_sort_keyed(NULL, self->torn, self->torn_count);
     for (uint32_t i = 0; i < self->torn_count && sd_kernel_tick(self->kernel); i++)
         put_back(self, self->torn[i].id);
     self->torn_count = 0;
@@ -197,7 +197,7 @@ static sd_status read_costs(sd_trips *self, const sd_standing *standings) {
             self->torn[to] =
                 (sd_keyed){to == from ? INT64_MIN : (int64_t)(*cost / self->penalty * 1e12), to};
         }
-        sd_sort_keyed(self->torn, count);
+        sd_sort_keyed(NULL, self->torn, count);
         for (size_t i = 0; i < count; i++) self->nearest[from * count + i] = self->torn[i].id;
         uint32_t near = self->torn[FEWEST_PLACES - 2].id;
         self->scale += fabs(fmin(cost_of(self, from, near), self->penalty / 4)) / (double)count;
