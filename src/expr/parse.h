@@ -21,8 +21,8 @@ typedef struct sd_binder {
 
 /* A list of `for` clauses, each with its `if`s. Empty when zeroed: one binding, of no names. */
 typedef struct sd_loops {
-    const struct sd_clause *first;
-    struct sd_clause *last;
+    const struct sd_loop_clause *first;
+    struct sd_loop_clause *last;
     SD_VEC(sd_binder) names;
     const sd_scope *scope;
     unsigned reads;

@@ -52,12 +52,12 @@ typedef struct sd_pattern {
 } sd_pattern;
 
 /* `for pattern in source`, or else `if source`. */
-typedef struct sd_clause {
+typedef struct sd_loop_clause {
     bool is_filter;
     sd_pattern pattern;
     const sd_node *source;
-    const struct sd_clause *next;
-} sd_clause;
+    const struct sd_loop_clause *next;
+} sd_loop_clause;
 
 typedef struct sd_builtin {
     const char *name;
@@ -81,7 +81,7 @@ struct sd_node {
         const sd_variable *variable;
         uint32_t slot;
         const sd_definition *definition;
-        const sd_clause *clauses;
+        const sd_loop_clause *clauses;
         sd_operation operation;
         const sd_relation *relations;
         const sd_builtin *builtin;

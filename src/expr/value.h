@@ -30,7 +30,7 @@ typedef struct sd_value {
         double real;
         const struct sd_list *list; /* of a list, an object or a pick */
         const struct sd_span *span;
-        const struct sd_view *view;
+        const struct sd_array_view *view;
     };
 } sd_value;
 

@@ -38,8 +38,8 @@ OPERATION rating try_move(searcher *self, position *at, const move_list *moves, 
 OPERATION score null_beta(const searcher *self, window bounds);
 /* Whether no other move can be better than one that is worth at least this. */
 OPERATION bool is_unbeatable(const searcher *self, const position *at, rating found);
-OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
-                        unsigned work);
+OPERATION void remember(searcher *self, const position *at, int depth, rating found,
+                        sd_memo_bound bound, unsigned work);
 
 OPERATION bool succeeds(searcher *self, sd_status status) {
     if (SD_UNLIKELY(status != SD_OK)) self->status = status;
@@ -114,9 +114,9 @@ SEARCH rating search(searcher *self, position *at, int depth, window bounds) {
         }
     }
     if (self->status != SD_OK) return best;
-    sd_bound bound = best.value >= bounds.beta ? SD_LOWER_BOUND
-                     : best.value <= alpha     ? SD_UPPER_BOUND
-                                               : SD_EXACT;
+    sd_memo_bound bound = best.value >= bounds.beta ? SD_LOWER_BOUND
+                          : best.value <= alpha     ? SD_UPPER_BOUND
+                                                    : SD_EXACT;
     remember(self, at, depth, best, bound, sd_memo_work(self->run->nodes - nodes_before));
     if (is_shared(self, nodes_before) && bound != SD_UPPER_BOUND)
         sd_mate_revoke(self->table->mate, at->hash);

@@ -202,8 +202,8 @@ OPERATION uint32_t oriented(const searcher *self, const position *at, uint32_t m
     return self->board.image_of[move * SD_MNK_SYMMETRIES + (uint32_t)at->symmetry];
 }
 
-OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
-                        unsigned work) {
+OPERATION void remember(searcher *self, const position *at, int depth, rating found,
+                        sd_memo_bound bound, unsigned work) {
     const sd_mnk_board *board = &self->board;
     if (depth <= 0) return;
     uint32_t move = oriented(self, at, at->best);

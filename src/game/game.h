@@ -17,8 +17,8 @@ enum { SD_MAX_LINE = SD_MNK_MAX_CELLS, SD_MAX_UTILITIES = 256 };
 typedef struct sd_game {
     sd_world *world;
     const sd_word *start;
-    const sd_mnk *mnk;   /* if the model is one */
-    const sd_tree *tree; /* likewise */
+    const sd_mnk *mnk;        /* if the model is one */
+    const sd_game_tree *tree; /* likewise */
     /* One formula for each utility. If NULL, a position at the depth limit is worth 0. */
     const sd_formula *const *evaluation;
     int depth;
@@ -111,7 +111,7 @@ sd_status sd_game_odds(const sd_game *game, const sd_word *state, const sd_actio
 /* Whether a search with `depth` plies left stops at this unfinished state. */
 SD_INLINE bool sd_game_is_horizon(const sd_game *game, const sd_word *state, sd_mover mover,
                                   int depth) {
-    return depth <= 0 && (!mover.is_chance || sd_tree_hides_children(game->tree, state));
+    return depth <= 0 && (!mover.is_chance || sd_game_tree_hides_children(game->tree, state));
 }
 
 static inline int sd_game_deeper(sd_mover mover, int depth) {

@@ -9,14 +9,14 @@
 #include "core/hash.h"
 #include "core/memory.h"
 
-typedef enum sd_bound { SD_NO_BOUND, SD_LOWER_BOUND, SD_UPPER_BOUND, SD_EXACT } sd_bound;
+typedef enum sd_memo_bound { SD_NO_BOUND, SD_LOWER_BOUND, SD_UPPER_BOUND, SD_EXACT } sd_memo_bound;
 
 /* What a search found out about a position. */
 typedef struct sd_memo {
     double value;
     uint32_t move;
     int16_t depth;
-    uint8_t bound; /* an sd_bound */
+    uint8_t bound; /* an sd_memo_bound */
     uint8_t work : 7;
     bool is_proved : 1; /* it rests on no guess */
 } sd_memo;

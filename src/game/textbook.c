@@ -194,7 +194,7 @@ static int by_key(const void *first, const void *second) {
 }
 
 static sd_status order_actions(walk *self, frame *at, int depth) {
-    sd_order order = self->settings.order;
+    sd_child_order order = self->settings.order;
     SD_TRY(SD_RESERVE(self->run, at->order, at->actions.count));
     for (uint32_t choice = 0; choice < at->actions.count; choice++) {
         double key = -(double)choice;

@@ -9,18 +9,18 @@
 #include "game/attempt.h"
 
 /* The order in which a player's children are searched. */
-typedef enum sd_order {
+typedef enum sd_child_order {
     SD_ORDER_MODEL,
     SD_ORDER_REVERSE,
     SD_ORDER_BEST,  /* by their true values, which searches that are not counted find first */
     SD_ORDER_WORST, /* likewise */
     SD_ORDER_EVALUATION,
     SD_ORDER_RANDOM,
-} sd_order;
+} sd_child_order;
 
 typedef struct sd_textbook {
     bool prunes;
-    sd_order order;
+    sd_child_order order;
 } sd_textbook;
 
 /* An sd_solver_fn with no table, whose settings are an sd_textbook. Cut short, it leaves the best

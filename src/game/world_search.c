@@ -241,8 +241,8 @@ OPERATION bool is_unbeatable(const searcher *self, const position *at, rating fo
     return found.is_proved && found.value >= possible.beta;
 }
 
-OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
-                        unsigned work) {
+OPERATION void remember(searcher *self, const position *at, int depth, rating found,
+                        sd_memo_bound bound, unsigned work) {
     if (bound != SD_UPPER_BOUND) {
         uint32_t *history = history_of(self, at, at->best);
         *history = SD_MIN(*history + work * work, UINT32_MAX / 2);

@@ -189,7 +189,8 @@ static sd_status refuse_unbounded(searcher *self) {
     SD_TRY(sd_mdp_compile(self->world, sd_state_table_get(&self->met, 0), 1, &mdp));
     sd_bellman problem = sd_bellman_of(&mdp.sparse, 1);
     uint32_t culprit = SD_NO_ID;
-    sd_status status = sd_loops_merge(self->run, &problem, true, &(sd_loops){0}, &culprit);
+    sd_status status =
+        sd_free_loops_merge(self->run, &problem, true, &(sd_free_loops){0}, &culprit);
     return status == SD_INVALID ? sd_mdp_blame(&mdp, culprit) : status;
 }
 

@@ -150,7 +150,8 @@ static sd_status solve(sd_run *run, const sd_sparse *chain, double discount, dou
     SD_TRY(SD_ALLOC(run, states, count));
     SD_TRY(SD_ALLOC(run, position, count));
     SD_TRY(order_states(run, chain, states, position));
-    SD_TRY(sd_pack(run, chain, discount, (sd_packing){states, count, position, values}, &packed));
+    SD_TRY(
+        sd_pack(run, chain, discount, (sd_packing_plan){states, count, position, values}, &packed));
 
     krylov self = {run, sd_bellman_of(&packed, 1), count, target};
     double **vectors[] = {&self.x, &self.saved, &self.r, &self.shadow, &self.p, &self.v, &self.t};

@@ -14,7 +14,7 @@ typedef struct analysis {
     sd_run *owner;
     const sd_bellman *problem;
     const sd_sparse *sparse;
-    sd_loops *loops;
+    sd_free_loops *loops;
     uint32_t *culprit;
     bool may_rest;
     sd_components components;
@@ -169,7 +169,7 @@ static sd_status add_group(const analysis *self, uint32_t component, sd_sparse_b
 static sd_status merge_groups(analysis *self) {
     const sd_sparse *sparse = self->sparse;
     const sd_components *parts = &self->components;
-    sd_loops *loops = self->loops;
+    sd_free_loops *loops = self->loops;
     uint32_t *component_of, count = 0;
     SD_TRY(SD_ALLOC(self->run, component_of, parts->count));
     SD_TRY(SD_ALLOC(self->owner, loops->group, sparse->states));
@@ -191,13 +191,13 @@ static sd_status merge_groups(analysis *self) {
     return sd_sparse_finish(&builder, &loops->merged);
 }
 
-static uint32_t group_of(const sd_loops *loops, uint32_t state) {
+static uint32_t group_of(const sd_free_loops *loops, uint32_t state) {
     return loops->group ? loops->group[state] : state;
 }
 
 /* Every state can reach an end or a rest, or else some loop is a trap. */
 static sd_status refuse_traps(analysis *self) {
-    const sd_loops *loops = self->loops;
+    const sd_free_loops *loops = self->loops;
     uint32_t trapped;
     SD_TRY(sd_find_trap(self->run, &loops->merged, &trapped));
     if (trapped == SD_NO_ID) return SD_OK;
@@ -215,11 +215,11 @@ static sd_status analyse(analysis *self) {
     return refuse_traps(self);
 }
 
-sd_status sd_loops_merge(sd_run *run, const sd_bellman *problem, bool may_rest, sd_loops *loops,
-                         uint32_t *culprit) {
+sd_status sd_free_loops_merge(sd_run *run, const sd_bellman *problem, bool may_rest,
+                              sd_free_loops *loops, uint32_t *culprit) {
     sd_run scratch;
     sd_run_fork(run, &scratch);
-    *loops = (sd_loops){.merged = problem->sparse};
+    *loops = (sd_free_loops){.merged = problem->sparse};
     analysis self = {&scratch, run, problem, &problem->sparse, loops, culprit, may_rest};
     return sd_run_join(&scratch, analyse(&self));
 }
@@ -240,22 +240,23 @@ static sd_status merge_plateaus(analysis *self, const double *values, double tie
     return merge_groups(self);
 }
 
-sd_status sd_loops_merge_plateaus(sd_run *run, const sd_bellman *problem, const double *values,
-                                  double tie, sd_loops *plateaus) {
+sd_status sd_free_loops_merge_plateaus(sd_run *run, const sd_bellman *problem, const double *values,
+                                       double tie, sd_free_loops *plateaus) {
     sd_run scratch;
     sd_run_fork(run, &scratch);
-    *plateaus = (sd_loops){.merged = problem->sparse};
+    *plateaus = (sd_free_loops){.merged = problem->sparse};
     analysis self = {&scratch, run, problem, &problem->sparse, plateaus};
     return sd_run_join(&scratch, merge_plateaus(&self, values, tie));
 }
 
-void sd_loops_lift(const sd_loops *loops, uint32_t states, const double *merged, double *values) {
+void sd_free_loops_lift(const sd_free_loops *loops, uint32_t states, const double *merged,
+                        double *values) {
     for (uint32_t state = 0; state < states; state++)
         values[state] = merged[group_of(loops, state)] + (loops->offset ? loops->offset[state] : 0);
 }
 
-void sd_loops_project(const sd_loops *loops, uint32_t states, const double *values,
-                      double *merged) {
+void sd_free_loops_project(const sd_free_loops *loops, uint32_t states, const double *values,
+                           double *merged) {
     for (uint32_t state = 0; state < states; state++)
         merged[group_of(loops, state)] = values[state] - (loops->offset ? loops->offset[state] : 0);
 }

@@ -1,7 +1,8 @@
 #include "mdp/packing.h"
 
-static sd_status pack_choice(const sd_sparse *sparse, double discount, const sd_packing *packing,
-                             uint32_t state, uint32_t choice, sd_sparse_builder *builder) {
+static sd_status pack_choice(const sd_sparse *sparse, double discount,
+                             const sd_packing_plan *packing, uint32_t state, uint32_t choice,
+                             sd_sparse_builder *builder) {
     sd_sparse *packed = &builder->sparse;
     uint32_t first = packed->entries;
     double staying = 0, moving = 0, outside = 0;
@@ -30,7 +31,7 @@ static sd_status pack_choice(const sd_sparse *sparse, double discount, const sd_
 
 /* The states come in no order that the processor can foresee. Each stage of the look-up is started
  * a few states after the one before. */
-SD_INLINE void prefetch_rows(const sd_sparse *sparse, const sd_packing *packing, uint32_t k) {
+SD_INLINE void prefetch_rows(const sd_sparse *sparse, const sd_packing_plan *packing, uint32_t k) {
     enum { STAGE = 6 };
     if (k + 3 * STAGE >= packing->count) return;
     __builtin_prefetch(sparse->first_choice + packing->states[k + 3 * STAGE]);
@@ -42,7 +43,7 @@ SD_INLINE void prefetch_rows(const sd_sparse *sparse, const sd_packing *packing,
     sd_prefetch_row(sparse, sparse->first_choice[packing->states[k + STAGE]]);
 }
 
-sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_packing packing,
+sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_packing_plan packing,
                   sd_sparse *packed) {
     sd_sparse_builder builder = {.run = run};
     size_t choices = 0, entries = 0;

@@ -6,14 +6,14 @@
 #pragma once
 #include "mdp/bellman.h"
 
-typedef struct sd_packing {
+typedef struct sd_packing_plan {
     const uint32_t *states; /* in the order of the copy */
     uint32_t count;
     const uint32_t *position; /* by state: its index in `states`, or SD_NO_ID if it is outside */
     const double *values;     /* by state: read only for those outside */
-} sd_packing;
+} sd_packing_plan;
 
-sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_packing packing,
+sd_status sd_pack(sd_run *run, const sd_sparse *sparse, double discount, sd_packing_plan packing,
                   sd_sparse *packed);
 
 /* The discounted chance that a choice does not stay put, given its chances of staying and of

@@ -7,8 +7,8 @@ typedef struct sd_picking {
     const sd_bellman *problem;
     const double *values;
     double tie;           /* choices this close to a state's best are tied with it */
-    const bool *is_inner; /* as in sd_loops, and always tied; may be NULL */
-    const uint32_t *rest; /* as in sd_loops; may be NULL */
+    const bool *is_inner; /* as in sd_free_loops, and always tied; may be NULL */
+    const uint32_t *rest; /* as in sd_free_loops; may be NULL */
     uint32_t *policy;     /* the result */
 } sd_picking;
 

@@ -100,11 +100,11 @@ sd_status sd_prove_undiscounted(sd_run *run, const sd_bellman *merged, const dou
 static sd_status solve_relaxed(sd_run *run, const sd_bellman *merged, const double *values,
                                double width, sd_proof proof, double *bound) {
     uint32_t states = merged->sparse.states;
-    sd_loops plateaus, loops;
-    SD_TRY(sd_loops_merge_plateaus(run, merged, values, width, &plateaus));
+    sd_free_loops plateaus, loops;
+    SD_TRY(sd_free_loops_merge_plateaus(run, merged, values, width, &plateaus));
     if (!plateaus.group) return SD_OK;
     sd_bellman relaxed = sd_bellman_of(&plateaus.merged, 1);
-    sd_status status = sd_loops_merge(run, &relaxed, false, &loops, &(uint32_t){0});
+    sd_status status = sd_free_loops_merge(run, &relaxed, false, &loops, &(uint32_t){0});
     if (status != SD_OK) return status == SD_INVALID ? SD_OK : status; /* free moves made it pay */
     relaxed = sd_bellman_of(&loops.merged, 1);
 
@@ -113,11 +113,11 @@ static sd_status solve_relaxed(sd_run *run, const sd_bellman *merged, const doub
     SD_TRY(SD_ALLOC(run, levels, plateaus.merged.states));
     SD_TRY(SD_ALLOC(run, estimate.values, loops.merged.states));
     SD_TRY(SD_ALLOC(run, ceiling, states));
-    sd_loops_project(&plateaus, states, values, levels);
-    sd_loops_project(&loops, plateaus.merged.states, levels, estimate.values);
+    sd_free_loops_project(&plateaus, states, values, levels);
+    sd_free_loops_project(&loops, plateaus.merged.states, levels, estimate.values);
     SD_TRY(sd_solve_by_structure(run, &relaxed, &estimate));
-    sd_loops_lift(&loops, plateaus.merged.states, estimate.values, levels);
-    sd_loops_lift(&plateaus, states, levels, ceiling);
+    sd_free_loops_lift(&loops, plateaus.merged.states, estimate.values, levels);
+    sd_free_loops_lift(&plateaus, states, levels, ceiling);
 
     double rounding = proof.rounding;
     proof.tie = rounding;

@@ -23,7 +23,7 @@ typedef struct solver {
     double reach; /* about how much greater the error is than the residual */
     double tie;
     /* At discount 1. `estimate` is of the merged model once that has groups. */
-    sd_loops loops;
+    sd_free_loops loops;
     sd_bellman merged;
 } solver;
 
@@ -114,7 +114,7 @@ static sd_status solve_discounted(solver *self) {
 
 static void lift(solver *self, const double *merged) {
     if (self->loops.group)
-        sd_loops_lift(&self->loops, self->problem.sparse.states, merged, self->answer->values);
+        sd_free_loops_lift(&self->loops, self->problem.sparse.states, merged, self->answer->values);
 }
 
 static void watch_merged(void *context, sd_run *run, const sd_mdp_step *step) {
@@ -139,7 +139,7 @@ static sd_status enter_merged(solver *self) {
     self->merged.crew = self->problem.crew;
     if (self->goal.watcher.call) self->merged.watcher = (sd_mdp_watcher){watch_merged, self};
     SD_TRY(SD_ALLOC(self->run, self->estimate.values, self->loops.merged.states));
-    sd_loops_project(&self->loops, states, self->answer->values, self->estimate.values);
+    sd_free_loops_project(&self->loops, states, self->answer->values, self->estimate.values);
     return SD_OK;
 }
 
@@ -153,7 +153,7 @@ static double unevenness(solver *self) {
     uint32_t states = self->problem.sparse.states;
     double distance = 0;
     if (!self->loops.group) return 0;
-    sd_loops_lift(&self->loops, states, self->estimate.values, self->next);
+    sd_free_loops_lift(&self->loops, states, self->estimate.values, self->next);
     for (uint32_t state = 0; state < states; state++)
         distance = SD_MAX(distance, fabs(self->next[state] - self->answer->values[state]));
     return distance;
@@ -187,7 +187,7 @@ static bool covers_policy(solver *self, const sd_proof *proof) {
 static sd_status prove_undiscounted(solver *self, uint64_t effort, sd_proof *proof,
                                     bool *has_policy) {
     const double *values = self->estimate.values;
-    const sd_loops *loops = &self->loops;
+    const sd_free_loops *loops = &self->loops;
     double tolerance = self->goal.tolerance;
     *has_policy = false;
     proof->tie = tie_for(self, &self->merged, values);
@@ -248,7 +248,8 @@ static sd_status solve_undiscounted(solver *self) {
     self->reach = SD_MIN(64 + 16.0 * self->problem.sparse.states, 1 << 14); /* a guess */
     aim(self);
     self->merged = self->problem;
-    SD_TRY(sd_loops_merge(self->run, &self->problem, true, &self->loops, &self->answer->culprit));
+    SD_TRY(
+        sd_free_loops_merge(self->run, &self->problem, true, &self->loops, &self->answer->culprit));
     if (self->loops.group) SD_TRY(enter_merged(self));
     return iterate_undiscounted(self);
 }

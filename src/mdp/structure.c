@@ -67,7 +67,7 @@ static sd_status solve_packed(sd_run *run, divider *self) {
     if (self->count > problem->sparse.states / 2) sd_inflow_release(&self->inflow);
     SD_TRY(SD_ALLOC(run, part.values, self->count));
     SD_TRY(sd_pack(run, &problem->sparse, problem->discount,
-                   (sd_packing){order.states, self->count, self->position, values}, &sparse));
+                   (sd_packing_plan){order.states, self->count, self->position, values}, &sparse));
     sd_bellman packed = sd_bellman_of(&sparse, 1);
     packed.may_loop = problem->may_loop;
     packed.crew = problem->crew;

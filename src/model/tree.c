@@ -4,7 +4,7 @@
 
 typedef struct tree_world {
     sd_world world;
-    const sd_tree *tree;
+    const sd_game_tree *tree;
 } tree_world;
 
 typedef struct estimate {
@@ -12,7 +12,9 @@ typedef struct estimate {
     uint32_t utility;
 } estimate;
 
-static const sd_tree *tree_of(const sd_world *world) { return ((const tree_world *)world)->tree; }
+static const sd_game_tree *tree_of(const sd_world *world) {
+    return ((const tree_world *)world)->tree;
+}
 
 static const sd_tree_node *node_of(const sd_world *world, sd_word id) {
     return &tree_of(world)->nodes.items[id];
@@ -23,7 +25,7 @@ static uint32_t index_among_siblings(const sd_world *world, sd_word id) {
 }
 
 static sd_status fork_world(const sd_world *world, sd_run *run, sd_world **forked) {
-    return sd_tree_open(run, tree_of(world), forked);
+    return sd_game_tree_open(run, tree_of(world), forked);
 }
 
 static sd_label action_label(sd_world *world, sd_action action) {
@@ -102,7 +104,7 @@ static const sd_world_ops tree_ops = {
     .weight = weight,
 };
 
-sd_status sd_tree_open(sd_run *run, const sd_tree *tree, sd_world **world) {
+sd_status sd_game_tree_open(sd_run *run, const sd_game_tree *tree, sd_world **world) {
     tree_world *self;
     SD_TRY(SD_ALLOC(run, self, 1));
     self->world = (sd_world){.ops = &tree_ops,
@@ -138,7 +140,7 @@ static sd_status read_estimate(const sd_formula *self, sd_world *world, const sd
     return SD_OK;
 }
 
-sd_status sd_tree_estimate(sd_run *run, uint32_t utility, const sd_formula **formula) {
+sd_status sd_game_tree_estimate(sd_run *run, uint32_t utility, const sd_formula **formula) {
     estimate *self;
     SD_TRY(SD_ALLOC(run, self, 1));
     *self = (estimate){{.number = read_estimate}, utility};
@@ -146,7 +148,7 @@ sd_status sd_tree_estimate(sd_run *run, uint32_t utility, const sd_formula **for
     return SD_OK;
 }
 
-bool sd_tree_hides_children(const sd_tree *tree, const sd_word *state) {
+bool sd_game_tree_hides_children(const sd_game_tree *tree, const sd_word *state) {
     const sd_tree_node *node = &tree->nodes.items[*state];
     for (uint32_t i = 0; node->values != SD_NO_ID && i < node->child_count; i++) {
         const sd_tree_node *child = &tree->nodes.items[node->first_child + i];

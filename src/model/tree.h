@@ -15,19 +15,19 @@ typedef struct sd_tree_node {
     double weight;   /* how likely a random parent is to come here */
 } sd_tree_node;
 
-typedef struct sd_tree {
+typedef struct sd_game_tree {
     SD_VEC(sd_tree_node) nodes;
     SD_VEC(double) values;
     sd_labels labels;
     uint32_t utilities;
     double low, high; /* of the leaves */
-} sd_tree;
+} sd_game_tree;
 
-sd_status sd_tree_open(sd_run *run, const sd_tree *tree, sd_world **world);
+sd_status sd_game_tree_open(sd_run *run, const sd_game_tree *tree, sd_world **world);
 
 /* A formula for one of each node's estimates. It refuses a node that has none. */
-sd_status sd_tree_estimate(sd_run *run, uint32_t utility, const sd_formula **formula);
+sd_status sd_game_tree_estimate(sd_run *run, uint32_t utility, const sd_formula **formula);
 
 /* Whether a depth limit should stop at this chance node, rather than look through it: it has an
  * estimate, and some child has no value. */
-bool sd_tree_hides_children(const sd_tree *tree, const sd_word *state);
+bool sd_game_tree_hides_children(const sd_game_tree *tree, const sd_word *state);

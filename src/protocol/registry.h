@@ -12,9 +12,9 @@
 
 typedef struct sd_model_type {
     const char *name, *help;
-    const sd_field *fields;             /* all but `type` */
-    const struct sd_kind *const *kinds; /* SD_KINDS: those that take it */
-    const struct sd_domain *domain;     /* for `search`: its heuristics and its own `auto` */
+    const sd_field *fields;                /* all but `type` */
+    const struct sd_kind *const *kinds;    /* SD_KINDS: those that take it */
+    const struct sd_search_domain *domain; /* for `search`: its heuristics and its own `auto` */
     /* JSON to plain data in `reader->run`. The model keeps no pointer to the JSON, the run or `at`
      * (sd_copy_path), and once compiled and indexed it never changes. A type with a field
      * `constants` must apply `reader->constants`. */
@@ -90,8 +90,8 @@ extern const sd_kind sd_search_kind, sd_csp_kind, sd_game_kind, sd_mdp_kind, sd_
 /* Every model type, in the order of the reference. */
 #define SD_EACH_MODEL(MODEL)                                                                       \
     MODEL(graph)                                                                                   \
-    MODEL(grid) MODEL(tiles) MODEL(csp) MODEL(tree) MODEL(mnk) MODEL(table) MODEL(gridworld)       \
-        MODEL(rules)
+    MODEL(grid)                                                                                    \
+    MODEL(tiles) MODEL(csp) MODEL(tree) MODEL(mnk) MODEL(table) MODEL(gridworld) MODEL(rules)
 #define SD_DECLARE_MODEL(name) extern const sd_model_type sd_##name##_type;
 SD_EACH_MODEL(SD_DECLARE_MODEL)
 

@@ -17,7 +17,7 @@ enum { MOST_GOALS_COMPARED = 1 << 16 }; /* once a limit has been reached */
 typedef struct search {
     sd_run *run;
     const sd_problem *problem;
-    sd_strategy strategy;
+    sd_search_strategy strategy;
     sd_answer *answer;
     sd_space space;
     sd_parents parents;
@@ -66,7 +66,7 @@ SD_INLINE sd_status reach(search *s, const sd_word *state, uint32_t id, uint32_t
     return enqueue(s, state, id, g, topology);
 }
 
-static bool orders_by_lower_bound(const sd_strategy *strategy) {
+static bool orders_by_lower_bound(const sd_search_strategy *strategy) {
     return !strategy->ignores_cost && strategy->weight <= 1;
 }
 
@@ -253,7 +253,7 @@ static uint32_t cheapest_goal(const search *s) {
     return cheapest;
 }
 
-sd_status sd_search_best_first(const sd_problem *problem, const sd_strategy *strategy,
+sd_status sd_search_best_first(const sd_problem *problem, const sd_search_strategy *strategy,
                                sd_answer *answer) {
     search s = {
         .run = problem->world->run,

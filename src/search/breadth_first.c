@@ -114,7 +114,7 @@ static sd_status sweep(search *s) {
     return SD_OK;
 }
 
-sd_status sd_search_breadth_first(const sd_problem *problem, const sd_strategy *strategy,
+sd_status sd_search_breadth_first(const sd_problem *problem, const sd_search_strategy *strategy,
                                   sd_answer *answer) {
     search s = {
         .problem = problem,

@@ -25,7 +25,7 @@ typedef struct __attribute__((packed)) visit {
 
 typedef struct search {
     const sd_problem *problem;
-    const sd_strategy *strategy;
+    const sd_search_strategy *strategy;
     sd_answer *answer;
     const sd_metric_formula *metric;
     SD_VEC(frame) path;
@@ -265,7 +265,7 @@ static size_t most_visits(const sd_world *world) {
     return sd_memory_left(world->run) / 2 / bytes / 2;
 }
 
-sd_status sd_search_depth_first(const sd_problem *problem, const sd_strategy *strategy,
+sd_status sd_search_depth_first(const sd_problem *problem, const sd_search_strategy *strategy,
                                 sd_answer *answer) {
     search s = {
         .problem = problem,

@@ -11,7 +11,7 @@ typedef enum sd_heuristic_name {
     SD_HEURISTIC_BEST, /* the model's best admissible one, or none */
 } sd_heuristic_name;
 
-typedef struct sd_domain {
+typedef struct sd_search_domain {
     bool goals_are_expressions;
     sd_topology (*topology)(const sd_world *world);
 
@@ -32,6 +32,6 @@ typedef struct sd_domain {
     sd_status (*solve)(const sd_problem *problem, sd_answer *answer);
     /* For a problem without a route: the cheapest one to a reachable state nearest to a goal. */
     sd_status (*nearest)(const sd_problem *problem, sd_route *route);
-} sd_domain;
+} sd_search_domain;
 
-extern const sd_domain sd_graph_domain, sd_grid_domain, sd_tiles_domain;
+extern const sd_search_domain sd_graph_domain, sd_grid_domain, sd_tiles_domain;

@@ -14,7 +14,7 @@ typedef enum sd_search_mode { SD_GRAPH_MODE, SD_TREE_MODE } sd_search_mode;
 /* The bound of each round of a depth-first search. */
 typedef enum sd_bound { SD_BOUND_NONE, SD_BOUND_DEPTH, SD_BOUND_COST } sd_bound;
 
-typedef struct sd_strategy {
+typedef struct sd_search_strategy {
     sd_search_mode mode;
     bool ignores_cost; /* best-first: the order is by h alone */
     double weight;     /* of h; 0 leaves the heuristic unread */
@@ -23,9 +23,9 @@ typedef struct sd_strategy {
     /* Gives up the textbook's order for speed: breadth-first tests a state as it is generated, and
      * best-first gives ties to the later generated. */
     bool is_hasty;
-} sd_strategy;
+} sd_search_strategy;
 
-typedef sd_status sd_engine(const sd_problem *problem, const sd_strategy *strategy,
+typedef sd_status sd_engine(const sd_problem *problem, const sd_search_strategy *strategy,
                             sd_answer *answer);
 
 /* Finds the fewest steps, in time and memory linear in the states generated. The route is optimal

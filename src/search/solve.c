@@ -31,7 +31,7 @@ static sd_status run_auto(sd_search *search) {
          is_level = is_blind && problem->world->step_cost > 0;
     answer->method = is_level ? "bfs" : is_blind ? "ucs" : "astar";
     search->engine = is_level ? sd_search_breadth_first : sd_search_best_first;
-    search->strategy = (sd_strategy){.weight = 1, .reopens = true, .is_hasty = !is_traced};
+    search->strategy = (sd_search_strategy){.weight = 1, .reopens = true, .is_hasty = !is_traced};
     return run_engine(search);
 }
 

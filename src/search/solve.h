@@ -7,9 +7,9 @@
 
 typedef struct sd_search {
     sd_problem problem;
-    const sd_domain *domain;
+    const sd_search_domain *domain;
     sd_engine *engine; /* NULL for `auto` */
-    sd_strategy strategy;
+    sd_search_strategy strategy;
     bool has_heuristic; /* if not, the model's best is made when first needed */
     bool is_vouched;    /* the caller says that the heuristic is admissible */
     bool wants_check, wants_count, wants_nearest;

@@ -30,9 +30,9 @@ typedef enum sd_delivery { SD_WHOLE, SD_EVENTS, SD_LINES } sd_delivery;
 struct sd_exchange {
     /* The request, which does not change once its route has begun. */
     struct sd_server *server;
-    const struct sd_route *route; /* NULL if none matched */
-    const sd_kind *kind;          /* `{kind}` in the route's path */
-    sd_owner *owner;              /* NULL where no key is needed */
+    const struct sd_http_route *route; /* NULL if none matched */
+    const sd_kind *kind;               /* `{kind}` in the route's path */
+    sd_owner *owner;                   /* NULL where no key is needed */
     char method[8], path[160], request_id[65];
     int64_t began, arrived; /* its first and last byte */
     bool takes_gzip, takes_events;

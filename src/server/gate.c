@@ -98,7 +98,7 @@ bool sd_gate_check(sd_exchange *exchange, const char *method, const char *path) 
     copy(exchange->method, sizeof exchange->method, method);
     copy(exchange->path, sizeof exchange->path, path);
     name_request(exchange);
-    sd_route_match(exchange);
+    sd_http_route_match(exchange);
     if (!check_origin(exchange)) return false;
     if (strcmp(method, "OPTIONS") == 0) {
         exchange->status = MHD_HTTP_NO_CONTENT;
@@ -108,7 +108,7 @@ bool sd_gate_check(sd_exchange *exchange, const char *method, const char *path) 
     sd_right needed = exchange->route ? exchange->route->right : is_api ? SD_SOLVE_KEY : SD_ANYONE;
     if (needed != SD_ANYONE && !check_key(exchange, needed)) return false;
     if (!exchange->route) {
-        sd_route_refuse(exchange);
+        sd_http_route_refuse(exchange);
         return false;
     }
     return (!is_api || check_load(exchange)) && check_encodings(exchange);

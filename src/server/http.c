@@ -49,7 +49,7 @@ static void add_whole_headers(const sd_exchange *exchange, struct MHD_Response *
         MHD_add_response_header(response, "Retry-After", "1");
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED) {
         char methods[SD_METHODS_BYTES];
-        sd_route_methods(exchange->path, methods);
+        sd_http_route_methods(exchange->path, methods);
         MHD_add_response_header(response, "Allow", methods);
     }
     if (exchange->route && exchange->route->handle == sd_get_page) {

@@ -177,9 +177,9 @@ static void add(sd_exchange *exchange) {
 
 static void validate(sd_exchange *exchange) {
     if (!sd_body_inflate(exchange)) return;
-    sd_solve_for(exchange, (sd_order){.request = sd_text_of(&exchange->body),
-                                      .started = sd_clock_now(),
-                                      .validate_only = true});
+    sd_solve_for(exchange, (sd_work_order){.request = sd_text_of(&exchange->body),
+                                           .started = sd_clock_now(),
+                                           .validate_only = true});
 }
 
 static void after_validation(sd_exchange *exchange) {
@@ -202,8 +202,8 @@ static void end_if_queued(void *context, const sd_job_record *job) {
     const sd_kind *kind = sd_kind_find(job->kind);
     if (job->state != SD_JOB_QUEUED || !kind) return;
     sd_task cancelled = {.deadline = SD_NEVER, .cancel = true};
-    sd_order order = {kind, exchange->owner->name, job->text, sd_clock_now(),
-                      .asked = exchange->arrived};
+    sd_work_order order = {kind, exchange->owner->name, job->text, sd_clock_now(),
+                           .asked = exchange->arrived};
     sd_writer outcome = {&sd_process_budget};
     sd_summary summary = sd_solver_run(&exchange->server->solver, &cancelled, &order, &outcome);
 

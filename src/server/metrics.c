@@ -14,7 +14,7 @@ static const double bucket_seconds[SD_LATENCY_BUCKETS] = {0.0001, 0.00025, 0.000
 
 void sd_metrics_count(sd_metrics *metrics, const sd_exchange *exchange, unsigned status,
                       int64_t duration) {
-    const sd_route *route = exchange->route ? exchange->route : sd_routes;
+    const sd_http_route *route = exchange->route ? exchange->route : sd_routes;
     while (!exchange->route && route->path) route++;
     sd_route_metrics *row = route == sd_solve_route ? &metrics->kinds[sd_kind_index(exchange->kind)]
                                                     : &metrics->routes[route - sd_routes];
@@ -64,13 +64,13 @@ static void write_latency(sd_writer *out, const char *labels, const sd_route_met
 
 typedef void row_writer(sd_writer *out, const char *labels, const sd_route_metrics *row);
 
-static void write_row(sd_writer *out, const sd_route *route, const sd_kind *kind,
+static void write_row(sd_writer *out, const sd_http_route *route, const sd_kind *kind,
                       const sd_route_metrics *row, row_writer *write) {
     if (!row->by_status[0].count) return;
     char path[64], labels[128];
     snprintf(labels, sizeof labels, "method=\"%s\",route=\"%s\"",
              route->path ? route->method : "any",
-             route->path ? sd_route_fill(route->path, kind, path) : "other");
+             route->path ? sd_http_route_fill(route->path, kind, path) : "other");
     write(out, labels, row);
 }
 

@@ -11,7 +11,7 @@
 /* The operation being written. */
 typedef struct operation {
     sd_writer *out;
-    const sd_route *route;
+    const sd_http_route *route;
     const sd_kind *kind; /* NULL unless it solves */
 } operation;
 
@@ -99,7 +99,7 @@ static void write_body(operation self) {
     open_member(self.out, "requestBody");
     json(self.out, "required", "true");
     open_member(self.out, "content");
-    write_json_media(self.out, SD_JSON, sd_route_fill(self.route->body, self.kind, name));
+    write_json_media(self.out, SD_JSON, sd_http_route_fill(self.route->body, self.kind, name));
     if (self.kind) write_text_media(self.out, SD_NDJSON, "A batch: one request on each line.");
     sd_end_object(self.out);
     sd_end_object(self.out);
@@ -118,7 +118,7 @@ static void write_success(operation self, const char *status, const char *descri
     if (reply) {
         open_member(out, "content");
         if (strchr(reply, '/')) write_text_media(out, reply, NULL);
-        else write_json_media(out, SD_JSON, sd_route_fill(reply, self.kind, name));
+        else write_json_media(out, SD_JSON, sd_http_route_fill(reply, self.kind, name));
         if (is_plain && self.route->traits & SD_STREAMS)
             write_text_media(out, SD_EVENT_STREAM,
                              "`progress` events, and then one `result` or `error` event.");
@@ -129,7 +129,7 @@ static void write_success(operation self, const char *status, const char *descri
     sd_end_object(out);
 }
 
-static bool can_refuse_with(const sd_route *route, const sd_kind *kind, const char *status) {
+static bool can_refuse_with(const sd_http_route *route, const sd_kind *kind, const char *status) {
     bool is_api = strncmp(route->path, "/v1/", strlen("/v1/")) == 0;
     if (strstr("400", status)) return route->body || route->traits & SD_PAGED;
     if (strstr("401", status)) return route->right != SD_ANYONE;
@@ -141,7 +141,7 @@ static bool can_refuse_with(const sd_route *route, const sd_kind *kind, const ch
 }
 
 static void write_responses(operation self) {
-    const sd_route *route = self.route;
+    const sd_http_route *route = self.route;
     open_member(self.out, "responses");
     if (!route->reply) write_success(self, "204", "It is gone.", NULL);
     else
@@ -157,12 +157,12 @@ static void write_responses(operation self) {
 }
 
 static void write_operation(operation self) {
-    const sd_route *route = self.route;
+    const sd_http_route *route = self.route;
     char filled[64] = "";
     for (size_t i = 0; route->method[i]; i++) filled[i] = (char)tolower(route->method[i]);
     open_member(self.out, filled);
-    text(self.out, "operationId", sd_route_fill(route->operation, self.kind, filled));
-    text(self.out, "summary", sd_route_fill(route->summary, self.kind, filled));
+    text(self.out, "operationId", sd_http_route_fill(route->operation, self.kind, filled));
+    text(self.out, "summary", sd_http_route_fill(route->summary, self.kind, filled));
     text(self.out, "description", self.kind ? self.kind->help : route->description);
     if (route->right == SD_ANYONE) json(self.out, "security", "[]");
     write_parameters(self);
@@ -172,10 +172,11 @@ static void write_operation(operation self) {
 }
 
 /* Writes a path with all of its methods, which are neighbours in the table. Returns the next. */
-static const sd_route *write_path(sd_writer *out, const sd_route *first, const sd_kind *kind) {
+static const sd_http_route *write_path(sd_writer *out, const sd_http_route *first,
+                                       const sd_kind *kind) {
     char path[64];
-    const sd_route *route = first;
-    open_member(out, sd_route_fill(first->path, kind, path));
+    const sd_http_route *route = first;
+    open_member(out, sd_http_route_fill(first->path, kind, path));
     for (; route->path && strcmp(route->path, first->path) == 0; route++)
         write_operation((operation){out, route, kind});
     sd_end_object(out);
@@ -217,7 +218,7 @@ void sd_openapi_write(sd_writer *out) {
     json(out, "security", "[{\"key\":[]},{}]");
     open_member(out, "paths");
     for (size_t i = 0; sd_kind_at(i); i++) write_path(out, sd_solve_route, sd_kind_at(i));
-    for (const sd_route *route = sd_solve_route + 1; route->path;)
+    for (const sd_http_route *route = sd_solve_route + 1; route->path;)
         route = write_path(out, route, NULL);
     sd_end_object(out);
     write_components(out);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-const sd_route sd_routes[] = {
+const sd_http_route sd_routes[] = {
     {"POST", "/v1/{kind}", SD_SOLVE_KEY, sd_post_solve, "solve_{kind}", "Solve a problem: {kind}",
      .body = "{kind}_request", .reply = "{kind}_result", .traits = SD_STREAMS},
     {"GET", "/v1/jobs", SD_FULL_KEY, sd_get_jobs, "list_jobs", "List your jobs",
@@ -51,7 +51,7 @@ typedef struct match {
     char id[SD_ID_BYTES + 1];
 } match;
 
-static bool matches(const sd_route *route, const char *path, match *found) {
+static bool matches(const sd_http_route *route, const char *path, match *found) {
     *found = (match){0};
     if (route->handle == sd_get_page) return sd_asset_find(path);
     for (const char *pattern = route->path;; pattern++) {
@@ -70,10 +70,10 @@ static bool matches(const sd_route *route, const char *path, match *found) {
     }
 }
 
-void sd_route_match(sd_exchange *exchange) {
+void sd_http_route_match(sd_exchange *exchange) {
     const char *method = strcmp(exchange->method, "HEAD") == 0 ? "GET" : exchange->method;
     match found;
-    for (const sd_route *route = sd_routes; route->path; route++) {
+    for (const sd_http_route *route = sd_routes; route->path; route++) {
         if (strcmp(route->method, method) != 0 || !matches(route, exchange->path, &found)) continue;
         exchange->route = route;
         exchange->kind = found.kind;
@@ -82,15 +82,15 @@ void sd_route_match(sd_exchange *exchange) {
     }
 }
 
-void sd_route_methods(const char *path, char methods[SD_METHODS_BYTES]) {
+void sd_http_route_methods(const char *path, char methods[SD_METHODS_BYTES]) {
     char *end = methods;
     *end = '\0';
-    for (const sd_route *route = sd_routes; route->path; route++)
+    for (const sd_http_route *route = sd_routes; route->path; route++)
         if (matches(route, path, &(match){0}))
             end += sprintf(end, "%s%s", end > methods ? ", " : "", route->method);
 }
 
-const char *sd_route_fill(const char *pattern, const sd_kind *kind, char filled[64]) {
+const char *sd_http_route_fill(const char *pattern, const sd_kind *kind, char filled[64]) {
     const char *place = kind ? strstr(pattern, "{kind}") : NULL;
     if (!place) return pattern;
     snprintf(filled, 64, "%.*s%s%s", (int)(place - pattern), pattern, kind->name,
@@ -98,9 +98,9 @@ const char *sd_route_fill(const char *pattern, const sd_kind *kind, char filled[
     return filled;
 }
 
-void sd_route_refuse(sd_exchange *exchange) {
+void sd_http_route_refuse(sd_exchange *exchange) {
     char methods[SD_METHODS_BYTES], paths[SD_MAX_KINDS][64];
-    sd_route_methods(exchange->path, methods);
+    sd_http_route_methods(exchange->path, methods);
     if (*methods) {
         sd_exchange_refuse(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, "%s takes %s, not %s",
                            exchange->path, methods, exchange->method);
@@ -108,8 +108,9 @@ void sd_route_refuse(sd_exchange *exchange) {
     }
     sd_suggestion suggestion = {.typed = exchange->path};
     for (size_t i = 0; sd_kind_at(i); i++)
-        sd_suggest_offer(&suggestion, sd_route_fill(sd_solve_route->path, sd_kind_at(i), paths[i]));
-    for (const sd_route *route = sd_routes; route->path; route++)
+        sd_suggest_offer(&suggestion,
+                         sd_http_route_fill(sd_solve_route->path, sd_kind_at(i), paths[i]));
+    for (const sd_http_route *route = sd_routes; route->path; route++)
         if (!strchr(route->path, '{')) sd_suggest_offer(&suggestion, route->path);
     sd_error error;
     sd_error_set(&error, SD_NOT_FOUND, NULL, "there is no route %s", exchange->path);

@@ -10,7 +10,7 @@ typedef enum sd_route_trait {
     SD_STREAMS = 4, /* honours Accept: text/event-stream */
 } sd_route_trait;
 
-typedef struct sd_route {
+typedef struct sd_http_route {
     const char *method;
     const char *path; /* may hold `{id}`, or `{kind}`, which stands for a route of each kind */
     sd_right right;
@@ -19,21 +19,21 @@ typedef struct sd_route {
     /* Names of schemas, which may start with `{kind}`; or for `reply`, a media type. */
     const char *body, *reply;
     unsigned traits;
-} sd_route;
+} sd_http_route;
 
 /* Ends with a zero item. */
-extern const sd_route sd_routes[];
+extern const sd_http_route sd_routes[];
 /* The first is the one that has `{kind}`. */
 #define sd_solve_route (&sd_routes[0])
 
 /* Sets the exchange's `route`, `kind` and `id` from its method and path, if a route matches. */
-void sd_route_match(sd_exchange *exchange);
+void sd_http_route_match(sd_exchange *exchange);
 /* Answers an exchange that matched none with 405, or with 404 and the nearest route. */
-void sd_route_refuse(sd_exchange *exchange);
+void sd_http_route_refuse(sd_exchange *exchange);
 /* The value of an Allow header; empty if no route has this path. */
-void sd_route_methods(const char *path, char methods[SD_METHODS_BYTES]);
+void sd_http_route_methods(const char *path, char methods[SD_METHODS_BYTES]);
 /* Copies `pattern` with the name of `kind`, which may be NULL, in place of `{kind}`. */
-const char *sd_route_fill(const char *pattern, const sd_kind *kind, char filled[64]);
+const char *sd_http_route_fill(const char *pattern, const sd_kind *kind, char filled[64]);
 
 sd_handler sd_post_solve;                                                      /* solving.c */
 sd_handler sd_post_job, sd_get_job, sd_get_jobs, sd_cancel_job, sd_delete_job; /* jobs.c */

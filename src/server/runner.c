@@ -62,7 +62,7 @@ static void fail_job(job *self, const char *detail) {
 
 static void run_job(sd_task *task) {
     job *self = (job *)task;
-    sd_order order = {
+    sd_work_order order = {
         .kind = sd_kind_find(self->claim.kind),
         .owner = self->claim.owner,
         .request = {self->request.text, self->request.length},

@@ -8,7 +8,7 @@ enum { VALIDATION_TIME_MS = 5000 };
 typedef struct surroundings {
     sd_solver *solver;
     sd_task *task;
-    const sd_order *order;
+    const sd_work_order *order;
     bool lacked_store;
 } surroundings;
 
@@ -40,7 +40,7 @@ size_t sd_kind_index(const sd_kind *kind) {
     return index;
 }
 
-sd_summary sd_solver_run(sd_solver *solver, sd_task *task, const sd_order *order,
+sd_summary sd_solver_run(sd_solver *solver, sd_task *task, const sd_work_order *order,
                          sd_writer *reply) {
     surroundings around = {solver, task, order};
     sd_host host = {

@@ -15,7 +15,7 @@ typedef struct sd_solver {
     atomic_uint_fast64_t results[SD_MAX_KINDS][SD_VERDICTS][SD_STOPS]; /* by sd_kind_index */
 } sd_solver;
 
-typedef struct sd_order {
+typedef struct sd_work_order {
     const sd_kind *kind;
     const char *owner;
     sd_text request;
@@ -23,7 +23,7 @@ typedef struct sd_order {
     sd_listener listener;
     bool validate_only;
     int64_t asked; /* when it was sent, which for a line of a batch is earlier */
-} sd_order;
+} sd_work_order;
 
 typedef struct sd_summary {
     sd_status status;
@@ -41,4 +41,5 @@ int64_t sd_solver_deadline(const sd_solver *solver, sd_text request, int64_t sta
 
 /* Appends the result or the problem to `reply`. Sets the deadline of `task`, the caller's own, if
  * that is 0. */
-sd_summary sd_solver_run(sd_solver *solver, sd_task *task, const sd_order *order, sd_writer *reply);
+sd_summary sd_solver_run(sd_solver *solver, sd_task *task, const sd_work_order *order,
+                         sd_writer *reply);

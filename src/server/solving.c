@@ -22,7 +22,7 @@ void sd_hand_to_solver(sd_exchange *exchange, sd_handler *work, sd_handler *then
     sd_exchange_hand_off(exchange, solver->pool, work, then);
 }
 
-void sd_solve_for(sd_exchange *exchange, sd_order order) {
+void sd_solve_for(sd_exchange *exchange, sd_work_order order) {
     order.kind = exchange->kind;
     order.asked = exchange->arrived;
     order.owner = exchange->owner->name;
@@ -33,7 +33,7 @@ void sd_solve_for(sd_exchange *exchange, sd_order order) {
 
 static void solve(sd_exchange *exchange) {
     if (!sd_body_inflate_in_time(exchange)) return;
-    sd_order order = {.request = sd_text_of(&exchange->body), .started = exchange->arrived};
+    sd_work_order order = {.request = sd_text_of(&exchange->body), .started = exchange->arrived};
     if (exchange->takes_events)
         order.listener = (sd_listener){sd_outbox_note_progress, &exchange->outbox};
     sd_solve_for(exchange, order);
@@ -67,7 +67,7 @@ static void solve_lines(sd_exchange *exchange) {
         sd_text line = next_line(exchange);
         if (line.length) {
             exchange->task.deadline = 0;
-            sd_solve_for(exchange, (sd_order){.request = line, .started = now});
+            sd_solve_for(exchange, (sd_work_order){.request = line, .started = now});
             sd_write_bytes(&exchange->reply, "\n", 1);
         }
         is_last = exchange->next_line == exchange->body.length;

@@ -8,4 +8,4 @@
 /* A step: hands the request in the body to the solver's pool. */
 void sd_hand_to_solver(sd_exchange *exchange, sd_handler *work, sd_handler *then);
 /* Work: solves or checks `order.request` as the exchange's kind and owner, and sets the answer. */
-void sd_solve_for(sd_exchange *exchange, sd_order order);
+void sd_solve_for(sd_exchange *exchange, sd_work_order order);

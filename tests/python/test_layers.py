@@ -1,4 +1,4 @@
-"""Includes point one way."""
+"""Includes point one way, and a type has one home."""
 
 import re
 import unittest
@@ -30,3 +30,11 @@ class Layers(unittest.TestCase):
                     self.assertLess(LEVEL[name], LEVEL[own], f"{path} includes {name}")
                 if bracket == "<" and name in FIRST_USER:
                     self.assertGreaterEqual(LEVEL[own], LEVEL[FIRST_USER[name]], f"{path}: {name}")
+
+    def test_no_two_headers_define_the_same_type(self):
+        pattern = re.compile(r"^typedef (?:struct|enum|union) .*?(sd_\w+) \{", re.MULTILINE)
+        homes = {}
+        for path in (ROOT / "src").rglob("*.h"):
+            for name in pattern.findall(path.read_text()):
+                self.assertEqual(homes.setdefault(name, path), path, f"{name} has two meanings")
+        self.assertIn("sd_run", homes)

@@ -17,7 +17,7 @@ static sd_word state_of(int node) {
 }
 
 static void pose_directly(sd_run *run, const sd_model *model, sd_problem *problem) {
-    const sd_domain *domain = plain.width ? &sd_grid_domain : &sd_graph_domain;
+    const sd_search_domain *domain = plain.width ? &sd_grid_domain : &sd_graph_domain;
     EXPECT(!model->type->open(run, model->data, &problem->world), "no world");
     problem->topology = domain->topology(problem->world);
     for (int node = 0; node < plain.node_count; node++) {
@@ -28,7 +28,8 @@ static void pose_directly(sd_run *run, const sd_model *model, sd_problem *proble
     EXPECT(!domain->heuristic(problem, SD_HEURISTIC_BEST, NULL, &problem->heuristic), "stopped");
 }
 
-static sd_answer answer_by(sd_engine *engine, const sd_strategy *strategy, sd_problem problem) {
+static sd_answer answer_by(sd_engine *engine, const sd_search_strategy *strategy,
+                           sd_problem problem) {
     sd_answer answer = {0};
     sd_run *run = problem.world->run;
     sd_run_wrap_up(run);
@@ -40,7 +41,7 @@ static sd_answer answer_by(sd_engine *engine, const sd_strategy *strategy, sd_pr
 SEEDED_TEST(fans_change_neither_the_route_nor_the_counts, 300) {
     static const struct {
         sd_engine *engine;
-        sd_strategy strategy;
+        sd_search_strategy strategy;
     } recipes[] = {
         {sd_search_breadth_first},
         {sd_search_best_first},

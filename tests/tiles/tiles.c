@@ -109,7 +109,7 @@ SEEDED_TEST(all_tables_find_the_same_solution, 40) {
     size_t lengths[4];
     for (uint32_t size = 1; size <= (tiles.cells > 4 ? 3 : 2); size++) {
         sd_patterns patterns;
-        sd_deepening search = {SD_UNIT_WEIGHT, .longest = 100, .slides = {moves[size]}};
+        sd_puzzle_search search = {SD_UNIT_WEIGHT, .longest = 100, .slides = {moves[size]}};
         ck_assert_int_eq(sd_patterns_build(&run, sd_puzzle_key(&puzzle, size), &patterns), SD_OK);
         ck_assert_int_eq(sd_puzzle_deepen(&run, &puzzle, &patterns, &search), SD_OK);
         lengths[size] = search.slides.count;

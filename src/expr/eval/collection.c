@@ -19,7 +19,7 @@ sd_status sd_eval_require_index(sd_eval *eval, const sd_node *node, sd_value ind
                       length.integer);
 }
 
-sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_view *view) {
+sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_array_view *view) {
     if (view->depth == view->variable->rank)
         return sd_eval_refuse(eval, node, "too many indices: %.60s takes %u", view->variable->name,
                               view->variable->rank);
@@ -54,7 +54,8 @@ sd_value sd_eval_cell(sd_eval *eval, const sd_variable *variable, uint32_t offse
         sd_term_known_cell(eval->terms, cell, domain_of(variable), variable->sort == SD_SORT_REAL));
 }
 
-static sd_status read_cell(sd_eval *eval, const sd_node *node, sd_view view, sd_value *value) {
+static sd_status read_cell(sd_eval *eval, const sd_node *node, sd_array_view view,
+                           sd_value *value) {
     const sd_variable *variable = view.variable;
     if (eval->read) return eval->read(eval, variable, view.offset, view.is_next, value);
     if (!eval->cells && !eval->terms) return sd_eval_refuse(eval, node, "this must be constant");
@@ -64,9 +65,9 @@ static sd_status read_cell(sd_eval *eval, const sd_node *node, sd_view view, sd_
     return SD_OK;
 }
 
-sd_status sd_view_value(sd_eval *eval, const sd_node *node, sd_view view, sd_value *value) {
+sd_status sd_view_value(sd_eval *eval, const sd_node *node, sd_array_view view, sd_value *value) {
     if (view.depth == view.variable->rank) return read_cell(eval, node, view, value);
-    sd_view *kept;
+    sd_array_view *kept;
     SD_TRY(SD_SCRATCH(eval, kept, 1));
     *kept = view;
     *value = (sd_value){SD_SORT_ARRAY, .view = kept};
@@ -172,7 +173,7 @@ sd_status sd_eval_index(sd_eval *eval, const sd_node *node, sd_value collection,
                           item);
     case SD_SORT_OBJECT: return index_object(eval, node, collection, index, item);
     case SD_SORT_ARRAY: {
-        sd_view view = *collection.view;
+        sd_array_view view = *collection.view;
         SD_TRY(sd_view_narrow(eval, node, index, &view));
         return sd_view_value(eval, node, view, item);
     }

@@ -11,9 +11,9 @@ static inline bool sd_is_known_index(sd_value index, uint64_t length) {
 /* collection.c */
 /* The value of a cell, counted from the variable's first, unless the host reads cells. */
 sd_value sd_eval_cell(sd_eval *eval, const sd_variable *variable, uint32_t offset);
-sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_view *view);
+sd_status sd_view_narrow(sd_eval *eval, const sd_node *node, sd_value index, sd_array_view *view);
 /* The cell that a view has reached, or else the view as an ARRAY. */
-sd_status sd_view_value(sd_eval *eval, const sd_node *node, sd_view view, sd_value *value);
+sd_status sd_view_value(sd_eval *eval, const sd_node *node, sd_array_view view, sd_value *value);
 sd_status sd_eval_length(sd_eval *eval, const sd_node *node, sd_value collection, sd_value *length);
 sd_status sd_eval_index(sd_eval *eval, const sd_node *node, sd_value collection, sd_value index,
                         sd_value *item);

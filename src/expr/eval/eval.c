@@ -202,10 +202,10 @@ static sd_status evaluate_next(sd_eval *eval, const sd_node *next, sd_value *val
     return status;
 }
 
-SD_INLINE sd_status find_place(sd_eval *eval, const sd_node *node, sd_view *place) {
+SD_INLINE sd_status find_place(sd_eval *eval, const sd_node *node, sd_array_view *place) {
     const sd_node *whole = node->kind == SD_NODE_INDEX ? node->children[0] : node;
     if (whole->kind == SD_NODE_VARIABLE)
-        *place = (sd_view){whole->variable, 0, eval->inner->is_next, sd_value_int(0)};
+        *place = (sd_array_view){whole->variable, 0, eval->inner->is_next, sd_value_int(0)};
     else SD_TRY(sd_eval_place(eval, whole, place));
     if (whole == node) return SD_OK;
     sd_value index;
@@ -218,7 +218,7 @@ SD_INLINE sd_status find_place(sd_eval *eval, const sd_node *node, sd_view *plac
     return SD_OK;
 }
 
-sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place) {
+sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_array_view *place) {
     SD_TRY(sd_check_stack(eval->run));
     return find_place(eval, node, place);
 }
@@ -231,7 +231,7 @@ static bool is_place(const sd_node *node) {
 }
 
 static sd_status evaluate_place(sd_eval *eval, const sd_node *node, sd_value *value) {
-    sd_view place;
+    sd_array_view place;
     SD_TRY(find_place(eval, node, &place));
     if (place.depth < place.variable->rank || place.offset.is_term || eval->read ||
         (!eval->cells && !eval->terms))

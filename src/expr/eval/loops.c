@@ -147,7 +147,7 @@ static sd_status unpack(sd_eval *eval, const sd_node *node, const sd_pattern *pa
 /* One `for` clause at work. The innermost passes `body`, or with none any value, to `sink`. */
 typedef struct level {
     sd_consumer base;
-    const sd_clause *clause;
+    const sd_loop_clause *clause;
     sd_term when;
     const sd_node *body;
     sd_consumer *sink;
@@ -158,11 +158,11 @@ static sd_term both(sd_eval *eval, sd_term a, sd_term b) {
 }
 
 static sd_status take_binding(sd_eval *eval, sd_consumer *base, sd_value item, sd_term when);
-static sd_status run_under(sd_eval *eval, const level *outer, const sd_clause *clause, sd_term when,
-                           sd_term test);
+static sd_status run_under(sd_eval *eval, const level *outer, const sd_loop_clause *clause,
+                           sd_term when, sd_term test);
 
 /* Runs the clauses from `clause` on, for the body and the sink of `outer`. */
-SD_INLINE sd_status run_clauses(sd_eval *eval, const level *outer, const sd_clause *clause,
+SD_INLINE sd_status run_clauses(sd_eval *eval, const level *outer, const sd_loop_clause *clause,
                                 sd_term when) {
     for (sd_value test; clause && clause->is_filter; clause = clause->next) {
         SD_TRY(sd_eval_node_truth(eval, clause->source, &test));
@@ -180,8 +180,8 @@ SD_INLINE sd_status run_clauses(sd_eval *eval, const level *outer, const sd_clau
     return sd_eval_consume(eval, clause->source, &inner.base);
 }
 
-static sd_status run_under(sd_eval *eval, const level *outer, const sd_clause *clause, sd_term when,
-                           sd_term test) {
+static sd_status run_under(sd_eval *eval, const level *outer, const sd_loop_clause *clause,
+                           sd_term when, sd_term test) {
     sd_branch branch = sd_eval_enter(eval);
     SD_TRY(sd_check_stack(eval->run));
     SD_TRY(sd_eval_assume(eval, test));
@@ -197,7 +197,7 @@ static sd_status take_binding(sd_eval *eval, sd_consumer *base, sd_value item, s
     return status;
 }
 
-static sd_status run_loops(sd_eval *eval, const sd_clause *clauses, const sd_node *body,
+static sd_status run_loops(sd_eval *eval, const sd_loop_clause *clauses, const sd_node *body,
                            sd_consumer *sink) {
     return run_clauses(eval, &(level){.body = body, .sink = sink}, clauses, SD_TRUE);
 }
@@ -231,7 +231,7 @@ sd_status sd_eval_bindings(sd_eval *eval, const sd_loops *loops, sd_binding_fn *
     return sd_eval_leave(eval, &branch, status, NULL);
 }
 
-static sd_status bind_at(sd_eval *eval, const sd_clause *clause, sd_position_fn *position,
+static sd_status bind_at(sd_eval *eval, const sd_loop_clause *clause, sd_position_fn *position,
                          void *positions, sd_term *when) {
     for (uint32_t count = 0; clause && *when != SD_FALSE; clause = clause->next) {
         sd_value source, length, index, test, item;

@@ -3,12 +3,12 @@
 #include "expr/eval/scalar.h"
 
 /* A variable with its first `depth` indices given. */
-typedef struct sd_view {
+typedef struct sd_array_view {
     const sd_variable *variable;
     uint32_t depth;
     bool is_next;
     sd_value offset; /* counts views of this depth */
-} sd_view;
+} sd_array_view;
 
 /* For a node that is not a literal or a local. */
 sd_status sd_eval_compound(sd_eval *eval, const sd_node *node, sd_value *value);
@@ -28,4 +28,4 @@ SD_INLINE sd_status sd_eval_node(sd_eval *eval, const sd_node *node, sd_value *v
 sd_status sd_eval_node_truth(sd_eval *eval, const sd_node *node, sd_value *truth);
 sd_status sd_eval_node_number(sd_eval *eval, const sd_node *node, sd_value *number);
 /* The part of a variable that a target (sd_parse_target) names. */
-sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_view *place);
+sd_status sd_eval_place(sd_eval *eval, const sd_node *node, sd_array_view *place);

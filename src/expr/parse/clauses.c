@@ -42,7 +42,7 @@ static sd_status parse_pattern(sd_parser *parser, sd_loops *loops, sd_pattern *p
 }
 
 static sd_status parse_clause(sd_parser *parser, bool is_filter, sd_loops *loops) {
-    sd_clause *clause;
+    sd_loop_clause *clause;
     SD_TRY(SD_ALLOC(parser->run, clause, 1));
     clause->is_filter = is_filter;
     size_t first_name = loops->names.count;

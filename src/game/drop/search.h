@@ -94,8 +94,8 @@ OPERATION uint32_t oriented(const searcher *self, const position *at, uint32_t m
     return at->is_mirrored ? (uint32_t)self->shape.width - 1 - move : move;
 }
 
-OPERATION void remember(searcher *self, const position *at, int depth, rating found, sd_bound bound,
-                        unsigned work) {
+OPERATION void remember(searcher *self, const position *at, int depth, rating found,
+                        sd_memo_bound bound, unsigned work) {
     uint32_t move = bound == SD_LOWER_BOUND ? oriented(self, at, at->best) : 0;
     if (IS_NARROW) {
         unsigned data = work << SD_NARROW_OWN_BITS | move << MOVE_SHIFT |

@@ -64,8 +64,8 @@ static bool read_cells(const walk *w, const sd_variable *variable, int64_t *rest
 }
 
 /* `indices` are the `depth` nodes that follow a view, the last first. */
-static bool index_view(const walk *w, sd_view view, const sd_node *const *indices, uint32_t depth,
-                       int64_t *restrict out) {
+static bool index_view(const walk *w, sd_array_view view, const sd_node *const *indices,
+                       uint32_t depth, int64_t *restrict out) {
     uint32_t count = w->lanes->count;
     if (view.offset.is_term || view.depth + depth != view.variable->rank) return false;
     EACH_LANE out[lane] = view.offset.integer;
@@ -108,7 +108,7 @@ static bool evaluate_reference(const walk *w, const sd_node *node, int64_t *out)
     for (; node->kind == SD_NODE_INDEX && depth < SD_MAX_RANK; node = node->children[0])
         indices[depth++] = node->children[1];
     if (node->kind == SD_NODE_VARIABLE)
-        return index_view(w, (sd_view){node->variable}, indices, depth, out);
+        return index_view(w, (sd_array_view){node->variable}, indices, depth, out);
     const sd_value *whole = value_of_leaf(w, node);
     if (whole && whole->sort == SD_SORT_ARRAY)
         return index_view(w, *whole->view, indices, depth, out);
@@ -188,7 +188,7 @@ static sd_status evaluate_part(sd_eval *eval, const sd_node *node, sd_value *val
 }
 
 static sd_status open_generator(sd_eval *eval, const sd_node *node, sd_csp_long_list *list) {
-    const sd_clause *clause = node->clauses;
+    const sd_loop_clause *clause = node->clauses;
     if (clause->next || clause->pattern.parts || clause->source->kind != SD_NODE_BUILTIN ||
         strcmp(clause->source->builtin->name, "range") != 0)
         return SD_OK;
@@ -207,7 +207,7 @@ static sd_status open_row(sd_eval *eval, const sd_node *node, sd_csp_long_list *
     sd_value row;
     SD_TRY(evaluate_part(eval, node, &row));
     if (row.sort != SD_SORT_ARRAY) return SD_OK;
-    sd_view view = *row.view;
+    sd_array_view view = *row.view;
     uint32_t count = view.variable->shape[view.depth];
     if (!view.offset.is_term && view.depth + 1 == view.variable->rank)
         *list =

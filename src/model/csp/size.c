@@ -56,7 +56,8 @@ static sd_status bind(prober *p, const sd_node *node, const sd_pattern *pattern,
     return SD_OK;
 }
 
-static sd_status bind_any(prober *p, const sd_clause *clause, sd_value collection, int64_t length) {
+static sd_status bind_any(prober *p, const sd_loop_clause *clause, sd_value collection,
+                          int64_t length) {
     int64_t k = p->is_careful ? (int64_t)sd_random_below(&p->random, (uint64_t)length) : length / 2;
     sd_value item;
     if (collection.sort == SD_SORT_OBJECT) item = sd_value_symbol(collection.list->keys[k]);
@@ -64,7 +65,7 @@ static sd_status bind_any(prober *p, const sd_clause *clause, sd_value collectio
     return bind(p, clause->source, &clause->pattern, item);
 }
 
-static sd_status probe_loops(prober *p, const sd_clause *clause, const sd_node *body,
+static sd_status probe_loops(prober *p, const sd_loop_clause *clause, const sd_node *body,
                              double *size) {
     sd_value value;
     int64_t length;
@@ -152,7 +153,7 @@ static sd_status probe(prober *p, const sd_node *node, double *size) {
     }
 }
 
-static sd_status probe_entry(prober *p, const sd_clause *clauses, const sd_expr *expr,
+static sd_status probe_entry(prober *p, const sd_loop_clause *clauses, const sd_expr *expr,
                              double *size) {
     uint64_t mark = p->eval->inner->top;
     sd_branch branch = sd_eval_enter(p->eval);
@@ -163,7 +164,8 @@ static sd_status probe_entry(prober *p, const sd_clause *clauses, const sd_expr 
     return status == SD_INVALID ? SD_OK : status;
 }
 
-static sd_status estimate(prober *p, const sd_clause *clauses, const sd_expr *expr, double *size) {
+static sd_status estimate(prober *p, const sd_loop_clause *clauses, const sd_expr *expr,
+                          double *size) {
     double sum = 0;
     int probes = 0;
     p->is_careful = false;

@@ -21,7 +21,7 @@ typedef struct generator {
     sd_terms *terms;
     sd_coder *coder;
     sd_state_builder builder;
-    sd_listing listing;                 /* of the list being written */
+    sd_list_kind listing;               /* of the list being written */
     double cost_of_whole, cost_of_each; /* usual ones, of the latest list of each form */
 } generator;
 
@@ -214,7 +214,7 @@ static sd_routine code_opening(generator *self) {
     return routine;
 }
 
-static sd_status code_whole_list(generator *self, sd_listing listing, sd_rules_code *code) {
+static sd_status code_whole_list(generator *self, sd_list_kind listing, sd_rules_code *code) {
     sd_term *guards;
     SD_TRY(SD_ALLOC(self->terms->run, guards, code->ground_actions));
     for (uint32_t i = 0; i < code->ground_actions; i++)
@@ -227,7 +227,7 @@ static sd_status code_whole_list(generator *self, sd_listing listing, sd_rules_c
     return SD_OK;
 }
 
-static sd_status code_each_listed(generator *self, sd_listing listing, sd_rules_code *code) {
+static sd_status code_each_listed(generator *self, sd_list_kind listing, sd_rules_code *code) {
     self->listing = listing;
     self->cost_of_each = 0;
     for (uint32_t i = 0; i < code->ground_actions; i++) {

@@ -56,7 +56,7 @@ typedef struct sd_screen {
 } sd_screen;
 
 /* What a list is made of. */
-typedef enum sd_listing { SD_LIST_ACTIONS, SD_LIST_SUCCESSORS, SD_LISTINGS } sd_listing;
+typedef enum sd_list_kind { SD_LIST_ACTIONS, SD_LIST_SUCCESSORS, SD_LISTINGS } sd_list_kind;
 
 typedef struct sd_rules_code {
     sd_program *program;

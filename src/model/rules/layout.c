@@ -13,7 +13,7 @@ static uint64_t last_code(const sd_variable *variable) {
     return variable->values ? variable->value_count - 1 : width_of(variable->range);
 }
 
-static sd_status choose_codes(sd_run *run, const sd_variable *variable, sd_packing *packing) {
+static sd_status choose_codes(sd_run *run, const sd_variable *variable, sd_placement *packing) {
     uint64_t last = last_code(variable), width = width_of(variable->range);
     packing->variable = variable;
     packing->mask = last ? UINT64_MAX >> __builtin_clzll(last) : 0;
@@ -34,34 +34,34 @@ static sd_status choose_codes(sd_run *run, const sd_variable *variable, sd_packi
     return SD_OK;
 }
 
-uint32_t sd_packing_words(const sd_packing *packing) {
+uint32_t sd_placement_words(const sd_placement *packing) {
     return (SD_MAX(packing->variable->cell_count, 1) - 1) / packing->cells_per_word + 1;
 }
 
 /* Whole rows to a word where that takes no more words, so that a known row is a known word. */
-static void choose_cells_per_word(sd_packing *packing) {
+static void choose_cells_per_word(sd_placement *packing) {
     const sd_variable *variable = packing->variable;
     packing->cells_per_word = packing->bits ? 64 / packing->bits : SD_MAX(variable->cell_count, 1);
     uint32_t row = variable->rank > 1 ? variable->shape[variable->rank - 1] : 0;
     if (row == 0 || row > packing->cells_per_word) return;
-    sd_packing by_rows = *packing;
+    sd_placement by_rows = *packing;
     by_rows.cells_per_word -= by_rows.cells_per_word % row;
-    if (sd_packing_words(&by_rows) == sd_packing_words(packing)) *packing = by_rows;
+    if (sd_placement_words(&by_rows) == sd_placement_words(packing)) *packing = by_rows;
 }
 
-static uint32_t word_of(const sd_packing *packing, uint32_t offset) {
+static uint32_t word_of(const sd_placement *packing, uint32_t offset) {
     return packing->word + offset / packing->cells_per_word;
 }
 
-static uint32_t shift_of(const sd_packing *packing, uint32_t offset) {
+static uint32_t shift_of(const sd_placement *packing, uint32_t offset) {
     return packing->shift + offset % packing->cells_per_word * packing->bits;
 }
 
 /* In the first of the latest words that has room, or else in new ones. */
-static void place(sd_packing *packing, uint64_t *used, uint64_t *starts, uint32_t *words) {
+static void place(sd_placement *packing, uint64_t *used, uint64_t *starts, uint32_t *words) {
     uint64_t bits = (uint64_t)packing->bits * packing->variable->cell_count;
     if (bits == 0) return;
-    packing->word = sd_packing_words(packing) > 1 ? *words : *words - SD_MIN(*words, WORDS_TRIED);
+    packing->word = sd_placement_words(packing) > 1 ? *words : *words - SD_MIN(*words, WORDS_TRIED);
     while (packing->word < *words && (uint64_t)__builtin_clzll(used[packing->word]) < bits)
         packing->word++;
     packing->shift = (uint32_t)__builtin_popcountll(used[packing->word]);
@@ -69,18 +69,18 @@ static void place(sd_packing *packing, uint64_t *used, uint64_t *starts, uint32_
         used[word_of(packing, i)] |= packing->mask << shift_of(packing, i);
         starts[word_of(packing, i)] |= UINT64_C(1) << shift_of(packing, i);
     }
-    *words = SD_MAX(*words, packing->word + sd_packing_words(packing));
+    *words = SD_MAX(*words, packing->word + sd_placement_words(packing));
 }
 
 sd_status sd_layout_make(sd_run *run, const sd_scope *scope, sd_layout *layout) {
-    sd_packing *packings;
+    sd_placement *packings;
     uint64_t *used, *starts;
     size_t count = scope->variables.count, most_words = 1;
     SD_TRY(SD_ALLOC(run, packings, count));
     for (size_t i = 0; i < count; i++) {
         SD_TRY(choose_codes(run, scope->variables.items[i], &packings[i]));
         choose_cells_per_word(&packings[i]);
-        most_words += sd_packing_words(&packings[i]);
+        most_words += sd_placement_words(&packings[i]);
     }
     SD_TRY(SD_ALLOC(run, used, most_words));
     SD_TRY(SD_ALLOC(run, starts, most_words));
@@ -88,14 +88,14 @@ sd_status sd_layout_make(sd_run *run, const sd_scope *scope, sd_layout *layout) 
     for (int wants_small = 0; wants_small < 2; wants_small++)
         for (size_t i = 0; i < count; i++) {
             SD_TRY(sd_tick(run, packings[i].variable->cell_count));
-            if ((sd_packing_words(&packings[i]) == 1) == wants_small)
+            if ((sd_placement_words(&packings[i]) == 1) == wants_small)
                 place(&packings[i], used, starts, &words);
         }
     *layout = (sd_layout){scope, SD_MAX(words, 1), packings, used, starts};
     return SD_OK;
 }
 
-static uint64_t code_of(const sd_packing *packing, int64_t cell) {
+static uint64_t code_of(const sd_placement *packing, int64_t cell) {
     if (packing->variable->sort == SD_SORT_REAL) return (uint64_t)cell;
     if (!packing->values) return (uint64_t)cell - (uint64_t)packing->variable->range.low;
     uint32_t low = 0, high = packing->values->count - 1;
@@ -107,13 +107,14 @@ static uint64_t code_of(const sd_packing *packing, int64_t cell) {
     return low;
 }
 
-void sd_layout_pack_cell(const sd_packing *packing, uint32_t offset, int64_t cell, sd_word *state) {
+void sd_layout_pack_cell(const sd_placement *packing, uint32_t offset, int64_t cell,
+                         sd_word *state) {
     sd_word *word = &state[word_of(packing, offset)];
     uint32_t shift = shift_of(packing, offset);
     *word = (*word & ~(packing->mask << shift)) | code_of(packing, cell) << shift;
 }
 
-int64_t sd_layout_unpack_cell(const sd_packing *packing, uint32_t offset, const sd_word *state) {
+int64_t sd_layout_unpack_cell(const sd_placement *packing, uint32_t offset, const sd_word *state) {
     uint64_t code = state[word_of(packing, offset)] >> shift_of(packing, offset) & packing->mask;
     if (packing->values) return packing->values->items[code].integer;
     if (packing->variable->sort == SD_SORT_REAL) return (int64_t)code;
@@ -133,9 +134,9 @@ void sd_layout_unpack(const sd_layout *layout, const sd_word *state, int64_t *ce
             *cells++ = sd_layout_unpack_cell(&layout->packings[v], i, state);
 }
 
-sd_cell_place sd_layout_place_cell(sd_terms *terms, const sd_packing *packing, sd_term offset,
+sd_cell_place sd_layout_place_cell(sd_terms *terms, const sd_placement *packing, sd_term offset,
                                    sd_range reach) {
-    int64_t per_word = packing->cells_per_word, last = (int64_t)sd_packing_words(packing) - 1;
+    int64_t per_word = packing->cells_per_word, last = (int64_t)sd_placement_words(packing) - 1;
     int64_t low = SD_MIN(SD_MAX(reach.low, 0) / per_word, last),
             high = SD_MIN(reach.high / per_word, last);
     sd_term word =
@@ -155,7 +156,7 @@ sd_term sd_layout_word_term(sd_terms *terms, const sd_layout *layout, uint32_t b
 }
 
 sd_term sd_layout_code_term(sd_eval *eval, const sd_layout *layout, uint32_t base,
-                            const sd_packing *packing, sd_value offset) {
+                            const sd_placement *packing, sd_value offset) {
     sd_terms *terms = eval->terms;
     const sd_variable *variable = packing->variable;
     sd_term index = sd_value_term(terms, offset);
@@ -172,7 +173,7 @@ sd_term sd_layout_code_term(sd_eval *eval, const sd_layout *layout, uint32_t bas
         sd_term_is_constant(terms, place.word)
             ? sd_layout_word_term(terms, layout, base,
                                   packing->word + (uint32_t)sd_term_at(terms, place.word)->low)
-            : sd_term_cell(terms, base + packing->word, sd_packing_words(packing), place.word,
+            : sd_term_cell(terms, base + packing->word, sd_placement_words(packing), place.word,
                            SD_ANY_RANGE, false);
     sd_term code =
         sd_term_with(terms, SD_OP_BIT_AND, sd_term_op(terms, SD_OP_SHIFT_RIGHT, word, place.shift),
@@ -185,7 +186,7 @@ sd_term sd_layout_code_term(sd_eval *eval, const sd_layout *layout, uint32_t bas
                : code;
 }
 
-sd_status sd_layout_decode(sd_eval *eval, const sd_packing *packing, sd_term code,
+sd_status sd_layout_decode(sd_eval *eval, const sd_placement *packing, sd_term code,
                            sd_value *value) {
     const sd_variable *variable = packing->variable;
     /* In this branch the offset has been checked, so the bits are a cell's. */
@@ -208,8 +209,8 @@ static sd_value is_between(sd_eval *eval, sd_op at_most, sd_value low, sd_value 
                    sd_calc(eval, at_most, value, high));
 }
 
-sd_status sd_layout_encode(sd_eval *eval, const sd_packing *packing, sd_value value, sd_term *code,
-                           sd_value *holds) {
+sd_status sd_layout_encode(sd_eval *eval, const sd_placement *packing, sd_value value,
+                           sd_term *code, sd_value *holds) {
     const sd_variable *variable = packing->variable;
     sd_terms *terms = eval->terms;
     bool is_real = variable->sort == SD_SORT_REAL;

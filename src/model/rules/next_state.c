@@ -180,7 +180,7 @@ static void write_in_memory(sd_state_builder *self, const sd_write *write) {
     placed where = place_write(terms, write);
     sd_term mask = in_place(terms, write, where, sd_term_int(terms, (int64_t)write->packing->mask));
     sd_code_block block = sd_code_if(self->coder, write->when);
-    sd_code_patch(self->coder, write->packing->word, sd_packing_words(write->packing),
+    sd_code_patch(self->coder, write->packing->word, sd_placement_words(write->packing),
                   where.place.word, mask, in_place(terms, write, where, write->code));
     sd_code_end_if(self->coder, block);
 }

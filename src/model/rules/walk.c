@@ -8,7 +8,7 @@
 static sd_status read_known(sd_eval *eval, const sd_variable *variable, sd_value offset,
                             bool is_next, sd_value *value) {
     const sd_walker *walker = (sd_walker *)eval;
-    const sd_packing *packing = &walker->rules->layout.packings[variable->index];
+    const sd_placement *packing = &walker->rules->layout.packings[variable->index];
     int64_t cell = sd_layout_unpack_cell(packing, (uint32_t)offset.integer,
                                          is_next ? walker->next : walker->state);
     *value = sd_value_known(variable->sort, cell);
@@ -18,7 +18,7 @@ static sd_status read_known(sd_eval *eval, const sd_variable *variable, sd_value
 sd_status sd_walk_read_packed(sd_eval *eval, const sd_variable *variable, sd_value offset,
                               bool is_next, sd_value *value) {
     const sd_layout *layout = eval->context;
-    const sd_packing *packing = &layout->packings[variable->index];
+    const sd_placement *packing = &layout->packings[variable->index];
     return sd_layout_decode(
         eval, packing,
         sd_layout_code_term(eval, layout, is_next ? layout->words : 0, packing, offset), value);

@@ -6,7 +6,7 @@
 
 /* A cell's new value, which is of its variable's sort. */
 typedef struct sd_write {
-    const sd_packing *packing;
+    const sd_placement *packing;
     const sd_node *node; /* the setting's value, to blame */
     sd_value offset, value;
     sd_range reach; /* of the offset */

@@ -150,7 +150,7 @@ static sd_status initial(sd_world *base, sd_random *random, sd_word *state) {
     const sd_rules *rules = sd_rules_of(base);
     memcpy(state, rules->start, base->words * sizeof *state);
     for (size_t v = 0; v < rules->scope.variables.count; v++) {
-        const sd_packing *packing = &rules->layout.packings[v];
+        const sd_placement *packing = &rules->layout.packings[v];
         if (rules->starts[v].kind != SD_START_UNIFORM) continue;
         if (!random)
             return sd_invalid(base->run, SD_KEY(packing->variable->at, "init"),

@@ -46,14 +46,15 @@ static sd_status check_agreement(sd_eval *eval, const sd_write *earlier, const s
 }
 
 /* The latest write to a variable with an unknown offset, or NULL. */
-static sd_write *latest_unknown(const sd_walker *walker, const sd_packing *packing) {
+static sd_write *latest_unknown(const sd_walker *walker, const sd_placement *packing) {
     uint32_t index = walker->latest_unknown_of_variable[packing->variable->index];
     sd_write *write = index < walker->writes.count ? &walker->writes.items[index] : NULL;
     return write && write->packing == packing && write->offset.is_term ? write : NULL;
 }
 
 /* The latest write to a known cell, or NULL. */
-static sd_write *latest_known(const sd_walker *walker, const sd_packing *packing, int64_t offset) {
+static sd_write *latest_known(const sd_walker *walker, const sd_placement *packing,
+                              int64_t offset) {
     uint32_t index = walker->latest_of_cell[packing->variable->first_cell + offset];
     sd_write *write = index < walker->writes.count ? &walker->writes.items[index] : NULL;
     return write && write->packing == packing && !write->offset.is_term &&
@@ -96,7 +97,8 @@ static sd_status add_write(sd_walker *walker, sd_write write) {
 }
 
 /* Sets a cell, or an array from a list of its shape or from one value. */
-static sd_status write_place(sd_walker *walker, sd_write write, sd_view place, sd_value value) {
+static sd_status write_place(sd_walker *walker, sd_write write, sd_array_view place,
+                             sd_value value) {
     sd_eval *eval = &walker->eval;
     SD_TRY(sd_tick(eval->run, 1));
     if (place.depth == place.variable->rank) {
@@ -116,7 +118,7 @@ static sd_status write_place(sd_walker *walker, sd_write write, sd_view place, s
                           place.variable->name, (long long)length.integer));
     }
     for (uint32_t i = 0; i < count; i++) {
-        sd_view part = place;
+        sd_array_view part = place;
         sd_value item = value;
         SD_TRY(sd_view_narrow(eval, write.node, sd_value_int(i), &part));
         if (!sd_value_is_scalar(value))
@@ -134,7 +136,7 @@ typedef struct turn {
 static sd_status write_binding(sd_eval *eval, sd_term when, void *context) {
     sd_walker *walker = (sd_walker *)eval;
     const turn *self = context;
-    sd_view place;
+    sd_array_view place;
     sd_value value;
     SD_TRY(sd_eval_place(eval, self->setting->target->root, &place));
     SD_TRY(sd_eval_node(eval, self->setting->value->root, &value));

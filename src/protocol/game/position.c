@@ -124,7 +124,7 @@ static sd_status read_evaluation(sd_call *call, sd_game *game) {
     if (json) return read_formulas(call, json, game, formulas);
     if (game->mnk) formulas[0] = &sd_mnk_evaluation;
     for (uint32_t i = 0; game->tree && i < game->world->utilities; i++)
-        SD_TRY(sd_tree_estimate(call->run, i, &formulas[i]));
+        SD_TRY(sd_game_tree_estimate(call->run, i, &formulas[i]));
     return SD_OK;
 }
 

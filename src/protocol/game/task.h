@@ -16,7 +16,7 @@ typedef enum sd_game_engine {
 typedef struct sd_game_params {
     int64_t depth, player, simulations;
     double exploration;
-    sd_order order;
+    sd_child_order order;
 } sd_game_params;
 
 typedef struct sd_game_task {

@@ -1,4 +1,4 @@
-/* The `tree` model's declaration, and its JSON to an sd_tree. */
+/* The `tree` model's declaration, and its JSON to an sd_game_tree. */
 #include "game/game.h"
 #include "protocol/registry.h"
 #include "protocol/value.h"
@@ -29,7 +29,7 @@ static const sd_type node_type = {
 
 typedef struct tree_reader {
     sd_run *run;
-    sd_tree *tree;
+    sd_game_tree *tree;
     SD_VEC(uint32_t) last_parent; /* to have used each label */
     uint32_t last_player;
     const sd_path *last_player_at;
@@ -37,7 +37,7 @@ typedef struct tree_reader {
 
 static sd_status read_values(tree_reader *self, const json_t *json, const sd_path *at,
                              uint32_t id) {
-    sd_tree *tree = self->tree;
+    sd_game_tree *tree = self->tree;
     uint32_t count = json_is_array(json) ? (uint32_t)json_array_size(json) : 1;
     if (tree->utilities && count != tree->utilities)
         return sd_invalid(self->run, at,
@@ -62,7 +62,7 @@ static sd_status check_length(sd_run *run, const json_t *list, const sd_path *at
 
 static sd_status read_labels(tree_reader *self, const json_t *list, const sd_path *at,
                              uint32_t id) {
-    sd_tree *tree = self->tree;
+    sd_game_tree *tree = self->tree;
     const sd_tree_node *node = &tree->nodes.items[id];
     SD_TRY(check_length(self->run, list, at, node->child_count));
     for (uint32_t i = 0; i < node->child_count; i++) {
@@ -101,7 +101,7 @@ static uint32_t player_of(const json_t *json, uint32_t fallback) {
 }
 
 static sd_status add_children(tree_reader *self, uint32_t id, uint32_t count) {
-    sd_tree *tree = self->tree;
+    sd_game_tree *tree = self->tree;
     SD_TRY(SD_RESERVE(self->run, tree->nodes, tree->nodes.count + count));
     tree->nodes.items[id].first_child = (uint32_t)tree->nodes.count;
     tree->nodes.items[id].child_count = count;
@@ -151,11 +151,11 @@ static sd_status read_tree(sd_reader *reader, const json_t *json, const sd_path 
 }
 
 static void describe(const void *data, sd_writer *out) {
-    sd_write_int(sd_key(out, "nodes"), (int64_t)((const sd_tree *)data)->nodes.count);
+    sd_write_int(sd_key(out, "nodes"), (int64_t)((const sd_game_tree *)data)->nodes.count);
 }
 
 static sd_status open_tree(sd_run *run, const void *data, sd_world **world) {
-    return sd_tree_open(run, data, world);
+    return sd_game_tree_open(run, data, world);
 }
 
 const sd_model_type sd_tree_type = {

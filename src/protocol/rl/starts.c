@@ -41,7 +41,7 @@ static sd_status add_drawn_bits(sd_call *call, const json_t *json, const sd_path
     SD_TRY(sd_read_assignment(call->run, &rules->scope, json, at, false,
                               sd_rules_cells(environment->world), given));
     for (size_t v = 0; v < rules->scope.variables.count; v++) {
-        const sd_packing *packing = &rules->layout.packings[v];
+        const sd_placement *packing = &rules->layout.packings[v];
         if (rules->starts[v].kind != SD_START_UNIFORM) continue;
         for (uint32_t i = 0; i < packing->variable->cell_count; i++) {
             if (given[packing->variable->first_cell + i]) continue;

@@ -178,7 +178,7 @@ const sd_model_type sd_rules_type = {
     .help = "Any world, given by its variables and its actions, without listing its states.",
     .fields = fields,
     .kinds = SD_KINDS(&sd_search_kind, &sd_game_kind, &sd_mdp_kind, &sd_rl_kind),
-    .domain = &(const sd_domain){.goals_are_expressions = true},
+    .domain = &(const sd_search_domain){.goals_are_expressions = true},
     .read = read_model,
     .compile = compile,
     .describe = describe,

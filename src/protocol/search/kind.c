@@ -4,7 +4,7 @@
 
 typedef struct recipe {
     sd_engine *engine;
-    sd_strategy strategy;
+    sd_search_strategy strategy;
 } recipe;
 
 #define RECIPE(engine, ...) (&(const recipe){engine, {.mode = SD_GRAPH_MODE, __VA_ARGS__}})
@@ -14,7 +14,7 @@ typedef struct recipe {
         "mode", SD_CHOICE("graph", "tree"),                                                        \
             "Graph search recognises states that it has met. Tree search does not, and may "       \
             "follow a cycle until it reaches a limit.",                                            \
-            "\"graph\"", SD_INTO(sd_strategy, mode)                                                \
+            "\"graph\"", SD_INTO(sd_search_strategy, mode)                                         \
     }
 
 static const sd_field mode_params[] = {MODE_PARAM, {0}};
@@ -24,9 +24,9 @@ static const sd_field astar_params[] = {
     {"weight", SD_NUMBER(0, 1e9),
      "Multiplies the heuristic. Above 1 the search is faster, and with an admissible heuristic "
      "the route costs at most this many times the least.",
-     "1", SD_INTO(sd_strategy, weight)},
+     "1", SD_INTO(sd_search_strategy, weight)},
     {"reopen", &sd_boolean, "Whether to expand a state again on finding a cheaper way to it.",
-     "true", SD_INTO(sd_strategy, reopens)},
+     "true", SD_INTO(sd_search_strategy, reopens)},
     {0},
 };
 

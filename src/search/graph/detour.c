@@ -25,7 +25,7 @@ static sd_status search_within(sd_run *slice, sd_problem problem, sd_answer *ans
     SD_TRY(sd_graph_list_targets(&problem, &targets));
     SD_TRY(sd_guide_open(slice, graph->index->hierarchy, targets, &heuristic.guide));
     problem.heuristic.formula = &heuristic.formula;
-    sd_strategy strategy = {.weight = 1, .reopens = true, .is_hasty = true};
+    sd_search_strategy strategy = {.weight = 1, .reopens = true, .is_hasty = true};
     return sd_search_best_first(&problem, &strategy, answer);
 }
 

@@ -49,7 +49,7 @@ static sd_status solve(const sd_problem *problem, sd_answer *answer) {
 
 static sd_topology topology(const sd_world *world) { return SD_TOPOLOGY_GRAPH; }
 
-const sd_domain sd_graph_domain = {
+const sd_search_domain sd_graph_domain = {
     .topology = topology,
     .heuristic = make_heuristic,
     .solve = solve,

@@ -1,4 +1,4 @@
-/* search/graph/graph_search.h: `auto` on a graph. The solvers follow sd_domain's `solve`. */
+/* search/graph/graph_search.h: `auto` on a graph. The solvers follow sd_search_domain's `solve`. */
 #pragma once
 #include "model/graph.h"
 #include "search/hierarchy/hierarchy.h"

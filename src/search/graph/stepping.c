@@ -277,7 +277,7 @@ sd_status sd_graph_search_stepping(const sd_problem *problem, sd_answer *answer)
     SD_VEC_FREE(s.leads);
     if (starts_over) {
         answer->method = "ucs";
-        return sd_search_best_first(problem, &(sd_strategy){.mode = SD_GRAPH_MODE}, answer);
+        return sd_search_best_first(problem, &(sd_search_strategy){.mode = SD_GRAPH_MODE}, answer);
     }
     sd_answer_settle(answer, status);
     return status;

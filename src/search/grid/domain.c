@@ -52,7 +52,7 @@ static sd_topology topology(const sd_world *world) {
     return sd_grid_of(world)->has_diagonals ? SD_TOPOLOGY_GRID_8 : SD_TOPOLOGY_GRID_4;
 }
 
-const sd_domain sd_grid_domain = {
+const sd_search_domain sd_grid_domain = {
     .topology = topology,
     .default_start = default_start,
     .default_goal = default_goal,

@@ -1,4 +1,4 @@
-/* search/grid/grid_search.h: `auto` on a grid. The solvers follow sd_domain's `solve`. */
+/* search/grid/grid_search.h: `auto` on a grid. The solvers follow sd_search_domain's `solve`. */
 #pragma once
 #include "search/grid/legs.h"
 
@@ -38,5 +38,5 @@ sd_status sd_grid_search_jumps(const sd_problem *problem, sd_answer *answer);
 /* A* on the grid's own arrays, for any problem; with the landmarks, if the index has them. */
 sd_status sd_grid_search_astar(const sd_problem *problem, sd_answer *answer);
 
-/* See sd_domain. */
+/* See sd_search_domain. */
 sd_status sd_grid_find_nearest(const sd_problem *problem, sd_route *route);

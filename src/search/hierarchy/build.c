@@ -11,7 +11,7 @@ enum { MOST_TAGS = 1 << 26 };
 typedef struct unpacking {
     sd_run *run;
     const sd_link *links;
-    sd_range *spans;
+    sd_index_range *spans;
     SD_VEC(uint32_t) tags;
     SD_VEC(uint32_t) pending;
 } unpacking;
@@ -32,7 +32,7 @@ static sd_status unpack(unpacking *self, uint32_t whole) {
             self->tags.count += link.hops;
             continue;
         }
-        self->spans[id] = (sd_range){(uint32_t)self->tags.count, link.hops};
+        self->spans[id] = (sd_index_range){(uint32_t)self->tags.count, link.hops};
         if (link.right == SD_NO_ID) {
             self->tags.items[self->tags.count++] = link.left;
             continue;
@@ -46,7 +46,7 @@ static sd_status unpack(unpacking *self, uint32_t whole) {
 static sd_status split(unpacking *self, uint32_t whole, bool *is_used) {
     sd_link link = self->links[whole];
     if (link.hops > MOST_TAGS) return sd_run_stop(self->run, SD_STOP_MEMORY);
-    self->spans[whole] = (sd_range){(uint32_t)self->tags.count, link.hops};
+    self->spans[whole] = (sd_index_range){(uint32_t)self->tags.count, link.hops};
     is_used[link.left] = is_used[link.right] = true;
     SD_TRY(SD_PUSH(self->run, self->tags, link.left));
     return SD_PUSH(self->run, self->tags, link.right);
@@ -56,7 +56,8 @@ static sd_status split(unpacking *self, uint32_t whole, bool *is_used) {
 static sd_status find_used(sd_run *run, const sd_hierarchy *hierarchy, bool *is_used) {
     for (uint32_t node = 0; node < hierarchy->node_count; node++) {
         for (int side = 0; side < SD_SIDES; side++) {
-            sd_range label = hierarchy->nodes[node].label[side], up = hierarchy->upward[side][node];
+            sd_index_range label = hierarchy->nodes[node].label[side],
+                           up = hierarchy->upward[side][node];
             uint32_t reversal = side == SD_BACKWARD ? hierarchy->reversal : 0;
             SD_TRY(sd_tick(run, 1 + label.count / 4));
             for (uint32_t i = 0; i + 1 < label.count; i++)

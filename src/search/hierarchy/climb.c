@@ -31,7 +31,7 @@ sd_status sd_climb_up(sd_run *run, const sd_hierarchy *hierarchy, sd_climb *clim
     while (pending.count) {
         uint32_t place = sd_heap_pop(&pending).id;
         sd_end from = climb->reached.items[place];
-        sd_range upward = hierarchy->upward[climb->side][from.node];
+        sd_index_range upward = hierarchy->upward[climb->side][from.node];
         SD_TRY(sd_tick(run, 1 + upward.count));
         for (uint32_t i = 0; i < upward.count; i++) {
             sd_neighbour next = hierarchy->neighbours[upward.first + i];

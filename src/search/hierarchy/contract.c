@@ -272,7 +272,7 @@ static sd_status keep_upward(const contraction *self) {
             SD_TRY(sd_tick(self->run, 1 + of.count));
             memcpy(hierarchy->neighbours + total, items_of(self, of),
                    of.count * sizeof(sd_neighbour));
-            hierarchy->upward[side][node] = (sd_range){total, of.count};
+            hierarchy->upward[side][node] = (sd_index_range){total, of.count};
             total += of.count;
         }
     }

@@ -38,7 +38,7 @@ static sd_status ask_hubs(const sd_guide *self, sd_hubs label, double *distance)
 }
 
 static sd_status ask_neighbours(sd_guide *self, uint32_t node, double *distance) {
-    sd_range upward = self->hierarchy->upward[SD_FORWARD][node];
+    sd_index_range upward = self->hierarchy->upward[SD_FORWARD][node];
     uint32_t place = sd_climb_find(&self->targets, node);
     *distance = place == SD_NO_ID ? INFINITY : self->targets.places.items[place].distance;
     SD_TRY(sd_check_stack(self->run));

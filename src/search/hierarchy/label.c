@@ -31,10 +31,10 @@ typedef struct labelling {
 
 static void gather(labelling *self, uint16_t rank, int side) {
     const sd_hierarchy *hierarchy = self->hierarchy;
-    sd_range upward = hierarchy->upward[side][self->nodes[rank]];
+    sd_index_range upward = hierarchy->upward[side][self->nodes[rank]];
     for (uint32_t i = 0; i < upward.count; i++) {
         sd_neighbour up = hierarchy->neighbours[upward.first + i];
-        sd_range label = hierarchy->nodes[up.node].label[side];
+        sd_index_range label = hierarchy->nodes[up.node].label[side];
         const sd_hub *hubs = self->hubs.items + label.first;
         self->work += label.count;
         for (uint32_t j = 0; j < label.count; j++) {
@@ -58,7 +58,7 @@ static void gather(labelling *self, uint16_t rank, int side) {
 }
 
 static bool is_covered(labelling *self, uint16_t rank, int side) {
-    sd_range label = self->hierarchy->nodes[self->nodes[rank]].label[!side];
+    sd_index_range label = self->hierarchy->nodes[self->nodes[rank]].label[!side];
     const sd_hub *hubs = self->hubs.items + label.first;
     double distance = self->distances[rank];
     uint32_t i = label.count - 1;
@@ -79,7 +79,7 @@ static sd_status make_label(labelling *self, uint16_t rank, int side) {
     }
     SD_TRY(SD_RESERVE(self->run, self->hubs, self->hubs.count + kept));
     self->hierarchy->nodes[self->nodes[rank]].label[side] =
-        (sd_range){(uint32_t)self->hubs.count, kept};
+        (sd_index_range){(uint32_t)self->hubs.count, kept};
     for (size_t i = 0; i < self->count; i++) {
         uint16_t at = self->sorted[i];
         candidate hub = self->candidates[at];
@@ -105,7 +105,7 @@ sd_status sd_hierarchy_label(sd_run *run, size_t label_bytes, sd_hierarchy *hier
 
     uint16_t rank = 0;
     for (; rank < most && self->hubs.count < most_hubs && self->work < MOST_WORK; rank++) {
-        sd_range *label = hierarchy->nodes[self->nodes[rank]].label;
+        sd_index_range *label = hierarchy->nodes[self->nodes[rank]].label;
         SD_TRY(make_label(self, rank, SD_FORWARD));
         if (hierarchy->reversal) label[SD_BACKWARD] = label[SD_FORWARD];
         else SD_TRY(make_label(self, rank, SD_BACKWARD));

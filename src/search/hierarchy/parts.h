@@ -8,9 +8,9 @@
 #include "core/state_table.h"
 #include "search/hierarchy/hierarchy.h"
 
-typedef struct sd_range {
+typedef struct sd_index_range {
     uint32_t first, count;
-} sd_range;
+} sd_index_range;
 
 typedef struct sd_neighbour {
     uint32_t node, link;
@@ -29,7 +29,7 @@ typedef struct sd_hub {
 #define SD_LONGEST_SPAN 128
 
 typedef struct sd_hierarchy_node {
-    sd_range label[SD_SIDES]; /* in `hubs`; empty unless the node is labelled */
+    sd_index_range label[SD_SIDES]; /* in `hubs`; empty unless the node is labelled */
 } sd_hierarchy_node;
 
 struct sd_hierarchy {
@@ -39,11 +39,11 @@ struct sd_hierarchy {
     sd_hub *hubs;
     /* For climbing; freed if every node is labelled. */
     uint32_t *ranks;
-    sd_range *upward[SD_SIDES]; /* by node, in `neighbours` */
+    sd_index_range *upward[SD_SIDES]; /* by node, in `neighbours` */
     sd_neighbour *neighbours;
 
     /* By link: where its tags are, or past SD_LONGEST_SPAN where its two links are. */
-    sd_range *spans;
+    sd_index_range *spans;
     uint32_t *tags;
 };
 
@@ -56,7 +56,7 @@ typedef struct sd_hubs {
 } sd_hubs;
 
 static inline sd_hubs sd_hierarchy_hubs(const sd_hierarchy *hierarchy, uint32_t node, int side) {
-    sd_range label = hierarchy->nodes[node].label[side];
+    sd_index_range label = hierarchy->nodes[node].label[side];
     return (sd_hubs){hierarchy->hubs + label.first, hierarchy->hubs + label.first + label.count};
 }
 

@@ -132,10 +132,10 @@ static sd_status join_many_labels(query *self) {
 }
 
 /* It recurses only into the shorter half, so never deeply. */
-static void copy_tags(const sd_hierarchy *hierarchy, sd_range span, uint32_t *to) {
+static void copy_tags(const sd_hierarchy *hierarchy, sd_index_range span, uint32_t *to) {
     while (span.count > SD_LONGEST_SPAN) {
-        sd_range left = hierarchy->spans[hierarchy->tags[span.first]],
-                 right = hierarchy->spans[hierarchy->tags[span.first + 1]];
+        sd_index_range left = hierarchy->spans[hierarchy->tags[span.first]],
+                       right = hierarchy->spans[hierarchy->tags[span.first + 1]];
         if (left.count < right.count) {
             copy_tags(hierarchy, left, to);
             to += left.count;
@@ -168,7 +168,7 @@ static size_t descend(const query *self, const side *down, uint32_t *meeting, ui
             *end = down->climb.places.items[place].node;
             return length;
         }
-        sd_range span = hierarchy->spans[is_backward ? link ^ hierarchy->reversal : link];
+        sd_index_range span = hierarchy->spans[is_backward ? link ^ hierarchy->reversal : link];
         if (meeting)
             copy_tags(hierarchy, span,
                       is_backward ? meeting + length : meeting - length - span.count);

@@ -20,7 +20,7 @@ typedef struct cell {
 
 typedef struct searcher {
     sd_run *run;
-    sd_deepening *search;
+    sd_puzzle_search *search;
     uint32_t weight, bound, next_bound; /* on SD_UNIT_WEIGHT * g + weight * h */
     uint32_t longest;
     uint32_t estimates[MOST_VIEWS];
@@ -146,7 +146,7 @@ static sd_status lay_out(searcher *self, const sd_puzzle *puzzle, const sd_patte
 }
 
 sd_status sd_puzzle_deepen(sd_run *run, const sd_puzzle *puzzle, const sd_patterns *patterns,
-                           sd_deepening *search) {
+                           sd_puzzle_search *search) {
     searcher self = {run, search, search->weight, .longest = search->longest};
     cell *cells;
     SD_TRY(SD_ALLOC(run, cells, puzzle->tiles->cells));

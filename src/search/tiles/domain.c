@@ -102,7 +102,7 @@ static sd_status fails_parity(const sd_problem *problem, bool *is_hopeless) {
     return SD_OK;
 }
 
-const sd_domain sd_tiles_domain = {
+const sd_search_domain sd_tiles_domain = {
     .default_goal = default_goal,
     .heuristic = make_heuristic,
     .is_hopeless = fails_parity,

@@ -21,18 +21,18 @@ sd_pattern_key sd_puzzle_key(const sd_puzzle *puzzle, uint32_t group_size);
 
 #define SD_UNIT_WEIGHT 8
 
-typedef struct sd_deepening {
+typedef struct sd_puzzle_search {
     uint32_t weight; /* of the heuristic; above SD_UNIT_WEIGHT a solution may not be the shortest */
     uint32_t least;  /* no solution is shorter; a search at unit weight raises it */
     uint32_t longest; /* only solutions up to this length are wanted */
     bool is_found;
     sd_slides slides; /* has room for `longest` */
-} sd_deepening;
+} sd_puzzle_search;
 
 /* IDA* (Korf, 1985) on the greater of the tables' sums for the board and for its mirror image. At
  * unit weight it finds the same shortest solution whatever the tables. */
 sd_status sd_puzzle_deepen(sd_run *run, const sd_puzzle *puzzle, const sd_patterns *patterns,
-                           sd_deepening *search);
+                           sd_puzzle_search *search);
 
 /* solve.c: `auto`. The shortest route, or at a limit the shortest found. */
 sd_status sd_tiles_solve(const sd_problem *problem, sd_answer *answer);

@@ -12,7 +12,7 @@ typedef struct attempt {
     sd_run *run;
     sd_puzzle puzzle;
     sd_slides best;
-    sd_deepening search;
+    sd_puzzle_search search;
     const sd_patterns *patterns;
     size_t size; /* of `patterns`, in table_caps */
 } attempt;

@@ -10,7 +10,7 @@ bool sd_compile_is_comparison(const sd_compiler *compiler, uint32_t node) {
            !compiler->nodes[own->operands[0]].is_real;
 }
 
-sd_relation sd_compile_orient(sd_compiler *compiler, sd_sum *sum, sd_csp_op op, bool truth) {
+sd_view_relation sd_compile_orient(sd_compiler *compiler, sd_sum *sum, sd_csp_op op, bool truth) {
     if (op == SD_CSP_EQUAL || op == SD_CSP_NOT_EQUAL)
         return (op == SD_CSP_EQUAL) == truth ? SD_EQUALS : SD_DIFFERS;
     if (!truth) sd_sum_negate(compiler, sum);
@@ -18,7 +18,8 @@ sd_relation sd_compile_orient(sd_compiler *compiler, sd_sum *sum, sd_csp_op op, 
     return SD_AT_MOST;
 }
 
-sd_relation sd_compile_comparison(sd_compiler *compiler, uint32_t node, bool truth, sd_sum *sum) {
+sd_view_relation sd_compile_comparison(sd_compiler *compiler, uint32_t node, bool truth,
+                                       sd_sum *sum) {
     const sd_csp_node *own = &compiler->nodes[node];
     *sum = begin_sum(compiler);
     sd_sum_add_node(compiler, sum, 1, own->operands[0]);
@@ -52,7 +53,7 @@ static bool find_direct(sd_compiler *compiler, uint32_t node, sd_literal *litera
         const int64_t *cells = sd_tabulate(compiler, node, domains);
         *literal = cells ? at_least(sd_tabulate_view(compiler, domains[0], cells), 1) : SD_FALSE;
     } else if (compares_with_constant(compiler, node) && !is_better_tabulated(compiler, node)) {
-        sd_relation relation = sd_compile_comparison(compiler, node, true, &sum);
+        sd_view_relation relation = sd_compile_comparison(compiler, node, true, &sum);
         sd_sum_merge(compiler, &sum);
         *literal = sd_sum_literal(compiler, sum, relation);
     } else {
@@ -63,7 +64,7 @@ static bool find_direct(sd_compiler *compiler, uint32_t node, sd_literal *litera
 
 /* A literal that implies that the node's truth is `truth`. */
 static sd_literal implying(sd_compiler *compiler, uint32_t node, bool truth) {
-    sd_compiled *own = &compiler->compiled[node];
+    sd_node_form *own = &compiler->compiled[node];
     if (!may_go_on(compiler)) return SD_FALSE;
     if (compiler->nodes[node].op == SD_CSP_NOT)
         return implying(compiler, compiler->nodes[node].operands[0], !truth);
@@ -143,7 +144,7 @@ static void post_atom(sd_compiler *compiler, sd_flag guard, uint32_t node, bool 
     const sd_csp_node *own = &compiler->nodes[node];
     sd_sum sum;
     if (sd_compile_is_comparison(compiler, node)) {
-        sd_relation relation = sd_compile_comparison(compiler, node, truth, &sum);
+        sd_view_relation relation = sd_compile_comparison(compiler, node, truth, &sum);
         sd_sum_post(compiler, guard, sum, relation);
     } else if (own->op == SD_CSP_MEMBER) {
         sd_view view = sd_compile_view(compiler, own->operands[0]);

@@ -158,7 +158,7 @@ void sd_presolve_differences(sd_compiler *compiler) {
 }
 
 typedef struct resource_search {
-    const sd_ordering *orderings;
+    const sd_disjunction *orderings;
     size_t count;
     uint32_t *place; /* by variable: from 1 in the clique at hand, else 0 */
 } resource_search;
@@ -167,15 +167,16 @@ typedef struct resource_search {
 static bool post_resource(graph *self, uint32_t size, void *context) {
     const resource_search *search = context;
     sd_kernel *kernel = self->compiler->kernel;
-    sd_task *tasks;
+    sd_activity *tasks;
     if (!SD_NEW(kernel, tasks, size) || sd_tick(kernel->run, (int64_t)search->count) != SD_OK)
         return false;
     for (uint32_t i = 0; i < size; i++) {
-        tasks[i] = (sd_task){side_view(self->members[i]), constant_view(SD_CSP_HUGE - 1),
-                             constant_view(1)};
+        tasks[i] = (sd_activity){side_view(self->members[i]), constant_view(SD_CSP_HUGE - 1),
+                                 constant_view(1)};
         search->place[self->members[i]] = i + 1;
     }
-    for (const sd_ordering *at = search->orderings; at < search->orderings + search->count; at++) {
+    for (const sd_disjunction *at = search->orderings; at < search->orderings + search->count;
+         at++) {
         uint32_t places[] = {search->place[at->first], search->place[at->second]};
         for (int i = 0; i < 2 && places[0] && places[1]; i++) {
             int64_t *duration = &tasks[places[i] - 1].duration.offset;

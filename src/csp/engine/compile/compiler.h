@@ -9,7 +9,7 @@
 
 #define SD_MANY (SD_NO_ID - 1)
 
-typedef struct sd_compiled {
+typedef struct sd_node_form {
     /* Its open variables, ascending; SD_NO_ID pads. SD_MANY twice if they are over two. */
     uint32_t scope[2];
     sd_view view;
@@ -22,15 +22,15 @@ typedef struct sd_compiled {
     bool is_inlined; /* into its first user; more would let shared logic grow exponentially */
     bool is_posted;  /* as a constraint */
     uint32_t tests;  /* how many constants it is told apart from */
-} sd_compiled;
+} sd_node_form;
 
 typedef struct sd_compiler {
-    sd_program *program;
+    sd_csp_program *program;
     sd_kernel *kernel;
     const sd_csp_problem *problem;
     const sd_csp_node *nodes;
     const sd_engine_options *options;
-    sd_compiled *compiled;      /* by node */
+    sd_node_form *compiled;     /* by node */
     sd_evaluation evaluation;   /* its values always hold those of the nodes with no scope */
     int64_t tabulation_left[2]; /* evaluations, for nodes of one variable and of two */
 
@@ -50,7 +50,7 @@ typedef struct sd_sum {
 } sd_sum;
 
 /* How a sum compares with 0. */
-typedef enum sd_relation { SD_AT_MOST, SD_EQUALS, SD_DIFFERS } sd_relation;
+typedef enum sd_view_relation { SD_AT_MOST, SD_EQUALS, SD_DIFFERS } sd_view_relation;
 
 static inline bool is_constant(const sd_compiler *compiler, uint32_t node) {
     return compiler->compiled[node].scope[0] == SD_NO_ID;
@@ -111,14 +111,14 @@ void sd_sum_negate(sd_compiler *compiler, sd_sum *sum);
 size_t sd_sum_merge(sd_compiler *compiler, sd_sum *sum);
 /* A view of a sum that lies within `min` and `max`. Unless `is_exact`, it may be larger. */
 sd_view sd_sum_view(sd_compiler *compiler, sd_sum sum, int64_t min, int64_t max, bool is_exact);
-void sd_sum_post(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_relation relation);
+void sd_sum_post(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_view_relation relation);
 /* Posts SD_EQUALS as two inequalities, however small the variables. */
 void sd_sum_post_bounds(sd_compiler *compiler, sd_flag guard, sd_sum sum);
 /* The literal that says so, for a merged sum of at most one term. */
-sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_relation relation);
+sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_view_relation relation);
 /* If `guard`, the views stand in the relation. */
-void sd_compile_relation(sd_compiler *compiler, sd_flag guard, sd_view left, sd_relation relation,
-                         sd_view right);
+void sd_compile_relation(sd_compiler *compiler, sd_flag guard, sd_view left,
+                         sd_view_relation relation, sd_view right);
 
 /* integers.c */
 
@@ -137,9 +137,10 @@ sd_literal sd_compile_literal(sd_compiler *compiler, uint32_t node);
 /* Whether the node compares two integers. */
 bool sd_compile_is_comparison(const sd_compiler *compiler, uint32_t node);
 /* Turns `sum`, the left side less the right, into what the comparison (or its negation) says. */
-sd_relation sd_compile_orient(sd_compiler *compiler, sd_sum *sum, sd_csp_op op, bool truth);
+sd_view_relation sd_compile_orient(sd_compiler *compiler, sd_sum *sum, sd_csp_op op, bool truth);
 /* Pushes that sum. */
-sd_relation sd_compile_comparison(sd_compiler *compiler, uint32_t node, bool truth, sd_sum *sum);
+sd_view_relation sd_compile_comparison(sd_compiler *compiler, uint32_t node, bool truth,
+                                       sd_sum *sum);
 
 /* tabulate.c: nodes that depend on one or two small variables, by trying every value. */
 

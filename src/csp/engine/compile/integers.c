@@ -251,7 +251,7 @@ static sd_view compile(sd_compiler *compiler, uint32_t node) {
 }
 
 sd_view sd_compile_view(sd_compiler *compiler, uint32_t node) {
-    sd_compiled *own = &compiler->compiled[node];
+    sd_node_form *own = &compiler->compiled[node];
     if (is_constant(compiler, node))
         return constant_view(compiler->evaluation.values[node].integer);
     if (compiler->nodes[node].op == SD_CSP_VARIABLE) return side_view(variable_side(node));

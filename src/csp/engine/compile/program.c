@@ -21,10 +21,10 @@ static bool is_simple_operation(sd_csp_op op) {
 
 static void survey_node(sd_compiler *compiler, uint32_t node) {
     const sd_csp_node *own = &compiler->nodes[node];
-    sd_compiled *compiled = &compiler->compiled[node];
-    *compiled = (sd_compiled){{SD_NO_ID, SD_NO_ID}, .is_simple = is_simple_operation(own->op)};
+    sd_node_form *compiled = &compiler->compiled[node];
+    *compiled = (sd_node_form){{SD_NO_ID, SD_NO_ID}, .is_simple = is_simple_operation(own->op)};
     for (uint32_t i = 0; i < own->count; i++) {
-        const sd_compiled *operand = &compiler->compiled[own->operands[i]];
+        const sd_node_form *operand = &compiler->compiled[own->operands[i]];
         widen_scope(compiled->scope, operand->scope[0]);
         widen_scope(compiled->scope, operand->scope[1]);
         compiled->is_simple &= operand->is_simple;
@@ -46,7 +46,7 @@ static void add_variable(sd_compiler *compiler, uint32_t variable) {
     const sd_csp_domain *domain = &compiler->problem->domains[variable];
     sd_kernel_variable(compiler->kernel, domain->min.integer, domain->max.integer);
     compiler->compiled[variable] =
-        (sd_compiled){{domain->size > 1 ? variable : SD_NO_ID, SD_NO_ID}, .is_simple = true};
+        (sd_node_form){{domain->size > 1 ? variable : SD_NO_ID, SD_NO_ID}, .is_simple = true};
     compiler->evaluation.values[variable] = domain->min;
 }
 
@@ -133,7 +133,7 @@ static void compile_as_cap(sd_compiler *compiler, uint32_t node) {
 }
 
 static void compile_cost(sd_compiler *compiler) {
-    sd_program *program = compiler->program;
+    sd_csp_program *program = compiler->program;
     uint32_t node = compiler->problem->model->cost, most = largest_sum(compiler);
     if (most != SD_NO_ID && !compiler->compiled[most].has_view) compile_as_cap(compiler, most);
     sd_sum sum = begin_sum(compiler);
@@ -172,9 +172,9 @@ static void compile_constraints(sd_compiler *compiler) {
         sd_presolve_symmetry(compiler);
 }
 
-sd_status sd_program_compile(sd_run *run, const sd_csp_problem *problem,
-                             const sd_engine_options *options, sd_program *program) {
-    *program = (sd_program){.variable_count = problem->model->variable_count};
+sd_status sd_csp_program_compile(sd_run *run, const sd_csp_problem *problem,
+                                 const sd_engine_options *options, sd_csp_program *program) {
+    *program = (sd_csp_program){.variable_count = problem->model->variable_count};
     SD_TRY(sd_kernel_init(&program->kernel, run));
     sd_compiler compiler = {
         .program = program,

@@ -7,18 +7,18 @@
 #include "csp/solver.h"
 
 /* The even `side` equals cells[rank] of a domain. */
-typedef struct sd_definition {
+typedef struct sd_tabulated {
     sd_side side;
     const sd_domain *domain;
     const int64_t *cells;
-} sd_definition;
+} sd_tabulated;
 
 /* Two tasks that cannot overlap. The flag is raised if the one that starts at `first` is first. */
-typedef struct sd_ordering {
+typedef struct sd_disjunction {
     sd_flag flag;
     sd_side first, second;
     int64_t gaps[2]; /* the least distance of the starts: if the flag is raised, and if not */
-} sd_ordering;
+} sd_disjunction;
 
 typedef struct sd_tour {
     const sd_choice *successors;
@@ -35,7 +35,7 @@ typedef struct sd_alike {
     int64_t *order;
 } sd_alike;
 
-typedef struct sd_program {
+typedef struct sd_csp_program {
     sd_kernel kernel;
     uint32_t variable_count; /* of the model */
     /* At least the model's cost, and no more unless it is raised by choice. 0 if not optimising. */
@@ -44,20 +44,20 @@ typedef struct sd_program {
     SD_VEC(sd_term) objective; /* with `objective_offset`, the model's cost */
     sd_wide objective_offset;
 
-    SD_VEC(sd_definition) definitions;
-    SD_VEC(sd_ordering) orderings;
+    SD_VEC(sd_tabulated) definitions;
+    SD_VEC(sd_disjunction) orderings;
     SD_VEC(sd_side) starts; /* of tasks on any resource; may repeat */
     SD_VEC(sd_tour) tours;
     sd_packings packings;
     sd_alike alike;
     bool has_cumulative;
-} sd_program;
+} sd_csp_program;
 
 /* The model's variables come first in the kernel, after the constant. */
 static inline sd_side variable_side(uint32_t variable) { return 2 * variable + 2; }
 
 /* The model's variable that a side is of, or is a flag of; else SD_NO_ID. */
-static inline uint32_t variable_behind(const sd_program *program, sd_side side) {
+static inline uint32_t variable_behind(const sd_csp_program *program, sd_side side) {
     uint32_t variable = owner_of(&program->kernel, side) / 2 - 1;
     return variable < program->variable_count ? variable : SD_NO_ID;
 }
@@ -70,5 +70,5 @@ static inline bool is_free_to_choose(const sd_csp_problem *problem,
 
 /* Leaves the kernel ready for sd_kernel_start. If it is free to choose, may rule out some that
  * have a mirror image. */
-sd_status sd_program_compile(sd_run *run, const sd_csp_problem *problem,
-                             const sd_engine_options *options, sd_program *program);
+sd_status sd_csp_program_compile(sd_run *run, const sd_csp_problem *problem,
+                                 const sd_engine_options *options, sd_csp_program *program);

@@ -14,7 +14,7 @@ static void post_ordering(sd_compiler *compiler, sd_view first, int64_t ahead, s
         return;
     }
     sd_wide apart = (sd_wide)first.offset - second.offset;
-    sd_ordering ordering = {
+    sd_disjunction ordering = {
         0, first.side, second.side, {clamp_bound(ahead + apart), clamp_bound(behind - apart)}};
     uint64_t key[] = {(uint64_t)(second.side + 1) << 32 | first.side, (uint64_t)(ahead + apart),
                       (uint64_t)(behind - apart)};
@@ -33,7 +33,7 @@ static bool is_difference(sd_compiler *compiler, uint32_t node, sd_view *before,
     if (!sd_compile_is_comparison(compiler, node) || !compiler->compiled[node].is_simple ||
         compiler->compiled[node].scope[1] >= SD_MANY)
         return false;
-    sd_relation relation = sd_compile_comparison(compiler, node, true, &sum);
+    sd_view_relation relation = sd_compile_comparison(compiler, node, true, &sum);
     size_t count = sd_sum_merge(compiler, &sum);
     const sd_term *terms = compiler->terms.items + sum.first;
     compiler->terms.count = sum.first;
@@ -60,11 +60,12 @@ bool sd_compile_disjunction(sd_compiler *compiler, uint32_t node) {
     return true;
 }
 
-static bool has_set_duration(const sd_kernel *kernel, const sd_task *task) {
+static bool has_set_duration(const sd_kernel *kernel, const sd_activity *task) {
     return is_fixed(kernel, task->duration.side);
 }
 
-static sd_literal ends_before(sd_compiler *compiler, const sd_task *task, const sd_task *other) {
+static sd_literal ends_before(sd_compiler *compiler, const sd_activity *task,
+                              const sd_activity *other) {
     sd_flag flag = sd_kernel_flag(compiler->kernel);
     sd_sum sum = begin_sum(compiler);
     sd_sum_add_view(compiler, &sum, 1, task->start);
@@ -74,8 +75,8 @@ static sd_literal ends_before(sd_compiler *compiler, const sd_task *task, const 
     return raised(flag);
 }
 
-static void keep_apart(sd_compiler *compiler, sd_flag guard, const sd_task *one,
-                       const sd_task *other) {
+static void keep_apart(sd_compiler *compiler, sd_flag guard, const sd_activity *one,
+                       const sd_activity *other) {
     sd_kernel *kernel = compiler->kernel;
     if (guard == SD_FLAG_TRUE && has_set_duration(kernel, one) && has_set_duration(kernel, other)) {
         post_ordering(compiler, one->start, lower(kernel, one->duration), other->start,
@@ -89,17 +90,17 @@ static void keep_apart(sd_compiler *compiler, sd_flag guard, const sd_task *one,
 }
 
 /* The tasks of a global that can use the resource at all, or NULL. */
-static sd_task *read_tasks(sd_compiler *compiler, const sd_csp_node *node, uint32_t *count) {
+static sd_activity *read_tasks(sd_compiler *compiler, const sd_csp_node *node, uint32_t *count) {
     sd_kernel *kernel = compiler->kernel;
     bool has_demands = node->op == SD_CSP_CUMULATIVE;
     uint32_t listed = node->count / (has_demands ? 3 : 2);
     const sd_view *views = sd_compile_operands(compiler, node);
-    sd_task *tasks;
+    sd_activity *tasks;
     if (!views || !SD_NEW(kernel, tasks, listed)) return NULL;
     *count = 0;
     for (uint32_t i = 0; i < listed; i++) {
-        sd_task task = {views[i], views[listed + i],
-                        has_demands ? views[2 * listed + i] : constant_view(1)};
+        sd_activity task = {views[i], views[listed + i],
+                            has_demands ? views[2 * listed + i] : constant_view(1)};
         sd_kernel_require(kernel, at_least(task.duration, 0));
         sd_kernel_require(kernel, at_least(task.demand, 0));
         if (upper(kernel, task.duration) <= 0 || upper(kernel, task.demand) <= 0) continue;
@@ -109,7 +110,7 @@ static sd_task *read_tasks(sd_compiler *compiler, const sd_csp_node *node, uint3
     return tasks;
 }
 
-static void post_timetable(sd_compiler *compiler, const sd_task *tasks, uint32_t count,
+static void post_timetable(sd_compiler *compiler, const sd_activity *tasks, uint32_t count,
                            sd_view capacity) {
     sd_post_cumulative(compiler->kernel, tasks, count, capacity);
     compiler->program->has_cumulative = true;
@@ -117,7 +118,7 @@ static void post_timetable(sd_compiler *compiler, const sd_task *tasks, uint32_t
 
 void sd_compile_no_overlap(sd_compiler *compiler, sd_flag guard, const sd_csp_node *node) {
     uint32_t count;
-    const sd_task *tasks = read_tasks(compiler, node, &count);
+    const sd_activity *tasks = read_tasks(compiler, node, &count);
     if (!tasks) return;
     if (count > MOST_PAIRED_TASKS) post_timetable(compiler, tasks, count, constant_view(1));
     for (uint32_t i = 0; count <= MOST_PAIRED_TASKS && i < count; i++)
@@ -126,14 +127,14 @@ void sd_compile_no_overlap(sd_compiler *compiler, sd_flag guard, const sd_csp_no
     if (guard == SD_FLAG_TRUE && count > 2) sd_post_energy(compiler->kernel, tasks, count, 1);
 }
 
-static bool is_rigid(const sd_kernel *kernel, const sd_task *task) {
+static bool is_rigid(const sd_kernel *kernel, const sd_activity *task) {
     return has_set_duration(kernel, task) && lower(kernel, task->duration) > 0;
 }
 
 void sd_compile_cumulative(sd_compiler *compiler, const sd_csp_node *node) {
     sd_kernel *kernel = compiler->kernel;
     uint32_t count;
-    const sd_task *tasks = read_tasks(compiler, node, &count);
+    const sd_activity *tasks = read_tasks(compiler, node, &count);
     if (!tasks) return;
     sd_view capacity = sd_compile_view(compiler, node->operands[node->count - 1]);
     for (uint32_t i = 0; i < count; i++) {

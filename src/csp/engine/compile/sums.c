@@ -128,7 +128,7 @@ sd_view sd_sum_view(sd_compiler *compiler, sd_sum sum, int64_t min, int64_t max,
     return view;
 }
 
-sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_relation relation) {
+sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_view_relation relation) {
     sd_term term =
         compiler->terms.count > sum.first ? compiler->terms.items[sum.first] : (sd_term){1, 0};
     compiler->terms.count = sum.first;
@@ -141,8 +141,8 @@ sd_literal sd_sum_literal(sd_compiler *compiler, sd_sum sum, sd_relation relatio
 }
 
 /* For each value of `left`, says what `right` must then be, or must not. */
-static void post_by_value(sd_compiler *compiler, sd_flag guard, sd_view left, sd_relation relation,
-                          sd_view right) {
+static void post_by_value(sd_compiler *compiler, sd_flag guard, sd_view left,
+                          sd_view_relation relation, sd_view right) {
     sd_kernel *kernel = compiler->kernel;
     sd_choice listed = {domain_of(kernel, left.side), left};
     int64_t least = lower(kernel, left);
@@ -157,7 +157,7 @@ static void post_by_value(sd_compiler *compiler, sd_flag guard, sd_view left, sd
 }
 
 /* Posts a relation of two small variables by their values. Returns false for any other. */
-static bool post_pair(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_relation relation) {
+static bool post_pair(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_view_relation relation) {
     const sd_term *terms = compiler->terms.items + sum.first;
     if (compiler->terms.count != sum.first + 2 || terms[0].weight != 1 || terms[1].weight != 1 ||
         !is_modest(sum.constant))
@@ -181,7 +181,7 @@ static bool post_pair(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_relat
     return true;
 }
 
-void sd_sum_post(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_relation relation) {
+void sd_sum_post(sd_compiler *compiler, sd_flag guard, sd_sum sum, sd_view_relation relation) {
     sd_kernel *kernel = compiler->kernel;
     if (sd_sum_merge(compiler, &sum) <= 1 && (relation != SD_EQUALS || guard != SD_FLAG_TRUE)) {
         SD_CLAUSE(kernel, lowered(guard), sd_sum_literal(compiler, sum, relation));
@@ -204,8 +204,8 @@ void sd_sum_post_bounds(sd_compiler *compiler, sd_flag guard, sd_sum sum) {
     compiler->terms.count = sum.first;
 }
 
-void sd_compile_relation(sd_compiler *compiler, sd_flag guard, sd_view left, sd_relation relation,
-                         sd_view right) {
+void sd_compile_relation(sd_compiler *compiler, sd_flag guard, sd_view left,
+                         sd_view_relation relation, sd_view right) {
     sd_sum sum = begin_sum(compiler);
     sd_sum_add_view(compiler, &sum, 1, left);
     sd_sum_add_view(compiler, &sum, -1, right);

@@ -229,7 +229,7 @@ static uint32_t find_largest(const symmetry *self, uint32_t member_count) {
     sd_compiler *compiler = self->compiler;
     compiler->visit++;
     for (uint32_t i = 0; i < own->count; i++) {
-        sd_compiled *operand = &compiler->compiled[own->operands[i]];
+        sd_node_form *operand = &compiler->compiled[own->operands[i]];
         count += self->is_member[own->operands[i]] && operand->visit != compiler->visit;
         operand->visit = compiler->visit;
     }

@@ -103,7 +103,7 @@ static sd_flag flag_for(sd_compiler *compiler, sd_domain *domain, const int64_t 
         sd_kernel_clause(kernel, clause, count);
     }
     (void)SD_PUSH(kernel->run, compiler->program->definitions,
-                  (sd_definition){flag, domain, truths});
+                  (sd_tabulated){flag, domain, truths});
     return flag;
 }
 
@@ -122,8 +122,7 @@ sd_view sd_tabulate_view(sd_compiler *compiler, sd_domain *domain, const int64_t
     }
     sd_side side = sd_kernel_variable(kernel, least, most);
     sd_post_lookup(kernel, side_view(side), domain, cells);
-    (void)SD_PUSH(kernel->run, compiler->program->definitions,
-                  (sd_definition){side, domain, cells});
+    (void)SD_PUSH(kernel->run, compiler->program->definitions, (sd_tabulated){side, domain, cells});
     return side_view(side);
 }
 
@@ -220,7 +219,7 @@ static void post_case(sd_compiler *compiler, const cases *self, sd_flag guard, u
             is_fixed(compiler->kernel, view.side) || !domain_of(compiler->kernel, view.side);
     }
     sd_csp_op op = compiler->nodes[self->comparison].op;
-    sd_relation relation = sd_compile_orient(compiler, &sum, op, true);
+    sd_view_relation relation = sd_compile_orient(compiler, &sum, op, true);
     if (relation == SD_EQUALS && is_ranged) sd_sum_post_bounds(compiler, guard, sum);
     else sd_sum_post(compiler, guard, sum, relation);
 }

@@ -56,7 +56,7 @@ sd_literal sd_compile_equals(sd_compiler *compiler, sd_view view, sd_wide value)
 
 static void define_by_domain(sd_compiler *compiler, sd_flag flag, sd_literal literal) {
     sd_kernel *kernel = compiler->kernel;
-    sd_definition definition = {flag, domain_of(kernel, literal.side)};
+    sd_tabulated definition = {flag, domain_of(kernel, literal.side)};
     int64_t *cells;
     if (!definition.domain || definition.domain->count > SD_FEW_VALUES ||
         !SD_NEW(kernel, cells, definition.domain->count))

@@ -163,8 +163,8 @@ static int64_t common_divisor(const sd_term *terms, size_t count) {
 
 static void add_edge(sd_kernel *kernel, sd_flag guard, sd_side from, int64_t weight, sd_side to) {
     if (SD_RESERVE(kernel->run, kernel->edges, kernel->edges.count + 2) != SD_OK) return;
-    kernel->edges.items[kernel->edges.count++] = (sd_edge){weight, from, to, guard};
-    kernel->edges.items[kernel->edges.count++] = (sd_edge){weight, to ^ 1, from ^ 1, guard};
+    kernel->edges.items[kernel->edges.count++] = (sd_kernel_edge){weight, from, to, guard};
+    kernel->edges.items[kernel->edges.count++] = (sd_kernel_edge){weight, to ^ 1, from ^ 1, guard};
 }
 
 /* The sum is too large only if every term is at its largest. */

@@ -21,7 +21,7 @@ static link link_behind(const sd_kernel *kernel, uint32_t time) {
     sd_reason reason = kernel->trail.items[time].reason;
     link latest = {0};
     if (reason.kind == SD_BY_EDGE) {
-        const sd_edge *edge = &kernel->edges.items[kernel->hook_sources[reason.data]];
+        const sd_kernel_edge *edge = &kernel->edges.items[kernel->hook_sources[reason.data]];
         return link_from(kernel, edge->from, time);
     }
     const sd_row *row = reason.kind == SD_BY_ROW ? &kernel->rows.items[reason.id] : NULL;

@@ -36,7 +36,7 @@ static void explain_row(sd_kernel *kernel, const sd_row *row, uint32_t index, sd
     sd_kernel_explain_sum(kernel, row->terms, row->count, index, limit, time);
 }
 
-static void explain_gap(sd_kernel *kernel, const sd_edge *edge, uint32_t time) {
+static void explain_gap(sd_kernel *kernel, const sd_kernel_edge *edge, uint32_t time) {
     int64_t most = -lower_at(kernel, side_view(edge->to ^ 1), time);
     premise(kernel, (sd_literal){-most, edge->to ^ 1});
     premise(kernel, (sd_literal){most + 1 - edge->weight, edge->from});
@@ -55,7 +55,7 @@ void sd_kernel_explain(sd_kernel *kernel, sd_literal literal, sd_reason reason, 
     case SD_BY_FLAG: premise(kernel, raised(reason.data)); break;
     case SD_BY_CLAUSE: explain_clause(kernel, clause_at(kernel, reason.data), literal.side); break;
     case SD_BY_EDGE: {
-        const sd_edge *edge = &kernel->edges.items[kernel->hook_sources[reason.data]];
+        const sd_kernel_edge *edge = &kernel->edges.items[kernel->hook_sources[reason.data]];
         premise(kernel, raised(edge->guard));
         premise(kernel, (sd_literal){literal.bound - edge->weight, edge->from});
         break;

@@ -63,11 +63,11 @@ typedef struct sd_watch {
 static inline bool is_pair(const sd_watch *watch) { return watch->clause % 2; }
 
 /* If `guard`, then to >= from + weight. Edge 2k + 1 is edge 2k seen from the other sides. */
-typedef struct sd_edge {
+typedef struct sd_kernel_edge {
     int64_t weight;
     sd_side from, to;
     sd_flag guard;
-} sd_edge;
+} sd_kernel_edge;
 
 typedef struct sd_term {
     int64_t weight; /* positive, once in a row */
@@ -180,11 +180,11 @@ typedef struct sd_side_lists {
 } sd_side_lists;
 
 /* Holds each number at most once. */
-typedef struct sd_queue {
+typedef struct sd_kernel_queue {
     uint32_t *items;
     bool *holds;
     uint32_t head, tail, mask;
-} sd_queue;
+} sd_kernel_queue;
 
 typedef struct sd_saved {
     uint64_t *cell, value;
@@ -212,7 +212,7 @@ struct sd_kernel {
     uint32_t sealed; /* premises before this belong to earlier inferences */
 
     sd_clause_list clauses;
-    SD_VEC(sd_edge) edges;
+    SD_VEC(sd_kernel_edge) edges;
     SD_VEC(sd_row) rows;
     SD_VEC(sd_group) groups;
     SD_VEC(sd_domain *) domains;
@@ -221,7 +221,7 @@ struct sd_kernel {
     SD_VEC(sd_subscription) subscriptions;
     sd_hook *hooks;
     uint32_t *hook_sources; /* by hook: the edge or the triple that it comes of */
-    sd_queue row_queue, queues[SD_PRIORITIES];
+    sd_kernel_queue row_queue, queues[SD_PRIORITIES];
     uint64_t round; /* from 1; changes whenever a propagator leaves its queue */
 
     bool is_infeasible; /* found so while it was built */

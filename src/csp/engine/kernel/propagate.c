@@ -10,7 +10,7 @@ enum {
 };
 
 /* Without a branch, for when a processor could not predict one. */
-SD_INLINE void enqueue_if(sd_queue *queue, uint32_t item, bool is_due) {
+SD_INLINE void enqueue_if(sd_kernel_queue *queue, uint32_t item, bool is_due) {
     bool is_held = queue->holds[item];
     uint32_t tail = queue->tail;
     queue->items[tail & queue->mask] = item;
@@ -18,13 +18,13 @@ SD_INLINE void enqueue_if(sd_queue *queue, uint32_t item, bool is_due) {
     queue->tail = tail + (is_due > is_held);
 }
 
-SD_INLINE void enqueue(sd_queue *queue, uint32_t item) {
+SD_INLINE void enqueue(sd_kernel_queue *queue, uint32_t item) {
     if (!queue->holds[item]) enqueue_if(queue, item, true);
 }
 
-SD_INLINE bool is_empty(const sd_queue *queue) { return queue->head == queue->tail; }
+SD_INLINE bool is_empty(const sd_kernel_queue *queue) { return queue->head == queue->tail; }
 
-SD_INLINE uint32_t dequeue(sd_queue *queue) {
+SD_INLINE uint32_t dequeue(sd_kernel_queue *queue) {
     uint32_t item = queue->items[queue->head++ & queue->mask];
     queue->holds[item] = false;
     return item;
@@ -204,7 +204,7 @@ static void settle_root(sd_kernel *kernel) {
 /* Gives the next row or propagator its turn, unless `*is_done`. */
 SD_INLINE bool run_next(sd_kernel *kernel, bool *is_done) {
     if (!is_empty(&kernel->row_queue)) return propagate_row(kernel, dequeue(&kernel->row_queue));
-    for (sd_queue *queue = kernel->queues; queue < kernel->queues + SD_PRIORITIES; queue++) {
+    for (sd_kernel_queue *queue = kernel->queues; queue < kernel->queues + SD_PRIORITIES; queue++) {
         if (is_empty(queue)) continue;
         if (kernel->level == 0 && queue > kernel->queues) settle_root(kernel);
         kernel->round++;

@@ -57,7 +57,7 @@ static bool tidy_group(const sd_kernel *kernel, sd_group *group) {
     return kept > 1;
 }
 
-static bool edge_matters(const sd_kernel *kernel, const sd_edge *edge) {
+static bool edge_matters(const sd_kernel *kernel, const sd_kernel_edge *edge) {
     return !has_fallen(kernel, edge->guard) &&
            edge->weight - kernel->root[edge->from ^ 1] > kernel->root[edge->to];
 }
@@ -122,7 +122,7 @@ static sd_status add_hooks(sd_kernel *kernel) {
             add_hook(kernel, group->flags[i], SD_ON_GROUP, (sd_hook){0, id}, 0);
     }
     for (uint32_t id = 0; id < kernel->edges.count; id++) {
-        sd_edge edge = kernel->edges.items[id];
+        sd_kernel_edge edge = kernel->edges.items[id];
         SD_TRY(sd_tick(kernel->run, 2));
         add_hook(kernel, edge.from, SD_ON_EDGE, (sd_hook){edge.weight, edge.to, edge.guard}, id);
         add_hook(kernel, edge.guard, SD_ON_GUARD, (sd_hook){edge.weight, edge.to, edge.from}, id);
@@ -164,11 +164,11 @@ static sd_status place_hooks(sd_kernel *kernel) {
     return add_hooks(kernel);
 }
 
-static sd_status fit_queue(sd_run *run, sd_queue *queue, size_t count) {
+static sd_status fit_queue(sd_run *run, sd_kernel_queue *queue, size_t count) {
     if (queue->items && count <= queue->mask) return SD_OK;
     size_t capacity = 4;
     while (capacity <= count) capacity *= 2;
-    *queue = (sd_queue){.mask = (uint32_t)capacity - 1};
+    *queue = (sd_kernel_queue){.mask = (uint32_t)capacity - 1};
     SD_TRY(SD_ALLOC(run, queue->items, capacity));
     return SD_ALLOC(run, queue->holds, capacity);
 }
@@ -213,12 +213,12 @@ static bool prime(sd_kernel *kernel) {
     }
     /* There and back, which settles a chain of edges whichever way it was listed. */
     for (size_t i = 0, count = kernel->edges.count; i < 2 * count; i++) {
-        const sd_edge *edge = &kernel->edges.items[i < count ? i : 2 * count - 1 - i];
+        const sd_kernel_edge *edge = &kernel->edges.items[i < count ? i : 2 * count - 1 - i];
         sd_literal reach = {kernel->lower[edge->from] + edge->weight, edge->to};
         if (is_false(kernel, reach) && !infer(kernel, lowered(edge->guard), fact)) return false;
         if (is_true(kernel, raised(edge->guard)) && !infer(kernel, reach, fact)) return false;
     }
-    sd_queue *rows = &kernel->row_queue;
+    sd_kernel_queue *rows = &kernel->row_queue;
     for (; rows->tail < kernel->rows.count; rows->tail++) {
         rows->items[rows->tail] = rows->tail;
         rows->holds[rows->tail] = true;

@@ -16,7 +16,7 @@ typedef struct step {
 
 typedef struct cumulative {
     sd_propagator base;
-    const sd_task *tasks;
+    const sd_activity *tasks;
     uint32_t count, step_count, sure_count;
     sd_view capacity;
     shape *shapes;
@@ -39,7 +39,7 @@ static const step *make_profile(sd_kernel *kernel, cumulative *self) {
     self->listed_step = NULL;
     for (uint32_t i = 0; i < self->count; i++) {
         uint32_t id = self->order[i];
-        const sd_task *task = &self->tasks[id];
+        const sd_activity *task = &self->tasks[id];
         shape *own = &self->shapes[id];
         *own = (shape){lower(kernel, task->start), upper(kernel, task->start),
                        lower(kernel, task->duration), lower(kernel, task->demand)};
@@ -169,7 +169,8 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     return true;
 }
 
-void sd_post_cumulative(sd_kernel *kernel, const sd_task *tasks, uint32_t count, sd_view capacity) {
+void sd_post_cumulative(sd_kernel *kernel, const sd_activity *tasks, uint32_t count,
+                        sd_view capacity) {
     static const sd_propagator_type type = {propagate, NULL, SD_CHEAP};
     cumulative *self = sd_kernel_propagator(kernel, &type, sizeof *self);
     if (!self) return;

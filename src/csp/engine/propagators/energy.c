@@ -144,13 +144,13 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     return true;
 }
 
-static bool is_modest(const sd_kernel *kernel, const sd_task *task) {
+static bool is_modest(const sd_kernel *kernel, const sd_activity *task) {
     return lower(kernel, task->start) > -(LARGEST << 10) &&
            upper(kernel, task->start) < LARGEST << 10 &&
            (sd_wide)lower(kernel, task->duration) * lower(kernel, task->demand) < LARGEST << 10;
 }
 
-void sd_post_energy(sd_kernel *kernel, const sd_task *tasks, uint32_t count, int64_t capacity) {
+void sd_post_energy(sd_kernel *kernel, const sd_activity *tasks, uint32_t count, int64_t capacity) {
     static const sd_propagator_type type = {propagate, NULL, SD_COSTLY, SD_WHILE_IT_PRUNES};
     if (count > MOST_CHECKED_TASKS || capacity < 1 || capacity > LARGEST) return;
     energy *self = sd_kernel_propagator(kernel, &type, sizeof *self);
@@ -158,7 +158,7 @@ void sd_post_energy(sd_kernel *kernel, const sd_task *tasks, uint32_t count, int
         !SD_NEW(kernel, self->by_release[0], count) || !SD_NEW(kernel, self->by_release[1], count))
         return;
     self->capacity = capacity;
-    for (const sd_task *task = tasks; task < tasks + count; task++) {
+    for (const sd_activity *task = tasks; task < tasks + count; task++) {
         int64_t duration = lower(kernel, task->duration), demand = lower(kernel, task->demand);
         if (duration == 0 || demand == 0 || demand > capacity || !is_modest(kernel, task)) continue;
         uint32_t id = self->count++;

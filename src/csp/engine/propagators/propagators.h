@@ -42,15 +42,16 @@ void sd_post_packing(sd_kernel *kernel, const sd_item *items, uint32_t item_coun
 uint32_t sd_packing_bins_needed(const int64_t *sizes, uint32_t count, int64_t capacity,
                                 uint64_t *work);
 
-typedef struct sd_task {
+typedef struct sd_activity {
     sd_view start, duration, demand;
-} sd_task;
+} sd_activity;
 
 /* The tasks that run at any time demand at most the capacity, which each would fit alone. */
-void sd_post_cumulative(sd_kernel *kernel, const sd_task *tasks, uint32_t count, sd_view capacity);
+void sd_post_cumulative(sd_kernel *kernel, const sd_activity *tasks, uint32_t count,
+                        sd_view capacity);
 /* Strengthens that by the energy in each window of time, and with a capacity of 1 by edge finding.
  * Takes the tasks' least durations and demands. */
-void sd_post_energy(sd_kernel *kernel, const sd_task *tasks, uint32_t count, int64_t capacity);
+void sd_post_energy(sd_kernel *kernel, const sd_activity *tasks, uint32_t count, int64_t capacity);
 
 /* What evaluating propagators share: by node, and for sd_csp_evaluate. */
 typedef struct sd_evaluation {

@@ -7,9 +7,10 @@
 #define WHOLE 1e-5
 enum { NARROW = 64 };
 
-static double part_of(const sd_branch *branch) { return branch->value - floor(branch->value); }
+static double part_of(const sd_fractional *branch) { return branch->value - floor(branch->value); }
 
-static void note_rise(sd_relaxation *self, const sd_branch *branch, bool is_up, double objective) {
+static void note_rise(sd_relaxation *self, const sd_fractional *branch, bool is_up,
+                      double objective) {
     double part = part_of(branch);
     double rise = fmax(objective - branch->objective, 0) / (is_up ? 1 - part : part);
     sd_pseudocost *records[] = {&self->pseudocosts[branch->column], &self->mean};
@@ -19,7 +20,7 @@ static void note_rise(sd_relaxation *self, const sd_branch *branch, bool is_up, 
     }
 }
 
-static sd_literal upward(const sd_relaxation *self, const sd_branch *branch) {
+static sd_literal upward(const sd_relaxation *self, const sd_fractional *branch) {
     return (sd_literal){(int64_t)floor(branch->value) + 1,
                         self->linear.columns.items[branch->column]};
 }
@@ -28,7 +29,7 @@ static sd_literal upward(const sd_relaxation *self, const sd_branch *branch) {
 void sd_branching_observe(sd_relaxation *self, double objective) {
     const sd_kernel *kernel = &self->program->kernel;
     for (size_t level = kernel->level; level <= kernel->level + 1; level++) {
-        sd_branch *branch = level < self->branches.count ? &self->branches.items[level] : NULL;
+        sd_fractional *branch = level < self->branches.count ? &self->branches.items[level] : NULL;
         if (!branch || !branch->is_live || is_open(kernel, upward(self, branch))) continue;
         bool is_up = is_true(kernel, upward(self, branch));
         if (!branch->is_noted[is_up]) note_rise(self, branch, is_up, objective);
@@ -36,7 +37,7 @@ void sd_branching_observe(sd_relaxation *self, double objective) {
     }
 }
 
-static double expected_rise(const sd_relaxation *self, const sd_branch *branch, bool is_up) {
+static double expected_rise(const sd_relaxation *self, const sd_fractional *branch, bool is_up) {
     const sd_pseudocost *own = &self->pseudocosts[branch->column];
     double mean = (self->mean.total[is_up] + 1e-6) / (self->mean.count[is_up] + 1);
     double part = part_of(branch);
@@ -44,7 +45,7 @@ static double expected_rise(const sd_relaxation *self, const sd_branch *branch, 
     return (is_up ? 1 - part : part) * (rate + mean / 64);
 }
 
-static double promise(const sd_relaxation *self, const sd_branch *branch) {
+static double promise(const sd_relaxation *self, const sd_fractional *branch) {
     if (self->linear.objective.count == 0) return part_of(branch);
     return expected_rise(self, branch, false) * expected_rise(self, branch, true);
 }
@@ -58,13 +59,13 @@ static bool may_branch_on(const sd_relaxation *self, uint32_t column) {
 }
 
 /* Its column is SD_NO_ID if none is fractional. */
-static sd_branch most_promising(const sd_relaxation *self) {
+static sd_fractional most_promising(const sd_relaxation *self) {
     const sd_simplex *lp = &self->lp;
-    sd_branch best = {.column = SD_NO_ID};
+    sd_fractional best = {.column = SD_NO_ID};
     double most = -1;
     for (uint32_t position = 0; position < lp->row_count; position++) {
         uint32_t column = lp->basis[position];
-        sd_branch own = {lp->unknowns[column].value, lp->objective, column, true};
+        sd_fractional own = {lp->unknowns[column].value, lp->objective, column, true};
         if (column >= lp->column_count || !may_branch_on(self, column) ||
             fabs(own.value - floor(own.value + 0.5)) < WHOLE ||
             !is_open(&self->program->kernel, upward(self, &own)))
@@ -79,8 +80,8 @@ static bool choose_fractional(sd_relaxation *self, sd_literal *decision) {
     sd_kernel *kernel = &self->program->kernel;
     size_t level = kernel->level + 1;
     while (self->branches.count <= level)
-        if (SD_PUSH(kernel->run, self->branches, (sd_branch){0}) != SD_OK) return false;
-    sd_branch best = self->branches.items[level] = most_promising(self);
+        if (SD_PUSH(kernel->run, self->branches, (sd_fractional){0}) != SD_OK) return false;
+    sd_fractional best = self->branches.items[level] = most_promising(self);
     if (best.column == SD_NO_ID) return false;
     *decision = part_of(&best) > 0.5 ? upward(self, &best) : negation(upward(self, &best));
     return true;

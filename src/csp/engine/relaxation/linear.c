@@ -29,7 +29,7 @@ void sd_linear_add_column(sd_linear *linear, sd_wide weight, sd_side side) {
 
 void sd_linear_add(sd_linear *linear, sd_wide weight, sd_side side) {
     if (side & 1) weight = -weight, side ^= 1;
-    const sd_definition *definition = linear->definitions[side / 2];
+    const sd_tabulated *definition = linear->definitions[side / 2];
     const sd_domain *domain = definition ? definition->domain : domain_of(linear->kernel, side);
     linear->is_too_large |= magnitude(weight) > SD_LINEAR_LARGEST;
     if (linear->is_too_large) return;
@@ -60,7 +60,7 @@ static bool take_sum(sd_linear *linear, sd_inequality *taken) {
         sd_side rising = linear->columns.items[column] ^ (weight < 0);
         least += magnitude(weight) * kernel->root[rising];
         most -= magnitude(weight) * kernel->root[rising ^ 1];
-        taken->entries[taken->count++] = (sd_entry){(double)weight, column};
+        taken->entries[taken->count++] = (sd_coefficient){(double)weight, column};
     }
     linear->used.count = 0;
     linear->constant = 0;
@@ -106,7 +106,7 @@ static void keep_guarded(sd_linear *linear, sd_flag guard, const sd_term *terms,
     sd_linear_keep(linear, -SD_UNBOUNDED, limit);
 }
 
-static bool is_objective_row(const sd_program *program, const sd_row *row) {
+static bool is_objective_row(const sd_csp_program *program, const sd_row *row) {
     for (uint32_t i = 0; program->owns_cost && i < row->count; i++)
         if (row->terms[i].side == (program->cost.side ^ 1)) return true;
     return false;
@@ -164,7 +164,7 @@ static void read_rows(sd_linear *linear) {
 
 /* Edges that order tasks, or that hang on the arcs of a tour, relax to almost nothing. */
 static sd_status read_edges(sd_linear *linear) {
-    const sd_program *program = linear->program;
+    const sd_csp_program *program = linear->program;
     const sd_kernel *kernel = linear->kernel;
     bool *is_weak;
     SD_TRY(SD_ALLOC(kernel->run, is_weak, kernel->side_count / 2));
@@ -174,7 +174,7 @@ static sd_status read_edges(sd_linear *linear) {
         for (uint32_t j = 0; j < program->tours.items[i].count; j++)
             is_weak[program->tours.items[i].successors[j].domain->side / 2] = true;
     for (size_t i = 0; i < kernel->edges.count && has_room(linear); i++) {
-        const sd_edge *edge = &kernel->edges.items[i];
+        const sd_kernel_edge *edge = &kernel->edges.items[i];
         sd_term terms[] = {{1, edge->from}, {1, edge->to ^ 1}};
         if (edge->from / 2 < edge->to / 2 && !is_weak[owner_of(kernel, edge->guard) / 2])
             keep_guarded(linear, edge->guard, terms, 2, -edge->weight);
@@ -228,7 +228,7 @@ static void read_domains(sd_linear *linear) {
     }
 }
 
-sd_status sd_linear_init(sd_linear *linear, const sd_program *program) {
+sd_status sd_linear_init(sd_linear *linear, const sd_csp_program *program) {
     const sd_kernel *kernel = &program->kernel;
     *linear = (sd_linear){program, kernel};
     SD_TRY(SD_ALLOC(kernel->run, linear->column_of, kernel->side_count / 2));

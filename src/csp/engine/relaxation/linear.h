@@ -11,7 +11,7 @@
 
 /* min <= the sum of the entries <= max. Their values are whole numbers times `scale`. */
 typedef struct sd_inequality {
-    sd_entry *entries;
+    sd_coefficient *entries;
     uint32_t count;
     uint32_t idleness; /* solves in a row in which it was slack */
     int64_t min, max;
@@ -20,10 +20,10 @@ typedef struct sd_inequality {
 } sd_inequality;
 
 typedef struct sd_linear {
-    const sd_program *program;
+    const sd_csp_program *program;
     const sd_kernel *kernel;
-    uint32_t *column_of;               /* by variable of the kernel, from 1; else 0 */
-    const sd_definition **definitions; /* likewise */
+    uint32_t *column_of;              /* by variable of the kernel, from 1; else 0 */
+    const sd_tabulated **definitions; /* likewise */
     SD_VEC(sd_side) columns;
     SD_VEC(sd_inequality) inequalities;
     sd_inequality objective; /* the cost is this sum plus `objective_offset` */
@@ -41,7 +41,7 @@ typedef struct sd_linear {
 } sd_linear;
 
 /* Reads the program as it stands at level 0. Leaves no objective if it is not fit for a simplex. */
-sd_status sd_linear_init(sd_linear *linear, const sd_program *program);
+sd_status sd_linear_init(sd_linear *linear, const sd_csp_program *program);
 
 /* Adds to the sum under way. */
 void sd_linear_add(sd_linear *linear, sd_wide weight, sd_side side);

@@ -15,7 +15,7 @@ static double multiplier_of(const sd_simplex *lp, uint32_t row, bool is_ray) {
 
 static void add_multiple(sd_relaxation *self, const sd_inequality *inequality, int64_t multiple) {
     double unit = 1 / inequality->scale;
-    for (const sd_entry *entry = inequality->entries;
+    for (const sd_coefficient *entry = inequality->entries;
          entry < inequality->entries + inequality->count; entry++)
         self->weights[entry->index] += multiple * (int64_t)(entry->value * unit);
     self->lp.work += inequality->count / 2;
@@ -45,7 +45,7 @@ static sd_wide combine(sd_relaxation *self, bool is_ray, int64_t *factor) {
 }
 
 /* Lists the terms after those of the proofs in use. Returns the slack. */
-static sd_wide list_terms(const sd_kernel *kernel, sd_relaxation *self, sd_proof *proof,
+static sd_wide list_terms(const sd_kernel *kernel, sd_relaxation *self, sd_dual_proof *proof,
                           int64_t factor) {
     sd_term *terms = self->terms.items + proof->first;
     sd_wide slack = proof->limit;
@@ -65,11 +65,11 @@ static sd_wide list_terms(const sd_kernel *kernel, sd_relaxation *self, sd_proof
     return slack;
 }
 
-bool sd_proof_apply(sd_kernel *kernel, sd_relaxation *self, bool is_ray) {
+bool sd_dual_proof_apply(sd_kernel *kernel, sd_relaxation *self, bool is_ray) {
     int64_t factor;
-    sd_proof proof = {combine(self, is_ray, &factor)};
+    sd_dual_proof proof = {combine(self, is_ray, &factor)};
     if (self->proof_count > 0) {
-        const sd_proof *last = &self->proofs.items[self->proof_count - 1];
+        const sd_dual_proof *last = &self->proofs.items[self->proof_count - 1];
         proof.first = last->first + last->count;
     }
     if (SD_RESERVE(kernel->run, self->terms, proof.first + self->lp.column_count + 2) != SD_OK ||
@@ -96,10 +96,10 @@ bool sd_proof_apply(sd_kernel *kernel, sd_relaxation *self, bool is_ray) {
     return true;
 }
 
-void sd_proof_explain(sd_kernel *kernel, sd_propagator *base, sd_literal literal, uint32_t data,
-                      uint32_t time) {
+void sd_dual_proof_explain(sd_kernel *kernel, sd_propagator *base, sd_literal literal,
+                           uint32_t data, uint32_t time) {
     const sd_relaxation *self = (sd_relaxation *)base;
-    sd_proof proof = self->proofs.items[data];
+    sd_dual_proof proof = self->proofs.items[data];
     const sd_term *terms = self->terms.items + proof.first;
     uint32_t index = 0;
     while (index < proof.count && terms[index].side != (literal.side ^ 1)) index++;

@@ -119,7 +119,7 @@ static bool propagate(sd_kernel *kernel, sd_propagator *base) {
     bool holds = !is_halted(kernel);
     if (holds &&
         (!self->is_solved || kernel->level == 0 || may_fix(self, ceiling - self->lp.objective)))
-        holds = sd_proof_apply(kernel, self, is_ray);
+        holds = sd_dual_proof_apply(kernel, self, is_ray);
     kernel->work += self->lp.work + self->lp.column_count;
     self->lp.work = 0;
     return holds;
@@ -140,8 +140,8 @@ static void set_costs(const sd_kernel *kernel, sd_relaxation *self) {
     }
 }
 
-sd_status sd_relaxation_attach(sd_program *program, sd_relaxation **relaxation) {
-    static const sd_propagator_type type = {propagate, sd_proof_explain, SD_LAST};
+sd_status sd_relaxation_attach(sd_csp_program *program, sd_relaxation **relaxation) {
+    static const sd_propagator_type type = {propagate, sd_dual_proof_explain, SD_LAST};
     sd_kernel *kernel = &program->kernel;
     sd_linear linear;
     sd_kernel_simplify(kernel);

@@ -11,7 +11,7 @@ typedef struct sd_relaxation sd_relaxation;
 
 /* Adds the propagator to a program at a fixed point of level 0. Leaves `*relaxation` NULL if the
  * cost has no linear form to speak of. */
-sd_status sd_relaxation_attach(sd_program *program, sd_relaxation **relaxation);
+sd_status sd_relaxation_attach(sd_csp_program *program, sd_relaxation **relaxation);
 /* Begins a turn that ends when the kernel's work reaches the limit. A solve at level 0 that was cut
  * short by the last one goes on. */
 void sd_relaxation_resume(sd_relaxation *relaxation, uint64_t work_limit);

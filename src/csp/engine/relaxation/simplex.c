@@ -50,7 +50,7 @@ sd_status sd_simplex_add_row(sd_simplex *lp, sd_simplex_row row, double min, dou
     if (lp->row_count == lp->capacity) SD_TRY(grow(lp, lp->capacity * 3 / 2 | 1));
     uint32_t last = lp->row_count++;
     double *added = memset(inverse_row(lp, last), 0, last * sizeof *added), activity = 0;
-    for (const sd_entry *entry = row.entries; entry < row.entries + row.count; entry++) {
+    for (const sd_coefficient *entry = row.entries; entry < row.entries + row.count; entry++) {
         const sd_unknown *column = &lp->unknowns[entry->index];
         activity += entry->value * column->value;
         if (column->position == SD_NO_ID) continue;
@@ -92,8 +92,8 @@ static sd_status index_columns(sd_simplex *lp) {
     SD_TRY(SD_RESERVE(lp->run, lp->by_column, starts[lp->column_count + 1] + 1));
     for (uint32_t row = 0; row < lp->row_count; row++)
         for (uint32_t i = 0; i < lp->rows[row].count; i++) {
-            sd_entry entry = lp->rows[row].entries[i];
-            lp->by_column.items[starts[entry.index + 1]++] = (sd_entry){entry.value, row};
+            sd_coefficient entry = lp->rows[row].entries[i];
+            lp->by_column.items[starts[entry.index + 1]++] = (sd_coefficient){entry.value, row};
         }
     lp->is_indexed = true;
     lp->work += starts[lp->column_count] + lp->column_count / 2;
@@ -101,16 +101,16 @@ static sd_status index_columns(sd_simplex *lp) {
 }
 
 /* The entries of an unknown's column. `unit` is room for that of a slack. */
-static const sd_entry *column_of(const sd_simplex *lp, uint32_t id, sd_entry *unit,
-                                 uint32_t *count) {
+static const sd_coefficient *column_of(const sd_simplex *lp, uint32_t id, sd_coefficient *unit,
+                                       uint32_t *count) {
     *count = id < lp->column_count ? lp->column_starts[id + 1] - lp->column_starts[id] : 1;
     if (id < lp->column_count) return lp->by_column.items + lp->column_starts[id];
-    *unit = (sd_entry){1, id - lp->column_count};
+    *unit = (sd_coefficient){1, id - lp->column_count};
     return unit;
 }
 
 /* Sets `column` to the inverse times a sparse vector. */
-static void transform(sd_simplex *lp, const sd_entry *entries, uint32_t count) {
+static void transform(sd_simplex *lp, const sd_coefficient *entries, uint32_t count) {
     for (uint32_t position = 0; position < lp->row_count; position++) {
         const double *row = inverse_row(lp, position);
         double sum = 0;
@@ -121,9 +121,9 @@ static void transform(sd_simplex *lp, const sd_entry *entries, uint32_t count) {
 }
 
 static void transform_unknown(sd_simplex *lp, uint32_t id) {
-    sd_entry unit;
+    sd_coefficient unit;
     uint32_t count;
-    const sd_entry *entries = column_of(lp, id, &unit, &count);
+    const sd_coefficient *entries = column_of(lp, id, &unit, &count);
     transform(lp, entries, count);
 }
 
@@ -131,7 +131,7 @@ static void transform_unknown(sd_simplex *lp, uint32_t id) {
 static uint32_t list_nonzeros(sd_simplex *lp, const double *values) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < lp->row_count; i++) {
-        lp->nonzeros[count] = (sd_entry){values[i], i};
+        lp->nonzeros[count] = (sd_coefficient){values[i], i};
         count += fabs(values[i]) > ZERO;
     }
     return count;
@@ -139,9 +139,9 @@ static uint32_t list_nonzeros(sd_simplex *lp, const double *values) {
 
 /* Moves an unknown that is not basic. The basic ones follow in `settle_moves`. */
 static void move(sd_simplex *lp, uint32_t id, double value) {
-    sd_entry unit;
+    sd_coefficient unit;
     uint32_t count;
-    const sd_entry *entries = column_of(lp, id, &unit, &count);
+    const sd_coefficient *entries = column_of(lp, id, &unit, &count);
     double step = value - lp->unknowns[id].value;
     lp->unknowns[id].value = value;
     for (uint32_t i = 0; i < count; i++) lp->shift[entries[i].index] += step * entries[i].value;
@@ -174,9 +174,10 @@ static double subtract_dense(double *restrict row, const double *restrict other,
     return sums[0] + sums[1] + sums[2] + sums[3];
 }
 
-static double subtract_sparse(double *row, const sd_entry *other, double factor, size_t count) {
+static double subtract_sparse(double *row, const sd_coefficient *other, double factor,
+                              size_t count) {
     double sum = 0;
-    for (const sd_entry *entry = other; entry < other + count; entry++) {
+    for (const sd_coefficient *entry = other; entry < other + count; entry++) {
         sum += row[entry->index] * entry->value;
         row[entry->index] -= factor * entry->value;
     }
@@ -225,7 +226,7 @@ static void place_unknowns(sd_simplex *lp) {
 static void scatter(sd_simplex *lp, uint32_t row, double factor) {
     uint32_t *touched = lp->touched.items;
     size_t count = lp->touched.count;
-    const sd_entry *entry = lp->rows[row].entries, *end = entry + lp->rows[row].count;
+    const sd_coefficient *entry = lp->rows[row].entries, *end = entry + lp->rows[row].count;
     for (; entry < end; entry++) {
         sd_unknown *own = &lp->unknowns[entry->index];
         touched[count] = entry->index;
@@ -313,14 +314,14 @@ static void list_ratios(sd_simplex *lp, uint32_t position, double direction) {
         if (own->position != SD_NO_ID || own->min == own->max) continue;
         if ((own->value == own->min ? own->alpha : -own->alpha) > SMALLEST_PIVOT)
             lp->ratios.items[lp->ratios.count++] =
-                (sd_entry){SD_MAX(own->reduced / own->alpha, 0), lp->touched.items[i]};
+                (sd_coefficient){SD_MAX(own->reduced / own->alpha, 0), lp->touched.items[i]};
     }
     lp->work += lp->touched.count + lp->row_count;
 }
 
 /* The ratio to pass next: of those that are about the least, the one with the largest pivot. */
 static size_t next_ratio(sd_simplex *lp) {
-    const sd_entry *ratios = lp->ratios.items;
+    const sd_coefficient *ratios = lp->ratios.items;
     double least = INFINITY, largest = 0;
     size_t best = 0;
     for (size_t i = 0; i < lp->ratios.count; i++) least = SD_MIN(least, ratios[i].value);
@@ -339,7 +340,7 @@ static uint32_t choose_entering(sd_simplex *lp, double slope, double *step) {
     enum { MOST_FLIPS = 64 };
     for (int flips = 0; lp->ratios.count > 0; flips++) {
         size_t next = next_ratio(lp);
-        sd_entry ratio = lp->ratios.items[next];
+        sd_coefficient ratio = lp->ratios.items[next];
         const sd_unknown *own = &lp->unknowns[ratio.index];
         lp->objective += slope * (ratio.value - *step);
         *step = ratio.value;

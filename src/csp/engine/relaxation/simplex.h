@@ -8,10 +8,10 @@
 #pragma once
 #include "core/state_table.h"
 
-typedef struct sd_entry {
+typedef struct sd_coefficient {
     double value;
     uint32_t index;
-} sd_entry;
+} sd_coefficient;
 
 /* A column, or the slack of a row: minus its activity. */
 typedef struct sd_unknown {
@@ -22,7 +22,7 @@ typedef struct sd_unknown {
 } sd_unknown;
 
 typedef struct sd_simplex_row {
-    const sd_entry *entries; /* the caller's */
+    const sd_coefficient *entries; /* the caller's */
     uint32_t count, tag;
 } sd_simplex_row;
 
@@ -36,13 +36,13 @@ typedef struct sd_simplex {
     double *norms;   /* squared, of its rows */
     double objective;
 
-    SD_VEC(sd_entry) by_column; /* the rows again */
+    SD_VEC(sd_coefficient) by_column; /* the rows again */
     uint32_t *column_starts;
     bool is_indexed;
     double *shift, *column; /* scratch, by row */
-    sd_entry *nonzeros;
+    sd_coefficient *nonzeros;
     SD_VEC(uint32_t) touched;
-    SD_VEC(sd_entry) ratios;
+    SD_VEC(sd_coefficient) ratios;
 
     uint32_t age;     /* pivots since the inverse was made afresh */
     uint32_t culprit; /* after SD_SIMPLEX_INFEASIBLE: the row of the inverse that shows it */

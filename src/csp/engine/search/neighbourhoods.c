@@ -66,7 +66,7 @@ static bool keep_value(sd_worker *worker, sd_side side) {
 /* Tasks keep their order and not their times, so that they can close up. Where there are no
  * orderings to say that, they may start earlier. */
 static bool keep_the_rest(sd_worker *worker) {
-    const sd_program *program = &worker->tree.program;
+    const sd_csp_program *program = &worker->tree.program;
     sd_kernel *kernel = &worker->tree.program.kernel;
     const sd_relatives *relatives = &worker->neighbourhoods->relatives;
     for (size_t i = 0; i < relatives->keys.count; i++) {
@@ -81,7 +81,7 @@ static bool keep_the_rest(sd_worker *worker) {
         }
     }
     for (size_t i = 0; i < program->orderings.count; i++) {
-        const sd_ordering *own = &program->orderings.items[i];
+        const sd_disjunction *own = &program->orderings.items[i];
         if (is_kept(worker, own->first) && is_kept(worker, own->second) &&
             !keep_value(worker, own->flag))
             return false;
@@ -90,12 +90,12 @@ static bool keep_the_rest(sd_worker *worker) {
 }
 
 /* Takes every better solution within the neighbourhood, until it has none or time is up. */
-static sd_outcome explore(sd_worker *worker) {
+static sd_tree_result explore(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     sd_kernel *kernel = &tree->program.kernel;
     uint64_t limit = tree->conflicts + CONFLICTS_PER_ROUND;
     for (;;) {
-        sd_outcome outcome = sd_tree_search(tree, UINT64_MAX, limit);
+        sd_tree_result outcome = sd_tree_search(tree, UINT64_MAX, limit);
         if (outcome != SD_SOLVED) return outcome;
         copy_solution(kernel, worker->guide);
         worker->guide_cost = lower(kernel, tree->program.cost);
@@ -123,7 +123,7 @@ static sd_status run_round(sd_worker *worker) {
     tree->base = tree->floor = 1;
     tree->ceiling = cost;
     tree->has_failed = !keep_the_rest(worker);
-    sd_outcome outcome = explore(worker);
+    sd_tree_result outcome = explore(worker);
     if (outcome == SD_HALTED) return SD_STOPPED;
     sd_tree_backtrack(tree, 0);
     sd_clauses_truncate(kernel, clauses);

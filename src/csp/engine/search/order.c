@@ -16,12 +16,12 @@ static void add_pull(sd_order *order, sd_side side, double weight) {
 }
 
 static void find_pulls(sd_order *order) {
-    const sd_program *program = order->program;
+    const sd_csp_program *program = order->program;
     for (size_t i = 0; i < program->objective.count; i++)
         add_pull(order, program->objective.items[i].side,
                  (double)program->objective.items[i].weight);
     for (size_t i = program->definitions.count; i-- > 0;) {
-        sd_definition definition = program->definitions.items[i];
+        sd_tabulated definition = program->definitions.items[i];
         double pull = order->standings[definition.side / 2].pull;
         for (uint32_t rank = 0; pull != 0 && rank < definition.domain->count; rank++)
             add_pull(order, flag_of(definition.domain, rank),
@@ -40,7 +40,7 @@ static float degree_of(const sd_kernel *kernel, sd_side side) {
     return degree + BURDEN_WEIGHT * burden;
 }
 
-sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, uint64_t seed) {
+sd_status sd_order_init(sd_order *order, sd_csp_program *program, bool model_first, uint64_t seed) {
     sd_kernel *kernel = &program->kernel;
     uint32_t count = kernel->side_count / 2;
     *order = (sd_order){program,
@@ -84,7 +84,7 @@ static void guide_to_value(int64_t *guide, const sd_kernel *kernel, sd_side side
 }
 
 /* Renames interchangeable values, so that they first appear in their set order. */
-static void guide_to_mirror_image(int64_t *guide, const sd_program *program) {
+static void guide_to_mirror_image(int64_t *guide, const sd_csp_program *program) {
     const sd_alike *alike = &program->alike;
     uint32_t names[SD_MOST_ALIKE] = {0}, named = 0; /* by rank: the place in that order, from 1 */
     for (uint32_t i = 0; i < alike->count; i++) {
@@ -96,7 +96,7 @@ static void guide_to_mirror_image(int64_t *guide, const sd_program *program) {
     }
 }
 
-void sd_guide_to_values(int64_t *guide, const sd_program *program, const sd_csp_value *values,
+void sd_guide_to_values(int64_t *guide, const sd_csp_program *program, const sd_csp_value *values,
                         const bool *wanted) {
     clear_guide(guide, &program->kernel);
     for (uint32_t variable = 0; variable < program->variable_count; variable++)

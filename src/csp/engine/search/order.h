@@ -25,7 +25,7 @@ typedef struct sd_popped {
 } sd_popped;
 
 typedef struct sd_order {
-    sd_program *program;
+    sd_csp_program *program;
     sd_kernel *kernel;
     sd_standing *standings; /* by variable of the kernel */
     const int64_t *guide;   /* likewise, with SD_NO_PHASE for no opinion; or NULL */
@@ -57,11 +57,11 @@ static inline void guide_to(int64_t *guide, const sd_domain *domain, uint32_t ch
 
 /* Guides the model's variables (all, or those that are `wanted`) to values of their domains, or to
  * the mirror image of those that the program has left. */
-void sd_guide_to_values(int64_t *guide, const sd_program *program, const sd_csp_value *values,
+void sd_guide_to_values(int64_t *guide, const sd_csp_program *program, const sd_csp_value *values,
                         const bool *wanted);
 
 /* With `model_first`, no variable of the compiler's is decided while one of the model's is open. */
-sd_status sd_order_init(sd_order *order, sd_program *program, bool model_first, uint64_t seed);
+sd_status sd_order_init(sd_order *order, sd_csp_program *program, bool model_first, uint64_t seed);
 
 /* Returns false if every variable is fixed. */
 bool sd_order_choose(sd_order *order, bool learns, sd_literal *decision);

@@ -39,7 +39,7 @@ static sd_status report(sd_pool *pool, sd_run *run, const sd_csp_value *values, 
     return SD_OK;
 }
 
-static sd_status take(sd_pool *pool, const sd_program *program) {
+static sd_status take(sd_pool *pool, const sd_csp_program *program) {
     const sd_kernel *kernel = &program->kernel;
     int64_t cost = lower(kernel, program->cost);
     for (uint32_t variable = 0; variable < program->variable_count; variable++)
@@ -60,14 +60,14 @@ sd_status sd_pool_report(sd_pool *pool, sd_run *run, const sd_csp_value *values,
     return status;
 }
 
-sd_status sd_pool_offer(sd_pool *pool, const sd_program *program) {
+sd_status sd_pool_offer(sd_pool *pool, const sd_csp_program *program) {
     pthread_mutex_lock(&pool->lock);
     sd_status status = pool->is_done ? SD_OK : take(pool, program);
     pthread_mutex_unlock(&pool->lock);
     return status;
 }
 
-int64_t sd_pool_copy_best(sd_pool *pool, const sd_program *program, int64_t *copy) {
+int64_t sd_pool_copy_best(sd_pool *pool, const sd_csp_program *program, int64_t *copy) {
     pthread_mutex_lock(&pool->lock);
     memcpy(copy, pool->best, program->kernel.side_count / 2 * sizeof *copy);
     int64_t cost = pool->best_cost;

@@ -34,13 +34,13 @@ sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem
 void sd_pool_close(sd_pool *pool);
 
 /* Takes the solution that a program is fixed to. */
-sd_status sd_pool_offer(sd_pool *pool, const sd_program *program);
+sd_status sd_pool_offer(sd_pool *pool, const sd_csp_program *program);
 /* Counts solutions that are not offered. */
 sd_status sd_pool_tally(sd_pool *pool, sd_run *run, uint64_t count);
 /* Takes a solution that lacks the compiler's variables. */
 sd_status sd_pool_report(sd_pool *pool, sd_run *run, const sd_csp_value *values, int64_t cost);
 /* Copies the best solution, and returns its cost. */
-int64_t sd_pool_copy_best(sd_pool *pool, const sd_program *program, int64_t *copy);
+int64_t sd_pool_copy_best(sd_pool *pool, const sd_csp_program *program, int64_t *copy);
 void sd_pool_raise_bound(sd_pool *pool, sd_run *run, int64_t bound);
 /* Takes a proof that nothing more is wanted. */
 void sd_pool_exhaust(sd_pool *pool);

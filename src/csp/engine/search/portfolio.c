@@ -195,7 +195,7 @@ static void add_seat(portfolio *self, sd_strategy strategy) {
 }
 
 static void add_seats_for_structure(portfolio *self) {
-    const sd_program *program = &self->first.tree.program;
+    const sd_csp_program *program = &self->first.tree.program;
     const sd_kernel *kernel = &program->kernel;
     bool optimises = self->pool->problem->optimises, schedules = program->starts.count > 0;
     bool has_sums = kernel->rows.count > 0 || (kernel->groups.count > 0 && !self->believes);
@@ -252,7 +252,7 @@ static bool is_all_clauses(const sd_kernel *kernel) {
 }
 
 static sd_status bound_by_rents(portfolio *self) {
-    sd_program *program = &self->first.tree.program;
+    sd_csp_program *program = &self->first.tree.program;
     for (uint32_t i = 0; i < program->packings.count && !self->pool->is_done; i++) {
         int64_t bound;
         SD_TRY(sd_rents_bound(program, &program->packings.items[i], &bound));
@@ -267,7 +267,7 @@ static sd_status set_up(portfolio *self) {
     SD_TRY(sd_worker_init(&self->first, self->run, pool, self->thread, 0));
     if (self->thread == 0 && pool->problem->optimises) SD_TRY(bound_by_rents(self));
     if (pool->is_done) return SD_OK;
-    const sd_program *program = &self->first.tree.program;
+    const sd_csp_program *program = &self->first.tree.program;
     bool packs = program->packings.count > 0 && !program->packings.items[0].is_levelled &&
                  sd_rising_maximum(pool->problem->model) != SD_NO_ID;
     self->first_turn =

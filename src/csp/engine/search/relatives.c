@@ -18,7 +18,7 @@ static const uint32_t *list_items(const sd_lists *lists, size_t list) {
 /* The keys are the successors of the tours, if there are any. Otherwise they are the choices and
  * the starts; failing those too, all variables. */
 static sd_status find_keys(sd_relatives *self) {
-    const sd_program *program = self->program;
+    const sd_csp_program *program = self->program;
     const sd_kernel *kernel = &program->kernel;
     for (size_t i = 0; i < program->tours.count; i++)
         for (uint32_t j = 0; j < program->tours.items[i].count; j++) {
@@ -85,7 +85,7 @@ static sd_status find_uses(sd_relatives *self) {
     return SD_OK;
 }
 
-sd_status sd_relatives_init(sd_relatives *self, sd_program *program, const sd_csp_model *model,
+sd_status sd_relatives_init(sd_relatives *self, sd_csp_program *program, const sd_csp_model *model,
                             const sd_standing *standings, sd_random random) {
     sd_run *run = program->kernel.run;
     *self = (sd_relatives){program, random, .standings = standings};
@@ -99,7 +99,7 @@ sd_status sd_relatives_init(sd_relatives *self, sd_program *program, const sd_cs
 }
 
 bool sd_relatives_has(const sd_relatives *self, sd_kinship kinship) {
-    const sd_program *program = self->program;
+    const sd_csp_program *program = self->program;
     bool has_tours = program->tours.count > 0, has_tasks = program->starts.count > 0;
     if (kinship == SD_KIN_RANDOM || self->keys.count == 0) return kinship == SD_KIN_RANDOM;
     switch (kinship) {

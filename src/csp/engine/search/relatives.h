@@ -20,7 +20,7 @@ typedef struct sd_lists {
 } sd_lists;
 
 typedef struct sd_relatives {
-    sd_program *program;
+    sd_csp_program *program;
     sd_random random;
     SD_VEC(uint32_t) keys; /* the variables that shape a solution; the others follow from them */
     sd_lists scopes;       /* the keys of each constraint */
@@ -34,7 +34,7 @@ typedef struct sd_relatives {
     const struct sd_standing *standings;
 } sd_relatives;
 
-sd_status sd_relatives_init(sd_relatives *self, sd_program *program, const sd_csp_model *model,
+sd_status sd_relatives_init(sd_relatives *self, sd_csp_program *program, const sd_csp_model *model,
                             const struct sd_standing *standings, sd_random random);
 bool sd_relatives_has(const sd_relatives *self, sd_kinship kinship);
 /* Sets `is_free` for about `wanted` keys. `solution` is by variable of the kernel. */

@@ -59,7 +59,7 @@ static sd_status count_rented(const lease *self, uint32_t *least) {
     return SD_OK;
 }
 
-sd_status sd_rents_bound(sd_program *program, const sd_packing *packing, int64_t *bound) {
+sd_status sd_rents_bound(sd_csp_program *program, const sd_packing *packing, int64_t *bound) {
     sd_kernel *kernel = &program->kernel;
     lease self = {kernel, packing};
     sd_wide total = program->objective_offset;

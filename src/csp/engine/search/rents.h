@@ -6,4 +6,4 @@
 #include "csp/engine/compile/program.h"
 
 /* At a fixed point of level 0, where it leaves the kernel. Sets a lower bound on the cost. */
-sd_status sd_rents_bound(sd_program *program, const sd_packing *packing, int64_t *bound);
+sd_status sd_rents_bound(sd_csp_program *program, const sd_packing *packing, int64_t *bound);

@@ -30,7 +30,7 @@ typedef struct sd_scout {
 
 static sd_status add_packer(sd_worker *worker) {
     sd_scout *self = worker->scout;
-    sd_program *program = &worker->tree.program;
+    sd_csp_program *program = &worker->tree.program;
     sd_run *run = program->kernel.run;
     uint64_t seed = worker->tree.order.random.state;
     SD_TRY(sd_packer_init(run, worker->pool->problem, &program->packings, seed, &self->packer));
@@ -88,7 +88,7 @@ static sd_status search_generally(sd_worker *worker, bool *has_proposal) {
 
 static bool pack(sd_worker *worker, uint64_t work_limit) {
     sd_scout *self = worker->scout;
-    sd_program *program = &worker->tree.program;
+    sd_csp_program *program = &worker->tree.program;
     bool has_found = sd_packer_run(self->packer, &program->kernel.work, work_limit, self->packed);
     if (has_found) sd_guide_to_values(worker->guide, program, self->packed, self->is_item);
     if (sd_packer_is_spent(self->packer)) self->packer = NULL;
@@ -116,7 +116,8 @@ static sd_status propose(sd_worker *worker, uint64_t work_limit, bool *has_propo
 static sd_status confirm(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     sd_scout *self = worker->scout;
-    sd_outcome outcome = sd_tree_search(tree, UINT64_MAX, tree->conflicts + CONFLICTS_PER_GUIDE);
+    sd_tree_result outcome =
+        sd_tree_search(tree, UINT64_MAX, tree->conflicts + CONFLICTS_PER_GUIDE);
     if (outcome == SD_HALTED) return SD_STOPPED;
     if (outcome == SD_EXHAUSTED) sd_pool_exhaust(worker->pool);
     int64_t cost =

@@ -45,7 +45,7 @@ static bool send(const sd_membership *self) {
     return !run->halted;
 }
 
-sd_outcome sd_squad_exchange(sd_membership *self) {
+sd_tree_result sd_squad_exchange(sd_membership *self) {
     sd_tree *tree = self->tree;
     sd_kernel *kernel = kernel_of(self);
     sd_clause_list *inbox = &self->squad->inboxes[self->thread];
@@ -86,7 +86,7 @@ static void leave(sd_membership *self, bool is_exhausted) {
 
 void sd_squad_abandon(sd_membership *self) { leave(self, false); }
 
-sd_outcome sd_squad_finish(sd_membership *self) {
+sd_tree_result sd_squad_finish(sd_membership *self) {
     if (self->tree->base == 0) return SD_EXHAUSTED;
     sd_tree_close_base(self->tree);
     leave(self, true);
@@ -94,7 +94,7 @@ sd_outcome sd_squad_finish(sd_membership *self) {
 }
 
 /* Makes a decision of the part, unless it holds. If the part is empty, leaves it. */
-static sd_outcome decide(sd_membership *self, sd_literal decision) {
+static sd_tree_result decide(sd_membership *self, sd_literal decision) {
     sd_kernel *kernel = kernel_of(self);
     if (is_false(kernel, decision)) leave(self, true);
     if (!self->holds_part || is_true(kernel, decision)) return SD_PAUSED;
@@ -103,7 +103,7 @@ static sd_outcome decide(sd_membership *self, sd_literal decision) {
     return sd_tree_settle(self->tree);
 }
 
-sd_outcome sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle) {
+sd_tree_result sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle) {
     sd_squad *squad = self->squad;
     lock(self);
     sd_part *part = squad->waiting;
@@ -114,7 +114,7 @@ sd_outcome sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle) {
     unlock(self);
     self->holds_part = part || begins;
     *is_idle = !self->holds_part;
-    sd_outcome outcome = sd_squad_exchange(self);
+    sd_tree_result outcome = sd_squad_exchange(self);
     if (outcome != SD_PAUSED) return outcome;
     if (begins) {
         squad->limit = climbs ? sd_tree_next_aim(self->tree, &squad->climb) : SD_CSP_HUGE;

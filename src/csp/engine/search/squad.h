@@ -19,7 +19,7 @@ typedef struct sd_squad {
     sd_clause_list inboxes[SD_MAX_THREADS];
 
     /* For whoever begins a round. */
-    sd_climb climb;
+    sd_aim climb;
     int64_t limit;         /* of the cost, in this round */
     _Atomic int64_t bound; /* on the cost, by earlier rounds */
 } sd_squad;
@@ -36,14 +36,14 @@ typedef struct sd_membership {
 sd_status sd_squad_init(sd_pool *pool, sd_squad **squad);
 
 /* At a fixed point of level 0, sends the tree's outbox, takes in what has come, and settles. */
-sd_outcome sd_squad_exchange(sd_membership *self);
+sd_tree_result sd_squad_exchange(sd_membership *self);
 
 /* Likewise, and then enters a part if there is one, or else begins a round if none is under way:
  * with `climbs`, a round of the costs just above the bound. Failing both, it `is_idle`. */
-sd_outcome sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle);
+sd_tree_result sd_squad_enter(sd_membership *self, bool climbs, bool *is_idle);
 /* Gives some of its part away, if the squad is short of parts. */
 void sd_squad_share(sd_membership *self);
 /* Each leaves the part, and restarts the tree. The second is for a search that is exhausted, and
  * returns the outcome for the whole tree. If a round of all costs is over, so is the pool. */
 void sd_squad_abandon(sd_membership *self);
-sd_outcome sd_squad_finish(sd_membership *self);
+sd_tree_result sd_squad_finish(sd_membership *self);

@@ -52,7 +52,7 @@ void sd_tree_close_base(sd_tree *tree) {
     turn_at(tree, level);
 }
 
-int64_t sd_tree_next_aim(const sd_tree *tree, sd_climb *climb) {
+int64_t sd_tree_next_aim(const sd_tree *tree, sd_aim *climb) {
     const sd_kernel *kernel = &tree->program.kernel;
     int64_t bound = lower(kernel, tree->program.cost), gap = width(kernel, tree->program.cost.side);
     if (bound > climb->aim) {
@@ -99,7 +99,7 @@ static bool give_up_branch(sd_tree *tree) {
 }
 
 /* The ceiling is imposed again after each backtrack, as it may be newer than the level. */
-sd_outcome sd_tree_settle(sd_tree *tree) {
+sd_tree_result sd_tree_settle(sd_tree *tree) {
     sd_kernel *kernel = &tree->program.kernel;
     for (;;) {
         sd_literal is_cheap = at_most(tree->program.cost, tree->ceiling);
@@ -114,10 +114,10 @@ sd_outcome sd_tree_settle(sd_tree *tree) {
     }
 }
 
-sd_outcome sd_tree_search(sd_tree *tree, uint64_t work_limit, uint64_t conflict_limit) {
+sd_tree_result sd_tree_search(sd_tree *tree, uint64_t work_limit, uint64_t conflict_limit) {
     sd_kernel *kernel = &tree->program.kernel;
     for (;;) {
-        sd_outcome outcome = sd_tree_settle(tree);
+        sd_tree_result outcome = sd_tree_settle(tree);
         if (outcome != SD_PAUSED) return outcome;
         if (kernel->work >= work_limit || tree->conflicts >= conflict_limit) return SD_PAUSED;
         if (tree->pauses_at_root && kernel->level == 0) return SD_PAUSED;

@@ -9,15 +9,15 @@
 #include "csp/engine/kernel/clauses.h"
 #include "csp/engine/search/order.h"
 
-typedef enum sd_outcome { SD_SOLVED, SD_EXHAUSTED, SD_PAUSED, SD_HALTED } sd_outcome;
+typedef enum sd_tree_result { SD_SOLVED, SD_EXHAUSTED, SD_PAUSED, SD_HALTED } sd_tree_result;
 
 /* Of a search that looks only just above the bound: up to what cost, and how far above next. */
-typedef struct sd_climb {
+typedef struct sd_aim {
     int64_t aim, reach;
-} sd_climb;
+} sd_aim;
 
 typedef struct sd_tree {
-    sd_program program;
+    sd_csp_program program;
     sd_order order;
     sd_analysis analysis;
     struct sd_relaxation *relaxation; /* may be NULL; else it has a say in decisions */
@@ -43,9 +43,9 @@ typedef struct sd_tree {
 } sd_tree;
 
 /* Goes on until every variable is fixed, none can be, or the counts reach the limits. */
-sd_outcome sd_tree_search(sd_tree *tree, uint64_t work_limit, uint64_t conflict_limit);
+sd_tree_result sd_tree_search(sd_tree *tree, uint64_t work_limit, uint64_t conflict_limit);
 /* Propagates, dealing with conflicts: SD_PAUSED at a fixed point, else as above. */
-sd_outcome sd_tree_settle(sd_tree *tree);
+sd_tree_result sd_tree_settle(sd_tree *tree);
 
 /* Opens a level with a literal that is open. */
 void sd_tree_decide(sd_tree *tree, sd_literal decision);
@@ -56,7 +56,7 @@ void sd_tree_require(sd_tree *tree, sd_literal fact);
 void sd_tree_close_base(sd_tree *tree);
 /* The cost up to which to look next: further above the bound each time that it has been passed, and
  * SD_CSP_HUGE once that is most of the way. */
-int64_t sd_tree_next_aim(const sd_tree *tree, sd_climb *climb);
+int64_t sd_tree_next_aim(const sd_tree *tree, sd_aim *climb);
 /* After SD_SOLVED, moves on to where the model's variables differ. Returns false if nowhere. */
 bool sd_tree_pass_solution(sd_tree *tree);
 /* Goes back to level 0. Clauses keep the search out of the branches that it has finished

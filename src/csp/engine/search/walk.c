@@ -56,7 +56,7 @@ struct sd_walk {
     bool is_logging;
 };
 
-bool sd_walk_applies(const sd_program *program) {
+bool sd_walk_applies(const sd_csp_program *program) {
     const sd_kernel *kernel = &program->kernel;
     uint32_t wide = 0;
     for (uint32_t variable = 0; variable < program->variable_count; variable++) {
@@ -236,7 +236,7 @@ static void step(sd_walk *self) {
     float least = INFINITY;
     self->time++;
     for (int sample = 0; sample < MOST_SAMPLES && source->count > 0; sample++) {
-        sd_entry entry = source->entries[below(self, source->count)];
+        sd_coefficient entry = source->entries[below(self, source->count)];
         self->kernel->work += 8;
         if (!propose(self, entry.index, (entry.value > 0) == is_low, &tried) ||
             is_tabu(self, &tried))
@@ -360,7 +360,7 @@ static void place_columns(sd_walk *self) {
     }
 }
 
-sd_status sd_walk_init(sd_program *program, uint64_t seed, sd_walk **walk) {
+sd_status sd_walk_init(sd_csp_program *program, uint64_t seed, sd_walk **walk) {
     sd_run *run = program->kernel.run;
     sd_walk *self;
     SD_TRY(SD_ALLOC(run, self, 1));

@@ -10,9 +10,9 @@
 typedef struct sd_walk sd_walk;
 
 /* Whether the program is mostly sums and clauses. */
-bool sd_walk_applies(const sd_program *program);
+bool sd_walk_applies(const sd_csp_program *program);
 /* At a fixed point of level 0. Leaves `*walk` NULL if there is nothing to walk on. */
-sd_status sd_walk_init(sd_program *program, uint64_t seed, sd_walk **walk);
+sd_status sd_walk_init(sd_csp_program *program, uint64_t seed, sd_walk **walk);
 
 /* Goes on from a solution, which is by variable of the kernel. */
 void sd_walk_load(sd_walk *walk, const int64_t *solution);

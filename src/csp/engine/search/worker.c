@@ -56,7 +56,7 @@ static void follow_start(sd_worker *worker) {
     worker->tree.order.is_hinted = true;
 }
 
-static sd_status status_of(sd_worker *worker, sd_outcome outcome) {
+static sd_status status_of(sd_worker *worker, sd_tree_result outcome) {
     if (outcome == SD_EXHAUSTED) sd_pool_exhaust(worker->pool);
     return outcome == SD_HALTED ? SD_STOPPED : SD_OK;
 }
@@ -70,8 +70,8 @@ sd_status sd_worker_init(sd_worker *worker, sd_run *run, sd_pool *pool, unsigned
                           .root_bound = -SD_CSP_HUGE,
                           .climb.aim = -SD_CSP_HUGE};
     uint64_t seed = thread * SD_STRATEGIES + seat;
-    sd_program *program = &worker->tree.program;
-    SD_TRY(sd_program_compile(run, pool->problem, &pool->options, program));
+    sd_csp_program *program = &worker->tree.program;
+    SD_TRY(sd_csp_program_compile(run, pool->problem, &pool->options, program));
     if (!sd_kernel_start(&program->kernel))
         return status_of(worker, run->halted ? SD_HALTED : SD_EXHAUSTED);
     SD_TRY(sd_order_init(&worker->tree.order, program, wants_many(pool), seed));
@@ -126,11 +126,11 @@ static bool catch_up(sd_worker *worker) {
 }
 
 /* Does what can only be done at level 0. */
-static sd_outcome tend_root(sd_worker *worker) {
+static sd_tree_result tend_root(sd_worker *worker) {
     sd_pool *pool = worker->pool;
     sd_tree *tree = &worker->tree;
     sd_kernel *kernel = &tree->program.kernel;
-    sd_outcome outcome = sd_tree_settle(tree);
+    sd_tree_result outcome = sd_tree_settle(tree);
     if (outcome == SD_PAUSED && tree->shares) outcome = sd_squad_exchange(&worker->member);
     if (outcome != SD_PAUSED) return outcome;
     if (improves(pool)) sd_pool_raise_bound(pool, kernel->run, lower(kernel, tree->program.cost));
@@ -165,12 +165,12 @@ static bool splits(const sd_worker *worker) {
            worker->restarts > (worker->pool->options.is_restless ? 1 : SOLITARY_RESTARTS);
 }
 
-static sd_outcome restart(sd_worker *worker) {
+static sd_tree_result restart(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     if (worker->member.holds_part) sd_squad_abandon(&worker->member);
     else sd_tree_restart(tree);
     tree->pauses_at_root = false;
-    sd_outcome outcome = tend_root(worker);
+    sd_tree_result outcome = tend_root(worker);
     if (outcome == SD_PAUSED && worker->climbs && !splits(worker)) {
         int64_t aim = sd_tree_next_aim(tree, &worker->climb);
         tree->pauses_at_root = aim < SD_CSP_HUGE;
@@ -180,7 +180,7 @@ static sd_outcome restart(sd_worker *worker) {
     return outcome;
 }
 
-static sd_outcome take_solution(sd_worker *worker) {
+static sd_tree_result take_solution(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     if (tree->program.kernel.run->trace) sd_narrate_solution(tree);
     if (worker->pool->only_counts) worker->untallied++;
@@ -196,13 +196,13 @@ static sd_outcome take_solution(sd_worker *worker) {
     }
     worker->stride = came_easily ? 2 * worker->stride + 1 : worker->stride / 2;
     if (!tree->learns && (!came_easily || tree->relaxation)) return SD_PAUSED;
-    sd_outcome outcome = restart(worker);
+    sd_tree_result outcome = restart(worker);
     if (outcome == SD_PAUSED && tree->program.kernel.level == 0 && !splits(worker))
         aim_lower(worker);
     return outcome;
 }
 
-static sd_outcome keep_house(sd_worker *worker) {
+static sd_tree_result keep_house(sd_worker *worker) {
     sd_tree *tree = &worker->tree;
     if (tree->conflicts >= worker->reduce_at) {
         if (tree->learns) sd_clauses_reduce(&tree->program.kernel);
@@ -227,7 +227,7 @@ static sd_outcome keep_house(sd_worker *worker) {
     return restart(worker);
 }
 
-static sd_outcome begin_turn(sd_worker *worker, bool climbs) {
+static sd_tree_result begin_turn(sd_worker *worker, bool climbs) {
     sd_tree *tree = &worker->tree;
     bool has_news = catch_up(worker), turns = !tree->relaxation && climbs != worker->climbs;
     if (turns) worker->climbs = climbs;
@@ -235,15 +235,15 @@ static sd_outcome begin_turn(sd_worker *worker, bool climbs) {
     return tree->program.kernel.level == 0 ? tend_root(worker) : SD_PAUSED;
 }
 
-static sd_outcome advance(sd_worker *worker, uint64_t work_limit) {
-    sd_outcome outcome =
+static sd_tree_result advance(sd_worker *worker, uint64_t work_limit) {
+    sd_tree_result outcome =
         sd_tree_search(&worker->tree, work_limit, SD_MIN(worker->restart_at, worker->reduce_at));
     if (outcome == SD_SOLVED) return take_solution(worker);
     return outcome == SD_PAUSED ? keep_house(worker) : outcome;
 }
 
-static sd_outcome enter_part(sd_worker *worker) {
-    sd_outcome outcome =
+static sd_tree_result enter_part(sd_worker *worker) {
+    sd_tree_result outcome =
         worker->tree.program.kernel.level > 0 ? restart(worker) : tend_root(worker);
     if (outcome == SD_PAUSED)
         outcome = sd_squad_enter(&worker->member, worker->climbs, &worker->is_idle);
@@ -251,14 +251,14 @@ static sd_outcome enter_part(sd_worker *worker) {
 }
 
 /* In short steps, as the others may have news or need work. */
-static sd_outcome advance_with_squad(sd_worker *worker, uint64_t work_limit) {
+static sd_tree_result advance_with_squad(sd_worker *worker, uint64_t work_limit) {
     sd_membership *member = &worker->member;
     uint64_t stop = worker->tree.program.kernel.work +
                     (worker->pool->options.is_restless ? RESTLESS_PERIOD : WORK_PER_STEP);
     worker->tree.ceiling = worker->pool->ceiling;
-    sd_outcome outcome = splits(worker) && !member->holds_part
-                             ? enter_part(worker)
-                             : advance(worker, SD_MIN(work_limit, stop));
+    sd_tree_result outcome = splits(worker) && !member->holds_part
+                                 ? enter_part(worker)
+                                 : advance(worker, SD_MIN(work_limit, stop));
     if (!member->holds_part) return outcome;
     if (outcome == SD_PAUSED) sd_squad_share(member);
     return outcome == SD_EXHAUSTED ? sd_squad_finish(member) : outcome;
@@ -267,7 +267,7 @@ static sd_outcome advance_with_squad(sd_worker *worker, uint64_t work_limit) {
 static sd_status search(sd_worker *worker, uint64_t work_limit, bool climbs) {
     const sd_kernel *kernel = &worker->tree.program.kernel;
     if (worker->tree.relaxation) sd_relaxation_resume(worker->tree.relaxation, work_limit);
-    sd_outcome outcome = begin_turn(worker, climbs);
+    sd_tree_result outcome = begin_turn(worker, climbs);
     worker->is_idle = false;
     while (outcome == SD_PAUSED && kernel->work < work_limit && !worker->is_idle &&
            !worker->pool->is_done)

@@ -20,7 +20,7 @@ typedef struct sd_worker {
     uint64_t restarts, reductions;
     int64_t stride; /* how far below the ceiling the next solution is sought first */
     bool climbs;    /* it looks only just above the bound, to raise that */
-    sd_climb climb;
+    sd_aim climb;
 
     struct sd_neighbourhoods *neighbourhoods;
     struct sd_scout *scout;
