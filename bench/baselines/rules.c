@@ -412,7 +412,7 @@ static const baseline baselines[] = {
 static const struct {
     const char *name;
     sd_engine *engine;
-    sd_strategy strategy;
+    sd_search_strategy strategy;
 } algorithms[] = {
     {"bfs", sd_search_breadth_first},
     {"ucs", sd_search_best_first},
