@@ -1,7 +1,7 @@
 project(
   'solverd',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=0.61',
   default_options: ['c_std=gnu17', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
 )

@@ -18,7 +18,7 @@ spec:
       terminationGracePeriodSeconds: 30
       containers:
         - name: solverd
-          image: solverd:0.1.0
+          image: solverd:0.2.0
           args:
             - serve
             - --redis=redis://solverd-redis:6379
