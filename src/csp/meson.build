@@ -17,6 +17,7 @@ sources += files(
   'engine/compile/sums.c',
   'engine/compile/symmetry.c',
   'engine/compile/tabulate.c',
+  'engine/compile/totals.c',
   'engine/compile/values.c',
   'engine/engine.c',
   'engine/kernel/analysis.c',

@@ -2,4 +2,5 @@ parts = files(
   'generator.c',
   'oracle.c',
   'requests.c',
+  'totals.c',
 )

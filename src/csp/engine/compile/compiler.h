@@ -21,6 +21,7 @@ typedef struct sd_node_form {
     bool is_numeric; /* it is added to or ordered against something that varies */
     bool is_inlined; /* into its first user; more would let shared logic grow exponentially */
     bool is_posted;  /* as a constraint */
+    bool is_total;   /* a sum whose view other sums use, in place of its terms */
     uint32_t tests;  /* how many constants it is told apart from */
 } sd_node_form;
 
@@ -41,6 +42,7 @@ typedef struct sd_compiler {
     sd_state_table memo; /* see sd_compile_recall */
     SD_VEC(sd_flag) remembered;
     SD_VEC(uint32_t) clique; /* the most variables known to differ pairwise */
+    SD_VEC(uint32_t) totals; /* the nodes with `is_total` */
 } sd_compiler;
 
 /* A constant plus the terms on the stack from `first` on. The functions that take one pop it. */
@@ -106,6 +108,8 @@ static inline sd_sum begin_sum(const sd_compiler *compiler) {
 void sd_sum_add_view(sd_compiler *compiler, sd_sum *sum, int64_t weight, sd_view view);
 /* `sign` is 1 or -1. */
 void sd_sum_add_node(sd_compiler *compiler, sd_sum *sum, int64_t sign, uint32_t node);
+/* The same for the terms of a linear node, which need not be one of the model's. */
+void sd_sum_add_linear(sd_compiler *compiler, sd_sum *sum, int64_t sign, const sd_csp_node *node);
 void sd_sum_negate(sd_compiler *compiler, sd_sum *sum);
 /* Merges the terms in place, without popping, and returns how many are left. */
 size_t sd_sum_merge(sd_compiler *compiler, sd_sum *sum);
@@ -169,6 +173,13 @@ void sd_compile_cumulative(sd_compiler *compiler, const sd_csp_node *node);
 void sd_compile_packing(sd_compiler *compiler, const sd_packing *packing);
 /* Posts a constraint of the form `a + p <= b or b + q <= a`. Returns false for any other. */
 bool sd_compile_disjunction(sd_compiler *compiler, uint32_t node);
+
+/* totals.c */
+
+/* Finds grids whose rows and columns have bounded sums, and says that both add up to the same. */
+void sd_presolve_totals(sd_compiler *compiler);
+/* Adds a node, with a weight that all cells of a row or a column share put on its total. */
+void sd_sum_add_by_totals(sd_compiler *compiler, sd_sum *sum, uint32_t node);
 
 /* Presolve: givens.c, cliques.c and symmetry.c */
 

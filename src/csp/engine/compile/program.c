@@ -137,7 +137,7 @@ static void compile_cost(sd_compiler *compiler) {
     uint32_t node = compiler->problem->model->cost, most = largest_sum(compiler);
     if (most != SD_NO_ID && !compiler->compiled[most].has_view) compile_as_cap(compiler, most);
     sd_sum sum = begin_sum(compiler);
-    sd_sum_add_node(compiler, &sum, 1, node);
+    sd_sum_add_by_totals(compiler, &sum, node);
     sd_sum_merge(compiler, &sum);
     program->objective_offset = sum.constant;
     for (size_t i = sum.first; i < compiler->terms.count; i++)
@@ -162,6 +162,9 @@ static void compile_constraints(sd_compiler *compiler) {
         sd_presolve_differences(compiler);
         run_pass(compiler, sd_tabulate_cases);
     }
+    /* In a portfolio the relaxation sees as much, and local search could not move the totals. */
+    if (presolves && compiler->options->strategies == 1 << SD_STRATEGY_LEARNING)
+        sd_presolve_totals(compiler);
     run_pass(compiler, post_any);
     sd_packings *packings = &compiler->program->packings;
     if (presolves && sd_bins_find(compiler->kernel->run, problem, packings) == SD_OK)

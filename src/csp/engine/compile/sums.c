@@ -42,7 +42,7 @@ static bool may_merge(sd_compiler *compiler, const sd_csp_node *node, const sd_k
     return magnitude < SD_CSP_HUGE;
 }
 
-static void add_linear(sd_compiler *compiler, sd_sum *sum, int64_t sign, const sd_csp_node *node) {
+void sd_sum_add_linear(sd_compiler *compiler, sd_sum *sum, int64_t sign, const sd_csp_node *node) {
     sd_keyed *operands = NULL; /* by their sole variable */
     if (SD_RESIZE(compiler->kernel->run, operands, node->count) != SD_OK) return;
     for (uint32_t i = 0; i < node->count; i++)
@@ -64,10 +64,11 @@ static void add_linear(sd_compiler *compiler, sd_sum *sum, int64_t sign, const s
 
 void sd_sum_add_node(sd_compiler *compiler, sd_sum *sum, int64_t sign, uint32_t node) {
     const sd_csp_node *own = &compiler->nodes[node];
-    if (own->op != SD_CSP_LINEAR || is_constant(compiler, node)) {
+    if (own->op != SD_CSP_LINEAR || is_constant(compiler, node) ||
+        compiler->compiled[node].is_total) {
         sd_sum_add_view(compiler, sum, sign, sd_compile_view(compiler, node));
     } else if (own->count > 1) {
-        add_linear(compiler, sum, sign, own);
+        sd_sum_add_linear(compiler, sum, sign, own);
     } else {
         sum->constant += (sd_wide)sign * own->offset;
         sd_sum_add_view(compiler, sum, sign * own->weights[0],
