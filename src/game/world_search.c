@@ -136,7 +136,8 @@ OPERATION bool settle(searcher *self, position *at, int depth, window bounds, mo
         return true;
     if (is_over || depth == 0) {
         double value = 0;
-        succeeds(self, (is_over ? sd_game_utility : sd_game_evaluate)(game, at->state, &value));
+        succeeds(self, is_over ? sd_game_utility(game, at->state, &value)
+                               : sd_game_evaluate(game, at->state, &value));
         *best = (rating){at->sign * value, is_over};
         return true;
     }

@@ -82,15 +82,17 @@ static void trace_nogood(const enforcer *e, const uint32_t *variables, uint32_t 
 static sd_status forbid(enforcer *e, uint32_t count) {
     uint32_t variables[SD_CSP_MAX_K];
     e->has_changed = true;
+    if (count == 1) {
+        uint32_t rank = (uint32_t)e->choices[0];
+        SD_TRY(sd_csp_remove(&e->filter, variable_of(e->choices[0]), rank / 64,
+                             UINT64_C(1) << rank % 64));
+        sd_csp_trace_revision(&e->filter, e->filter.trail.count - 1, &e->target, 1);
+        return SD_OK;
+    }
     for (uint32_t i = 0; i < count; i++) {
         uint32_t rank = (uint32_t)e->choices[i], id;
         uint64_t key[SD_CSP_MAX_K], bit = UINT64_C(1) << rank % 64;
         variables[i] = variable_of(e->choices[i]);
-        if (count == 1) {
-            SD_TRY(sd_csp_remove(&e->filter, variables[0], rank / 64, bit));
-            sd_csp_trace_revision(&e->filter, e->filter.trail.count - 1, &e->target, 1);
-            return SD_OK;
-        }
         make_key(e, ((1U << count) - 1) ^ 1U << i, variables[i], rank / 64, key);
         SD_TRY(sd_state_table_add(e->run, &e->nogoods, key, &id));
         if (id == e->forbidden.count) SD_TRY(SD_PUSH(e->run, e->forbidden, 0));

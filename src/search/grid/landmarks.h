@@ -7,7 +7,7 @@
 #pragma once
 #include "model/grid.h"
 
-enum { SD_MOST_LANES = 16, SD_LANE_GROUP = 4 };
+enum { SD_MOST_LANES = 16 };
 
 typedef struct sd_landmarks {
     double unit;      /* the cost that 1 stands for in a lane */
@@ -16,8 +16,8 @@ typedef struct sd_landmarks {
     int32_t *lanes; /* by cell, then lane */
 } sd_landmarks;
 
-/* Each lane takes a search of the whole grid, and 4 bytes a cell. `lane_count` is SD_MOST_LANES, or
- * a lesser multiple of SD_LANE_GROUP. */
+/* Each lane takes a search of the whole grid, and 4 bytes a cell. `lane_count` is even, and at
+ * most SD_MOST_LANES. */
 sd_status sd_landmarks_build(sd_run *run, const sd_grid *grid, size_t lane_count,
                              const sd_landmarks **landmarks);
 

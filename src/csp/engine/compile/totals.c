@@ -101,7 +101,6 @@ void sd_presolve_totals(sd_compiler *compiler) {
     uint32_t count = compiler->problem->model->node_count;
     role *roles = NULL;
     if (SD_RESIZE(run, roles, count) != SD_OK) return;
-    for (uint32_t node = 0; node < count && may_go_on(compiler); node++) roles[node] = (role){0};
     find_bounded(compiler, roles);
     for (uint32_t node = 0; node < count && may_go_on(compiler); node++)
         if (roles[node].is_bounded && sd_tick(run, compiler->nodes[node].count) == SD_OK &&

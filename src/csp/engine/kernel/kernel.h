@@ -83,7 +83,6 @@ typedef struct sd_row {
     sd_term *terms;
     uint32_t count;
     sd_flag guard;
-    bool is_triple; /* three terms of weight 1 and no guard: it keeps no slack, and has no turns */
 } sd_row;
 
 typedef struct sd_group {

@@ -17,7 +17,8 @@ static bool has_fallen(const sd_kernel *kernel, sd_flag flag) {
     return kernel->root[flag ^ 1] >= lowered(flag).bound;
 }
 
-/* Its numbers are small enough for 64 bits to hold any sum of them. */
+/* Three terms of weight 1 and no guard, so small that 64 bits hold any sum of them. Such a row
+ * keeps no slack, and has no turns. */
 static bool is_triple(const sd_kernel *kernel, const sd_row *row) {
     const int64_t large = SD_CSP_HUGE / 4;
     if (row->count != 3 || row->guard != SD_FLAG_TRUE) return false;
@@ -45,7 +46,6 @@ static bool tidy_row(const sd_kernel *kernel, sd_row *row) {
     row->count = kept;
     sort_widest_first(kernel->run, row->terms, kept);
     row->span = kept ? (sd_wide)row->terms[0].weight * row->terms[0].range : 0;
-    row->is_triple = is_triple(kernel, row);
     return row->slack < total_span && !has_fallen(kernel, row->guard);
 }
 
@@ -101,12 +101,13 @@ static sd_hook hook_for(const sd_kernel *kernel, sd_clash clash) {
 static void add_row_hooks(sd_kernel *kernel, uint32_t id) {
     const sd_row *row = &kernel->rows.items[id];
     const sd_term *terms = row->terms;
+    bool is_short = is_triple(kernel, row);
     add_hook(kernel, row->guard, SD_ON_ROW, (sd_hook){0, id}, 0);
     for (uint32_t i = 0; i < row->count; i++) {
         sd_hook hook = {terms[i].weight, id};
-        if (row->is_triple)
+        if (is_short)
             hook = (sd_hook){(int64_t)row->limit, terms[(i + 1) % 3].side, terms[(i + 2) % 3].side};
-        add_hook(kernel, terms[i].side, row->is_triple ? SD_ON_TRIPLE : SD_ON_ROW, hook, id);
+        add_hook(kernel, terms[i].side, is_short ? SD_ON_TRIPLE : SD_ON_ROW, hook, id);
     }
 }
 

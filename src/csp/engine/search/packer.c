@@ -58,7 +58,6 @@ struct sd_packer {
     uint32_t open;     /* so many bins, from the first, may be used */
     uint32_t needed;   /* no packing takes fewer */
     uint32_t overfull; /* how many bins are */
-    bool levels;       /* it lowers the capacities, and keeps all bins open */
     int64_t gap;       /* by how much more they could fall at most */
     uint64_t steps, work;
 };
@@ -144,13 +143,13 @@ static uint32_t find_bin(sd_packer *self, uint32_t id) {
     uint32_t best = SD_NO_ID;
     uint64_t work = self->work;
     float least = INFINITY;
-    for (uint32_t into = 0; into < self->open && (least > 0 || self->levels); into++) {
+    for (uint32_t into = 0; into < self->open && (least > 0 || self->packing.is_levelled); into++) {
         const int64_t *room = self->bins[into].room;
         float excess = 0;
         for (uint32_t i = 0; i < self->dimensions; i++)
             excess += self->scales[i] * (float)SD_MAX(self->items[id].sizes[i] - room[i], 0);
-        bool is_better = excess < least ||
-                         (self->levels && excess == least && room[0] > self->bins[best].room[0]);
+        bool is_better = excess < least || (self->packing.is_levelled && excess == least &&
+                                            room[0] > self->bins[best].room[0]);
         if (is_better && may_enter(self, id, into, &(lot){0})) least = excess, best = into;
     }
     (void)sd_tick(self->run, (int64_t)(self->open + self->work - work));
@@ -277,7 +276,7 @@ static void empty_last_bin(sd_packer *self) {
 static void take_packing(sd_packer *self, sd_csp_value *values) {
     for (item *own = self->items + 1; own <= self->items + self->packing.item_count; own++)
         values[own->variable].integer = self->packing.values[own->bin];
-    if (self->levels) overfill_fullest_bin(self);
+    if (self->packing.is_levelled) overfill_fullest_bin(self);
     else empty_last_bin(self);
     self->steps = 0;
     self->work += self->packing.item_count;
@@ -293,7 +292,7 @@ bool sd_packer_run(sd_packer *packer, uint64_t *work, uint64_t work_limit, sd_cs
         bool is_whole = packer->overfull == 0;
         packer->work = 1;
         if (is_whole) take_packing(packer, values);
-        else if (packer->levels) step(packer, packer->dimensions, true);
+        else if (packer->packing.is_levelled) step(packer, packer->dimensions, true);
         else if (packer->dimensions == 1) step(packer, 1, false);
         else step(packer, packer->dimensions, false);
         has_found |= is_whole;
@@ -378,13 +377,12 @@ sd_status sd_packer_init(sd_run *run, const sd_csp_problem *problem, const sd_pa
     for (uint32_t i = 0; i < packings->count; i++)
         if (is_dimension(self, &packings->items[i])) add_dimension(self, &packings->items[i]);
     SD_TRY(list_feuds(self));
-    self->levels = first->is_levelled;
     for (uint32_t id = 1; id <= first->item_count && !run->halted; id++) {
         uint32_t into = find_bin(self, id);
         if (into == SD_NO_ID) return SD_OK;
         insert(self, id, into);
     }
-    if (self->levels) {
+    if (self->packing.is_levelled) {
         self->gap = sd_packing_most_cut(first);
         cut_capacities(self, 0);
     }

@@ -1,5 +1,7 @@
 #include "csp/engine/search/pool.h"
 
+#include "csp/answer.h"
+
 #include <string.h>
 
 sd_status sd_pool_init(sd_pool *pool, sd_run *run, const sd_csp_problem *problem,
@@ -95,11 +97,7 @@ void sd_pool_exhaust(sd_pool *pool) {
 
 void sd_pool_account(sd_pool *pool, sd_run *run, sd_csp_stats *stats) {
     pthread_mutex_lock(&pool->lock);
-    sd_csp_stats *total = &pool->answer->stats;
-    total->backtracks += stats->backtracks;
-    total->propagations += stats->propagations;
-    total->learned += stats->learned;
-    total->restarts += stats->restarts;
+    sd_csp_stats_add(&pool->answer->stats, stats);
     sd_csp_show_progress(run, pool->answer);
     pthread_mutex_unlock(&pool->lock);
     *stats = (sd_csp_stats){0};
