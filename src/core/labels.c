@@ -130,6 +130,14 @@ sd_label sd_label_trim(sd_label label) {
     return rest.number ? rest : label;
 }
 
+bool sd_label_spells_integer(const char *text, sd_label *number) {
+    if (!isdigit((unsigned char)text[text[0] == '-'])) return false;
+    char digits[SD_NUMBER_BYTES];
+    *number = (sd_label){NULL, strtoll(text, NULL, 10)};
+    sd_format_int(digits, number->number);
+    return strcmp(digits, text) == 0;
+}
+
 /* The id of the label that is spelt the same but is of the other type, or SD_NO_ID. */
 static uint32_t find_twin(const sd_labels *labels, sd_label label) {
     char digits[SD_NUMBER_BYTES], *end;

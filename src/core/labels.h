@@ -20,6 +20,9 @@ static inline bool sd_label_equal(sd_label a, sd_label b) {
  * NUL. */
 sd_label sd_label_trim(sd_label label);
 
+/* Whether the text is an integer just as that would be written, so not "007". If so, sets it. */
+bool sd_label_spells_integer(const char *text, sd_label *number);
+
 /* Empty when zeroed. */
 typedef struct sd_labels {
     SD_VEC(sd_label) list;

@@ -35,17 +35,22 @@ static void *play(void *argument) {
     return NULL;
 }
 
+void sd_member_fork(sd_run *run, unsigned index, sd_error *error, atomic_bool *cancel,
+                    sd_run *child) {
+    sd_run_fork(run, child);
+    child->error = error;
+    child->cancel = cancel;
+    if (index == 0) return;
+    child->pacer.call = NULL;
+    child->progress = NULL;
+    child->trace = NULL;
+}
+
 static void enlist(sd_run *run, team *shared, member *self, unsigned index, unsigned count) {
     *self = (member){.team = shared, .index = index};
-    sd_run_fork(run, &self->run);
-    self->run.error = &self->error;
-    self->run.cancel = &shared->over;
+    sd_member_fork(run, index, &self->error, &shared->over, &self->run);
     self->run.threads = 1;
     self->run.node_limit /= count;
-    if (index == 0) return;
-    self->run.pacer.call = NULL;
-    self->run.progress = NULL;
-    self->run.trace = NULL;
 }
 
 static sd_status run_team(sd_run *run, unsigned count, team *shared) {

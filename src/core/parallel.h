@@ -16,3 +16,7 @@ typedef sd_status sd_member_fn(sd_run *run, unsigned member, void *context);
 sd_status sd_parallel(sd_run *run, unsigned count, sd_member_fn *body, void *context);
 /* The same, but the first member to return ends the race, even with SD_OK. */
 sd_status sd_race(sd_run *run, unsigned count, sd_member_fn *body, void *context);
+
+/* Forks one member's run, for threads that are started some other way. Only member 0 reports. */
+void sd_member_fork(sd_run *run, unsigned index, sd_error *error, atomic_bool *cancel,
+                    sd_run *child);

@@ -16,3 +16,8 @@ void sd_trace_end(sd_run *run) {
     if (trace->events.failed) trace->truncated = true;
     else trace->whole_length = trace->events.length;
 }
+
+bool sd_trace_has_room(sd_run *run) {
+    run->trace->truncated |= run->trace->events.length >= SD_TRACE_MAX_BYTES;
+    return !run->trace->truncated;
+}

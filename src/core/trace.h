@@ -28,3 +28,6 @@ SD_INLINE sd_writer *sd_trace_begin(sd_run *run, const char *event) {
                                                              : NULL;
 }
 void sd_trace_end(sd_run *run);
+/* Whether the event being traced may go on. One that passes the cap truncates the trace, and must
+ * not be ended. */
+bool sd_trace_has_room(sd_run *run);

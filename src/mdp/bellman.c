@@ -9,8 +9,8 @@ enum { WORK_PER_RANGE = 1 << 15, WORK_PER_THREAD = 1 << 17 };
 
 sd_bellman sd_bellman_of(const sd_sparse *sparse, double discount) {
     uint32_t longest = 0;
-    for (size_t choice = 0; choice < sparse->choices; choice++)
-        longest = SD_MAX(longest, sparse->first_entry[choice + 1] - sparse->first_entry[choice]);
+    for (uint32_t choice = 0; choice < sparse->choices; choice++)
+        longest = SD_MAX(longest, sd_sparse_length(sparse, choice));
     return (sd_bellman){.sparse = *sparse,
                         .discount = discount,
                         .longest_row = longest,

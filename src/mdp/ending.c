@@ -33,8 +33,7 @@ static sd_status classify(mender *self, uint32_t component, bool *is_safe) {
             escapes |= self->is_safe[sparse->target[i]];
             rests &= parts->of[sparse->target[i]] == component;
         }
-        SD_TRY(
-            sd_tick(self->run, 1 + sparse->first_entry[choice + 1] - sparse->first_entry[choice]));
+        SD_TRY(sd_tick(self->run, 1 + sd_sparse_length(sparse, choice)));
     }
     *is_safe = escapes || rests;
     return SD_OK;
@@ -77,7 +76,7 @@ static sd_status offer_escapes(mender *self, uint32_t state) {
             else stuck += sparse->probability[i];
         }
         if (escapes) SD_TRY(offer(self, c, 1 - stuck));
-        SD_TRY(sd_tick(self->run, 1 + sparse->first_entry[c + 1] - sparse->first_entry[c]));
+        SD_TRY(sd_tick(self->run, 1 + sd_sparse_length(sparse, c)));
     }
     return sd_tick(self->run, 1);
 }

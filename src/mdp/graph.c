@@ -187,7 +187,7 @@ static sd_status trim_state(peeler *self, const uint32_t *component, uint32_t st
         self->kept[c] = !leaves;
         self->dropped += leaves;
         moves += moves_on && !leaves;
-        SD_TRY(sd_tick(self->run, 1 + sparse->first_entry[c + 1] - sparse->first_entry[c]));
+        SD_TRY(sd_tick(self->run, 1 + sd_sparse_length(sparse, c)));
     }
     self->moves[state] = moves;
     if (moves == 0) self->stranded[self->stranded_count++] = state;

@@ -142,7 +142,7 @@ static sd_status add_choice(const analysis *self, uint32_t state, uint32_t choic
     for (uint32_t i = sparse->first_entry[choice]; i < sparse->first_entry[choice + 1]; i++)
         SD_TRY(sd_sparse_add_entry(builder, self->loops->group[sparse->target[i]],
                                    sparse->probability[i]));
-    SD_TRY(sd_tick(self->run, 1 + sparse->first_entry[choice + 1] - sparse->first_entry[choice]));
+    SD_TRY(sd_tick(self->run, 1 + sd_sparse_length(sparse, choice)));
     return sd_sparse_end_choice(builder, sparse->action[choice], gain_of(self, state, choice),
                                 sparse->may_end[choice]);
 }

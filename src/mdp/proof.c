@@ -161,7 +161,7 @@ static sd_status levy_toll(sd_run *run, sd_picking picking, double toll, sd_spar
             for (uint32_t i = sparse->first_entry[c]; i < sparse->first_entry[c + 1]; i++)
                 SD_TRY(sd_sparse_add_entry(&builder, sparse->target[i], sparse->probability[i]));
             SD_TRY(sd_sparse_end_choice(&builder, c, sparse->reward[c] - toll, sparse->may_end[c]));
-            SD_TRY(sd_tick(run, 1 + sparse->first_entry[c + 1] - sparse->first_entry[c]));
+            SD_TRY(sd_tick(run, 1 + sd_sparse_length(sparse, c)));
         }
         if (rest && rest[state] != SD_NO_ID)
             SD_TRY(sd_sparse_end_choice(&builder, rest[state], -toll, true));

@@ -1,9 +1,5 @@
 /* Finds a node whose edges were split by a slip in its name. */
-#include "core/number.h"
 #include "model/graph.h"
-
-#include <ctype.h>
-#include <stdlib.h>
 
 static bool is_dead_end(const sd_graph *graph, uint32_t node) {
     return graph->out.first[node] == graph->out.first[node + 1];
@@ -23,11 +19,9 @@ static sd_status find_trimmed(sd_run *run, const sd_graph *graph, uint32_t node,
 
 /* The integer that a node's text spells, if one of the two leads nowhere; or SD_NO_ID. */
 static uint32_t find_unquoted(const sd_graph *graph, uint32_t node, sd_label label) {
-    if (!isdigit((unsigned char)label.text[label.text[0] == '-'])) return SD_NO_ID;
-    char digits[SD_NUMBER_BYTES];
-    sd_label number = {NULL, strtoll(label.text, NULL, 10)};
-    sd_format_int(digits, number.number);
-    uint32_t twin = strcmp(digits, label.text) ? SD_NO_ID : sd_labels_find(&graph->nodes, number);
+    sd_label number;
+    if (!sd_label_spells_integer(label.text, &number)) return SD_NO_ID;
+    uint32_t twin = sd_labels_find(&graph->nodes, number);
     return twin != SD_NO_ID && (is_dead_end(graph, node) || is_dead_end(graph, twin)) ? twin
                                                                                       : SD_NO_ID;
 }

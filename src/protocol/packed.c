@@ -1,5 +1,6 @@
 #include "protocol/packed.h"
 
+#include "expr/op.h"
 #include "protocol/check.h"
 #include "protocol/parse.h"
 
@@ -71,17 +72,11 @@ SD_INLINE uint64_t load_wide(const unsigned char *bytes) {
 }
 
 SD_INLINE double load_real(const unsigned char *bytes, bool is_single) {
-    if (is_single)
-        return (union {
-                   uint32_t bits;
-                   float real;
-               }){load_narrow(bytes)}
-            .real;
-    return (union {
-               uint64_t bits;
-               double real;
-           }){load_wide(bytes)}
-        .real;
+    if (!is_single) return sd_real_of_bits((int64_t)load_wide(bytes));
+    uint32_t bits = load_narrow(bytes);
+    float real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
 }
 
 static sd_status refuse_header(const sd_rows *rows) {

@@ -1,5 +1,7 @@
 #include "rl/trials.h"
 
+#include "core/parallel.h"
+
 #include "core/crew.h"
 
 #include <string.h>
@@ -66,22 +68,20 @@ typedef struct sd_trial_worker {
 
 static void release_run(void *run) { sd_run_release(run); }
 
-static sd_status hire(sd_trial_team *team, worker *self, bool is_first) {
+static sd_status hire(sd_trial_team *team, unsigned index) {
     sd_world *world = team->actor->world;
-    sd_run_fork(world->run, &self->run);
+    worker *self = &team->each[index];
+    sd_member_fork(world->run, index, &self->error, &team->has_failed, &self->run);
     if (!sd_arena_defer(&world->run->arena, release_run, &self->run))
         return sd_run_stop(world->run, SD_STOP_MEMORY);
-    self->run.error = &self->error;
-    self->run.cancel = &team->has_failed;
     self->run.trace = NULL;
-    if (!is_first) self->run.pacer.call = NULL, self->run.progress = NULL;
     return SD_OK;
 }
 
 static sd_status open_crew(sd_trial_team *team) {
     sd_run *run = team->actor->world->run;
     SD_TRY(SD_ALLOC(run, team->each, run->threads));
-    for (unsigned i = 0; i < run->threads; i++) SD_TRY(hire(team, &team->each[i], i == 0));
+    for (unsigned i = 0; i < run->threads; i++) SD_TRY(hire(team, i));
     return sd_crew_open(run, run->threads, &team->crew);
 }
 

@@ -214,13 +214,13 @@ sd_writer *sd_csp_trace_arc(const sd_csp_network *network, uint32_t variable,
 
 void sd_csp_trace_removed(const sd_csp_network *network, sd_writer *step, uint32_t variable,
                           uint32_t word, uint64_t ranks) {
-    SD_EACH_BIT(bit, sd_csp_trace_has_room(network->run) ? ranks : 0)
+    SD_EACH_BIT(bit, sd_trace_has_room(network->run) ? ranks : 0)
         sd_csp_write_value(step, network->model, variable,
                            sd_csp_value_at(&network->variables[variable], 64 * word + bit));
 }
 
 void sd_csp_end_arc(const sd_csp_network *network, sd_writer *step) {
-    if (!sd_csp_trace_has_room(network->run)) return;
+    if (!sd_trace_has_room(network->run)) return;
     sd_end_array(step);
     sd_trace_end(network->run);
 }

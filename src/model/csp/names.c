@@ -34,11 +34,6 @@ void sd_csp_write_variables(sd_writer *out, const sd_csp_model *model, const uin
     sd_end_array(out);
 }
 
-bool sd_csp_trace_has_room(sd_run *run) {
-    run->trace->truncated |= run->trace->events.length >= SD_TRACE_MAX_BYTES;
-    return !run->trace->truncated;
-}
-
 void sd_csp_trace_variables(sd_run *run, const char *event, const sd_csp_model *model,
                             const uint32_t *variables, size_t count) {
     sd_writer *step = sd_trace_begin(run, event);
@@ -46,7 +41,7 @@ void sd_csp_trace_variables(sd_run *run, const char *event, const sd_csp_model *
     sd_begin_array(sd_key(step, "variables"));
     for (size_t i = 0; i < count; i++) {
         run->trace->truncated |= sd_tick(run, 4) != SD_OK;
-        if (!sd_csp_trace_has_room(run)) return;
+        if (!sd_trace_has_room(run)) return;
         sd_csp_write_variable(step, model, variables[i]);
     }
     sd_end_array(step);

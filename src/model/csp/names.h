@@ -8,9 +8,6 @@ sd_shown sd_csp_variable_name(const sd_csp_model *model, uint32_t variable);
 void sd_csp_write_variable(sd_writer *out, const sd_csp_model *model, uint32_t variable);
 void sd_csp_write_variables(sd_writer *out, const sd_csp_model *model, const uint32_t *variables,
                             size_t count);
-/* Whether the event being traced may go on. One that passes the cap truncates the trace, and must
- * not be ended. */
-bool sd_csp_trace_has_room(sd_run *run);
 /* Traces an event whose only field is `variables`. */
 void sd_csp_trace_variables(sd_run *run, const char *event, const sd_csp_model *model,
                             const uint32_t *variables, size_t count);

@@ -7,10 +7,9 @@
 
 /* The action that a key stands for: a known string, else an integer if it spells one. */
 static sd_label action_of(const sd_labels *names, const char *key) {
-    sd_label text = {key, (int64_t)strlen(key)}, number = {NULL, strtoll(key, NULL, 10)};
-    char digits[SD_NUMBER_BYTES];
-    sd_format_int(digits, number.number);
-    return sd_labels_find(names, text) == SD_NO_ID && strcmp(digits, key) == 0 ? number : text;
+    sd_label text = {key, (int64_t)strlen(key)}, number;
+    return sd_labels_find(names, text) == SD_NO_ID && sd_label_spells_integer(key, &number) ? number
+                                                                                            : text;
 }
 
 static sd_status add_rows(sd_call *call, const json_t *weights) {

@@ -43,7 +43,7 @@ static bool has_chance(const sd_world *world) {
     const sd_table *table = sd_table_of(world);
     if (!table) return world->has_chance;
     for (uint32_t choice = 0; choice < table->rows.choices; choice++)
-        if (table->rows.first_entry[choice + 1] - table->rows.first_entry[choice] > 1) return true;
+        if (sd_sparse_length(&table->rows, choice) > 1) return true;
     return false;
 }
 

@@ -142,7 +142,7 @@ static sd_status act_greedily(const sd_agent *agent, sd_actor *actor, uint32_t *
     for (uint32_t i = 0, row; i < actor->legal.count; i++) {
         SD_TRY(sd_actor_name(actor, actor->legal.items[i], NULL, &row));
         double q = row < learner->rows ? sd_dot(situation->terms, features->active,
-                                                agent->weights + (size_t)row * features->row_size)
+                                                agent->weights + sd_row_start(features, row))
                                        : 0;
         sd_leader_offer(&leader, i, q, NULL);
     }
