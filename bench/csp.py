@@ -161,7 +161,7 @@ def named(problems: list[Problem], prefixes: tuple[str, ...]) -> list[Problem]:
 
 def main() -> None:
     wanted = tuple(word for word in sys.argv[1:] if not word.startswith("--"))
-    seed = next((int(word[7:]) for word in sys.argv if word.startswith("--seed=")), 0)
+    seed = harness.seed()
     is_full = "--full" in sys.argv
     public = csp_problems.public()
     races = {

@@ -9,7 +9,6 @@ book and a 64 MB table on huge pages. It finds only the score, and clears its ta
 timing; solverd's time includes its table, the move and the whole line.
 """
 
-import json
 import os
 import random
 import subprocess
@@ -28,11 +27,6 @@ def mnk_model(width: int, height: int, k: int, gravity: bool = False) -> Json:
 
 def drop_model(width: int, height: int) -> Json:
     return mnk_model(width, height, 4, gravity=True)
-
-
-def example(name: str) -> Json:
-    request: Json = json.loads((harness.ROOT / "api/examples/game" / f"{name}.json").read_text())
-    return request
 
 
 def nim_model(heaps: list[int], players: int = 2) -> Json:
@@ -203,7 +197,10 @@ def mcts(daemon: Daemon) -> None:
     theirs = None
     if driver:
         theirs = max(float(subprocess.check_output([driver, str(simulations)])) for _ in range(3))
-    for model, centre in (drop_model(7, 6), 3), (example("connect-four-rules")["model"], "drop(3)"):
+    for model, centre in (drop_model(7, 6), 3), (
+        harness.example("game", "connect-four-rules")["model"],
+        "drop(3)",
+    ):
         request = {"model": model, "algorithm": "mcts", "params": {"simulations": simulations}}
         replies = [daemon.post("game", request | {"limits": NO_HURRY}) for _ in range(3)]
         assert all(reply.json["action"] == centre for reply in replies), replies[0].json
@@ -251,7 +248,7 @@ def threads(daemon: Daemon) -> None:
         harness.skip("threads", "only one core is available")
         return
     four, hard = {"model": drop_model(7, 6)}, read_set("begin-hard", 500 if FULL else 30)[0]
-    rules = {"model": example("connect-four-rules")["model"]}
+    rules = {"model": harness.example("game", "connect-four-rules")["model"]}
     rules["evaluation"] = "(disc[3][0] + disc[3][1] + 2 * disc[2][0] + 3 * disc[4][2]) / 16"
     openings = [0, 2, 6, 0, 1], [3, 3, 3, 3], [2, 3, 4, 1, 1]
     cases: dict[str, list[Json]] = {
@@ -268,7 +265,7 @@ def threads(daemon: Daemon) -> None:
         for request in requests:
             replies = [daemon.post("game", request | {"threads": 1 + i % 2}) for i in range(4)]
             proofs = {(r.json["status"], r.json["value"], r.json.get("plies")) for r in replies}
-            assert len(proofs) == 1 or "algorithm" in request, proofs
+            assert len(proofs) == 1, proofs
             for i in range(2):
                 totals[i] += min(reply.solve_ms for reply in replies[i::2])
         if requests:

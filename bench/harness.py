@@ -41,6 +41,16 @@ def data_set(name: str) -> Path | None:
     return None
 
 
+def example(kind: str, name: str) -> Json:
+    request: Json = json.loads((ROOT / "api" / "examples" / kind / f"{name}.json").read_text())
+    return request
+
+
+def seed() -> int:
+    """The N of `--seed=N` on the command line, or 0."""
+    return next((int(word[7:]) for word in sys.argv if word.startswith("--seed=")), 0)
+
+
 def built_peer(name: str) -> Path | None:
     """A peer that has no package: a file under $SOLVERD_PEERS."""
     folder = os.environ.get("SOLVERD_PEERS")

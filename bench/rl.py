@@ -23,8 +23,7 @@ PASSIVE_WITH_FEATURES = "approximate_td", "least_squares"
 
 
 def example(name: str) -> Json:
-    request: Json = json.loads((harness.ROOT / "api/examples/rl" / f"{name}.json").read_text())
-    return request | QUIET
+    return harness.example("rl", name) | QUIET
 
 
 def shared(name: str) -> Json | None:
@@ -282,7 +281,7 @@ def self_play(daemon: Daemon) -> None:
 
 def gambler(daemon: Daemon) -> None:
     """Bold play earns 0.4. A stake of 0 seems as good, and earns nothing."""
-    request = json.loads((harness.ROOT / "api/examples/mdp/gambler.json").read_text())
+    request = harness.example("mdp", "gambler")
     request["model"]["actions"][0]["for"] = ["bet in range(goal // 2 + 1)"]
 
     def earned(asked: Json) -> float:

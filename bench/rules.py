@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from harness import HAND_WRITTEN, ROOT, THREADS, Daemon, Json
-from harness import best_of, built_peer, daemon, heading, row, run_baseline
+from harness import best_of, built_peer, daemon, example, heading, row, run_baseline
 
 WAYS = {"dx": [0, 0, 1, -1], "dy": [-1, 1, 0, 0]}
 LIMITS = {"time_ms": 60000, "memory_mb": 2048}
@@ -307,8 +307,7 @@ WITHIN_TWICE = 0.5
 
 def game_model(title: str) -> Json:
     if title == "Connect Four":
-        example = ROOT / "api/examples/game/connect-four-rules.json"
-        return dict(json.loads(example.read_text())["model"])
+        return dict(example("game", "connect-four-rules")["model"])
     return dict(json.loads((ROOT / "bench/games" / f"{title.lower()}.json").read_text()))
 
 

@@ -150,7 +150,7 @@ def grounding(server: Daemon, random: Random) -> None:
 def run_parts(title: str, *parts: Callable[[Daemon, Random], None]) -> None:
     """Runs those that the command line names, or else all."""
     wanted = [word for word in sys.argv[1:] if not word.startswith("--")]
-    seed = next((int(word[7:]) for word in sys.argv if word.startswith("--seed=")), 0)
+    seed = harness.seed()
     heading(title)
     with harness.daemon() as server:
         for part in parts:

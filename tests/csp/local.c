@@ -81,6 +81,17 @@ static void expect_faithful_state(const sd_model *loaded, const sd_csp_domain *d
     sd_run_release(&run);
 }
 
+static void expect_faithful_text(const char *text, int seed) {
+    sd_model *loaded;
+    sd_error error;
+    sd_run run;
+    sd_run_init(&run, &error);
+    ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &loaded), SD_OK);
+    expect_faithful_state(loaded, NULL, seed);
+    sd_model_free(loaded);
+    sd_run_release(&run);
+}
+
 SEEDED_TEST(incremental_evaluation_agrees_with_full, 500) {
     random_problem *problem = random_problem_new(random, ANY_SHAPE);
     expect_faithful_state(problem->loaded, problem->domains, seed);
@@ -141,16 +152,9 @@ SEEDED_TEST(moves_of_an_assignment_problem_are_foreseen_exactly, 20) {
         "{`for`: [`i in range(6)`], `require`: `x[i] != x[i + 2]`, `penalty`: `w[i]`}],"
         " `maximize`: `sum(i * (x[i] == x[7]) - w[x[i]] + 2 * (x[i] == 1) for i in range(7))`}",
         draw(random, -9, 9), draw(random, 2, 9), draw(random, 5, 20));
-    sd_model *loaded;
-    sd_error error;
-    sd_run run;
-    sd_run_init(&run, &error);
-    ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &loaded), SD_OK);
     forecasts = 0;
-    expect_faithful_state(loaded, NULL, seed);
+    expect_faithful_text(text, seed);
     ck_assert_int_eq(forecasts, 200);
-    sd_model_free(loaded);
-    sd_run_release(&run);
 }
 
 /* One shifted operand is read elsewhere too, one list is too sparse to tally, and one is negated.
@@ -162,14 +166,7 @@ SEEDED_TEST(moves_see_through_shifted_operands, 20) {
         "range(3))`, `all_different([x[0], x[0] + 1, x[1] * x[2] - 4, 7, 9000 * x[3] - 5])`,"
         "`not all_different([x[4] + 1, x[5] + 2, x[0] - x[1]])`], `minimize`: `abs(3 - x[1])`}",
         seed % 2 ? "all_different(x)" : "x[0] != 5", draw(random, -3, 3) | 1);
-    sd_model *loaded;
-    sd_error error;
-    sd_run run;
-    sd_run_init(&run, &error);
-    ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &loaded), SD_OK);
-    expect_faithful_state(loaded, NULL, seed);
-    sd_model_free(loaded);
-    sd_run_release(&run);
+    expect_faithful_text(text, seed);
 }
 
 /* The guests of each table of the hidden plan like each other, so that plan is the best there is.
@@ -206,12 +203,7 @@ TEST(auto_does_not_delay_a_proof_by_annealing) {
 SEEDED_TEST(moves_keep_tours_and_permutations, 40) {
     json_t *model = round_trip(seed, random);
     char *text = json_dumps(model, 0);
-    sd_model *loaded;
-    sd_error error;
-    sd_run run;
-    sd_run_init(&run, &error);
-    ck_assert_int_eq(sd_model_load(&run, (sd_text){text, strlen(text)}, 0, &loaded), SD_OK);
-    expect_faithful_state(loaded, NULL, seed);
+    expect_faithful_text(text, seed);
 
     json_t *request = json_pack("{s:o,s:{s:[n,n,n,n,i,n,n,n,n]}}", "model", model, "fix", "x", 7);
     if (seed % 3) json_object_del(request, "fix");
@@ -223,8 +215,6 @@ SEEDED_TEST(moves_keep_tours_and_permutations, 40) {
     json_decref(found);
     json_decref(exact);
     json_decref(request);
-    sd_model_free(loaded);
-    sd_run_release(&run);
     free(text);
 }
 
