@@ -37,10 +37,10 @@ SD_INLINE uint32_t sd_table_draw(const sd_table *table, uint32_t choice, sd_rand
 }
 
 /* Refuses what can hardly be anything but a misspelt state: one that no row enters and that is not
- * `start` (which may be SD_NO_ID), whose label is another's but for case, outer spaces or type, and
- * that has just the actions which the other lacks and a third state has in full. */
-sd_status sd_table_check_spelling(sd_run *run, const sd_table *table, uint32_t start,
-                                  const sd_path *at);
+ * among `starts`, whose label is another's but for case, outer spaces or type, and that has just
+ * the actions which the other lacks and a third state has in full. */
+sd_status sd_table_check_spelling(sd_run *run, const sd_table *table, const sd_word *starts,
+                                  size_t start_count, const sd_path *at);
 
 /* The world has no `initial` and no `compile`. */
 sd_status sd_table_open(sd_run *run, const sd_table *table, sd_world **world);

@@ -27,14 +27,15 @@ typedef struct speller {
     const sd_table *table;
     bool *is_entered; /* by state; found when first needed */
     uint32_t *taker;  /* by action: 1 + a state that has it */
-    uint32_t start;
+    const sd_word *starts;
+    size_t start_count;
 } speller;
 
 static sd_status find_entered(speller *self) {
     const sd_sparse *rows = &self->table->rows;
     SD_TRY(SD_ALLOC(self->run, self->taker, self->table->actions.list.count));
     SD_TRY(SD_ALLOC(self->run, self->is_entered, rows->states));
-    if (self->start != SD_NO_ID) self->is_entered[self->start] = true;
+    for (size_t i = 0; i < self->start_count; i++) self->is_entered[self->starts[i]] = true;
     for (uint32_t row = 0; row < rows->entries; row++) {
         self->is_entered[rows->target[row]] = true;
         SD_TRY(sd_tick(self->run, 1));
@@ -84,9 +85,10 @@ static sd_status check(speller *self, const sd_path *at) {
     return SD_OK;
 }
 
-sd_status sd_table_check_spelling(sd_run *run, const sd_table *table, uint32_t start,
-                                  const sd_path *at) {
+sd_status sd_table_check_spelling(sd_run *run, const sd_table *table, const sd_word *starts,
+                                  size_t start_count, const sd_path *at) {
     sd_run scratch;
     sd_run_fork(run, &scratch);
-    return sd_run_join(&scratch, check(&(speller){&scratch, table, .start = start}, at));
+    speller self = {&scratch, table, .starts = starts, .start_count = start_count};
+    return sd_run_join(&scratch, check(&self, at));
 }

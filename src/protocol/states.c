@@ -1,5 +1,6 @@
 #include "protocol/states.h"
 
+#include "model/table.h"
 #include "protocol/check.h"
 #include "protocol/value.h"
 
@@ -89,6 +90,14 @@ sd_status sd_each_state(sd_call *call, sd_world *world, const char *field, sd_st
     const sd_path at = {.key = field};
     if (json_is_object(map)) return each_member(call->reader, map, &at, visit_state, &self);
     return each_item(call->reader, map, &at, sd_get(call->request, "states"), visit_state, &self);
+}
+
+sd_status sd_check_state_spelling(sd_call *call, const sd_world *world, const sd_word *starts,
+                                  size_t start_count) {
+    const sd_table *table = sd_table_of(world);
+    if (!table || call->model->is_stored) return SD_OK;
+    return sd_table_check_spelling(call->run, table, starts, start_count,
+                                   SD_KEY(SD_KEY(NULL, "model"), "transitions"));
 }
 
 sd_status sd_read_cell(sd_run *run, const json_t *json, uint32_t width, uint32_t height,

@@ -21,6 +21,10 @@ typedef sd_status sd_state_fn(void *context, const sd_word *state, const json_t 
 sd_status sd_each_state(sd_call *call, sd_world *world, const char *field, sd_state_fn *visit,
                         void *context);
 
+/* Refuses an inline table with a plainly misspelt state. What was once stored is never refused. */
+sd_status sd_check_state_spelling(sd_call *call, const sd_world *world, const sd_word *starts,
+                                  size_t start_count);
+
 /* Reads `[x, y]`, or an object of the two, within a grid of this size. */
 sd_status sd_read_cell(sd_run *run, const json_t *json, uint32_t width, uint32_t height,
                        const sd_path *at, uint32_t *x, uint32_t *y);

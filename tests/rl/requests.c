@@ -78,6 +78,20 @@ TEST(spaces_that_are_meant_are_let_be) {
         expect_reply(solve("rl", "{%s}", meant[i]), "{`status`:`approximate`}");
 }
 
+#define HEATER(members)                                                                            \
+    "{`episodes`:5,`model`:{`type`:`table`,`transitions`:[[`warm`,`on`,`cool`,1],"                 \
+    "[`warm`,`off`,`cool`,1],[`cool`,`on`,`warm`,1],[`Cool `,`off`,`cool`,1,5]]}," members "}"
+
+TEST(a_misspelt_state_of_a_table_is_refused_unless_it_is_a_start_or_was_learned) {
+    expect_refusal(solve("rl", HEATER("`start`:`warm`")), "/model/transitions",
+                   "no row enters state \"Cool \"");
+    json_t *first = solve("rl", HEATER("`starts`:{`warm`:1,`Cool `:1},`include`:[`checkpoint`]"));
+    json_t *again = parse(HEATER("`start`:`warm`"));
+    json_object_set(again, "initial", find(first, "/checkpoint"));
+    expect_reply(first, "{`status`:`approximate`}");
+    expect_reply(learn(again), "{`status`:`approximate`}");
+}
+
 TEST(faults_are_named_with_their_place) {
     static const struct {
         const char *members, *pointer, *detail;

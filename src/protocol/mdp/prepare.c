@@ -1,5 +1,4 @@
 /* Reads an `mdp` request, and settles what is to run. */
-#include "model/table.h"
 #include "protocol/mdp/task.h"
 #include "protocol/value.h"
 
@@ -76,16 +75,6 @@ static sd_status read_start(sd_call *call) {
                  : SD_OK;
 }
 
-/* What was once stored is never refused. */
-static sd_status check_spelling(sd_call *call) {
-    const sd_mdp_task *task = call->task;
-    const sd_table *table = sd_table_of(task->world);
-    if (!table || call->model->is_stored) return SD_OK;
-    return sd_table_check_spelling(call->run, table,
-                                   task->start ? (uint32_t)*task->start : SD_NO_ID,
-                                   SD_KEY(SD_KEY(NULL, "model"), "transitions"));
-}
-
 static sd_status add_value(void *context, const sd_word *state, const json_t *json,
                            const sd_path *at) {
     sd_mdp_task *task = context;
@@ -130,7 +119,7 @@ sd_status sd_mdp_task_prepare(sd_call *call) {
         return sd_invalid(call->run, SD_KEY(SD_KEY(NULL, "model"), "utility"),
                           "this model is a game, which has a \"utility\"; send it to /v1/game");
     SD_TRY(read_start(call));
-    SD_TRY(check_spelling(call));
+    SD_TRY(sd_check_state_spelling(call, task->world, task->start, task->start != NULL));
     if (task->has_policy) SD_TRY(sd_policy_read(call, task->world, &task->policy));
     return task->has_values ? read_values(call) : SD_OK;
 }

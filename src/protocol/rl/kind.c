@@ -1,6 +1,7 @@
 /* The `rl` kind: its request, and the phases of a solve. */
 #include "model/table.h"
 #include "protocol/rl/task.h"
+#include "protocol/states.h"
 #include "rl/survey.h"
 
 enum { USUAL_MAX_STEPS = 1000 };
@@ -55,7 +56,10 @@ static sd_status open_environment(sd_call *call) {
     environment->discount = sd_is_game(environment->world) ? 1 : USUAL_DISCOUNT;
     if (discount) environment->discount = json_number_value(discount);
     environment->max_steps = max_steps ? (uint64_t)sd_int(max_steps) : USUAL_MAX_STEPS;
-    return sd_rl_read_starts(call);
+    SD_TRY(sd_rl_read_starts(call));
+    if (sd_get(call->request, "initial")) return SD_OK; /* a checkpoint must always open */
+    return sd_check_state_spelling(call, environment->world, environment->starts.states.items,
+                                   environment->starts.cumulative.count);
 }
 
 static sd_status choose_by_policy(const void *policy, sd_world *world, const sd_word *state,
