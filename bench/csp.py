@@ -3,7 +3,7 @@
     ./dev bench csp [public|tuned|aside|large|learning|threads|NAME...] [--full] [--seed=N]
 
 A peer is stopped once it has clearly lost to the other; --full lets both run to the time limit, and
-gives the large problems ten seconds as well as one. --seed draws other generated instances.
+gives the large problems ten seconds as well as one.
 """
 
 import sys
@@ -38,7 +38,7 @@ def best_run(run: Callable[[], Outcome | None]) -> Outcome | None:
     return second if first and second and second.ms < first.ms else first
 
 
-def run_peers(problem: Problem, is_full: bool) -> dict[str, Outcome]:
+def run_peers(problem: Problem) -> dict[str, Outcome]:
     settings = csp_peers.settings_for(problem)
     peers: dict[str, Callable[[float], Outcome | None]] = {
         "CP-SAT": lambda seconds: csp_peers.cp_sat(problem, seconds, settings.linearization),
@@ -51,7 +51,7 @@ def run_peers(problem: Problem, is_full: bool) -> dict[str, Outcome]:
         if not outcome:
             continue
         outcomes[name] = outcome
-        if outcome.proved and not is_full:
+        if outcome.proved and not harness.FULL:
             seconds = min(seconds, 0.05 + outcome.ms / 1000)
     return outcomes
 
@@ -81,14 +81,14 @@ def compare(case: str, ours: Outcome, name: str, theirs: Outcome) -> str:
     return harness.compare(case, name, counted_ms(theirs) / counted_ms(ours), aim)
 
 
-def race(daemon: Daemon, title: str, problems: list[Problem], is_full: bool) -> None:
+def race(daemon: Daemon, title: str, problems: list[Problem]) -> None:
     columns = ("problem", "answer", "solverd", "CP-SAT", "Gecode", "ratio")
     harness.table(f"{title}: ms to a proved answer", *columns)
     ratios = {}
     for problem in problems:
         ours = best_run(lambda: run_solverd(daemon, problem, LIMIT_SECONDS))
         assert ours
-        peers = run_peers(problem, is_full)
+        peers = run_peers(problem)
         for name, theirs in peers.items():
             check_agreement(problem, ours, name, theirs)
         ratio = ""
@@ -142,12 +142,12 @@ def compare_costs(case: str, ours: Outcome, theirs: Outcome | None) -> str:
     return harness.compare(case, "CP-SAT", ratio, 1.0)
 
 
-def compare_objectives(daemon: Daemon, problems: list[Problem], is_full: bool) -> None:
+def compare_objectives(daemon: Daemon, problems: list[Problem]) -> None:
     columns = ("problem", "seconds", "solverd", "CP-SAT", "ratio")
     harness.table("Large problems: the least cost found", *columns)
     for problem in problems:
         level = csp_peers.LINEARIZATION_WHEN_LARGE[problem.family]
-        for seconds in (1, 10) if is_full else (1,):
+        for seconds in (1, 10) if harness.FULL else (1,):
             ours = run_solverd(daemon, problem, seconds)
             theirs = csp_peers.cp_sat(problem, seconds, level)
             ratio = compare_costs(f"{problem.name}: the cost after {seconds} s", ours, theirs)
@@ -160,26 +160,24 @@ def named(problems: list[Problem], prefixes: tuple[str, ...]) -> list[Problem]:
 
 
 def main() -> None:
-    wanted = tuple(word for word in sys.argv[1:] if not word.startswith("--"))
-    seed = harness.seed()
-    is_full = "--full" in sys.argv
+    wanted = tuple(sys.argv[1:])
     public = csp_problems.public()
     races = {
         "public": ("Public problems", public),
-        "tuned": ("Tuned families", csp_problems.generated(csp_problems.TUNED, seed)),
-        "aside": ("Families set aside", csp_problems.generated(csp_problems.SET_ASIDE, seed)),
+        "tuned": ("Tuned families", csp_problems.generated(csp_problems.TUNED)),
+        "aside": ("Families set aside", csp_problems.generated(csp_problems.SET_ASIDE)),
     }
     with harness.daemon("--workers", "2") as daemon:
         for part, (title, problems) in races.items():
             if chosen := problems if not wanted or part in wanted else named(problems, wanted):
-                race(daemon, title, chosen, is_full)
+                race(daemon, title, chosen)
         if not wanted or "large" in wanted:
-            compare_objectives(daemon, csp_problems.generated(csp_problems.LARGE, seed), is_full)
+            compare_objectives(daemon, csp_problems.generated(csp_problems.LARGE))
         if not wanted or "learning" in wanted:
             race_learning(daemon, named(public, csp_problems.FOR_LEARNING))
         if not wanted or "threads" in wanted:
             for title, (sizes, names) in csp_problems.LONG.items():
-                drawn = [csp_problems.generated(sizes, seed + more) for more in (0, 1)]
+                drawn = [csp_problems.generated(sizes, more) for more in (0, 1)]
                 compare_threads(daemon, title, sum(drawn, named(public, names)))
 
 

@@ -1,7 +1,6 @@
 """The problems of the benchmark: the public files, and the generated families."""
 
 import json
-from random import Random
 
 import csp_families
 import harness
@@ -70,11 +69,11 @@ def make_problem(name: str, family: str, request: Json, implicit: Json) -> Probl
     return Problem(name, family, request, data)
 
 
-def generated(sizes: Sizes, seed: int = 0) -> list[Problem]:
+def generated(sizes: Sizes, case: int = 0) -> list[Problem]:
     problems = []
     for family, cases in sizes.items():
         for arguments in cases:
-            model = getattr(csp_families, family)(Random(seed), *arguments)
+            model = getattr(csp_families, family)(harness.seeded(case), *arguments)
             name = "-".join(map(str, (family, *arguments)))
             problems.append(make_problem(name, family, {"model": model}, {}))
     return problems

@@ -15,9 +15,8 @@ import subprocess
 import sys
 
 import harness
-from harness import Daemon, Json
+from harness import FULL, Daemon, Json
 
-FULL = "--full" in sys.argv
 NO_HURRY = {"time_ms": 600_000}
 
 
@@ -150,7 +149,7 @@ def random_position(daemon: Daemon, model: Json, discs: int, dice: random.Random
 def boards(daemon: Daemon) -> None:
     harness.heading("Four in a row on other boards: mean time a position, on one thread")
     for width, height, discs in (6, 7, 10), (8, 5, 10), (6, 10, 24), (11, 5, 22):
-        model, dice = drop_model(width, height), random.Random(0)
+        model, dice = drop_model(width, height), harness.seeded()
         positions = [
             random_position(daemon, model, discs, dice) for _ in range(200 if FULL else 50)
         ]
@@ -216,7 +215,7 @@ def play_gomoku(daemon: Daemon, seed: int) -> tuple[int, float]:
         {"limits": {"time_ms": 100}},
         {"algorithm": "alphabeta", "params": {"depth": 2}},
     ]
-    moves = random.Random(seed).sample([[x, y] for x in range(4, 11) for y in range(4, 11)], 2)
+    moves = harness.seeded(seed).sample([[x, y] for x in range(4, 11) for y in range(4, 11)], 2)
     slowest = 0.0
     while True:
         turn = (len(moves) + seed) % 2
@@ -275,7 +274,7 @@ def threads(daemon: Daemon) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (solve, boards, named, mcts, gomoku, nim, threads)}
-    chosen = [name for name in sys.argv[1:] if name != "--full"] or list(parts)
+    chosen = sys.argv[1:] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)
     with harness.daemon("--workers", "2") as daemon:

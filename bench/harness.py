@@ -1,5 +1,6 @@
 """What every benchmark needs: a daemon on loopback, the peers, the data sets, and a table."""
 
+import argparse
 import base64
 import contextlib
 import http.client
@@ -15,6 +16,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from random import Random
 from typing import Any
 
 Json = dict[str, Any]
@@ -24,6 +26,14 @@ BUILD = Path(os.environ.get("SOLVERD_BUILD", ROOT / "build"))
 DATA_SETS = Path(os.environ.get("SOLVERD_DATA_SETS", ROOT.parent / "shared" / "data"))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "solverd"
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+# The options that every area shares. What is left of the command line is the area's own.
+_parser = argparse.ArgumentParser(add_help=False)
+_parser.add_argument("--full", action="store_true")
+_parser.add_argument("--seed", type=int, default=0)
+_options, sys.argv[1:] = _parser.parse_known_args()
+FULL: bool = _options.full
+SEED: int = _options.seed
 
 # The ratios aimed at: beside a specialised tool, C written for the one problem, one thread, and
 # Python's `json` plus a tool.
@@ -46,9 +56,9 @@ def example(kind: str, name: str) -> Json:
     return request
 
 
-def seed() -> int:
-    """The N of `--seed=N` on the command line, or 0."""
-    return next((int(word[7:]) for word in sys.argv if word.startswith("--seed=")), 0)
+def seeded(case: int = 0) -> Random:
+    """The source of a generated input: another for each `case` and each `--seed`."""
+    return Random(SEED + case)
 
 
 def built_peer(name: str) -> Path | None:

@@ -2,14 +2,12 @@
 
 A stored model is timed as QuantEcon is, on matrices that are already built. An inline one is also
 compiled. A round trip sends the model inline; the peer reads the same request with Python's `json`,
-builds its matrices, solves and writes a reply.
+builds its matrices, solves and writes a reply. --full also tries QuantEcon's slower methods.
 """
 
-import argparse
 import base64
 import json
 import math
-import random
 import struct
 import sys
 import tempfile
@@ -30,7 +28,7 @@ Method = tuple[str, int, object]  # QuantEcon's name, its k or horizon, and its 
 
 
 def random_table(states: int, actions: int = 4, outcomes: int = 10) -> Json:
-    draw = random.Random(states)
+    draw = harness.seeded(states)
     rows: list[Row] = []
     for state in range(states):
         for action in range(actions):
@@ -44,7 +42,7 @@ def random_table(states: int, actions: int = 4, outcomes: int = 10) -> Json:
 
 
 def dense_table(states: int = 500, actions: int = 4) -> Json:
-    draw = random.Random(states)
+    draw = harness.seeded(states)
 
     def chances() -> list[float]:
         cuts = [0, *sorted(draw.sample(range(1, 10**6), states - 1)), 10**6]
@@ -75,7 +73,7 @@ def inventory(capacity: int = 500, largest_order: int = 100, mean_demand: int = 
 
 def gridworld(size: int = 500) -> Json:
     """A tenth of the cells are walls, and the exits are in a corner, as in the 4x3 world."""
-    draw = random.Random(size)
+    draw = harness.seeded(size)
     rows: list[list[str | int]] = [
         ["#" if draw.random() < 0.1 else " " for _ in range(size)] for _ in range(size)
     ]
@@ -189,11 +187,11 @@ CASES = [
 ]
 
 
-def compare_auto(daemon: Daemon, case: Case, is_full: bool) -> None:
+def compare_auto(daemon: Daemon, case: Case) -> None:
     model = case.model()
     forms = {"JSON": model} | ({"packed": packed(model)} if model["type"] == "table" else {})
     requests = [request_for(form, case.discount) for form in forms.values()]
-    methods = case.methods + (modified(1, 50, 200) + PLAIN if is_full else [])
+    methods = case.methods + (modified(1, 50, 200) + PLAIN if harness.FULL else [])
     peer = min(run_quantecon(requests, methods), key=lambda answer: answer.get("solve_ms", 0))
 
     stored = request_for(daemon.store(list(forms.values())[-1]), case.discount)
@@ -285,12 +283,9 @@ def measure_rules(daemon: Daemon) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", default="", help="the start of a part's name")
-    parser.add_argument("--full", action="store_true", help="also try QuantEcon's slower methods")
-    arguments = parser.parse_args()
+    wanted = sys.argv[1] if len(sys.argv) > 1 else ""
     parts: dict[str, Callable[[Daemon], None]] = {
-        **{case.part: partial(compare_auto, case=case, is_full=arguments.full) for case in CASES},
+        **{case.part: partial(compare_auto, case=case) for case in CASES},
         "named": measure_named,
         "baselines": measure_baselines,
         "threads": measure_threads,
@@ -298,7 +293,7 @@ def main() -> None:
     }
     harness.heading("MDPs, to an error of 1e-6")
     for part, measure in parts.items():
-        if part.startswith(arguments.part):
+        if part.startswith(wanted):
             with harness.daemon("--max-body-mb", "256") as daemon:
                 measure(daemon)
 

@@ -318,7 +318,7 @@ def main() -> None:
         part.__name__.replace("_", "-"): part
         for part in [speed, named, large, threads, *trials, chain]
     }
-    names = [name for name in sys.argv[1:] if name != "--full"] or list(parts)
+    names = sys.argv[1:] or list(parts)
     if not set(names) <= set(parts):
         sys.exit(__doc__)
     with harness.daemon() as daemon:

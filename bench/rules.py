@@ -5,14 +5,13 @@ A part is a search's name, or `games`, `mcts`, `compiling` or `memory`.
 
 import json
 import math
-import random
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from harness import HAND_WRITTEN, ROOT, THREADS, Daemon, Json
-from harness import best_of, built_peer, daemon, example, heading, row, run_baseline
+from harness import best_of, built_peer, daemon, example, heading, row, run_baseline, seeded
 
 WAYS = {"dx": [0, 0, 1, -1], "dy": [-1, 1, 0, 0]}
 LIMITS = {"time_ms": 60000, "memory_mb": 2048}
@@ -90,7 +89,7 @@ def puzzle(algorithm: str, tiles: list[int]) -> Case:
 
 
 def scrambled(side: int, moves: int, seed: int) -> list[int]:
-    tiles, blank, before, draw = list(range(side * side)), 0, 0, random.Random(seed)
+    tiles, blank, before, draw = list(range(side * side)), 0, 0, seeded(seed)
     for _ in range(moves):
         near = [
             i for i in tiles if abs(i % side - blank % side) + abs(i // side - blank // side) == 1
@@ -100,8 +99,8 @@ def scrambled(side: int, moves: int, seed: int) -> list[int]:
     return tiles
 
 
-def pancakes(seed: int) -> Case:
-    stack = random.Random(seed).sample(range(40), 40)
+def pancakes() -> Case:
+    stack = seeded(1).sample(range(40), 40)
     flip = {"name": "flip", "for": ["k in range(2, n + 1)"]}
     model = {
         "constants": {"n": len(stack)},
@@ -117,7 +116,7 @@ def pancakes(seed: int) -> Case:
 
 
 def courier(towns: int) -> Case:
-    draw = random.Random(1)
+    draw = seeded(1)
     roads = [draw.sample(range(towns), draw.randint(2, 6)) for _ in range(towns)]
     delivery = {"at": "to", "parcel[k] for k in range(9)": "parcel[k] and to != k"}
     model = {
@@ -257,7 +256,7 @@ CASES = [
     jugs([53, 59, 61, 63], [0, 29, 31, 30]),
     puzzle("astar", scrambled(7, 64, 1)),
     puzzle("idastar", scrambled(16, 40, 2)),
-    pancakes(1),
+    pancakes(),
     courier(2000),
     drone(),
 ]
@@ -381,7 +380,7 @@ def measure_memory(algorithm: str) -> None:
 
 
 def main() -> None:
-    part = sys.argv[1] if len(sys.argv) > 1 and sys.argv[1] != "--full" else ""
+    part = sys.argv[1] if len(sys.argv) > 1 else ""
     heading("Rules against hand-written C; the searches run on the same engines")
     with daemon() as server:
         for case in CASES:

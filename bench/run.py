@@ -1,6 +1,8 @@
 """Runs one area's benchmark, or all of them, and then ranks the rows that fell short of their aim.
 
-    run.py [AREA [ARGUMENT...]]
+    run.py [AREA [ARGUMENT...]] [--full] [--seed=N]
+
+--full runs the long version of whatever has one. --seed draws other generated inputs.
 """
 
 import runpy

@@ -6,7 +6,6 @@ Every answer, ours and the peers', is checked against the published length where
 
 import json
 import math
-import random
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,7 @@ from typing import Any
 
 import harness
 import search_named
-from harness import Daemon, Json, heading, row
+from harness import FULL, Daemon, Json, heading, row
 from search_maps import (
     MAPS,
     PASSES,
@@ -30,7 +29,6 @@ from search_maps import (
     read_map,
 )
 
-FULL = "--full" in sys.argv
 PEERS = harness.ROOT / "bench" / "peers"
 SAMPLE = 300 if FULL else 40  # queries, where each takes milliseconds
 
@@ -221,11 +219,14 @@ def grid(server: Daemon, family: str, found: Map) -> None:
 
 
 def grids() -> None:
-    heading("Routes on 512x512 grids: solve_ms a query")
-    for family, name in MAPS.items():
+    """The four usual maps, and any other of Moving AI's that is put beside them."""
+    heading("Routes on grids: solve_ms a query")
+    cases = {name: f"512x512 {family} map" for family, name in MAPS.items()}
+    present = [path.name.split(".")[0] for path in harness.DATA_SETS.glob("search/*.map.gz")]
+    for name in sorted({*cases, *present}):
         if found := read_map(name):
             with harness.daemon() as server:
-                grid(server, f"512x512 {family} map", found)
+                grid(server, cases.get(name, name), found)
 
 
 def routingkit(network: Network, queries: list[Query]) -> float | None:
@@ -276,7 +277,7 @@ def road(server: Daemon, case: str, network: Network, queries: list[Query]) -> N
 
 def roads() -> None:
     heading("Routes on roads: solve_ms a query")
-    generator = random.Random(1)
+    generator = harness.seeded(1)
     with harness.daemon() as server:
         if found := read_campo_grande():
             road(server, "Campo Grande's roads", *found)
@@ -297,7 +298,7 @@ def large_model(case: str, model: Json, ends: list[tuple[Any, Any]]) -> None:
 
 def large() -> None:
     heading("Large models")
-    generator = random.Random(2)
+    generator = harness.seeded(2)
     network = make_streets(1000, 2_500_000, generator)
     ends = [(query.start, query.goal) for query in draw_queries(network, 5, generator)]
     large_model(
@@ -314,5 +315,5 @@ def large() -> None:
 PARTS = {"grids": grids, "roads": roads, "named": search_named.main, "large": large}
 
 if __name__ == "__main__":
-    for part in [word for word in sys.argv[1:] if word != "--full"] or PARTS:
+    for part in sys.argv[1:] or PARTS:
         PARTS[part]()

@@ -105,7 +105,7 @@ def on_tiles(server: Daemon) -> None:
 
     depths = {"bfs": 15, "ucs": 15, "iterative_deepening": 15, "greedy": 99, "astar": 36}
     for algorithm, moves in (depths | {"idastar": 40}).items():
-        boards = [shuffle(moves, random.Random(seed)) for seed in range(5)]
+        boards = [shuffle(moves, harness.seeded(seed)) for seed in range(5)]
         compare(server, world, algorithm, [(b, goal, packed(b), packed(goal)) for b in boards])
 
 

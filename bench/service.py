@@ -128,5 +128,5 @@ def scaling() -> None:
 PARTS = {part.__name__: part for part in (throughput, connections, busy, scaling)}
 
 if __name__ == "__main__":
-    for name in [word for word in sys.argv[1:] if word != "--full"] or PARTS:
+    for name in sys.argv[1:] or PARTS:
         PARTS[name]()

@@ -149,13 +149,12 @@ def grounding(server: Daemon, random: Random) -> None:
 
 def run_parts(title: str, *parts: Callable[[Daemon, Random], None]) -> None:
     """Runs those that the command line names, or else all."""
-    wanted = [word for word in sys.argv[1:] if not word.startswith("--")]
-    seed = harness.seed()
+    wanted = sys.argv[1:]
     heading(title)
     with harness.daemon() as server:
         for part in parts:
             if not wanted or part.__name__ in wanted:
-                part(server, Random(seed))
+                part(server, harness.seeded())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Korf's 15-puzzles: on a stored model, inline, and towards other goals."""
 
-import random
 import statistics
 
-from harness import Daemon, Json, daemon, data_set, heading, row
+from harness import Daemon, Json, daemon, data_set, heading, row, seeded
 
 MODEL = {"type": "tiles", "width": 4, "height": 4}
 
@@ -32,7 +31,7 @@ def main() -> None:
         times = [solve(server, {"model": MODEL, "start": b[1:17]}, b[17]) for b in lines]
         row("Korf's 50, inline on a new daemon, mean", statistics.mean(times), "ms")
         row("the slowest of those", max(times), "ms")
-        pick = random.Random(0).sample
+        pick = seeded().sample
         times = [
             solve(
                 server, {"model": MODEL, "start": pick(range(16), 16), "goal": pick(range(16), 16)}

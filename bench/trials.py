@@ -17,10 +17,8 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import ROOT, Json, heading, packaged_peer, row
+from harness import FULL, ROOT, Json, heading, packaged_peer, row
 from nodes import AS_JOB, ROMANIA, Server, endless, node, redis, require
-
-IS_FULL = "--full" in sys.argv
 
 
 @contextlib.contextmanager
@@ -83,7 +81,7 @@ def crash_rounds(name: str, servers: list[Server], rounds: int) -> None:
 
 
 def crashes() -> None:
-    rounds = 50 if IS_FULL else 10
+    rounds = 50 if FULL else 10
     heading(f"{rounds} rounds of kill -9 under a stream of jobs")
     with node() as server:
         crash_rounds("SQLite", [server], rounds)
@@ -228,7 +226,7 @@ class MixedLoad:
 
 def soak() -> None:
     """The daemon has one worker, which a long job always holds."""
-    seconds = 600 if IS_FULL else 30
+    seconds = 600 if FULL else 30
     with node("--workers", "1", "--job-ttl-s", "30") as server:
         load = MixedLoad(server)
         resident = []
@@ -254,5 +252,5 @@ def soak() -> None:
 PARTS = {part.__name__: part for part in (crashes, takeover, memory, soak)}
 
 if __name__ == "__main__":
-    for name in [word for word in sys.argv[1:] if word != "--full"] or PARTS:
+    for name in sys.argv[1:] or PARTS:
         PARTS[name]()

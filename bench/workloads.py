@@ -1,15 +1,14 @@
 """A generated request for each kind and model type. `size` is roughly its number of states."""
 
 import math
-import random
 from collections.abc import Callable
 from typing import Any
 
-from harness import Json
+from harness import Json, seeded
 
 
 def graph(size: int) -> Json:
-    side, draw = math.isqrt(size), random.Random(size).randint
+    side, draw = math.isqrt(size), seeded(size).randint
     edges = [
         [f"n{at}", f"n{at + step}", draw(1, 99)]
         for at in range(side * side)
@@ -21,7 +20,7 @@ def graph(size: int) -> Json:
 
 
 def grid(size: int) -> Json:
-    side, draw = math.isqrt(size), random.Random(size).random
+    side, draw = math.isqrt(size), seeded(size).random
     rows = [
         "".join("#" if x and y < side - 1 and draw() < 0.25 else "." for x in range(side))
         for y in range(side)
@@ -31,7 +30,7 @@ def grid(size: int) -> Json:
 
 
 def tiles(size: int) -> Json:
-    board, path, choose = list(range(16)), [0], random.Random(size).choice
+    board, path, choose = list(range(16)), [0], seeded(size).choice
     for _ in range(3 * size.bit_length()):
         blank = path[-1]
         near = [c for c in range(16) if abs(c % 4 - blank % 4) + abs(c // 4 - blank // 4) == 1]
@@ -60,7 +59,7 @@ def windy_walk(size: int) -> Json:
 
 
 def colouring(size: int) -> Json:
-    count, draw = max(8, size // 10), random.Random(size).randrange
+    count, draw = max(8, size // 10), seeded(size).randrange
     model = {
         "type": "csp",
         "constants": {"edges": [[i, draw(i)] for i in range(1, count)]},
@@ -71,7 +70,7 @@ def colouring(size: int) -> Json:
 
 
 def game_tree(size: int) -> Json:
-    draw = random.Random(size).randint
+    draw = seeded(size).randint
 
     def node(leaves: int, player: str) -> Any:
         other = "min" if player == "max" else "max"
@@ -106,7 +105,7 @@ def nim(size: int) -> Json:
 
 
 def table(size: int) -> Json:
-    source = random.Random(size)
+    source = seeded(size)
     rows = [
         [s, a, source.randrange(size), p, source.randint(0, 9), p < 0.5 and s % 9 == 0]
         for s in range(size)
