@@ -117,7 +117,8 @@ def pancakes() -> Case:
 
 def courier(towns: int) -> Case:
     draw = seeded(1)
-    roads = [draw.sample(range(towns), draw.randint(2, 6)) for _ in range(towns)]
+    ring = [(town + 1) % towns for town in range(towns)]  # so that every town can be reached
+    roads = [sorted({on, *draw.sample(range(towns), draw.randint(1, 5))}) for on in ring]
     delivery = {"at": "to", "parcel[k] for k in range(9)": "parcel[k] and to != k"}
     model = {
         "constants": {"roads": roads},
