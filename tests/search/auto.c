@@ -3,6 +3,7 @@
 #include "search/domain.h"
 #include "search/grid/grid_search.h"
 #include "search/grid/landmarks.h"
+#include "search/grid/views.h"
 #include "search/hierarchy/parts.h"
 #include "support/files.h"
 
@@ -154,6 +155,40 @@ SEEDED_TEST(landmarks_of_any_number_keep_routes_exact, 60) {
         EXPECT(answer.verdict == expected.verdict &&
                    is_close(answer.route.cost, expected.route.cost),
                "seed %d: %s gives another answer", seed, answer.method);
+    }
+    sd_run_release(&run);
+}
+
+SEEDED_TEST(views_that_list_only_some_cells_agree_with_looking, 10) {
+    sd_error error;
+    sd_run run;
+    sd_run_init(&run, &error);
+    enum { SIDE = 40, PILLARS = 20 };
+    sd_grid grid = {SIDE, SIDE, SIDE + 2, .has_diagonals = seed % 2, .free_sides = 2};
+    EXPECT(!SD_PUSH(&run, grid.costs, 0) && !SD_PUSH(&run, grid.costs, 1) &&
+               !SD_ALLOC(&run, grid.terrain, sd_grid_size(&grid)),
+           "no memory");
+    for (int i = 0; i < SIDE * SIDE; i++)
+        grid.terrain[sd_grid_cell(&grid, (sd_spot){1 + i % SIDE, 1 + i / SIDE})] = 1;
+    for (int i = 0; i < PILLARS; i++)
+        grid.terrain[roll(random, (int)sd_grid_size(&grid))] = SD_WALL;
+    sd_corners corners = {0};
+    sd_views views = {0};
+    EXPECT(!sd_grid_compile(&run, &grid) && !sd_corners_find(&run, &grid, SIZE_MAX, &corners) &&
+               !sd_views_build(&run, &grid, &corners, 3000, &views),
+           "no views");
+    EXPECT(views.cells > SIDE && views.cells < SIDE * SIDE, "%u cells are listed", views.cells);
+    for (uint32_t cell = 0; cell < sd_grid_size(&grid); cell++) {
+        if (grid.terrain[cell] == SD_WALL) continue;
+        sd_lookout expected = {&run, &grid, &corners}, look = expected;
+        sd_spot spot = sd_grid_spot(&grid, cell);
+        EXPECT(!sd_look_around(&expected, spot, SD_BOTH_SLANTS) &&
+                   !sd_views_look(&views, &look, spot) && look.seen.count == expected.seen.count,
+               "cell %u sees more or fewer", cell);
+        for (size_t i = 0; i < look.seen.count; i++)
+            EXPECT(look.seen.items[i].node == expected.seen.items[i].node &&
+                       look.seen.items[i].distance == expected.seen.items[i].distance,
+                   "cell %u sees another corner", cell);
     }
     sd_run_release(&run);
 }

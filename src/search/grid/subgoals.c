@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_SUBGOALS = 400 * 1000, MOST_ARCS = 4 * 1000 * 1000 };
+enum { MOST_SUBGOALS = 400 * 1000, MOST_ARCS = 4 * 1000 * 1000, MOST_LISTED = 12 << 20 };
 
 typedef struct sd_subgoals {
     sd_corners corners;
@@ -42,7 +42,7 @@ static sd_status build(sd_run *run, const sd_grid *grid, sd_subgoals **built) {
     if (self->corners.spots.count <= MOST_SUBGOALS) SD_TRY(link_subgoals(run, grid, self));
     if (!self->hierarchy) return SD_OK;
     *built = self;
-    return sd_views_build(run, grid, &self->corners, &self->views);
+    return sd_views_build(run, grid, &self->corners, MOST_LISTED, &self->views);
 }
 
 sd_status sd_subgoals_build(sd_run *run, const sd_grid *grid, const sd_subgoals **subgoals) {

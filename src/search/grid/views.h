@@ -3,20 +3,21 @@
 #pragma once
 #include "search/grid/corners.h"
 
-/* Cell c sees the subgoals from `first[c]` up to `first[c + 1]`. Zeroed, it lists nothing. */
+/* Cell c, if below `cells`, sees the subgoals from `first[c]` up to `first[c + 1]`. */
 typedef struct sd_views {
-    uint32_t *first;
-    SD_VEC(uint32_t) subgoals;
+    uint32_t cells, *first;
+    SD_VEC(uint16_t) subgoals;
 } sd_views;
 
-/* Lists nothing where a look is short anyway, where the lists would pass 32 MB, or if stopped. */
-sd_status sd_views_build(sd_run *run, const sd_grid *grid, const sd_corners *corners,
+/* Lists cells until they see `most` subgoals in all; none where a look is short anyway, or if
+ * stopped. */
+sd_status sd_views_build(sd_run *run, const sd_grid *grid, const sd_corners *corners, size_t most,
                          sd_views *views);
 
-/* sd_look_around in both slants, from the lists if there are any. */
+/* sd_look_around in both slants, from the lists if the cell has one. */
 sd_status sd_views_look(const sd_views *views, sd_lookout *lookout, sd_spot from);
 
 /* Starts fetching a cell's list. */
 static inline void sd_views_prefetch(const sd_views *views, sd_word cell) {
-    if (views->first) __builtin_prefetch(views->subgoals.items + views->first[cell]);
+    if (cell < views->cells) __builtin_prefetch(views->subgoals.items + views->first[cell]);
 }
