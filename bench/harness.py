@@ -164,6 +164,7 @@ def daemon(*flags: str) -> Iterator[Daemon]:
     port = free_port()
     with tempfile.TemporaryDirectory() as data:
         command = [str(BUILD / "solverd"), "serve", "--port", str(port), "--data", data, *flags]
+        command += ["--client-timeout-s", "600"]  # the connection is idle while a peer runs
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         try:
             await_port(port, process)

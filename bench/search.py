@@ -225,7 +225,7 @@ def grids() -> None:
     present = [path.name.split(".")[0] for path in harness.DATA_SETS.glob("search/*.map.gz")]
     for name in sorted({*cases, *present}):
         if found := read_map(name):
-            with harness.daemon("--client-timeout-s", "600") as server:  # idle while Warthog runs
+            with harness.daemon() as server:
                 grid(server, cases.get(name, name), found)
 
 
